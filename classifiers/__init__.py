@@ -1,0 +1,1 @@
+"""Neuroevolution methods as scikit-learn estimators."""

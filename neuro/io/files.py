@@ -1,0 +1,73 @@
+"""Bounded reads and atomic writes."""
+
+import os
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from neuro.errors import InputError
+
+PathLike = str | os.PathLike[str]
+MEGABYTE = 2**20
+
+
+def read_bytes(path: PathLike, megabytes: int) -> bytes:
+    try:
+        with Path(path).open("rb") as file:
+            data = file.read(megabytes * MEGABYTE + 1)
+    except OSError as error:
+        raise InputError(f"{path}: cannot read it ({error.strerror}); check the path") from None
+    if len(data) > megabytes * MEGABYTE:
+        raise InputError(f"{path}: larger than the limit of {megabytes} MB; is it the right file?")
+    return data
+
+
+def read_toml(path: PathLike) -> dict[str, Any]:
+    """A TOML file of up to 1 MB, its keys in lower case with underscores."""
+    try:
+        table = tomllib.loads(read_bytes(path, 1).decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(
+            f"{path}: not valid TOML: {error}. Write each line as key = value: numbers like 0.5 with no "
+            'unit, text in "straight quotes", remarks after #'
+        ) from None
+    return _fold_keys(table, path)
+
+
+def _fold_keys(table: dict[str, Any], path: PathLike) -> dict[str, Any]:
+    folded = {}
+    for key, value in table.items():
+        name = key.strip().lower().replace("-", "_").replace(" ", "_")
+        if name in folded:
+            raise InputError(f"{path}: the key '{name}' is given twice, in two spellings; keep one")
+        folded[name] = _fold_keys(value, path) if isinstance(value, dict) else value
+    return folded
+
+
+@contextmanager
+def atomic(path: PathLike) -> Iterator[IO[bytes]]:
+    """Open a file that replaces `path` only once it is whole and on the disk."""
+    path = Path(path)
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        file = partial.open("wb")
+    except OSError as error:
+        raise InputError(f"{path}: cannot write there ({error.strerror}); choose another path") from None
+    try:
+        with file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with atomic(path) as file:
+        file.write(text.encode())

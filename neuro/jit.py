@@ -1,0 +1,91 @@
+"""Numba decorators, with a disk cache that notices an edit to any callee."""
+
+import functools
+import hashlib
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import platformdirs
+from numba.core import event
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# nogil with Python threads, since parallel=True kills forked children. No fastmath: it breaks isnan.
+_OPTIONS = {"nogil": True, "error_model": "numpy"}
+_CALLEE = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_IMPORT = re.compile(rb"^(?:from|import) ([\w.]+)(?: import (\([^)]*\)|.*))?", re.MULTILINE)
+
+
+def inline(function: F) -> F:
+    """A piece of a hot loop, inlined into its compiled callers. It cannot allocate."""
+    return numba.njit(forceinline=True, _nrt=False, **_CALLEE)(function)  # _nrt: no reference counts
+
+
+def helper(function: F) -> F:
+    """A function that only compiled code can call."""
+    return numba.njit(**_CALLEE)(function)
+
+
+def kernel(function: F) -> F:
+    """An entry point from Python, cached on disk where a folder is writable."""
+    folder = _cache_folder(function.__module__)
+    if folder is None:
+        return numba.njit(**_OPTIONS)(function)
+    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+@functools.cache
+def _cache_folder(module: str) -> Path | None:
+    root = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir()) / "rip-neuro"
+    folder = root / _source_hash(module)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return None
+    return folder if os.access(folder, os.W_OK) else None
+
+
+def _source_hash(module: str) -> str:
+    """Hash a module with all that it imports from its own package and this one.
+
+    Numba's own key covers only the kernel's file, not its callees or their constants.
+    """
+    packages = {module.partition(".")[0], "neuro"}
+    sources: dict[str, bytes] = {}
+    pending = [module]
+    while pending:
+        name = pending.pop()
+        file = getattr(sys.modules.get(name), "__file__", None)
+        if name in sources or file is None or name.partition(".")[0] not in packages:
+            continue
+        sources[name] = Path(file).read_bytes()
+        for parent, names in _IMPORT.findall(sources[name]):
+            pending.append(parent.decode())
+            pending += [f"{parent.decode()}.{child}" for child in re.findall(r"\w+", names.decode())]
+    return hashlib.sha256(b"".join(sources[name] for name in sorted(sources))).hexdigest()[:16]
+
+
+@contextmanager
+def on_first_compilation(notify: Callable[[], None]) -> Iterator[None]:
+    """Call `notify` once if, inside the block, a kernel is not in the cache."""
+    once = functools.cache(notify)
+
+    class Listener(event.Listener):
+        def on_start(self, _: object) -> None:
+            once()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

@@ -1,0 +1,59 @@
+"""NEAT-DBM's settings and presets."""
+
+import dataclasses
+from typing import Annotated, Literal
+
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+
+from neuro.config import CHECKED, Count, Finite, NonNegative, Share
+
+
+@dataclass(frozen=True, config=CHECKED)
+class MutationOdds:
+    """Relative odds of the seven mutations. `dbm=0` is plain NEAT."""
+
+    add_connection: NonNegative = 0.10
+    change_activation: NonNegative = 0.05
+    remove_connection: NonNegative = 0.08
+    merge_connections: NonNegative = 0.02
+    add_node: NonNegative = 0.05
+    weights: NonNegative = 0.30
+    dbm: NonNegative = 0.40
+
+    def __post_init__(self) -> None:
+        if not any(dataclasses.astuple(self)):
+            raise ValueError("every mutation has odds of 0; give one of them more")
+
+
+@dataclass(frozen=True, config=CHECKED)
+class NEATConfig:
+    """The defaults are the `default` preset."""
+
+    population: Annotated[Count, Field(ge=4, le=10_000)] = 100  # DBM needs four distinct genomes
+    max_connections: Annotated[Count, Field(le=100_000)] = 150
+    recurrent: bool = True  # whether a link may close a cycle
+    crossover: Share = 0.3  # share of children that have two parents
+    odds: MutationOdds = dataclasses.field(default_factory=MutationOdds)
+    weight_steps: Literal["paper", "log-uniform"] = "log-uniform"
+    node_beside_link: Share = 0.5  # share of new nodes that leave the old link in place
+    dbm_base: Literal["donor", "self"] = "self"  # what the scaled difference is added to
+    dbm_mean: Finite = 0.5  # F ~ N(dbm_mean, dbm_sd)
+    dbm_sd: NonNegative = 0.1
+    excess: NonNegative = 1.0  # c1, c2 and c3 of the compatibility distance
+    disjoint: NonNegative = 1.0
+    weight_difference: NonNegative = 0.4
+    pressure: Annotated[Finite, Field(ge=0, le=32)] = 1.0  # fitness = (share of genomes no better) ^ pressure
+
+
+PRESETS = {
+    "default": NEATConfig(),
+    "paper": NEATConfig(
+        crossover=1.0,
+        odds=MutationOdds(0.10, 0.15, 0.15, 0.20, 0.10, 0.20, 0.10),
+        weight_steps="paper",
+        node_beside_link=0.0,
+        dbm_base="donor",
+        pressure=1.0,
+    ),
+}

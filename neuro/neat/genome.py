@@ -1,0 +1,206 @@
+"""Genomes as rows of fixed-capacity arrays, and the edits that mutations are made of.
+
+Node ids run: inputs, bias, outputs, then hidden nodes. Only hidden nodes are stored. They and the links
+take their ids (innovation numbers) from one counter, and each list stays in rising order of id.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neuro.activations import NAMES
+from neuro.jit import helper
+
+NODE = np.dtype([("id", "<i8"), ("activation", "<i8")])
+LINK = np.dtype([("id", "<i8"), ("source", "<i8"), ("target", "<i8"), ("weight", "<f8"), ("enabled", "<i8")])
+NODES, LINKS = 0, 1  # columns of `counts`
+
+
+class Genome(NamedTuple):
+    """Views of one row of `Genomes`; or, with a leading axis, of all of them."""
+
+    n_sources: int  # inputs and bias
+    n_fixed: int  # those and the outputs
+    nodes: NDArray[Any]
+    links: NDArray[Any]
+    counts: NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Genomes:
+    """A population, or a batch of children."""
+
+    n_inputs: int
+    n_outputs: int
+    nodes: NDArray[Any]  # (genomes, capacity) of NODE
+    links: NDArray[Any]  # (genomes, capacity) of LINK
+    counts: NDArray[np.int64]  # (genomes, 2): the nodes and links in use
+
+    @classmethod
+    def minimal(cls, n_inputs: int, n_outputs: int, weights: NDArray[np.float64]) -> Self:
+        """Every input and the bias joined to every output; `weights` is (genomes, links)."""
+        size, n_links = weights.shape
+        links = np.zeros((size, n_links), LINK)
+        links["id"] = n_inputs + 1 + n_outputs + np.arange(n_links)
+        links["source"] = np.tile(np.arange(n_inputs + 1), n_outputs)
+        links["target"] = np.repeat(n_inputs + 1 + np.arange(n_outputs), n_inputs + 1)
+        links["weight"], links["enabled"] = weights, 1
+        return cls(n_inputs, n_outputs, np.zeros((size, 0), NODE), links, np.tile([0, n_links], (size, 1)))
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def __getitem__(self, rows: slice) -> Self:
+        return type(self)(
+            self.n_inputs, self.n_outputs, self.nodes[rows], self.links[rows], self.counts[rows]
+        )
+
+    def blank(self, size: int, spare: int) -> Self:
+        """Empty genomes, with room for `spare` more nodes and links than the largest of these has."""
+        nodes, links = self.counts.max(axis=0) + spare
+        arrays = np.zeros((size, nodes), NODE), np.zeros((size, links), LINK), np.zeros((size, 2), np.int64)
+        return type(self)(self.n_inputs, self.n_outputs, *arrays)
+
+    @property
+    def arrays(self) -> Genome:
+        """What kernels take."""
+        n_sources = self.n_inputs + 1
+        return Genome(n_sources, n_sources + self.n_outputs, self.nodes, self.links, self.counts)
+
+    def check(self, next_id: int) -> None:
+        """Raise ValueError unless the genomes are safe for kernels, which check no bounds."""
+        shapes = [
+            (a.dtype, a.ndim, len(a), a.flags.c_contiguous) for a in (self.nodes, self.links, self.counts)
+        ]
+        if (
+            shapes != [(kind, 2, len(self), True) for kind in (NODE, LINK, np.int64)]
+            or self.counts.shape[1] != 2
+        ):
+            raise ValueError("the genomes' arrays have the wrong type or shape")
+        if (self.counts < [0, 1]).any() or (self.counts > [self.nodes.shape[1], self.links.shape[1]]).any():
+            raise ValueError("a genome's size is out of range")
+        n_sources, n_fixed = self.arrays[:2]
+        for nodes, links, (n_nodes, n_links) in zip(self.nodes, self.links, self.counts, strict=True):
+            nodes, links = nodes[:n_nodes], links[:n_links]
+            ids = np.concatenate([np.arange(n_fixed), nodes["id"]])
+            if not (
+                (np.diff(ids, append=next_id) > 0).all()
+                and (np.diff(links["id"], append=next_id) > 0).all()
+                and np.isin(links["source"], ids).all()
+                and np.isin(links["target"], ids[n_sources:]).all()
+                and np.isin(nodes["activation"], range(len(NAMES))).all()
+            ):
+                raise ValueError("a genome has an index out of range")
+
+
+@helper
+def row(genomes: Genome, index: int) -> Genome:
+    return Genome(
+        genomes.n_sources, genomes.n_fixed, genomes.nodes[index], genomes.links[index], genomes.counts[index]
+    )
+
+
+@helper
+def copy(source: Genome, target: Genome) -> None:
+    target.counts[NODES], target.counts[LINKS] = source.counts[NODES], source.counts[LINKS]
+    for i in range(source.counts[NODES]):
+        target.nodes[i] = source.nodes[i]
+    for i in range(source.counts[LINKS]):
+        target.links[i] = source.links[i]
+
+
+@helper
+def find(genes: NDArray[Any], count: int, gene_id: int) -> int:
+    """Where a gene is among the first `count`, or −1."""
+    low, high = 0, count
+    while low < high:
+        middle = (low + high) // 2
+        if genes[middle]["id"] < gene_id:
+            low = middle + 1
+        else:
+            high = middle
+    return low if low < count and genes[low]["id"] == gene_id else -1
+
+
+@helper
+def link_ends(genome: Genome) -> NDArray[np.int64]:
+    """(links, 2): each link's source and target, as positions among all nodes rather than ids."""
+    ends = np.empty((genome.counts[LINKS], 2), np.int64)
+    for i in range(len(ends)):
+        for side in range(2):
+            node = genome.links[i]["target"] if side else genome.links[i]["source"]
+            if node >= genome.n_fixed:
+                node = genome.n_fixed + find(genome.nodes, genome.counts[NODES], node)
+            ends[i, side] = node
+    return ends
+
+
+@helper
+def _new_id(counter: NDArray[np.int64]) -> int:
+    counter[0] += 1
+    return counter[0] - 1
+
+
+@helper
+def append_link(genome: Genome, counter: NDArray[np.int64], source: int, target: int, weight: float) -> None:
+    link = genome.links[genome.counts[LINKS]]
+    link["id"], link["source"], link["target"] = _new_id(counter), source, target
+    link["weight"], link["enabled"] = weight, 1
+    genome.counts[LINKS] += 1
+
+
+@helper
+def append_node(genome: Genome, counter: NDArray[np.int64], activation: int) -> int:
+    node = genome.nodes[genome.counts[NODES]]
+    node["id"], node["activation"] = _new_id(counter), activation
+    genome.counts[NODES] += 1
+    return node["id"]
+
+
+@helper
+def delete_link(genome: Genome, index: int) -> None:
+    genome.counts[LINKS] -= 1
+    for i in range(index, genome.counts[LINKS]):
+        genome.links[i] = genome.links[i + 1]
+
+
+@helper
+def delete_node(genome: Genome, index: int) -> None:
+    genome.counts[NODES] -= 1
+    for i in range(index, genome.counts[NODES]):
+        genome.nodes[i] = genome.nodes[i + 1]
+
+
+@helper
+def reachable(
+    ends: NDArray[np.int64], n_nodes: int, first: int, stop: int, against: int
+) -> NDArray[np.int64]:
+    """1 for each node that nodes `first` to `stop` lead to or, with `against=1`, that leads to them."""
+    reached = np.empty(n_nodes, np.int64)
+    for node in range(n_nodes):
+        reached[node] = first <= node < stop
+    grown = True
+    while grown:
+        grown = False
+        for i in range(len(ends)):
+            if reached[ends[i, against]] and not reached[ends[i, 1 - against]]:
+                reached[ends[i, 1 - against]] = 1
+                grown = True
+    return reached
+
+
+@helper
+def prune(genome: Genome) -> None:
+    """Remove dangling hidden nodes, which lie on no path from an input to an output, and their links."""
+    ends, n_nodes = link_ends(genome), genome.n_fixed + genome.counts[NODES]
+    zero = np.int64(0)  # not a literal, for which Numba would compile `reachable` again
+    fed = reachable(ends, n_nodes, zero, genome.n_fixed, zero)
+    used = reachable(ends, n_nodes, zero, genome.n_fixed, zero + 1)
+    for i in range(len(ends) - 1, -1, -1):
+        if not (fed[ends[i, 0]] and used[ends[i, 1]]):
+            delete_link(genome, i)
+    for node in range(n_nodes - 1, genome.n_fixed - 1, -1):
+        if not (fed[node] and used[node]):
+            delete_node(genome, node - genome.n_fixed)

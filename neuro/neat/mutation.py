@@ -1,0 +1,130 @@
+"""Six of the seven mutations; the seventh is in `dbm`. Each returns whether it found something to change."""
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from neuro.activations import NAMES
+from neuro.jit import helper
+from neuro.neat.genome import (
+    LINKS,
+    NODES,
+    Genome,
+    append_link,
+    append_node,
+    delete_link,
+    delete_node,
+    link_ends,
+    reachable,
+)
+from neuro.neat.operators import Operators, fresh_weight, normal, pick, step_size, uniform
+
+N_ACTIVATIONS = len(NAMES)
+
+
+@helper
+def _node_id(genome: Genome, position: int) -> int:
+    return position if position < genome.n_fixed else genome.nodes[position - genome.n_fixed]["id"]
+
+
+@helper
+def add_connection(genome: Genome, counter: NDArray[np.int64], operators: Operators, rng: Generator) -> bool:
+    n_nodes = genome.n_fixed + genome.counts[NODES]
+    source = pick(rng, n_nodes)
+    target = genome.n_sources + pick(rng, n_nodes - genome.n_sources)
+    if (
+        not operators.recurrent
+        and reachable(link_ends(genome), n_nodes, target, target + 1, np.int64(0))[source]
+    ):
+        return False
+    append_link(
+        genome, counter, _node_id(genome, source), _node_id(genome, target), fresh_weight(operators, rng)
+    )
+    return True
+
+
+@helper
+def change_activation(genome: Genome, counter: NDArray[np.int64], rng: Generator) -> bool:
+    if genome.counts[NODES] == 0:
+        return False
+    index = pick(rng, genome.counts[NODES])
+    old = genome.nodes[index]["id"]
+    activation = (genome.nodes[index]["activation"] + 1 + pick(rng, N_ACTIVATIONS - 1)) % N_ACTIVATIONS
+    delete_node(genome, index)
+    new = append_node(genome, counter, activation)
+    for i in range(genome.counts[LINKS]):
+        link = genome.links[i]
+        if link["source"] == old:
+            link["source"] = new
+        if link["target"] == old:
+            link["target"] = new
+    return True
+
+
+@helper
+def remove_connection(genome: Genome, rng: Generator) -> bool:
+    chosen, seen = -1, 0
+    for i in range(genome.counts[LINKS]):
+        link = genome.links[i]
+        if link["source"] >= genome.n_sources or link["target"] >= genome.n_fixed:  # not input → output
+            seen += 1
+            if uniform(rng) * seen < 1:  # reservoir sampling
+                chosen = i
+    if seen:
+        delete_link(genome, chosen)
+    return seen > 0
+
+
+@helper
+def merge_connections(genome: Genome, rng: Generator) -> bool:
+    links, count = genome.links, genome.counts[LINKS]
+    start = pick(rng, count)
+    for offset in range(count):
+        i = (start + offset) % count
+        for j in range(i):
+            older, newer = links[j], links[i]
+            if older["source"] == newer["source"] and older["target"] == newer["target"]:
+                if older["enabled"] == newer["enabled"]:
+                    older["weight"] += newer["weight"]
+                elif newer["enabled"]:  # a disabled link adds nothing to the sum
+                    older["weight"], older["enabled"] = newer["weight"], 1
+                delete_link(genome, i)
+                return True
+    return False
+
+
+@helper
+def add_node(genome: Genome, counter: NDArray[np.int64], operators: Operators, rng: Generator) -> bool:
+    link = genome.links[pick(rng, genome.counts[LINKS])]
+    if not link["enabled"]:
+        return False
+    node = append_node(genome, counter, pick(rng, np.int64(N_ACTIVATIONS)))
+    if uniform(rng) < operators.node_beside_link:
+        weight = 0.1 * fresh_weight(operators, rng)  # small, so that the child behaves much as before
+    else:
+        weight, link["enabled"] = link["weight"], 0
+    append_link(genome, counter, link["source"], node, 1.0)
+    append_link(genome, counter, node, link["target"], weight)
+    return True
+
+
+@helper
+def mutate_weights(genome: Genome, operators: Operators, rng: Generator) -> bool:
+    count = genome.counts[LINKS]
+    if operators.log_uniform:
+        size, share, always = step_size(rng), uniform(rng) ** 2, pick(rng, count)
+        for i in range(count):
+            if i == always or uniform(rng) < share:
+                genome.links[i]["weight"] += size * normal(rng)
+        if uniform(rng) < 0.1:
+            genome.links[pick(rng, count)]["enabled"] ^= 1
+        return True
+    for i in range(count):
+        link = genome.links[i]
+        if uniform(rng) * count < 1:
+            link["weight"] = fresh_weight(operators, rng)
+        else:
+            link["weight"] += 0.01 * normal(rng)
+        if uniform(rng) * count < 1:
+            link["enabled"] ^= 1
+    return True

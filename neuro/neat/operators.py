@@ -1,0 +1,69 @@
+"""The settings that compiled breeding needs, and its random draws."""
+
+import dataclasses
+import math
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.random import Generator
+
+from neuro.jit import helper
+from neuro.neat.config import NEATConfig
+
+SMALLEST_STEP = 0.003
+
+
+class Operators(NamedTuple):
+    cumulative_odds: tuple[float, ...]
+    max_connections: int
+    recurrent: bool
+    crossover: float
+    log_uniform: bool
+    node_beside_link: float
+    dbm_from_self: bool
+    dbm_mean: float
+    dbm_sd: float
+
+    @classmethod
+    def of(cls, config: NEATConfig) -> Self:
+        odds = np.cumsum(dataclasses.astuple(config.odds))
+        return cls(
+            tuple((odds / odds[-1]).tolist()),
+            config.max_connections,
+            config.recurrent,
+            config.crossover,
+            config.weight_steps == "log-uniform",
+            config.node_beside_link,
+            config.dbm_base == "self",
+            config.dbm_mean,
+            config.dbm_sd,
+        )
+
+
+@helper
+def uniform(rng: Generator) -> float:
+    return rng.random()
+
+
+@helper
+def normal(rng: Generator) -> float:
+    return rng.standard_normal()
+
+
+@helper
+def pick(rng: Generator, count: int) -> int:
+    """One of 0 to count − 1."""
+    return int(uniform(rng) * count)
+
+
+@helper
+def step_size(rng: Generator) -> float:
+    """Log-uniform from SMALLEST_STEP to 1: fine tuning and leaps are equally likely."""
+    return math.exp(uniform(rng) * math.log(SMALLEST_STEP))
+
+
+@helper
+def fresh_weight(operators: Operators, rng: Generator) -> float:
+    if operators.log_uniform:
+        return step_size(rng) * normal(rng)
+    return (1.0 if uniform(rng) < 0.5 else 0.0) + 0.1 * normal(rng)

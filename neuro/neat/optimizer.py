@@ -1,0 +1,101 @@
+"""NEAT-DBM behind the ask/tell protocol."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neuro.errors import InputError
+from neuro.neat.breeding import GROWTH, breed, gather
+from neuro.neat.config import NEATConfig
+from neuro.neat.genome import Genomes
+from neuro.neat.operators import Operators
+from neuro.neat.species import speciate, survivors
+from neuro.protocol import Evaluation
+
+
+class NEAT:
+    """Evolves networks from minimal ones. `neuro.neat.pack` turns what `ask` gives into networks."""
+
+    population: Genomes
+    costs: NDArray[np.float64]
+
+    def __init__(
+        self,
+        n_inputs: int,
+        n_outputs: int,
+        config: NEATConfig | None = None,
+        seed: int | np.random.SeedSequence | None = None,
+    ) -> None:
+        self.config = config or NEATConfig()
+        self._n_inputs, self._n_outputs = n_inputs, n_outputs
+        self._n_minimal = (n_inputs + 1) * n_outputs
+        if self._n_minimal > self.config.max_connections:
+            raise InputError(
+                f"max_connections is {self.config.max_connections}, but the minimal network already has "
+                f"{self._n_minimal}; raise it"
+            )
+        self._operators = Operators.of(self.config)
+        self._rng = np.random.default_rng(seed)
+        self.restart()
+
+    def restart(self) -> None:
+        """Begin again from new minimal networks."""
+        weights = self._rng.standard_normal((self.config.population, self._n_minimal))
+        if self.config.weight_steps == "paper":
+            weights = 0.1 * weights + self._rng.integers(0, 2, weights.shape)
+        self.population = Genomes.minimal(self._n_inputs, self._n_outputs, weights)
+        self._counter = np.array([self.population.links["id"].max() + 1])
+        self.n_species = 1
+        self.forget()
+
+    def forget(self) -> None:
+        self.costs = np.empty(0)
+        self._asked: Genomes | None = None
+
+    def ask(self) -> Genomes:
+        if len(self.costs):
+            children = self.population.blank(len(self.population), GROWTH)
+            kept = breed(self.population.arrays, children.arrays, self._counter, self._operators, self._rng)
+            self._asked = children[:kept]
+        else:
+            self._asked = self.population
+        return self._asked
+
+    def tell(self, evaluation: Evaluation) -> None:
+        if self._asked is None or len(evaluation.cost) != len(self._asked):
+            raise ValueError("tell takes one cost for each candidate of the last ask")
+        # Children come first, so that they win ties and neutral changes can drift.
+        costs = np.concatenate([evaluation.cost, self.costs])
+        order = np.argsort(costs, kind="stable")
+        pool = self._gather(self._asked, self.population, order)
+        species = speciate(pool, self.config, self._rng)
+        alive = survivors(species, self.config.population, self.config.pressure)
+        self.population, self.costs = self._gather(pool, pool, alive), costs[order[alive]]
+        self.n_species = int(np.count_nonzero(np.bincount(species[alive])))
+        self._asked = None
+
+    def _gather(self, first: Genomes, second: Genomes, chosen: NDArray[np.int64]) -> Genomes:
+        target = second.blank(len(chosen), GROWTH)
+        gather(first.arrays, second.arrays, chosen, target.arrays)
+        return target
+
+    def state(self) -> dict[str, Any]:
+        genes = {name: getattr(self.population, name) for name in ("nodes", "links", "counts")}
+        return {
+            "genes": genes,
+            "costs": self.costs,
+            "next_id": int(self._counter[0]),
+            "n_species": self.n_species,
+            "rng": self._rng.bit_generator.state,
+        }
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        population = Genomes(self._n_inputs, self._n_outputs, **state["genes"])
+        population.check(state["next_id"])
+        if len(population) != self.config.population or len(state["costs"]) not in (0, len(population)):
+            raise ValueError("the population's size does not match the settings")
+        self.population, self.costs, self._asked = population, state["costs"], None
+        self._counter[0], self.n_species = state["next_id"], state["n_species"]
+        self._rng.bit_generator.state = state["rng"]

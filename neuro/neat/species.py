@@ -1,0 +1,102 @@
+"""Speciation, fitness sharing and survival."""
+
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from neuro.jit import helper, kernel
+from neuro.neat.config import NEATConfig
+from neuro.neat.genome import LINKS, NODES, Genome, Genomes, row
+
+PAIRS_PER_GENOME = 2  # the median distance is taken over a sample, so that the time is linear in N
+
+
+@helper
+def _last_id(genome: Genome) -> int:
+    last = genome.links[genome.counts[LINKS] - 1]["id"]
+    return max(last, genome.nodes[genome.counts[NODES] - 1]["id"]) if genome.counts[NODES] else last
+
+
+@helper
+def _count_above(genes: NDArray[Any], count: int, gene_id: int) -> int:
+    above = 0
+    while above < count and genes[count - 1 - above]["id"] > gene_id:
+        above += 1
+    return above
+
+
+@helper
+def _distance(a: Genome, b: Genome, coefficients: tuple[float, float, float]) -> float:
+    """δ = c1·E/n + c2·D/n + c3·mean|Δw|, over links and hidden nodes."""
+    i = j = links = nodes = 0
+    gap = 0.0
+    while i < a.counts[LINKS] and j < b.counts[LINKS]:
+        left, right = a.links[i]["id"], b.links[j]["id"]
+        if left == right:
+            links += 1
+            gap += abs(a.links[i]["weight"] - b.links[j]["weight"])
+        i, j = i + (left <= right), j + (right <= left)
+    i = j = 0
+    while i < a.counts[NODES] and j < b.counts[NODES]:
+        left, right = a.nodes[i]["id"], b.nodes[j]["id"]
+        nodes += left == right
+        i, j = i + (left <= right), j + (right <= left)
+    newer, horizon = (a, _last_id(b)) if _last_id(a) > _last_id(b) else (b, _last_id(a))
+    excess = _count_above(newer.links, newer.counts[LINKS], horizon)
+    excess += _count_above(newer.nodes, newer.counts[NODES], horizon)
+    size_a, size_b = a.counts[NODES] + a.counts[LINKS], b.counts[NODES] + b.counts[LINKS]
+    disjoint = size_a + size_b - 2 * (links + nodes) - excess
+    c1, c2, c3 = coefficients
+    return (c1 * excess + c2 * disjoint) / max(size_a, size_b) + c3 * gap / max(links, 1)
+
+
+@kernel
+def distances(
+    genomes: Genome,
+    first: NDArray[np.int64],
+    second: NDArray[np.int64],
+    coefficients: tuple[float, float, float],
+) -> NDArray[np.float64]:
+    """The compatibility distance of each pair of rows."""
+    result = np.empty(len(first))
+    for i in range(len(first)):
+        result[i] = _distance(row(genomes, first[i]), row(genomes, second[i]), coefficients)
+    return result
+
+
+def speciate(genomes: Genomes, config: NEATConfig, rng: Generator) -> NDArray[np.int64]:
+    """Each genome's species: that of the first representative within the median distance."""
+    size, arrays = len(genomes), genomes.arrays
+    coefficients = config.excess, config.disjoint, config.weight_difference
+    first = np.arange(PAIRS_PER_GENOME * size) % size
+    second = (first + rng.integers(1, size, len(first))) % size
+    threshold = np.sort(distances(arrays, first, second, coefficients))[len(first) // 2]
+    species = np.zeros(size, np.int64)
+    waiting = rng.permutation(size)  # so that representatives are chosen at random
+    while len(waiting):
+        far = distances(arrays, waiting, np.full_like(waiting, waiting[0]), coefficients) > threshold
+        far[0] = False
+        waiting = waiting[far]
+        species[waiting] += 1
+    return species
+
+
+def survivors(species: NDArray[np.int64], places: int, pressure: float) -> NDArray[np.int64]:
+    """Which `places` rows live on, of genomes sorted best first.
+
+    Fitness comes from rank, since a cost has no natural zero. A species' shared fitness adds up to its
+    members' mean fitness. Places go out in proportion to that, best members first, by the
+    highest-averages (D'Hondt) rule, which needs no rounding and gives no species more than it can fill.
+    """
+    size = len(species)
+    members = np.bincount(species)
+    mean_fitness = np.bincount(species, (1 - np.arange(size) / size) ** pressure) / members
+    rank_in_species = np.empty(size)
+    rank_in_species[np.argsort(species, kind="stable")] = np.arange(size) - np.repeat(
+        members.cumsum() - members, members
+    )
+    claim = mean_fitness[species] / (rank_in_species + 1)
+    claim[0] = np.inf  # the champion
+    return np.sort(np.argsort(-claim, kind="stable")[:places])

@@ -1,0 +1,40 @@
+"""Spread a kernel that releases the GIL over cores."""
+
+import itertools
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Self
+
+from neuro.errors import InputError
+
+MAX_THREADS = 256
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Threads:
+    """A pool that lives for one `with` block, so that none is left over for a fork to inherit."""
+
+    def __init__(self, count: int | None = None) -> None:
+        self.count = min(available_cores(), MAX_THREADS) if count is None else count
+        if not 1 <= self.count <= MAX_THREADS:
+            raise InputError(f"threads is {count}; give a number from 1 to {MAX_THREADS}")
+        self._pool = ThreadPoolExecutor(max(self.count - 1, 1))  # starts threads only when used
+
+    def split(self, work: Callable[[int, int], None], items: int) -> None:
+        """Call `work(first, stop)` on one share of `range(items)` a thread, this thread included."""
+        shares = max(min(self.count, items), 1)
+        mine, *others = itertools.pairwise(items * share // shares for share in range(shares + 1))
+        futures = [self._pool.submit(work, *bounds) for bounds in others]
+        work(*mine)
+        for future in futures:
+            future.result()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown()
