@@ -1,0 +1,1 @@
+"""Controllers: each has `reset()` and `act(state)`, which returns volts."""

@@ -1,0 +1,56 @@
+"""How a network is joined to the pendulum: the signals it reads, and the voltage it sets."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neuro.elementary import clip
+from neuro.jit import inline
+from neuro.lanes import Lanes, load, store
+from neuro.network import Networks, propagate
+from rip_env.dynamics import State, wrap
+
+SIGNALS = ("arm", "pendulum", "arm_rate", "pendulum_rate", "sin_pendulum", "cos_pendulum")
+_COS = SIGNALS.index("cos_pendulum")  # the one signal that keeps its sign in a mirror
+
+
+class Wiring(NamedTuple):
+    signal: NDArray[np.int64]  # (inputs,) into SIGNALS
+    scale: NDArray[np.float64]  # (inputs,)
+    mirror: bool
+
+    @classmethod
+    def of(cls, inputs: Mapping[str, float], mirror: bool) -> Self:
+        signals = np.array([SIGNALS.index(name) for name in inputs], np.int64)
+        return cls(signals, np.array(list(inputs.values()), np.float64), mirror)
+
+
+@inline
+def sense(wiring: Wiring, x: State, values: NDArray[Any]) -> None:
+    """Write the inputs into `values` (values, 2 · lanes). The second half of a row is the mirror image."""
+    signals = (x.theta, wrap(x.alpha), x.theta_dot, x.alpha_dot, x.sin, x.cos)
+    for row in range(len(wiring.signal)):
+        value = wiring.scale[row] * signals[wiring.signal[row]]
+        store(values, row, 0, value)
+        if wiring.mirror:
+            store(values, row, values.shape[1] // 2, value if wiring.signal[row] == _COS else -value)
+
+
+@inline
+def command(
+    wiring: Wiring, networks: Networks, index: int, values: NDArray[Any], column: int, like: Lanes
+) -> Lanes:
+    """One network's action, as a share of the voltage limit.
+
+    The plant is symmetric under (x, V) → (−x, −V). With `mirror` the action is ½ (f(x) − f(−x)), so what
+    is learned on one side holds on the other, and upright at rest gets exactly 0 V.
+    """
+    image, output = column + values.shape[1] // 2, networks.outputs[index, 0]
+    for side in range(2 if wiring.mirror else 1):
+        propagate(networks, index, values, image if side else column, like)
+    action = load(values, output, column, like)
+    if wiring.mirror:
+        action = 0.5 * (action - load(values, output, image, like))
+    return clip(action, 1.0)
