@@ -40,18 +40,14 @@ class _LanesType(types.Type):
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: _LanesType) -> None:
-        super().__init__(
-            manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), kind.width)
-        )
+        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), kind.width))
 
 
 def _broadcast(context: Any, builder: Any, value: Any, source: Any, kind: _LanesType) -> Any:
     if source == kind:
         return value
     vector = ir.Constant(context.get_value_type(kind), None)
-    first = builder.insert_element(
-        vector, context.cast(builder, value, source, kind.dtype), ir.IntType(32)(0)
-    )
+    first = builder.insert_element(vector, context.cast(builder, value, source, kind.dtype), ir.IntType(32)(0))
     return builder.shuffle_vector(first, vector, ir.VectorType(ir.IntType(32), kind.width)(None))
 
 
@@ -94,9 +90,7 @@ def _power_of_two(builder: Any, kind: _LanesType, n: Any) -> Any:
     bias, mantissa = (127, 23) if kind.dtype == types.float32 else (1023, 52)
     bits = ir.VectorType(ir.IntType(kind.dtype.bitwidth), kind.width)
     whole = builder.fptosi(n, ir.VectorType(ir.IntType(32), kind.width))  # AVX2 has no float → int64
-    exponent = builder.add(
-        whole if whole.type == bits else builder.sext(whole, bits), bits([bias] * kind.width)
-    )
+    exponent = builder.add(whole if whole.type == bits else builder.sext(whole, bits), bits([bias] * kind.width))
     return builder.bitcast(builder.shl(exponent, bits([mantissa] * kind.width)), n.type)
 
 
@@ -170,9 +164,7 @@ def store(_: Any, matrix: Any, row: Any, column: Any, value: Any) -> Any:
     """`matrix[row, column : column + width] = value`. Bounds are not checked."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(
-            values[3], _address(context, builder, signature, values), align=value.dtype.bitwidth // 8
-        )
+        builder.store(values[3], _address(context, builder, signature, values), align=value.dtype.bitwidth // 8)
         return context.get_dummy_value()
 
     return (types.none(matrix, row, column, value), emit) if _holds(matrix, value) else None

@@ -45,9 +45,7 @@ class Loop(Generic[C]):
         evaluation = self.objective(candidates) if len(candidates) else Evaluation(np.empty(0))
         cost = np.asarray(evaluation.cost, np.float64)
         if cost.shape != (len(candidates),):
-            raise ValueError(
-                f"the objective gave costs of shape {cost.shape} for {len(candidates)} candidates"
-            )
+            raise ValueError(f"the objective gave costs of shape {cost.shape} for {len(candidates)} candidates")
         self.optimizer.tell(dataclasses.replace(evaluation, cost=np.where(np.isfinite(cost), cost, np.inf)))
         self.evaluations += len(candidates)
 

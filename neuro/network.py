@@ -99,6 +99,20 @@ class Networks(NamedTuple):
     def n_links(self) -> NDArray[np.uint32]:
         return np.diff(self.first_link[self.first_node])
 
+    @classmethod
+    def variants(cls, network: Network, weights: NDArray[np.float64]) -> Self:
+        """One topology with each row of `weights` (networks, links)."""
+        one, copies = cls.of([network]), len(weights)
+        return cls(
+            one.n_inputs,
+            np.arange(copies + 1, dtype=np.uint32) * np.uint32(len(network.nodes)),
+            np.tile(one.activation, copies),
+            np.cumsum(np.append(0, np.tile(np.diff(one.first_link), copies)), dtype=np.uint32),
+            np.tile(one.source, copies),
+            weights.reshape(copies * len(one.source)),
+            np.tile(one.outputs, (copies, 1)),
+        )
+
     def network(self, index: int) -> Network:
         nodes = []
         for node in range(self.first_node[index], self.first_node[index + 1]):

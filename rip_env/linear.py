@@ -21,9 +21,7 @@ def lqr_gain(rig: Rig, tolerated: tuple[float, ...] = _TOLERATED) -> NDArray[np.
     try:
         P = scipy.linalg.solve_discrete_are(Ad, Bd, np.diag(np.power(tolerated, -2.0)), np.eye(1))
     except (ValueError, np.linalg.LinAlgError):
-        raise InputError(
-            f"rig {rig.name}: no controller can balance it; check that it is in SI units"
-        ) from None
+        raise InputError(f"rig {rig.name}: no controller can balance it; check that it is in SI units") from None
     return (Bd.T @ P @ Ad / (1 + Bd.T @ P @ Bd))[0] * rig.motor.max_voltage
 
 

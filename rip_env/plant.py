@@ -41,9 +41,7 @@ class Plant(NamedTuple):
         C = pendulum.mass * arm.length * pendulum.center_of_mass
         determinant = A * B - C * C
         if not determinant > 1e-24:
-            raise InputError(
-                f"rig {rig.name}: its inertias are too small to simulate; check that they are in kg·m²"
-            )
+            raise InputError(f"rig {rig.name}: its inertias are too small to simulate; check that they are in kg·m²")
         torque_per_volt = motor.efficiency * motor.gear_ratio * motor.torque_constant / motor.resistance
         plant = cls(
             A,

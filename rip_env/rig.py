@@ -83,7 +83,5 @@ def load_rig(rig: RigLike = DEFAULT_RIG) -> Rig:
         with resources.as_file(_BUILT_IN / f"{rig.lower()}.toml") as path:
             return load_rig(path)
     if not isinstance(rig, str | os.PathLike) or not os.path.exists(rig):  # noqa: PTH110 (never raises)
-        raise InputError(
-            f"{rig}: no such rig; give a TOML file's path or one of {', '.join(built_in_rigs())}"
-        )
+        raise InputError(f"{rig}: no such rig; give a TOML file's path or one of {', '.join(built_in_rigs())}")
     return parse(Rig, {"name": Path(rig).stem} | read_toml(rig), rig)

@@ -46,14 +46,15 @@ def check_scenario(name: object) -> str:
     return spelt
 
 
-def check_state(state: ArrayLike) -> NDArray[np.float64]:
+def check_state(state: ArrayLike, limit: float = MAX_START) -> NDArray[np.float64]:
     try:
         values = np.array(state, np.float64)
     except (TypeError, ValueError):
         values = np.empty(0)
-    if values.shape != (4,) or not (np.abs(values) <= MAX_START).all():
+    if values.shape != (4,) or not np.abs(values).max() < limit:
+        within = f" within ±{limit:g}" if limit < np.inf else ""
         raise InputError(
-            f"the state is {state!r}; give four finite numbers within ±{MAX_START:g}: "
+            f"the state is {state!r}; give four finite numbers{within}: "
             "arm and pendulum angles in rad, then their rates in rad/s"
         )
     return values

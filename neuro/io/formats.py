@@ -84,7 +84,6 @@ class Format:
             raise self.damaged(path, f"its version is {version!r:.60}")
         if version > self.version:
             raise InputError(
-                f"{path}: format version {version} is newer than this release reads ({self.version}); "
-                "upgrade rip-neuro"
+                f"{path}: format version {version} is newer than this release reads ({self.version}); upgrade rip-neuro"
             )
         return {key: value for key, value in document.items() if key not in ("format", "version")}

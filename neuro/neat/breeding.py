@@ -1,6 +1,7 @@
 """A generation's children: selection, crossover and one mutation each."""
 
 import numpy as np
+from numba import intp
 from numpy.random import Generator
 from numpy.typing import NDArray
 
@@ -11,7 +12,6 @@ from neuro.neat.dbm import mutate_by_difference
 from neuro.neat.genome import LINKS, Genome, copy, prune, row
 from neuro.neat.operators import Operators, pick, uniform
 
-GROWTH = 2  # the most links, or nodes, that one mutation adds
 _DRAWS = 20  # a mutation with nothing to act on is drawn again, this often at most
 
 
@@ -28,7 +28,7 @@ def _mutate(
     if draw < odds[0]:
         return mutation.add_connection(child, counter, operators, rng)
     if draw < odds[1]:
-        return mutation.change_activation(child, counter, rng)
+        return mutation.change_activation(child, counter, operators, rng)
     if draw < odds[2]:
         return mutation.remove_connection(child, rng)
     if draw < odds[3]:
@@ -41,12 +41,10 @@ def _mutate(
 
 
 @kernel
-def breed(
-    parents: Genome, children: Genome, counter: NDArray[np.int64], operators: Operators, rng: Generator
-) -> int:
+def breed(parents: Genome, children: Genome, counter: NDArray[np.int64], operators: Operators, rng: Generator) -> int:
     """Fill `children` from `parents`, which are sorted best first. Returns how many were kept."""
     size = len(parents.counts)
-    kept = np.int64(0)
+    kept = intp(0)
     for current in range(size):
         child = row(children, kept)
         if uniform(rng) < operators.crossover:

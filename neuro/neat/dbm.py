@@ -16,9 +16,7 @@ def _pick_other(rng: Generator, count: int, a: int, b: int, c: int) -> int:
 
 
 @helper
-def mutate_by_difference(
-    child: Genome, parents: Genome, current: int, operators: Operators, rng: Generator
-) -> bool:
+def mutate_by_difference(child: Genome, parents: Genome, current: int, operators: Operators, rng: Generator) -> bool:
     """w = w_r1 + F · (w_r2 − w_r3), or w += F · (w_r2 − w_r3) with `dbm_from_self`."""
     size = len(parents.counts)
     r1 = _pick_other(rng, size, current, current, current)

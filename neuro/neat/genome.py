@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numba import intp
 from numpy.typing import NDArray
 
 from neuro.activations import NAMES
@@ -53,13 +54,11 @@ class Genomes:
         return len(self.counts)
 
     def __getitem__(self, rows: slice) -> Self:
-        return type(self)(
-            self.n_inputs, self.n_outputs, self.nodes[rows], self.links[rows], self.counts[rows]
-        )
+        return type(self)(self.n_inputs, self.n_outputs, self.nodes[rows], self.links[rows], self.counts[rows])
 
-    def blank(self, size: int, spare: int) -> Self:
-        """Empty genomes, with room for `spare` more nodes and links than the largest of these has."""
-        nodes, links = self.counts.max(axis=0) + spare
+    def blank(self, size: int) -> Self:
+        """Empty genomes, with room for the largest of these after any one mutation."""
+        nodes, links = self.counts.max(axis=0) + np.array([1, self.n_inputs + 3])
         arrays = np.zeros((size, nodes), NODE), np.zeros((size, links), LINK), np.zeros((size, 2), np.int64)
         return type(self)(self.n_inputs, self.n_outputs, *arrays)
 
@@ -71,13 +70,8 @@ class Genomes:
 
     def check(self, next_id: int) -> None:
         """Raise ValueError unless the genomes are safe for kernels, which check no bounds."""
-        shapes = [
-            (a.dtype, a.ndim, len(a), a.flags.c_contiguous) for a in (self.nodes, self.links, self.counts)
-        ]
-        if (
-            shapes != [(kind, 2, len(self), True) for kind in (NODE, LINK, np.int64)]
-            or self.counts.shape[1] != 2
-        ):
+        shapes = [(a.dtype, a.ndim, len(a), a.flags.c_contiguous) for a in (self.nodes, self.links, self.counts)]
+        if shapes != [(kind, 2, len(self), True) for kind in (NODE, LINK, np.int64)] or self.counts.shape[1] != 2:
             raise ValueError("the genomes' arrays have the wrong type or shape")
         if (self.counts < [0, 1]).any() or (self.counts > [self.nodes.shape[1], self.links.shape[1]]).any():
             raise ValueError("a genome's size is out of range")
@@ -97,9 +91,7 @@ class Genomes:
 
 @helper
 def row(genomes: Genome, index: int) -> Genome:
-    return Genome(
-        genomes.n_sources, genomes.n_fixed, genomes.nodes[index], genomes.links[index], genomes.counts[index]
-    )
+    return Genome(genomes.n_sources, genomes.n_fixed, genomes.nodes[index], genomes.links[index], genomes.counts[index])
 
 
 @helper
@@ -174,9 +166,7 @@ def delete_node(genome: Genome, index: int) -> None:
 
 
 @helper
-def reachable(
-    ends: NDArray[np.int64], n_nodes: int, first: int, stop: int, against: int
-) -> NDArray[np.int64]:
+def reachable(ends: NDArray[np.int64], n_nodes: int, first: int, stop: int, against: int) -> NDArray[np.int64]:
     """1 for each node that nodes `first` to `stop` lead to or, with `against=1`, that leads to them."""
     reached = np.empty(n_nodes, np.int64)
     for node in range(n_nodes):
@@ -195,7 +185,7 @@ def reachable(
 def prune(genome: Genome) -> None:
     """Remove dangling hidden nodes, which lie on no path from an input to an output, and their links."""
     ends, n_nodes = link_ends(genome), genome.n_fixed + genome.counts[NODES]
-    zero = np.int64(0)  # not a literal, for which Numba would compile `reachable` again
+    zero = intp(0)  # not a literal, for which Numba would compile `reachable` again
     fed = reachable(ends, n_nodes, zero, genome.n_fixed, zero)
     used = reachable(ends, n_nodes, zero, genome.n_fixed, zero + 1)
     for i in range(len(ends) - 1, -1, -1):

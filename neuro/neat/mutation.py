@@ -1,10 +1,10 @@
 """Six of the seven mutations; the seventh is in `dbm`. Each returns whether it found something to change."""
 
 import numpy as np
+from numba import intp
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from neuro.activations import NAMES
 from neuro.jit import helper
 from neuro.neat.genome import (
     LINKS,
@@ -19,8 +19,6 @@ from neuro.neat.genome import (
 )
 from neuro.neat.operators import Operators, fresh_weight, normal, pick, step_size, uniform
 
-N_ACTIVATIONS = len(NAMES)
-
 
 @helper
 def _node_id(genome: Genome, position: int) -> int:
@@ -28,28 +26,30 @@ def _node_id(genome: Genome, position: int) -> int:
 
 
 @helper
+def _pick_activation(operators: Operators, rng: Generator) -> int:
+    return operators.activations[pick(rng, len(operators.activations))]
+
+
+@helper
 def add_connection(genome: Genome, counter: NDArray[np.int64], operators: Operators, rng: Generator) -> bool:
     n_nodes = genome.n_fixed + genome.counts[NODES]
     source = pick(rng, n_nodes)
     target = genome.n_sources + pick(rng, n_nodes - genome.n_sources)
-    if (
-        not operators.recurrent
-        and reachable(link_ends(genome), n_nodes, target, target + 1, np.int64(0))[source]
-    ):
+    if not operators.recurrent and reachable(link_ends(genome), n_nodes, target, target + 1, intp(0))[source]:
         return False
-    append_link(
-        genome, counter, _node_id(genome, source), _node_id(genome, target), fresh_weight(operators, rng)
-    )
+    append_link(genome, counter, _node_id(genome, source), _node_id(genome, target), fresh_weight(operators, rng))
     return True
 
 
 @helper
-def change_activation(genome: Genome, counter: NDArray[np.int64], rng: Generator) -> bool:
+def change_activation(genome: Genome, counter: NDArray[np.int64], operators: Operators, rng: Generator) -> bool:
     if genome.counts[NODES] == 0:
         return False
     index = pick(rng, genome.counts[NODES])
     old = genome.nodes[index]["id"]
-    activation = (genome.nodes[index]["activation"] + 1 + pick(rng, N_ACTIVATIONS - 1)) % N_ACTIVATIONS
+    activation = _pick_activation(operators, rng)
+    if activation == genome.nodes[index]["activation"]:
+        return False
     delete_node(genome, index)
     new = append_node(genome, counter, activation)
     for i in range(genome.counts[LINKS]):
@@ -98,12 +98,18 @@ def add_node(genome: Genome, counter: NDArray[np.int64], operators: Operators, r
     link = genome.links[pick(rng, genome.counts[LINKS])]
     if not link["enabled"]:
         return False
-    node = append_node(genome, counter, pick(rng, np.int64(N_ACTIVATIONS)))
+    node = append_node(genome, counter, _pick_activation(operators, rng))
     if uniform(rng) < operators.node_beside_link:
-        weight = 0.1 * fresh_weight(operators, rng)  # small, so that the child behaves much as before
+        # A node of one input cannot gate one signal by another, and would not last until it gained a second.
+        for source in range(genome.n_sources):
+            if source == link["source"] or uniform(rng) < operators.node_wiring:
+                append_link(genome, counter, source, node, normal(rng))
+        if link["source"] >= genome.n_sources:
+            append_link(genome, counter, link["source"], node, normal(rng))
+        weight = fresh_weight(operators, rng)  # mostly small, so that the child behaves much as before
     else:
+        append_link(genome, counter, link["source"], node, 1.0)
         weight, link["enabled"] = link["weight"], 0
-    append_link(genome, counter, link["source"], node, 1.0)
     append_link(genome, counter, node, link["target"], weight)
     return True
 
@@ -112,7 +118,7 @@ def add_node(genome: Genome, counter: NDArray[np.int64], operators: Operators, r
 def mutate_weights(genome: Genome, operators: Operators, rng: Generator) -> bool:
     count = genome.counts[LINKS]
     if operators.log_uniform:
-        size, share, always = step_size(rng), uniform(rng) ** 2, pick(rng, count)
+        size, share, always = step_size(operators, rng), uniform(rng) ** 2, pick(rng, count)
         for i in range(count):
             if i == always or uniform(rng) < share:
                 genome.links[i]["weight"] += size * normal(rng)

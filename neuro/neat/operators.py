@@ -6,7 +6,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
+from neuro.activations import NAMES
 from neuro.jit import helper
 from neuro.neat.config import NEATConfig
 
@@ -15,11 +17,14 @@ SMALLEST_STEP = 0.003
 
 class Operators(NamedTuple):
     cumulative_odds: tuple[float, ...]
+    activations: NDArray[np.int64]
+    largest_step: float
     max_connections: int
     recurrent: bool
     crossover: float
     log_uniform: bool
     node_beside_link: float
+    node_wiring: float
     dbm_from_self: bool
     dbm_mean: float
     dbm_sd: float
@@ -29,11 +34,14 @@ class Operators(NamedTuple):
         odds = np.cumsum(dataclasses.astuple(config.odds))
         return cls(
             tuple((odds / odds[-1]).tolist()),
+            np.array(sorted({NAMES.index(name) for name in config.activations})),
+            config.largest_step,
             config.max_connections,
             config.recurrent,
             config.crossover,
             config.weight_steps == "log-uniform",
             config.node_beside_link,
+            config.node_wiring,
             config.dbm_base == "self",
             config.dbm_mean,
             config.dbm_sd,
@@ -57,13 +65,13 @@ def pick(rng: Generator, count: int) -> int:
 
 
 @helper
-def step_size(rng: Generator) -> float:
-    """Log-uniform from SMALLEST_STEP to 1: fine tuning and leaps are equally likely."""
-    return math.exp(uniform(rng) * math.log(SMALLEST_STEP))
+def step_size(operators: Operators, rng: Generator) -> float:
+    """Log-uniform from SMALLEST_STEP to the largest: fine tuning and leaps are equally likely."""
+    return SMALLEST_STEP * math.exp(uniform(rng) * math.log(operators.largest_step / SMALLEST_STEP))
 
 
 @helper
 def fresh_weight(operators: Operators, rng: Generator) -> float:
     if operators.log_uniform:
-        return step_size(rng) * normal(rng)
+        return step_size(operators, rng) * normal(rng)
     return (1.0 if uniform(rng) < 0.5 else 0.0) + 0.1 * normal(rng)

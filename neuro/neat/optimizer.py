@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neuro.errors import InputError
-from neuro.neat.breeding import GROWTH, breed, gather
+from neuro.neat.breeding import breed, gather
 from neuro.neat.config import NEATConfig
 from neuro.neat.genome import Genomes
 from neuro.neat.operators import Operators
@@ -56,7 +56,7 @@ class NEAT:
 
     def ask(self) -> Genomes:
         if len(self.costs):
-            children = self.population.blank(len(self.population), GROWTH)
+            children = self.population.blank(len(self.population))
             kept = breed(self.population.arrays, children.arrays, self._counter, self._operators, self._rng)
             self._asked = children[:kept]
         else:
@@ -77,7 +77,7 @@ class NEAT:
         self._asked = None
 
     def _gather(self, first: Genomes, second: Genomes, chosen: NDArray[np.int64]) -> Genomes:
-        target = second.blank(len(chosen), GROWTH)
+        target = second.blank(len(chosen))
         gather(first.arrays, second.arrays, chosen, target.arrays)
         return target
 

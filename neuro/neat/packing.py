@@ -42,9 +42,7 @@ def _incoming(genome: Genome, ends: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 @helper
-def _order(
-    genome: Genome, ends: NDArray[np.int64], chain: NDArray[np.int64]
-) -> tuple[NDArray[np.int64], int]:
+def _order(genome: Genome, ends: NDArray[np.int64], chain: NDArray[np.int64]) -> tuple[NDArray[np.int64], int]:
     """Depth first from the outputs, a node after its sources: only a link that closes a cycle points back.
 
     Returns each node's value number with each value's node (2, nodes), and the number of values.

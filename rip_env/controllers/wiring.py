@@ -1,6 +1,6 @@
 """How a network is joined to the pendulum: the signals it reads, and the voltage it sets."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,25 +12,53 @@ from neuro.lanes import Lanes, load, store
 from neuro.network import Networks, propagate
 from rip_env.dynamics import State, wrap
 
-SIGNALS = ("arm", "pendulum", "arm_rate", "pendulum_rate", "sin_pendulum", "cos_pendulum")
+# A signal "when low" is multiplied by (1 − cos α)/2, which is 0 upright and 1 hanging.
+SIGNALS = (
+    "arm",
+    "pendulum",
+    "arm_rate",
+    "pendulum_rate",
+    "sin_pendulum",
+    "cos_pendulum",
+    "arm_when_low",
+    "arm_rate_when_low",
+    "pendulum_rate_when_low",
+)
 _COS = SIGNALS.index("cos_pendulum")  # the one signal that keeps its sign in a mirror
+
+
+def check_signals(names: Sequence[str]) -> None:
+    if not names or len(set(names)) < len(names) or not set(names) <= set(SIGNALS):
+        raise ValueError(f"the inputs are {list(names)}; choose one or more of {', '.join(SIGNALS)}, each once")
 
 
 class Wiring(NamedTuple):
     signal: NDArray[np.int64]  # (inputs,) into SIGNALS
     scale: NDArray[np.float64]  # (inputs,)
     mirror: bool
+    max_voltage: float  # what an action of 1 asks for
 
     @classmethod
-    def of(cls, inputs: Mapping[str, float], mirror: bool) -> Self:
+    def of(cls, inputs: Mapping[str, float], mirror: bool, max_voltage: float) -> Self:
         signals = np.array([SIGNALS.index(name) for name in inputs], np.int64)
-        return cls(signals, np.array(list(inputs.values()), np.float64), mirror)
+        return cls(signals, np.array(list(inputs.values()), np.float64), mirror, max_voltage)
 
 
 @inline
 def sense(wiring: Wiring, x: State, values: NDArray[Any]) -> None:
     """Write the inputs into `values` (values, 2 · lanes). The second half of a row is the mirror image."""
-    signals = (x.theta, wrap(x.alpha), x.theta_dot, x.alpha_dot, x.sin, x.cos)
+    low = 0.5 - 0.5 * x.cos
+    signals = (
+        x.theta,
+        wrap(x.alpha),
+        x.theta_dot,
+        x.alpha_dot,
+        x.sin,
+        x.cos,
+        low * x.theta,
+        low * x.theta_dot,
+        low * x.alpha_dot,
+    )
     for row in range(len(wiring.signal)):
         value = wiring.scale[row] * signals[wiring.signal[row]]
         store(values, row, 0, value)
@@ -39,9 +67,7 @@ def sense(wiring: Wiring, x: State, values: NDArray[Any]) -> None:
 
 
 @inline
-def command(
-    wiring: Wiring, networks: Networks, index: int, values: NDArray[Any], column: int, like: Lanes
-) -> Lanes:
+def command(wiring: Wiring, networks: Networks, index: int, values: NDArray[Any], column: int, like: Lanes) -> Lanes:
     """One network's action, as a share of the voltage limit.
 
     The plant is symmetric under (x, V) → (−x, −V). With `mirror` the action is ½ (f(x) − f(−x)), so what

@@ -27,9 +27,10 @@ class Scores:
 
     cost: NDArray[np.float64]  # the reported cost
     shaped: NDArray[np.float64]  # the integral of the shaped error
-    final_error: NDArray[np.float64]  # the mean error over the last fifth
+    final_drop: NDArray[np.float64]  # mean over the last fifth: 0 upright, 1 hanging
     final_action: NDArray[np.float64]  # RMS share of the voltage limit over the last fifth
     unsettled: NDArray[np.float64]  # the share of the run up to the last step outside the band
+    peak_arm: NDArray[np.float64]  # rad
 
     @property
     def solved(self) -> NDArray[np.bool_]:
@@ -57,7 +58,7 @@ def rollout(
     lanes = np.tile(lanes, max(BLOCK // group, 1))
     huge = ~(np.abs(networks.weight) <= HUGE_WEIGHT)
     tame = networks._replace(weight=np.where(huge, 0, networks.weight).astype(dtype))
-    totals = np.empty((5, blocks * BLOCK), dtype)
+    totals = np.empty((6, blocks * BLOCK), dtype)
     n_values = networks.n_values
 
     def work(first: int, stop: int) -> None:
@@ -65,14 +66,12 @@ def rollout(
         _run_blocks(plant, wiring, tame, lanes, group, steps, first, stop, values, totals)
 
     threads.split(work, blocks)
-    table = totals[:, : networks.size * group].reshape(5, -1, group)[:, :, : len(starts)].astype(np.float64)
+    table = totals[:, : networks.size * group].reshape(6, -1, group)[:, :, : len(starts)].astype(np.float64)
     table[:, ~np.isfinite(table[0])] = np.inf
     if huge.any():
-        table[
-            :, np.searchsorted(networks.first_link[networks.first_node], np.flatnonzero(huge), "right") - 1
-        ] = np.inf
-    cost, shaped, final_error, final_power, unsettled = table
-    return Scores(cost, shaped, final_error, np.sqrt(final_power), unsettled)
+        table[:, np.searchsorted(networks.first_link[networks.first_node], np.flatnonzero(huge), "right") - 1] = np.inf
+    cost, shaped, final_drop, final_power, unsettled, peak_arm = table
+    return Scores(cost, shaped, final_drop, np.sqrt(final_power), unsettled, peak_arm)
 
 
 @inline
@@ -105,7 +104,7 @@ def _run_blocks(
             store(values, row, 0, wide)
             store(values, row, BLOCK, wide)
         x = load_state(starts, lane % group, wide)
-        cost = shaped = final_error = final_power = unsettled = wide
+        cost = shaped = final_drop = final_power = unsettled = peak_arm = wide
         for t in range(steps):
             sense(wiring, x, values)
             if group == NARROW:
@@ -115,19 +114,19 @@ def _run_blocks(
                 action = load(values, actions, 0, wide)
             else:
                 action = command(wiring, networks, index, values, 0, wide)
-            x = step(plant, x, action * plant.max_voltage)
+            x = step(plant, x, action * wiring.max_voltage)
             if is_single(wide):
-                x = State(
-                    _flush(x.theta), _flush(x.alpha), _flush(x.theta_dot), _flush(x.alpha_dot), x.sin, x.cos
-                )
+                x = State(_flush(x.theta), _flush(x.alpha), _flush(x.theta_dot), _flush(x.alpha_dot), x.sin, x.cos)
             cost += error(x)
             shaped += shaped_error(plant, x)
             unsettled = maximum(unsettled, (1.0 - in_band(x)) * (t + 1.0))
+            peak_arm = maximum(peak_arm, abs(x.theta))
             if t >= steps - hold:
-                final_error += error(x)
+                final_drop += 0.5 - 0.5 * x.cos
                 final_power += action * action
         store(totals, 0, lane, cost * DT)
         store(totals, 1, lane, shaped * DT)
-        store(totals, 2, lane, final_error / hold)
+        store(totals, 2, lane, final_drop / hold)
         store(totals, 3, lane, final_power / hold)
         store(totals, 4, lane, unsettled / steps)
+        store(totals, 5, lane, peak_arm)

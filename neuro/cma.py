@@ -1,0 +1,82 @@
+"""CMA-ES, for polishing a vector of weights. Equations are those of Hansen's tutorial (arXiv:1604.00772)."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from neuro.protocol import Evaluation
+
+_STATE = ("mean", "costs", "_sigma", "_covariance", "_paths")
+
+
+class CMA:
+    """It keeps no elite and moves by an average, so a lucky evaluation cannot hold it.
+
+    Its one survivor is the distribution's mean, which it asks about with every batch of samples.
+    """
+
+    def __init__(
+        self, mean: ArrayLike, sigma: float, samples: int, seed: int | np.random.SeedSequence | None = None
+    ) -> None:
+        self.mean = np.array(mean, np.float64)
+        n = len(self.mean)
+        self._samples = samples
+        self._sigma = sigma
+        self._covariance = np.eye(n)
+        self._paths = np.zeros((2, n))  # of the step size, and of the covariance
+        self._rng = np.random.default_rng(seed)
+        weights = math.log((samples + 1) / 2) - np.log(np.arange(1, samples // 2 + 1))
+        self._weights = weights / weights.sum()
+        self._mu = mu = 1 / np.sum(self._weights**2)
+        self._c_sigma = (mu + 2) / (n + mu + 5)
+        self._damping = 1 + 2 * max(0, math.sqrt((mu - 1) / (n + 1)) - 1) + self._c_sigma
+        self._c_path = (4 + mu / n) / (n + 4 + 2 * mu / n)
+        self._c_one = 2 / ((n + 1.3) ** 2 + mu)
+        self._c_mu = min(1 - self._c_one, 2 * (mu - 1.75 + 1 / mu) / ((n + 2) ** 2 + mu))
+        self.forget()
+
+    @property
+    def population(self) -> NDArray[np.float64]:
+        return self.mean[None]
+
+    def forget(self) -> None:
+        self.costs = np.empty(0)
+
+    def ask(self) -> NDArray[np.float64]:
+        if not len(self.costs):
+            return self.population
+        self._normal = self._rng.standard_normal((self._samples, len(self.mean)))
+        self._steps = self._normal @ np.linalg.cholesky(self._covariance).T
+        return np.vstack([self.mean, self.mean + self._sigma * self._steps])
+
+    def tell(self, evaluation: Evaluation) -> None:
+        if len(self.costs):
+            self._adapt(np.argsort(evaluation.cost[1:], kind="stable")[: len(self._weights)])
+        self.costs = evaluation.cost[:1]
+
+    def _adapt(self, best: NDArray[np.int64]) -> None:
+        n, steps = len(self.mean), self._steps[best]
+        shift = self._weights @ steps
+        self.mean = self.mean + self._sigma * shift
+        rates = np.array([[self._c_sigma], [self._c_path]])
+        moves = np.array([self._weights @ self._normal[best], shift])
+        self._paths = (1 - rates) * self._paths + np.sqrt(rates * (2 - rates) * self._mu) * moves
+        self._covariance = (
+            (1 - self._c_one - self._c_mu) * self._covariance
+            + self._c_one * np.outer(self._paths[1], self._paths[1])
+            + self._c_mu * (steps.T * self._weights) @ steps
+        )
+        expected = math.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n * n))
+        self._sigma *= math.exp(self._c_sigma / self._damping * (np.linalg.norm(self._paths[0]) / expected - 1))
+
+    def state(self) -> dict[str, Any]:
+        arrays = {name: getattr(self, name) for name in _STATE}
+        return {**arrays, "rng": self._rng.bit_generator.state}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        for name in _STATE:
+            setattr(self, name, state[name])
+        self._rng.bit_generator.state = state["rng"]

@@ -1,0 +1,16 @@
+"""The `rip-env` command. Each command imports what it needs when it runs, which keeps `--help` quick."""
+
+import typer
+
+from rip_env.cli.evaluate import evaluate
+from rip_env.cli.evolve import evolve
+
+app = typer.Typer(
+    help="Evolve, evaluate and plot controllers for a rotary inverted pendulum.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for function in (evolve, evaluate):
+    app.command()(function)

@@ -1,0 +1,66 @@
+"""`rip-env evolve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rip_env.cli.options import RigOption
+
+
+def evolve(
+    rig: RigOption = None,
+    preset: Annotated[
+        str | None, typer.Option(metavar="default|paper", help="paper follows the NEAT-DBM paper.")
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="The same seed gives the same controller; 0 if left out.")
+    ] = None,
+    generations: Annotated[int | None, typer.Option(metavar="N", help="Run exactly this many.")] = None,
+    threads: Annotated[int | None, typer.Option(metavar="N", help="One for each core if left out.")] = None,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE.toml", help="Settings that replace the preset's.")
+    ] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Continue from the checkpoint in --out.")] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the run in --out.")] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="If left out, the first free of run, run-2, ...")
+    ] = None,
+) -> None:
+    """Evolve a controller that swings the pendulum up and holds it."""
+    import rip_env
+    from neuro.console import command, exit_on_interrupt, say
+    from rip_env.cli.progress import TrainingProgress
+    from rip_env.cli.tables import print_report
+    from rip_env.training.folder import default_folder
+
+    with command():
+        folder = out or default_folder(latest=resume or overwrite)
+        with TrainingProgress() as progress, exit_on_interrupt(lambda: progress.interrupted(folder)):
+            result = rip_env.evolve_controller(
+                rig,
+                seed,
+                preset=preset,
+                generations=generations,
+                config=config,
+                threads=threads,
+                out=folder,
+                resume=resume,
+                overwrite=overwrite,
+                callback=progress.update,
+            )
+        print_report(result.report)
+    say(f"Wrote {folder / 'controller.json'}, with its history and plots beside it.")
+    unsolved = [name for name, run in result.report.runs.items() if not run.solved]
+    if unsolved:
+        say(
+            f"Not solved: {', '.join(unsolved)}, after {len(result.history)} generations. "
+            "Try --resume with more --generations, or another --seed.",
+            "red",
+        )
+        raise typer.Exit(1)
+    if not result.report.quiet:
+        say(
+            "Solved, but not quiet: this controller chatters, which wears a motor. Try another --seed.",
+            "yellow",
+        )

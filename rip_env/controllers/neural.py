@@ -1,0 +1,77 @@
+"""An evolved controller, and its file."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from pydantic.dataclasses import dataclass
+
+from neuro.config import CHECKED, Finite, parse, to_dict
+from neuro.io.files import PathLike
+from neuro.io.formats import Format
+from neuro.jit import kernel
+from neuro.lanes import store, zeros
+from neuro.network import Network, Networks
+from rip_env.controllers.wiring import Wiring, check_signals, command, sense
+from rip_env.dynamics import load_state
+from rip_env.rig import Rig
+from rip_env.task import check_state
+
+CONTROLLER = Format("controller", version=1, megabytes=8)
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Input:
+    signal: str
+    scale: Finite
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Controller:
+    """A recurrent network with its input scaling and the rig that it was evolved for."""
+
+    rig: Rig
+    inputs: tuple[Input, ...]
+    mirror: bool
+    network: Network
+
+    def __post_init__(self) -> None:
+        check_signals([item.signal for item in self.inputs])
+        if (self.network.n_inputs, len(self.network.outputs)) != (len(self.inputs), 1):
+            raise ValueError(f"the network must have {len(self.inputs)} inputs, as 'inputs' has, and one output")
+        self.__dict__.update(  # derived from the frozen fields, or working memory
+            _wiring=Wiring.of(
+                {item.signal: item.scale for item in self.inputs}, self.mirror, self.rig.motor.max_voltage
+            ),
+            _networks=Networks.of([self.network]),
+            _values=np.zeros((self.network.n_values, 2)),
+        )
+
+    @property
+    def packed(self) -> tuple[Wiring, Networks]:
+        return self.__dict__["_wiring"], self.__dict__["_networks"]
+
+    def reset(self) -> None:
+        """Clear the network's memory. Call it before each run."""
+        self.__dict__["_values"].fill(0)
+
+    def act(self, state: ArrayLike) -> float:
+        """Volts for the next 10 ms, from (θ, α, θ̇, α̇). α may be wrapped or not."""
+        column = check_state(state, limit=np.inf)[:, None]
+        action = np.empty((1, 1))
+        _act(*self.packed, column, self.__dict__["_values"], action)
+        return action.item() * self.rig.motor.max_voltage
+
+    def save(self, path: PathLike) -> None:
+        CONTROLLER.save_json(path, to_dict(self))
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        return parse(cls, CONTROLLER.load_json(path), path)
+
+
+@kernel
+def _act(wiring: Wiring, networks: Networks, state: NDArray[Any], values: NDArray[Any], action: NDArray[Any]) -> None:
+    one = zeros(values, 1)
+    sense(wiring, load_state(state, 0, one), values)
+    store(action, 0, 0, command(wiring, networks, 0, values, 0, one))

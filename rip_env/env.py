@@ -1,0 +1,75 @@
+"""`RotaryPendulum-v0`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from neuro.errors import InputError
+from rip_env import signals
+from rip_env.rig import DEFAULT_RIG, RigLike, load_rig
+from rip_env.simulator import COST, DIVERGED, VOLTS, Simulator
+from rip_env.task import RANDOM, check_scenario, check_state, start_state
+
+
+def chosen_start(options: Mapping[str, Any] | None, scenario: str) -> str | NDArray[np.float64]:
+    """The start that `reset`'s options ask for."""
+    if not options:
+        return scenario
+    if len(options) > 1 or not set(options) <= {"state", "scenario"}:
+        raise InputError(f"reset's options are {list(options)}; give either 'state' or 'scenario'")
+    return check_state(options["state"]) if "state" in options else check_scenario(options["scenario"])
+
+
+class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
+    """Swing a Furuta pendulum up and hold it. θ is the arm's angle and α the pendulum's, 0 upright.
+
+    | observation | holds (rad, rad/s)         |
+    | ----------- | -------------------------- |
+    | "trig"      | θ, sin α, cos α, θ̇, α̇      |
+    | "state"     | θ, α in [−π, π), θ̇, α̇      |
+    | "angles"    | θ, α in [−π, π)            |
+
+    | reward   | a step                                                 |
+    | -------- | ------------------------------------------------------ |
+    | "shaped" | within [0, 1]: 1 upright and centred at rest           |
+    | "paper"  | −0.01 · (|θ|/π + |α|/π + |θ̇|/30 + |α̇|/30)              |
+
+    The action is the share of the voltage limit, held for 0.01 s. `info` has the true unwrapped "state"
+    and the step's "cost". An episode terminates only if the simulation diverges.
+    """
+
+    def __init__(
+        self,
+        rig: RigLike = DEFAULT_RIG,
+        scenario: str = RANDOM,
+        observation: str = "trig",
+        reward: str = "shaped",
+    ) -> None:
+        self.rig = load_rig(rig)
+        self.scenario = check_scenario(scenario)
+        self._rows = signals.observation_rows(observation)
+        self._reward = signals.choose("reward", reward, signals.REWARDS)
+        self.observation_space = signals.observation_space(self._rows)
+        self.action_space = signals.action_space()
+        self._simulator = Simulator(self.rig)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[NDArray[np.float32], dict[str, Any]]:
+        start = chosen_start(options, self.scenario)
+        super().reset(seed=seed)
+        column = self._simulator.table[:, 0]
+        column[:4], column[VOLTS] = start_state(start, self.np_random), 0
+        self._simulator.refresh()
+        return column[self._rows].astype(np.float32), {"state": column[:4].copy(), "cost": 0.0}
+
+    def step(self, action: ArrayLike) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
+        column = self._simulator.table[:, 0]
+        column[VOLTS] = min(max(signals.check_actions(action, 1).item(), -1), 1) * self.rig.motor.max_voltage
+        self._simulator.step()
+        info = {"state": column[:4].copy(), "cost": float(column[COST])}
+        reward = float(signals.rewards(self._reward, column))
+        return column[self._rows].astype(np.float32), reward, bool(column[DIVERGED]), False, info

@@ -1,0 +1,65 @@
+"""Choosing the controller that a run delivers: whole episodes, in float64, on starts kept for the purpose."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neuro.network import Network, Networks
+from neuro.threads import Threads
+from rip_env.controllers.wiring import Wiring
+from rip_env.plant import Plant
+from rip_env.training.curriculum import SCENARIO_STARTS
+from rip_env.training.rollout import rollout
+
+VALIDATION_STARTS = 252  # with the four scenarios, whole blocks of lanes
+_FAILURE = 20.0  # the cost put on a start that is not solved, or not quietly
+
+
+@dataclass(frozen=True)
+class Champion:
+    generation: int
+    phase: str
+    network: Network
+    cost: float  # of the four scenarios
+    solved: int  # scenarios, quietly
+    starts_solved: float  # share of the validation starts, quietly; NaN where they were not run
+    merit: float  # lower is better
+
+
+@dataclass(frozen=True)
+class Review:
+    best: Champion
+    passed: NDArray[np.bool_]  # (4,): the scenarios that it solves quietly
+    failed_starts: NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Judge:
+    plant: Plant
+    wiring: Wiring
+    validation: NDArray[np.float64] | None  # None: the four-scenario cost alone decides, as in the paper
+
+    def review(self, networks: Networks, generation: int, phase: str, threads: Threads) -> Review:
+        scenarios = rollout(self.plant, self.wiring, networks, SCENARIO_STARTS, threads)
+        passed, costs = scenarios.solved & scenarios.quiet, scenarios.cost.sum(axis=1)
+        merits = costs
+        if self.validation is not None:
+            merits = np.where(passed, scenarios.cost, 1000 + np.minimum(scenarios.cost, _FAILURE)).mean(axis=1)
+        best = int(np.argmin(merits))
+        network, merit, share, failed = networks.network(best), merits[best], np.nan, np.empty((0, 4))
+        if self.validation is not None and passed[best].all():
+            scores = rollout(self.plant, self.wiring, Networks.of([network]), self.validation, threads)
+            good = (scores.solved & scores.quiet)[0]
+            merit += np.where(good, scores.cost[0], _FAILURE).mean()
+            share, failed = good.mean(), self.validation[~good]
+        champion = Champion(
+            generation,
+            phase,
+            network,
+            float(costs[best]),
+            int(passed[best].sum()),
+            float(share),
+            float(merit),
+        )
+        return Review(champion, passed[best], failed)

@@ -1,0 +1,51 @@
+"""The settings of a training run, and its presets."""
+
+import dataclasses
+from typing import Annotated
+
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+
+from neuro import neat
+from neuro.config import CHECKED, Count, Finite, Natural
+from neuro.neat import NEATConfig
+from rip_env.controllers.wiring import SIGNALS, check_signals
+
+Generations = Annotated[Count, Field(le=1_000_000)]
+
+
+@dataclass(frozen=True, config=CHECKED)
+class TrainingConfig:
+    """The defaults are the `default` preset. docs/training.md explains each."""
+
+    generations: Generations | None = None  # exactly this many; None lets the curriculum end the run
+    inputs: tuple[str, ...] = SIGNALS
+    input_gain: Annotated[Finite, Field(ge=1e-3, le=1e3)] = 0.5  # times the LQR gain
+    mirror: bool = True
+    curriculum: bool = True  # False: the reported cost of the four scenarios throughout
+    starts: Annotated[Count, Field(ge=16, le=4096)] = 32
+    patience: Generations = 150  # in one of the four phases, before starting again
+    random_generations: Generations = 150
+    refine_generations: Annotated[Natural, Field(le=1_000_000)] = 160
+    polish_generations: Annotated[Natural, Field(le=1_000_000)] = 600
+    attempts: Annotated[Count, Field(le=1000)] = 3  # a round; the best of them is refined
+    rounds: Annotated[Count, Field(le=1000)] = 4  # at most
+    neat: NEATConfig = dataclasses.field(default_factory=NEATConfig)
+
+    def __post_init__(self) -> None:
+        check_signals(self.inputs)
+        if self.generations is None and not self.curriculum:
+            raise ValueError("without a curriculum, 'generations' must be given")
+
+
+PRESETS = {
+    "default": TrainingConfig(),
+    "paper": TrainingConfig(
+        generations=2500,
+        inputs=SIGNALS[:4],
+        input_gain=1.0,
+        mirror=False,
+        curriculum=False,
+        neat=neat.PRESETS["paper"],
+    ),
+}

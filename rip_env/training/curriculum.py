@@ -1,0 +1,60 @@
+"""What is trained when: the four phases, random starts, refinement and a polish."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rip_env.plant import DT, Plant
+from rip_env.task import EPISODE_STEPS, SCENARIOS
+from rip_env.training.config import TrainingConfig
+from rip_env.training.objective import Objective
+
+SCENARIO_STARTS = np.array(list(SCENARIOS.values()))
+EXPLORE = Objective(shaped=1.0, arm=3.0, scenario_share=0.4)
+REFINE = Objective(shaped=0.3, arm=1.0, scenario_share=0.5)
+
+
+@dataclass(frozen=True)
+class Phase:
+    name: str
+    n_scenarios: int
+    spread: tuple[float, float, float, float]  # the other starts are uniform within ± this
+    objective: Objective | None  # None: the reported cost of whole episodes, and no other starts
+    generations: int
+    gated: bool = False  # ends once its scenarios are solved; `generations` is then the patience
+
+    def draw_starts(self, count: int, rng: np.random.Generator, hard: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The scenarios so far, then starts that the leader failed from, then fresh ones."""
+        known = np.vstack([SCENARIO_STARTS[: self.n_scenarios], hard[: count // 4]])
+        return np.vstack([known, rng.uniform(-1, 1, (count - len(known), 4)) * self.spread])
+
+
+RANDOM_STARTS, POLISH = "random starts", "polish"
+
+
+def phases(config: TrainingConfig) -> list[Phase]:
+    if not config.curriculum:
+        return [Phase("four scenarios", 4, (0, 0, 0, 0), None, 2**62)]
+    # Starts between upright and a phase's scenario are stepping stones to it.
+    plan = [
+        Phase(name, number, (abs(arm), abs(pendulum), 0, 0), EXPLORE, config.patience, gated=True)
+        for number, (name, (arm, pendulum, _, _)) in enumerate(SCENARIOS.items(), start=1)
+    ]
+    anywhere = (math.pi / 2, math.pi, 2, 2)
+    plan.append(Phase(RANDOM_STARTS, 4, anywhere, EXPLORE, config.random_generations))
+    plan.append(Phase("refine", 4, anywhere, REFINE, config.refine_generations))
+    plan.append(Phase(POLISH, 4, anywhere, REFINE, config.polish_generations))
+    return [phase for phase in plan if phase.generations]
+
+
+def episode_steps(plant: Plant, setbacks: int) -> int:
+    """Training episodes last four swings of the pendulum. Each round that fails gives a weak motor longer."""
+    period = 2 * math.pi * math.sqrt(plant.B / plant.G)
+    return round(min(max(4 * period, 2.5) * (1 + 0.5 * min(setbacks, 4)) / DT, EPISODE_STEPS))
+
+
+def arm_strictness(setbacks: int) -> float:
+    """Some rigs cannot swing up without a long run of the arm, so later rounds charge less for it."""
+    return 0.25 ** min(setbacks, 4)

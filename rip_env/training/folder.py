@@ -1,0 +1,58 @@
+"""A run's output folder."""
+
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from neuro.errors import InputError
+from neuro.io.files import PathLike
+
+CHECKPOINT_FILE = "checkpoint.npz"
+CONTROLLER_FILE = "controller.json"
+CHAMPIONS_FILE = "champions.json"
+HISTORY_FILE = "history.csv"
+SUMMARY_FILE = "summary.json"
+PLOT_FILES = ("trajectories.png", "learning.png", "network.png")
+_FILES = (CHECKPOINT_FILE, CONTROLLER_FILE, CHAMPIONS_FILE, HISTORY_FILE, SUMMARY_FILE, *PLOT_FILES)
+
+
+def holds_run(folder: Path) -> bool:
+    return any((folder / name).exists() for name in _FILES)
+
+
+def default_folder(latest: bool) -> Path:
+    """Of run, run-2, run-3 …, the first that is free or, with `latest`, the last that is used."""
+    names = (Path("run" if number == 1 else f"run-{number}") for number in itertools.count(1))
+    used = Path("run")
+    while holds_run(folder := next(names)):
+        used = folder
+    return used if latest else folder
+
+
+@contextmanager
+def claim(path: PathLike, resume: bool, overwrite: bool) -> Iterator[Path]:
+    """The folder, kept from other runs. What it holds is removed only with `overwrite`."""
+    folder = Path(path)
+    lock = FileLock(folder / ".lock", timeout=0)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"{folder}: another run is writing there; wait for it, or choose another --out") from None
+    except OSError as error:
+        raise InputError(f"{folder}: cannot write there ({error.strerror}); choose another --out") from None
+    try:
+        if overwrite:
+            for name in _FILES:
+                (folder / name).unlink(missing_ok=True)
+        if holds_run(folder) and not resume:
+            raise InputError(
+                f"{folder} already holds a run. Continue it with --resume, replace it with --overwrite, "
+                "or choose another --out"
+            )
+        yield folder
+    finally:
+        lock.release()

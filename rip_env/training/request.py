@@ -1,0 +1,66 @@
+"""What a run was asked to do, from its arguments or its checkpoint."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic.dataclasses import dataclass
+
+from neuro.config import CHECKED, Natural, override, parse
+from neuro.errors import InputError
+from neuro.io.files import PathLike, read_toml
+from rip_env.rig import Rig, RigLike, load_rig
+from rip_env.signals import choose
+from rip_env.training.config import PRESETS, TrainingConfig
+
+ConfigLike = Mapping[str, Any] | PathLike
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Request:
+    rig: Rig
+    preset: str
+    seed: Natural
+    config: TrainingConfig
+
+    @classmethod
+    def default(cls) -> Self:
+        return cls(load_rig(), "default", 0, PRESETS["default"])
+
+    def changed(
+        self,
+        rig: RigLike | None,
+        preset: str | None,
+        seed: int | None,
+        generations: int | None,
+        changes: ConfigLike | None,
+    ) -> Self:
+        """This request with every argument that is not None put in."""
+        preset = self.preset if preset is None else choose("preset", preset, PRESETS)
+        config = self.config if preset == self.preset else PRESETS[preset]
+        if generations is not None:
+            config = override(config, {"generations": generations}, "the arguments")
+        if changes is not None:
+            table, source = (changes, "config") if isinstance(changes, Mapping) else (read_toml(changes), changes)
+            config = override(config, {**table, "generations": generations} if generations else table, source)
+        fields = {
+            "rig": load_rig(self.rig if rig is None else rig),
+            "seed": self.seed if seed is None else seed,
+        }
+        return parse(type(self), fields | {"preset": preset, "config": config}, "the arguments")
+
+    def check_continues(self, saved: Self, checkpoint: PathLike) -> None:
+        """A resumed run may change only how many generations it runs."""
+        same_length = dataclasses.replace(self.config, generations=saved.config.generations or self.config.generations)
+        differences = {
+            f"rig ({saved.rig.name}, as it was then)": self.rig != saved.rig,
+            f"preset ({saved.preset})": self.preset != saved.preset,
+            f"seed ({saved.seed})": self.seed != saved.seed,
+            "config": same_length != dataclasses.replace(saved.config, generations=same_length.generations),
+        }
+        for what, differs in differences.items():
+            if differs:
+                raise InputError(
+                    f"{checkpoint} was made with another {what}. Leave that option out to resume, "
+                    "or choose another --out"
+                )

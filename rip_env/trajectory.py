@@ -1,0 +1,126 @@
+"""One episode of a controller on a rig, and its figures of merit."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from rip_env.controllers import Actor
+from rip_env.plant import DT
+from rip_env.rig import DEFAULT_RIG, Rig, RigLike, load_rig
+from rip_env.signals import check_actions
+from rip_env.simulator import COST, DIVERGED, IN_BAND, VOLTS, Simulator
+from rip_env.task import EPISODE_STEPS, HOLD_STEPS, QUIET, check_scenario, start_state
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trajectory:
+    """Row n is the state at n · 0.01 s. A run that diverged ends early, and costs inf."""
+
+    name: str
+    rig: Rig
+    states: NDArray[np.float64]  # (rows, 4): θ, α, θ̇, α̇, unwrapped
+    volts: NDArray[np.float64]  # held until the next row
+    costs: NDArray[np.float64]  # of the step that led to the row
+    in_band: NDArray[np.bool_]
+
+    @property
+    def time(self) -> NDArray[np.float64]:
+        return np.round(np.arange(len(self.states)) * DT, 9)
+
+    @property
+    def diverged(self) -> bool:
+        return len(self.states) <= EPISODE_STEPS
+
+    @property
+    def cost(self) -> float:
+        return math.inf if self.diverged else float(self.costs.sum())
+
+    @property
+    def solved(self) -> bool:
+        """Whether |θ| < 0.1 and |α| < 0.05 throughout the last 2 s."""
+        return not self.diverged and bool(self.in_band[-HOLD_STEPS:].all())
+
+    @property
+    def settling_time(self) -> float | None:
+        """Seconds until it enters the band for good; None if unsolved."""
+        return float(self.time[np.flatnonzero(~self.in_band).max(initial=-1) + 1]) if self.solved else None
+
+    @property
+    def peak_arm(self) -> float:
+        return float(np.abs(self.states[:, 0]).max())
+
+    @property
+    def revolutions(self) -> int:
+        """Whole turns of the pendulum away from where it began."""
+        return int(np.abs(self.states[:, 1] - self.states[0, 1]).max() / (2 * math.pi))
+
+    @property
+    def rms_volts(self) -> float:
+        return self._rms(EPISODE_STEPS)
+
+    @property
+    def final_rms_volts(self) -> float:
+        """Over the last 2 s."""
+        return self._rms(HOLD_STEPS)
+
+    @property
+    def quiet(self) -> bool:
+        return not self.diverged and self.final_rms_volts < QUIET * self.rig.motor.max_voltage
+
+    def _rms(self, steps: int) -> float:
+        return float(np.sqrt(np.mean(self.volts[:EPISODE_STEPS][-steps:] ** 2)))
+
+    def to_dict(self) -> dict[str, Any]:
+        names = "solved quiet cost settling_time peak_arm revolutions rms_volts final_rms_volts"
+        return {name: getattr(self, name) for name in names.split()}
+
+    def to_pandas(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        states = dict(zip(("arm", "pendulum", "arm_rate", "pendulum_rate"), self.states.T, strict=True))
+        return pd.DataFrame({"time": self.time, **states, "volts": self.volts, "cost": self.costs})
+
+    def plot(self, ax: Any = None) -> "Figure":
+        """Angles, rates and voltage against time. `ax` is three axes, or one for the angles alone."""
+        from rip_env.plots.time_series import plot_trajectories
+
+        return plot_trajectories([self], ax=ax)
+
+    def __repr__(self) -> str:
+        return f"Trajectory({self.name!r} on {self.rig.name!r}: solved={self.solved}, cost={self.cost:.3f})"
+
+
+def rig_for(controller: object, rig: RigLike | None) -> Rig:
+    """The rig asked for, else the controller's own."""
+    return load_rig(getattr(controller, "rig", DEFAULT_RIG) if rig is None else rig)
+
+
+def simulate(
+    controller: Actor, rig: RigLike | None = None, scenario: str | ArrayLike = "swing-up", *, seed: int = 0
+) -> Trajectory:
+    """Run `controller` for 10 s from a scenario's name or from four numbers. `seed` draws a random start."""
+    rig = rig_for(controller, rig)
+    simulator = Simulator(rig)
+    column, limit = simulator.table[:, 0], rig.motor.max_voltage
+    column[:4] = start_state(scenario, np.random.default_rng(seed))
+    simulator.refresh()
+    column[COST] = 0
+    controller.reset()
+    rows = []
+    for step in range(EPISODE_STEPS + 1):
+        if step < EPISODE_STEPS:
+            column[VOLTS] = min(max(check_actions(controller.act(column[:4].copy()), 1).item(), -limit), limit)
+        rows.append(column.copy())
+        simulator.step()
+        if column[DIVERGED]:
+            break
+    table = np.array(rows)
+    name = check_scenario(scenario) if isinstance(scenario, str) else "custom start"
+    return Trajectory(name, rig, table[:, :4], table[:, VOLTS], table[:, COST], table[:, IN_BAND] > 0)

@@ -1,0 +1,43 @@
+import dataclasses
+import os
+
+import pytest
+from hypothesis import settings
+
+import rip_env
+
+os.environ["MPLBACKEND"] = "agg"
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def make_rig():
+    """make_rig(arm={"spring": 1e-3}): a built-in rig with some values changed."""
+
+    def make(base="qube-servo-2", **tables):
+        rig = rip_env.load_rig(base)
+        parts = {name: dataclasses.replace(getattr(rig, name), **values) for name, values in tables.items()}
+        return dataclasses.replace(rig, **parts)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def run_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("run")
+
+
+@pytest.fixture(scope="session")
+def evolved(run_folder):
+    """A real, shortened run."""
+    config = {"attempts": 2, "random_generations": 60, "refine_generations": 40, "polish_generations": 60}
+    return rip_env.evolve_controller(seed=11, config=config, out=run_folder)
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    import matplotlib.pyplot as plt
+
+    plt.close("all")

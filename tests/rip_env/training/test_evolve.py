@@ -1,0 +1,137 @@
+import json
+import shutil
+
+import pandas as pd
+import pytest
+
+from neuro.checkpoint import CHECKPOINT
+from rip_env import Controller, InputError, evolve_controller
+from rip_env.training.folder import claim
+
+SHORT = {
+    "attempts": 2,
+    "random_generations": 24,
+    "refine_generations": 12,
+    "polish_generations": 12,
+    "patience": 20,
+    "neat": {"population": 40},
+}
+
+
+@pytest.fixture
+def no_plots(monkeypatch):
+    monkeypatch.setattr("rip_env.plots.run.save_run_plots", lambda *_: None)
+
+
+def test_it_solves_the_task_through_the_phases_in_order(evolved):
+    assert evolved.report.solved and evolved.report.quiet
+    assert evolved.report.unseen_solved > 0.95
+    phases = evolved.history["phase"].unique().tolist()
+    assert phases == [
+        "stabilize",
+        "stabilize-arm",
+        "swing-up",
+        "swing-up-arm",
+        "random starts",
+        "refine",
+        "polish",
+    ]
+
+
+def test_the_folder_holds_the_results(evolved, run_folder):
+    assert Controller.load(run_folder / "controller.json") == evolved.controller
+    pd.testing.assert_frame_equal(pd.read_csv(run_folder / "history.csv"), evolved.history)
+    summary = json.loads((run_folder / "summary.json").read_text())
+    assert summary["cost"] == evolved.report.cost == pytest.approx(evolved.history["champion_cost"].iloc[-1])
+    assert {path.name for path in run_folder.glob("*.png")} == {
+        "trajectories.png",
+        "learning.png",
+        "network.png",
+    }
+
+
+def test_the_seed_alone_decides():
+    one, two, other = (
+        evolve_controller(seed=seed, threads=threads, generations=70, config=SHORT)
+        for seed, threads in [(0, 1), (0, 2), (1, 2)]
+    )
+    assert one.controller == two.controller != other.controller
+    pd.testing.assert_frame_equal(one.history, two.history)
+
+
+@pytest.mark.parametrize(("preset", "config"), [("default", SHORT), ("paper", {})])
+def test_resuming_in_every_phase_ends_where_an_unbroken_run_does(tmp_path, no_plots, preset, config):
+    whole = evolve_controller(preset=preset, generations=120, config=config, out=tmp_path / "whole")
+    assert preset == "paper" or {"polish", "refine"} <= set(whole.history["phase"])
+    evolve_controller(preset=preset, generations=1, config=config, out=tmp_path / "parts")
+    for generations in range(10, 121, 11):
+        evolve_controller(generations=generations, out=tmp_path / "parts", resume=True)
+    for name in ("controller.json", "history.csv", "champions.json"):
+        assert (tmp_path / "parts" / name).read_text() == (tmp_path / "whole" / name).read_text()
+
+
+def test_the_paper_preset_simulates_every_child_for_exactly_n_generations():
+    result = evolve_controller(preset="paper", generations=30)
+    assert result.history["evaluations"].tolist() == list(range(200, 3200, 100))
+    assert result.history["best_cost"].is_monotonic_decreasing
+    assert [item.signal for item in result.controller.inputs] == [
+        "arm",
+        "pendulum",
+        "arm_rate",
+        "pendulum_rate",
+    ]
+
+
+def test_a_stuck_search_starts_again_and_then_gives_up():
+    result = evolve_controller(config={"inputs": ["arm"], "patience": 5, "rounds": 1})  # blind to the pendulum
+    assert result.history["attempt"].tolist() == [1] * 5 + [2] * 5 + [3] * 5
+    assert not result.report.solved
+
+
+def test_a_run_is_replaced_only_when_asked_and_only_by_a_valid_one(evolved, run_folder, tmp_path, no_plots):
+    folder = shutil.copytree(run_folder, tmp_path / "copy")
+    (folder / "notes.txt").write_text("mine")
+    with pytest.raises(InputError, match="already holds a run"):
+        evolve_controller(out=folder)
+    with pytest.raises(InputError, match="seed"):
+        evolve_controller(seed=-1, out=folder, overwrite=True)
+    assert Controller.load(folder / "controller.json") == evolved.controller
+    evolve_controller(generations=1, out=folder, overwrite=True)
+    assert Controller.load(folder / "controller.json") != evolved.controller
+    assert (folder / "notes.txt").read_text() == "mine"
+
+
+def test_two_runs_cannot_share_a_folder(tmp_path):
+    with claim(tmp_path, False, False), pytest.raises(InputError, match="another run"):
+        evolve_controller(out=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"seed": 5}, r"another seed \(11\)"),
+        ({"rig": "srv02"}, "another rig"),
+        ({"preset": "paper"}, "another preset"),
+        ({"config": {"starts": 64}}, "another config"),
+        ({"generations": 2}, "already at generation"),
+    ],
+)
+def test_a_resume_never_mixes_settings(evolved, run_folder, settings, message):
+    with pytest.raises(InputError, match=message):
+        evolve_controller(out=run_folder, resume=True, **settings)
+
+
+def test_a_missing_or_damaged_checkpoint_is_named(evolved, run_folder, tmp_path):
+    with pytest.raises(InputError, match="no checkpoint"):
+        evolve_controller(out=tmp_path, resume=True)
+    saved = CHECKPOINT.load_archive(run_folder / "checkpoint.npz")
+    saved["search"]["loop"]["optimizer"]["genes"]["links"]["target"][0, 0] = 10**7
+    CHECKPOINT.save_archive(tmp_path / "checkpoint.npz", saved)
+    with pytest.raises(InputError, match=r"checkpoint\.npz.*index out of range"):
+        evolve_controller(out=tmp_path, resume=True)
+
+
+def test_a_misspelt_setting_is_named(tmp_path):
+    (tmp_path / "c.toml").write_text("[neat]\npopulaton = 50\n")
+    with pytest.raises(InputError, match=r"c\.toml: unknown key 'neat\.populaton'; did you mean 'population'"):
+        evolve_controller(config=tmp_path / "c.toml")
