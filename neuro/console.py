@@ -23,7 +23,7 @@ def say(text: str, style: str | None = None) -> None:
 def command() -> Iterator[None]:
     """Announce compilation, and turn bad input into a message and exit code 2."""
     os.environ["MPLBACKEND"] = "agg"  # commands save pictures and open no window
-    notice = "Compiling for this processor. It takes up to half a minute, and only the first time."
+    notice = "Compiling for this processor. It takes about half a minute, and only the first time."
     try:
         with on_first_compilation(lambda: say(notice)):
             yield

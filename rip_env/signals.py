@@ -8,7 +8,8 @@ from gymnasium.spaces import Box, Space
 from numpy.typing import ArrayLike, NDArray
 
 from neuro.errors import InputError
-from rip_env.simulator import ARM, ARM_RATE, COS, COST, LIMIT, PENDULUM_RATE, SHAPED_ERROR, SIN, WRAPPED
+from rip_env.simulator import ARM, ARM_RATE, COS, COST, PENDULUM_RATE, SHAPED_ERROR, SIN, WRAPPED
+from rip_env.task import LIMIT
 
 OBSERVATIONS = {
     "trig": (ARM, SIN, COS, ARM_RATE, PENDULUM_RATE),

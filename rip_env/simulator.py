@@ -8,9 +8,8 @@ from neuro.lanes import load, store, zeros
 from rip_env.dynamics import load_state, step, store_state, wrap
 from rip_env.plant import DT, Plant
 from rip_env.rig import Rig
-from rip_env.task import in_band, shaped_error, step_cost
+from rip_env.task import LIMIT, in_band, shaped_error, step_cost
 
-LIMIT = 1e5  # rad and rad/s. No real rig gets near it, so a simulation beyond it has diverged.
 _WIDTH = 8
 # Rows of `Simulator.table`.
 ARM, PENDULUM, ARM_RATE, PENDULUM_RATE, SIN, COS, WRAPPED, COST, SHAPED_ERROR, IN_BAND, DIVERGED, VOLTS = range(12)

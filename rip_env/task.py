@@ -17,6 +17,7 @@ ARM_BAND, PENDULUM_BAND = 0.1, 0.05  # rad
 QUIET = 0.02  # RMS volts over the limit
 RATE_RANGE = 30.0  # rad/s
 MAX_START = 1000.0  # rad and rad/s
+LIMIT = 1e5  # rad and rad/s. No real rig gets near it, so a simulation beyond it has diverged.
 
 SCENARIOS = {
     "stabilize": (0.0, 0.2, 0.0, 0.0),

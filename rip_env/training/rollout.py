@@ -13,7 +13,7 @@ from neuro.threads import Threads
 from rip_env.controllers.wiring import Wiring, command, sense
 from rip_env.dynamics import State, load_state, step
 from rip_env.plant import DT, Plant
-from rip_env.task import EPISODE_STEPS, HOLD_STEPS, QUIET, error, in_band, shaped_error
+from rip_env.task import EPISODE_STEPS, HOLD_STEPS, LIMIT, QUIET, error, in_band, shaped_error
 
 BLOCK = 32  # lanes stepped together: enough independent work to hide the latency of RK4's chain
 NARROW = 4  # with up to this many starts, several networks share a block
@@ -67,7 +67,7 @@ def rollout(
 
     threads.split(work, blocks)
     table = totals[:, : networks.size * group].reshape(6, -1, group)[:, :, : len(starts)].astype(np.float64)
-    table[:, ~np.isfinite(table[0])] = np.inf
+    table[:, ~(table[0] + table[5] < LIMIT)] = np.inf
     if huge.any():
         table[:, np.searchsorted(networks.first_link[networks.first_node], np.flatnonzero(huge), "right") - 1] = np.inf
     cost, shaped, final_drop, final_power, unsettled, peak_arm = table
