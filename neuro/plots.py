@@ -39,14 +39,18 @@ def axes_grid(
     return grid.flat[0].figure, grid.reshape(rows, columns)
 
 
+def picture_format(path: PathLike) -> str:
+    kind = Path(path).suffix.lower().lstrip(".")
+    if kind not in FORMATS:
+        raise InputError(f"{path}: end a picture's name in one of .{', .'.join(FORMATS)}")
+    return kind
+
+
 def save_figure(figure: Figure, path: PathLike) -> None:
     """Write a figure in the format of the path's ending, and close it."""
-    kind = Path(path).suffix.lower().lstrip(".")
     try:
-        if kind not in FORMATS:
-            raise InputError(f"{path}: end a picture's name in one of .{', .'.join(FORMATS)}")
         with atomic(path) as file:
-            figure.savefig(file, format=kind, dpi=110)
+            figure.savefig(file, format=picture_format(path), dpi=110)
     finally:
         plt.close(figure)
 

@@ -7,24 +7,39 @@ import gymnasium
 
 if TYPE_CHECKING:
     from neuro.errors import InputError
+    from rip_env import plots
+    from rip_env.comparison import Comparison, compare
+    from rip_env.controllers.agent import Agent
+    from rip_env.controllers.classical import LQR, EnergySwingUp
     from rip_env.controllers.neural import Controller
     from rip_env.plant import linearize
+    from rip_env.policy.evolve import PolicyResult, evolve_policy
+    from rip_env.policy.network import Policy
     from rip_env.report import Report, evaluate
     from rip_env.rig import Rig, load_rig
     from rip_env.training.evolve import EvolutionResult, evolve_controller
     from rip_env.trajectory import Trajectory, simulate
 
 __all__ = [
+    "LQR",
+    "Agent",
+    "Comparison",
     "Controller",
+    "EnergySwingUp",
     "EvolutionResult",
     "InputError",
+    "Policy",
+    "PolicyResult",
     "Report",
     "Rig",
     "Trajectory",
+    "compare",
     "evaluate",
     "evolve_controller",
+    "evolve_policy",
     "linearize",
     "load_rig",
+    "plots",
     "simulate",
 ]
 
@@ -32,6 +47,11 @@ __all__ = [
 _MODULES = {
     "neuro.errors": ["InputError"],
     "rip_env.controllers.neural": ["Controller"],
+    "rip_env.comparison": ["Comparison", "compare"],
+    "rip_env.controllers.agent": ["Agent"],
+    "rip_env.controllers.classical": ["LQR", "EnergySwingUp"],
+    "rip_env.policy.evolve": ["PolicyResult", "evolve_policy"],
+    "rip_env.policy.network": ["Policy"],
     "rip_env.plant": ["linearize"],
     "rip_env.report": ["Report", "evaluate"],
     "rip_env.rig": ["Rig", "load_rig"],
@@ -41,6 +61,8 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plots":
+        return importlib.import_module("rip_env.plots")
     for module, names in _MODULES.items():
         if name in names:
             return getattr(importlib.import_module(module), name)
@@ -51,4 +73,9 @@ def __dir__() -> list[str]:
     return list(__all__)
 
 
-gymnasium.register("RotaryPendulum-v0", entry_point="rip_env.env:RotaryPendulumEnv", max_episode_steps=1000)
+gymnasium.register(
+    "RotaryPendulum-v0",
+    entry_point="rip_env.env:RotaryPendulumEnv",
+    vector_entry_point="rip_env.vector:RotaryPendulumVectorEnv",
+    max_episode_steps=1000,
+)

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from neuro.elementary import TAU, clip, sincos_turns
 from neuro.jit import inline
-from neuro.lanes import Lanes, floor, load, store
+from neuro.lanes import Lanes, floor, is_single, load, store
 from rip_env.plant import DT, Plant
 
 
@@ -97,3 +97,12 @@ def step(p: Plant, x: State, volts: Lanes) -> State:
         )
         x = _ahead(x, h / 6, total)
     return x
+
+
+@inline
+def flushed(x: State) -> State:
+    """In float32, round away less than 1e-10: a perfect balance would decay to subnormal floats, which are slow."""
+    if not is_single(x.theta):
+        return x
+    q = 2.0**-10
+    return State((x.theta + q) - q, (x.alpha + q) - q, (x.theta_dot + q) - q, (x.alpha_dot + q) - q, x.sin, x.cos)

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from neuro.errors import InputError
 from rip_env import signals
+from rip_env.plant import DT
+from rip_env.render.display import Display
 from rip_env.rig import DEFAULT_RIG, RigLike, load_rig
 from rip_env.simulator import COST, DIVERGED, VOLTS, Simulator
 from rip_env.task import RANDOM, check_scenario, check_state, start_state
@@ -41,17 +43,23 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
     and the step's "cost". An episode terminates only if the simulation diverges.
     """
 
+    metadata = {"render_modes": ["human", "rgb_array"], "render_fps": round(1 / DT)}  # noqa: RUF012
+
     def __init__(
         self,
         rig: RigLike = DEFAULT_RIG,
         scenario: str = RANDOM,
         observation: str = "trig",
         reward: str = "shaped",
+        render_mode: str | None = None,
     ) -> None:
         self.rig = load_rig(rig)
         self.scenario = check_scenario(scenario)
+        self.render_mode = render_mode and signals.choose("render_mode", render_mode, self.metadata["render_modes"])
         self._rows = signals.observation_rows(observation)
         self._reward = signals.choose("reward", reward, signals.REWARDS)
+        self._display = Display(self.rig)
+        self._steps = 0
         self.observation_space = signals.observation_space(self._rows)
         self.action_space = signals.action_space()
         self._simulator = Simulator(self.rig)
@@ -64,12 +72,24 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
         column = self._simulator.table[:, 0]
         column[:4], column[VOLTS] = start_state(start, self.np_random), 0
         self._simulator.refresh()
+        self._steps = 0
+        if self.render_mode == "human":
+            self.render()
         return column[self._rows].astype(np.float32), {"state": column[:4].copy(), "cost": 0.0}
 
     def step(self, action: ArrayLike) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
         column = self._simulator.table[:, 0]
         column[VOLTS] = min(max(signals.check_actions(action, 1).item(), -1), 1) * self.rig.motor.max_voltage
         self._simulator.step()
+        self._steps += 1
+        if self.render_mode == "human":
+            self.render()
         info = {"state": column[:4].copy(), "cost": float(column[COST])}
         reward = float(signals.rewards(self._reward, column))
         return column[self._rows].astype(np.float32), reward, bool(column[DIVERGED]), False, info
+
+    def render(self) -> Any:
+        return self._display.render(self.render_mode, self._simulator.table[:, 0], self._steps)
+
+    def close(self) -> None:
+        self._display.close()

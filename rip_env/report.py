@@ -4,17 +4,22 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from neuro.errors import InputError
 from neuro.threads import Threads
-from rip_env.controllers.neural import Controller
+from rip_env.controllers import Compiled
+from rip_env.controllers.agent import Agent, ControllerLike, as_actor
 from rip_env.plant import Plant
 from rip_env.rig import Rig, RigLike
-from rip_env.task import SCENARIOS, unseen_starts
-from rip_env.training.rollout import rollout
+from rip_env.simulator import COST, DIVERGED, IN_BAND, VOLTS, Simulator
+from rip_env.task import EPISODE_STEPS, HOLD_STEPS, SCENARIOS, unseen_starts
 from rip_env.trajectory import Trajectory, rig_for, simulate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+MAX_STARTS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -59,12 +64,43 @@ class Report:
         return plot_trajectories(list(self.runs.values()), ax=ax)
 
 
+def outcomes(
+    controller: ControllerLike, rig: Rig, starts: NDArray[np.float64], threads: int | None = None
+) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
+    """Whether each of `starts` (starts, 4) is solved, and its cost, by the fastest way the controller has."""
+    actor = as_actor(controller, rig)
+    if isinstance(actor, Compiled):
+        with Threads(threads) as pool:
+            scores = actor.scores(Plant.of(rig), starts, pool)
+        return scores.solved[0], scores.cost[0]
+    if isinstance(actor, Agent) and actor.vectorized:
+        return _in_lockstep(actor, rig, starts)
+    solved, costs = zip(*((run.solved, run.cost) for run in (simulate(actor, rig, x) for x in starts)), strict=True)
+    return np.array(solved), np.array(costs)
+
+
+def _in_lockstep(agent: Agent, rig: Rig, starts: NDArray[np.float64]) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
+    simulator = Simulator(rig, len(starts))
+    table, held, costs = simulator.table, np.ones(len(starts), bool), np.zeros(len(starts))
+    table[:4] = starts.T
+    simulator.refresh()
+    agent.reset()
+    for remaining in reversed(range(EPISODE_STEPS)):
+        table[VOLTS] = agent.volts(table)
+        simulator.step()
+        costs += np.where(table[DIVERGED], np.inf, table[COST])
+        if remaining < HOLD_STEPS:
+            held &= table[IN_BAND] > 0
+    return held & np.isfinite(costs), costs
+
+
 def evaluate(
-    controller: Controller, rig: RigLike | None = None, *, starts: int = 1000, threads: int | None = None
+    controller: ControllerLike, rig: RigLike | None = None, *, starts: int = 1000, threads: int | None = None
 ) -> Report:
     """Run the four scenarios and `starts` unseen starts, on the controller's own rig unless another is given."""
+    if not 1 <= starts <= MAX_STARTS:
+        raise InputError(f"starts is {starts}; give a number from 1 to {MAX_STARTS:,}")
     rig = rig_for(controller, rig)
     runs = {name: simulate(controller, rig, name) for name in SCENARIOS}
-    with Threads(threads) as pool:
-        scores = rollout(Plant.of(rig), *controller.packed, unseen_starts(starts), pool)
-    return Report(rig, runs, starts, float(np.mean(scores.solved)), float(np.mean(scores.cost)))
+    solved, costs = outcomes(controller, rig, unseen_starts(starts), threads)
+    return Report(rig, runs, starts, float(solved.mean()), float(costs.mean()))

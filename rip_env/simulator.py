@@ -10,7 +10,7 @@ from rip_env.plant import DT, Plant
 from rip_env.rig import Rig
 from rip_env.task import LIMIT, in_band, shaped_error, step_cost
 
-_WIDTH = 8
+_WIDTH = 16
 # Rows of `Simulator.table`.
 ARM, PENDULUM, ARM_RATE, PENDULUM_RATE, SIN, COS, WRAPPED, COST, SHAPED_ERROR, IN_BAND, DIVERGED, VOLTS = range(12)
 _WORST_COST = DT * LIMIT  # more than any state within the limit costs

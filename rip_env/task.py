@@ -25,6 +25,7 @@ SCENARIOS = {
     "swing-up": (0.0, math.pi, 0.0, 0.0),
     "swing-up-arm": (math.pi / 2, math.pi, 0.0, 0.0),
 }
+SCENARIO_STARTS = np.array(list(SCENARIOS.values()))
 RANDOM = "random"
 _RANDOM_RANGE = np.array([math.pi / 2, math.pi, 2.0, 2.0])
 
@@ -88,11 +89,17 @@ def in_band(x: State) -> Lanes:
 
 
 @inline
+def energy_error(p: Plant, x: State) -> Lanes:
+    """The pendulum's energy over G: 0 upright at rest, −2 hanging."""
+    return (0.5 * p.B / p.G) * x.alpha_dot * x.alpha_dot + x.cos - 1.0
+
+
+@inline
 def shaped_error(p: Plant, x: State) -> Lanes:
-    """d/(d + ½) + ½·e/(1 + e) within [0, 1.5], with d the error and e the pendulum's energy error over G.
+    """d/(d + ½) + ½·e/(1 + e) within [0, 1.5], with d the error and e the size of the energy error.
 
     Under the plain error, swinging over the top for ever costs less than hanging, and traps a search.
     """
     d = error(x)
-    e = abs((0.5 * p.B / p.G) * x.alpha_dot * x.alpha_dot + x.cos - 1.0)
+    e = abs(energy_error(p, x))
     return d / (d + 0.5) + 0.5 * e / (1.0 + e)

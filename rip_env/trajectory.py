@@ -1,22 +1,26 @@
 """One episode of a controller on a rig, and its figures of merit."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rip_env.controllers import Actor
-from rip_env.plant import DT
+from neuro.errors import InputError
+from rip_env.controllers.agent import ControllerLike, as_actor
+from rip_env.plant import DT, Plant
 from rip_env.rig import DEFAULT_RIG, Rig, RigLike, load_rig
 from rip_env.signals import check_actions
-from rip_env.simulator import COST, DIVERGED, IN_BAND, VOLTS, Simulator
+from rip_env.simulator import ARM_RATE, COS, COST, DIVERGED, IN_BAND, PENDULUM_RATE, SIN, VOLTS, Simulator
 from rip_env.task import EPISODE_STEPS, HOLD_STEPS, QUIET, check_scenario, start_state
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
+
+MAX_PUSH = 100  # rad/s
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,6 +33,7 @@ class Trajectory:
     volts: NDArray[np.float64]  # held until the next row
     costs: NDArray[np.float64]  # of the step that led to the row
     in_band: NDArray[np.bool_]
+    push_time: float | None = None
 
     @property
     def time(self) -> NDArray[np.float64]:
@@ -97,16 +102,34 @@ class Trajectory:
         return f"Trajectory({self.name!r} on {self.rig.name!r}: solved={self.solved}, cost={self.cost:.3f})"
 
 
+def stack(runs: Mapping[str, Trajectory], column: str) -> "pd.DataFrame":
+    """Several runs as one long table, with their names in `column`."""
+    import pandas as pd
+
+    return pd.concat({name: run.to_pandas() for name, run in runs.items()}, names=[column]).reset_index(0)
+
+
 def rig_for(controller: object, rig: RigLike | None) -> Rig:
     """The rig asked for, else the controller's own."""
     return load_rig(getattr(controller, "rig", DEFAULT_RIG) if rig is None else rig)
 
 
 def simulate(
-    controller: Actor, rig: RigLike | None = None, scenario: str | ArrayLike = "swing-up", *, seed: int = 0
+    controller: ControllerLike,
+    rig: RigLike | None = None,
+    scenario: str | ArrayLike = "swing-up",
+    *,
+    seed: int = 0,
+    push: tuple[float, float] | None = None,
 ) -> Trajectory:
-    """Run `controller` for 10 s from a scenario's name or from four numbers. `seed` draws a random start."""
+    """Run a controller, or any function from observation to action, for 10 s.
+
+    `scenario` is a name or four numbers, and `seed` draws the `random` one. `push` is (seconds, rad/s):
+    a tap on the pendulum that changes its rate by that much.
+    """
     rig = rig_for(controller, rig)
+    controller = as_actor(controller, rig)
+    push_step, push_rate = _check_push(push) if push is not None else (None, 0.0)
     simulator = Simulator(rig)
     column, limit = simulator.table[:, 0], rig.motor.max_voltage
     column[:4] = start_state(scenario, np.random.default_rng(seed))
@@ -115,6 +138,8 @@ def simulate(
     controller.reset()
     rows = []
     for step in range(EPISODE_STEPS + 1):
+        if step == push_step:
+            _tap(Plant.of(rig), column, push_rate)
         if step < EPISODE_STEPS:
             column[VOLTS] = min(max(check_actions(controller.act(column[:4].copy()), 1).item(), -limit), limit)
         rows.append(column.copy())
@@ -123,4 +148,21 @@ def simulate(
             break
     table = np.array(rows)
     name = check_scenario(scenario) if isinstance(scenario, str) else "custom start"
-    return Trajectory(name, rig, table[:, :4], table[:, VOLTS], table[:, COST], table[:, IN_BAND] > 0)
+    push_time = None if push_step is None else push_step * DT
+    return Trajectory(name, rig, table[:, :4], table[:, VOLTS], table[:, COST], table[:, IN_BAND] > 0, push_time)
+
+
+def _check_push(push: tuple[float, float]) -> tuple[int, float]:
+    try:
+        seconds, rate = map(float, push)
+    except (TypeError, ValueError):
+        seconds = rate = math.nan
+    if not (0 <= seconds < EPISODE_STEPS * DT and abs(rate) <= MAX_PUSH):
+        raise InputError(f"the push is {push!r}; give a time from 0 to under 10 s, and up to ±{MAX_PUSH} rad/s")
+    return round(seconds / DT), rate
+
+
+def _tap(plant: Plant, column: NDArray[np.float64], rate: float) -> None:
+    """An impulse about the pendulum's pivot. The arm recoils, since its own momentum is kept."""
+    column[PENDULUM_RATE] += rate
+    column[ARM_RATE] += rate * plant.C * column[COS] / (plant.A + plant.B * column[SIN] ** 2)

@@ -5,9 +5,12 @@ import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from neuro.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 PathLike = str | os.PathLike[str]
 MEGABYTE = 2**20
@@ -68,6 +71,7 @@ def atomic(path: PathLike) -> Iterator[IO[bytes]]:
         partial.unlink(missing_ok=True)
 
 
-def write_text(path: PathLike, text: str) -> None:
+def write_csv(path: PathLike, table: "pd.DataFrame") -> None:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     with atomic(path) as file:
-        file.write(text.encode())
+        table.replace(r"^([=+\-@\t\r])", r"'\1", regex=True).to_csv(file, index=False, lineterminator="\n")

@@ -41,6 +41,7 @@ class NEATConfig:
     weight_steps: Literal["paper", "log-uniform"] = "log-uniform"
     node_beside_link: Share = 0.5  # share of new nodes that leave the old link in place
     node_wiring: Share = 1.0  # odds that each input, and the bias, also feeds such a node
+    node_loop: Share = 0.0  # odds that it feeds itself too, which gives it a memory
     dbm_base: Literal["donor", "self"] = "self"  # what the scaled difference is added to
     dbm_mean: Finite = 0.5  # F ~ N(dbm_mean, dbm_sd)
     dbm_sd: NonNegative = 0.1

@@ -106,6 +106,8 @@ def add_node(genome: Genome, counter: NDArray[np.int64], operators: Operators, r
                 append_link(genome, counter, source, node, normal(rng))
         if link["source"] >= genome.n_sources:
             append_link(genome, counter, link["source"], node, normal(rng))
+        if operators.node_loop and uniform(rng) < operators.node_loop:
+            append_link(genome, counter, node, node, uniform(rng))
         weight = fresh_weight(operators, rng)  # mostly small, so that the child behaves much as before
     else:
         append_link(genome, counter, link["source"], node, 1.0)

@@ -25,6 +25,7 @@ class Operators(NamedTuple):
     log_uniform: bool
     node_beside_link: float
     node_wiring: float
+    node_loop: float
     dbm_from_self: bool
     dbm_mean: float
     dbm_sd: float
@@ -42,6 +43,7 @@ class Operators(NamedTuple):
             config.weight_steps == "log-uniform",
             config.node_beside_link,
             config.node_wiring,
+            config.node_loop if config.recurrent else 0.0,
             config.dbm_base == "self",
             config.dbm_mean,
             config.dbm_sd,

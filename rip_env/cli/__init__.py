@@ -2,8 +2,11 @@
 
 import typer
 
+from rip_env.cli.animate import animate
+from rip_env.cli.compare import compare
 from rip_env.cli.evaluate import evaluate
 from rip_env.cli.evolve import evolve
+from rip_env.cli.plot import plot
 
 app = typer.Typer(
     help="Evolve, evaluate and plot controllers for a rotary inverted pendulum.",
@@ -12,5 +15,5 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for function in (evolve, evaluate):
+for function in (evolve, evaluate, plot, compare, animate):
     app.command()(function)

@@ -1,5 +1,6 @@
 """Options that several commands take."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,3 +10,29 @@ RigOption = Annotated[
     typer.Option(metavar="NAME|FILE", help="qube-servo-2, qube-servo-3, srv02, or a rig's TOML file."),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON in place of the table.")]
+CONTROLLER_HELP = (
+    "A controller.json, a run's folder, lqr or energy-swing-up. PATH@N is that run's champion at generation N."
+)
+ControllerArgument = Annotated[str, typer.Argument(metavar="CONTROLLER", help=CONTROLLER_HELP)]
+GenerationOption = Annotated[
+    int | None, typer.Option(metavar="N", help="Use the champion as it was at this generation.")
+]
+StartOption = Annotated[
+    str | None,
+    typer.Option(
+        "--start",
+        "--scenario",
+        metavar="NAME|STATE",
+        help='A scenario, or arm and pendulum angles (rad) and their rates (rad/s), like "0, pi, 0, 0".',
+    ),
+]
+SeedOption = Annotated[int, typer.Option(metavar="N", min=0, help="Draws the random start.")]
+PushOption = Annotated[
+    float | None,
+    typer.Option(metavar="RAD/S", help="Tap the pendulum, changing its rate by this much; 2 with --push-at alone."),
+]
+PushAtOption = Annotated[float | None, typer.Option(metavar="SECONDS", help="When to push; 3 if left out.")]
+UntilOption = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="How much to show; if left out, a second past settling.")
+]
+CsvOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the trajectories as CSV.")]

@@ -9,6 +9,7 @@ from rich import box
 from rich.table import Table
 
 from neuro.console import results
+from rip_env.comparison import Comparison
 from rip_env.report import Report
 from rip_env.trajectory import Trajectory
 
@@ -54,3 +55,14 @@ def print_report(report: Report) -> None:
         f"at a mean cost of {cost_text(report.unseen_cost)}",
         soft_wrap=True,
     )
+
+
+def print_comparison(comparison: Comparison) -> None:
+    run = next(iter(comparison.runs.values()))
+    push = "" if run.push_time is None else f", pushed at {run.push_time:g} s"
+    results.print(f"Rig: {run.rig.name}. Start: {run.name}{push}.", soft_wrap=True)
+    rows = [
+        [name, *run_cells(comparison.runs[name]), cost_text(r.cost), f"{r.unseen_solved:.1%}", cost_text(r.unseen_cost)]
+        for name, r in comparison.reports.items()
+    ]
+    print_table(["controller"], [*RUN_COLUMNS, "4-scenario\ncost", "unseen\nsolved", "unseen\ncost"], rows)

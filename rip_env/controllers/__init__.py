@@ -2,10 +2,22 @@
 
 from typing import Protocol, runtime_checkable
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from neuro.threads import Threads
+from rip_env.plant import Plant
+from rip_env.scoring import Scores
 
 
 @runtime_checkable
 class Actor(Protocol):
     def reset(self) -> None: ...
     def act(self, state: ArrayLike) -> float: ...
+
+
+@runtime_checkable
+class Compiled(Actor, Protocol):
+    """A controller that can run many whole episodes without returning to Python."""
+
+    def scores(self, plant: Plant, starts: NDArray[np.float64], threads: Threads) -> Scores: ...

@@ -1,5 +1,7 @@
 """An evolved controller, and its file."""
 
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -7,17 +9,24 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic.dataclasses import dataclass
 
 from neuro.config import CHECKED, Finite, parse, to_dict
+from neuro.errors import InputError
 from neuro.io.files import PathLike
 from neuro.io.formats import Format
 from neuro.jit import kernel
 from neuro.lanes import store, zeros
 from neuro.network import Network, Networks
+from neuro.threads import Threads
+from rip_env.controllers.rollout import rollout
 from rip_env.controllers.wiring import Wiring, check_signals, command, sense
 from rip_env.dynamics import load_state
+from rip_env.plant import Plant
 from rip_env.rig import Rig
+from rip_env.scoring import Scores
 from rip_env.task import check_state
 
 CONTROLLER = Format("controller", version=1, megabytes=8)
+CHAMPIONS = Format("champions", version=1, megabytes=256)
+CONTROLLER_FILE, CHAMPIONS_FILE = "controller.json", "champions.json"
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -62,12 +71,31 @@ class Controller:
         _act(*self.packed, column, self.__dict__["_values"], action)
         return action.item() * self.rig.motor.max_voltage
 
+    def scores(self, plant: Plant, starts: NDArray[np.float64], threads: Threads) -> Scores:
+        return rollout(plant, *self.packed, starts, threads)
+
     def save(self, path: PathLike) -> None:
         CONTROLLER.save_json(path, to_dict(self))
 
     @classmethod
-    def load(cls, path: PathLike) -> Self:
-        return parse(cls, CONTROLLER.load_json(path), path)
+    def load(cls, path: PathLike, generation: int | None = None) -> Self:
+        """From a file or a run's folder. With `generation`, the run's champion as it was then."""
+        file = Path(path, CONTROLLER_FILE) if Path(path).is_dir() else Path(path)
+        final = parse(cls, CONTROLLER.load_json(file), file)
+        if generation is None:
+            return final
+        lineage = file.with_name(CHAMPIONS_FILE)
+        networks = parse(dict[int, Network], CHAMPIONS.load_json(lineage).get("networks"), lineage)
+        if not networks or networks[max(networks)] != final.network:
+            raise InputError(f"{lineage} is from another run than {file}; keep a run's files together")
+        if generation < min(networks):
+            raise InputError(f"{lineage}: there is no champion before generation {min(networks)}")
+        network = networks[max(since for since in networks if since <= generation)]
+        return parse(cls, to_dict(final) | {"network": network}, lineage)
+
+
+def save_champions(path: PathLike, champions: Mapping[int, Controller]) -> None:
+    CHAMPIONS.save_json(path, {"networks": {str(since): to_dict(item.network) for since, item in champions.items()}})
 
 
 @kernel

@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from neuro import plots
+from neuro import InputError, plots
 from rip_env.controllers.neural import Controller
 from rip_env.controllers.wiring import SIGNALS
+from rip_env.policy.network import Policy
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,7 +21,13 @@ if TYPE_CHECKING:
 _SYMBOLS = ("θ", "α", "dθ/dt", "dα/dt", "sin α", "cos α", "θ when low", "dθ/dt when low", "dα/dt when low")
 
 
-def plot_network(controller: Controller, ax: Axes | None = None) -> Figure:
+def plot_network(controller: object, ax: Axes | None = None) -> Figure:
+    """The network of an evolved `Controller` or `Policy`."""
+    if isinstance(controller, Policy):
+        inputs = [f"observation {i}" for i in range(controller.network.n_inputs)]
+        return plots.plot_network(controller.network, inputs, [f"out {i}" for i in range(controller.actions.n)], ax)
+    if not isinstance(controller, Controller):
+        raise InputError(f"{controller!r:.60} has no network to draw; give an evolved controller")
     names = [_SYMBOLS[SIGNALS.index(item.signal)] for item in controller.inputs]
     return plots.plot_network(controller.network, names, ["action"], ax)
 

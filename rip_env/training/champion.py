@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from neuro.network import Network, Networks
 from neuro.threads import Threads
+from rip_env.controllers.rollout import rollout
 from rip_env.controllers.wiring import Wiring
 from rip_env.plant import Plant
-from rip_env.training.curriculum import SCENARIO_STARTS
-from rip_env.training.rollout import rollout
+from rip_env.task import SCENARIO_STARTS
 
 VALIDATION_STARTS = 252  # with the four scenarios, whole blocks of lanes
 _FAILURE = 20.0  # the cost put on a start that is not solved, or not quietly

@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rip_env.plant import DT, Plant
-from rip_env.task import EPISODE_STEPS, SCENARIOS
+from rip_env.task import EPISODE_STEPS, SCENARIO_STARTS, SCENARIOS
 from rip_env.training.config import TrainingConfig
 from rip_env.training.objective import Objective
 
-SCENARIO_STARTS = np.array(list(SCENARIOS.values()))
 EXPLORE = Objective(shaped=1.0, arm=3.0, scenario_share=0.4)
 REFINE = Objective(shaped=0.3, arm=1.0, scenario_share=0.5)
 
@@ -50,9 +49,9 @@ def phases(config: TrainingConfig) -> list[Phase]:
 
 
 def episode_steps(plant: Plant, setbacks: int) -> int:
-    """Training episodes last four swings of the pendulum. Each round that fails gives a weak motor longer."""
+    """Training episodes last three swings of the pendulum. Each round that fails gives a weak motor longer."""
     period = 2 * math.pi * math.sqrt(plant.B / plant.G)
-    return round(min(max(4 * period, 2.5) * (1 + 0.5 * min(setbacks, 4)) / DT, EPISODE_STEPS))
+    return round(min(max(3 * period, 2.0) * (1 + 0.5 * min(setbacks, 4)) / DT, EPISODE_STEPS))
 
 
 def arm_strictness(setbacks: int) -> float:

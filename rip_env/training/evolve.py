@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 from neuro.checkpoint import CHECKPOINT, Checkpointer
 from neuro.config import parse, to_dict
 from neuro.errors import InputError
-from neuro.io.files import PathLike, write_text
+from neuro.io.files import PathLike, write_csv
 from neuro.io.formats import Format
 from neuro.threads import Threads
-from rip_env.controllers.neural import Controller
+from rip_env.controllers.neural import Controller, save_champions
 from rip_env.report import Report, evaluate
 from rip_env.rig import RigLike
 from rip_env.training import folder as files
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SUMMARY = Format("summary", version=1, megabytes=1)
-CHAMPIONS = Format("champions", version=1, megabytes=256)
 
 
 @dataclass(frozen=True, repr=False)
@@ -120,9 +119,8 @@ def _write(folder: Path, request: Request, result: EvolutionResult, seconds: flo
     from rip_env.plots.run import save_run_plots
 
     result.controller.save(folder / files.CONTROLLER_FILE)
-    networks = {str(generation): to_dict(item.network) for generation, item in result.champions.items()}
-    CHAMPIONS.save_json(folder / files.CHAMPIONS_FILE, {"networks": networks})
-    write_text(folder / files.HISTORY_FILE, result.history.to_csv(index=False, lineterminator="\n"))
+    save_champions(folder / files.CHAMPIONS_FILE, result.champions)
+    write_csv(folder / files.HISTORY_FILE, result.history)
     run = {
         "preset": request.preset,
         "seed": request.seed,

@@ -9,10 +9,9 @@ from filelock import FileLock, Timeout
 
 from neuro.errors import InputError
 from neuro.io.files import PathLike
+from rip_env.controllers.neural import CHAMPIONS_FILE, CONTROLLER_FILE
 
 CHECKPOINT_FILE = "checkpoint.npz"
-CONTROLLER_FILE = "controller.json"
-CHAMPIONS_FILE = "champions.json"
 HISTORY_FILE = "history.csv"
 SUMMARY_FILE = "summary.json"
 PLOT_FILES = ("trajectories.png", "learning.png", "network.png")

@@ -17,6 +17,7 @@ COLUMNS = (
     "best_cost",
     "median_cost",
     "species",
+    "champion_generation",
     "champion_cost",
     "champion_solved",
     "champion_starts_solved",
@@ -33,7 +34,13 @@ class History:
     def record(self, loop: Loop[Any], attempt: int, phase: str, species: int, champion: Champion) -> None:
         costs = loop.optimizer.costs
         search = [loop.evaluations, float(costs[0]), float(costs[len(costs) // 2]), species]
-        best = [champion.cost, champion.solved, champion.starts_solved, len(champion.network.links)]
+        best = [
+            champion.generation,
+            champion.cost,
+            champion.solved,
+            champion.starts_solved,
+            len(champion.network.links),
+        ]
         self._rows.append([loop.generation, attempt + 1, phase, *search, *best])
 
     def latest(self) -> dict[str, Any]:

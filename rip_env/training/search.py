@@ -14,16 +14,17 @@ from neuro.neat import NEAT, pack
 from neuro.network import Network, Networks
 from neuro.threads import Threads
 from rip_env.controllers.neural import Controller
+from rip_env.controllers.rollout import NARROW, rollout
 from rip_env.controllers.wiring import Wiring
 from rip_env.linear import check_motor
 from rip_env.plant import STABLE, Plant
 from rip_env.rig import Rig
+from rip_env.scoring import BLOCK
 from rip_env.task import random_starts
 from rip_env.training import curriculum
 from rip_env.training.champion import VALIDATION_STARTS, Champion, Judge, Review
 from rip_env.training.config import TrainingConfig
 from rip_env.training.history import History
-from rip_env.training.rollout import BLOCK, NARROW, rollout
 from rip_env.training.scaling import scaled_inputs
 
 REDRAW_EVERY = 20  # generations; the leaders are reviewed then too

@@ -8,9 +8,9 @@ from neuro.neat import NEAT, PRESETS, pack
 from neuro.network import Networks
 from neuro.threads import Threads
 from rip_env import simulate
+from rip_env.controllers.rollout import rollout
 from rip_env.plant import Plant
 from rip_env.task import unseen_starts
-from rip_env.training.rollout import rollout
 
 PLANT = Plant.of("qube-servo-2")
 

@@ -1,0 +1,60 @@
+"""From what a user typed to controllers, starts and pushes."""
+
+import math
+import re
+from pathlib import Path
+
+from neuro.errors import InputError
+from rip_env.controllers import Actor
+from rip_env.controllers.classical import LQR, EnergySwingUp
+from rip_env.controllers.neural import Controller
+from rip_env.rig import DEFAULT_RIG, RigLike
+from rip_env.task import check_scenario, check_state
+
+_BASELINES = {"lqr": LQR, "energyswingup": EnergySwingUp}
+_PI = re.compile(r"([+-]?)(?:pi|π)(?:/([1-9]\d*))?", re.IGNORECASE)
+PUSH_AT, PUSH_RATE = 3.0, 2.0  # s and rad/s, where only the other is given
+
+
+def baseline_named(text: str) -> type[LQR] | None:
+    """A file of that name comes first."""
+    return None if Path(text).exists() else _BASELINES.get(re.sub("[-_ ]", "", text.lower()))
+
+
+def load_controller(text: str, rig: RigLike | None, generation: int | None = None) -> Actor:
+    if baseline := baseline_named(text):
+        if generation is not None:
+            raise InputError(f"{text} is a baseline and has no generations; leave out --generation")
+        return baseline(rig or DEFAULT_RIG)
+    earlier = re.fullmatch(r"(.+)@(\d+)", text)
+    if earlier and not Path(text).exists():
+        if generation is not None:
+            raise InputError(f"{text} already names a generation; leave out --generation")
+        return Controller.load(earlier[1], int(earlier[2]))
+    return Controller.load(text, generation)
+
+
+def parse_start(text: str) -> str | list[float]:
+    """Numbers are parted by commas, by spaces, or by semicolons, which allow decimal commas."""
+    text = text.strip(" []()").replace("−", "-")
+    if not re.search(r"[\d,;]", text):
+        return check_scenario(text)
+    parts = text.replace(",", ".").split(";") if ";" in text else text.split("," if "," in text else None)
+    try:
+        return check_state([_number(part.strip()) for part in parts]).tolist()
+    except ValueError:
+        raise InputError(
+            f'--start is {text!r}; give a scenario\'s name or four numbers within ±1000, like "0, 3.14, 0, 0": '
+            "arm and pendulum angles in rad, then their rates in rad/s"
+        ) from None
+
+
+def _number(text: str) -> float:
+    pi = _PI.fullmatch(text)
+    return float(f"{pi[1]}1") * math.pi / int(pi[2] or 1) if pi else float(text)
+
+
+def parse_push(rate: float | None, seconds: float | None) -> tuple[float, float] | None:
+    if rate is None and seconds is None:
+        return None
+    return PUSH_AT if seconds is None else seconds, PUSH_RATE if rate is None else rate

@@ -1,0 +1,51 @@
+"""`rip-env compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rip_env.cli import options
+
+
+def compare(
+    controllers: Annotated[
+        list[str] | None, typer.Argument(metavar="[CONTROLLER]...", help=options.CONTROLLER_HELP)
+    ] = None,
+    rig: options.RigOption = None,
+    start: options.StartOption = "swing-up",
+    seed: options.SeedOption = 0,
+    push: options.PushOption = None,
+    push_at: options.PushAtOption = None,
+    until: options.UntilOption = None,
+    baselines: Annotated[bool, typer.Option(help="Add EnergySwingUp and LQR, designed for the rig.")] = True,
+    as_json: options.JsonOption = False,
+    csv: options.CsvOption = None,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .png, .svg or .pdf.")] = Path("compare.png"),
+) -> None:
+    """Overlay controllers and the baselines, with one table. The rig defaults to the first controller's."""
+    import rip_env
+    from neuro.console import command, say
+    from neuro.io.files import write_csv
+    from neuro.plots import picture_format, save_figure
+    from rip_env.cli.arguments import baseline_named, load_controller, parse_push, parse_start
+    from rip_env.cli.tables import print_comparison, print_json
+    from rip_env.trajectory import rig_for, stack
+
+    with command():
+        picture_format(out)
+        scenario, names = parse_start(start or "swing-up"), controllers or []
+        saved = {name: load_controller(name, rig) for name in names if not baseline_named(name)}
+        shared = rig_for(next(iter(saved.values()), None), rig)
+        loaded = {name: saved.get(name) or load_controller(name, shared) for name in names}
+        result = rip_env.compare(
+            loaded, shared, scenario, seed=seed, push=parse_push(push, push_at), baselines=baselines
+        )
+        save_figure(rip_env.plots.plot_overlay(result.runs, until=until), out)
+        if csv:
+            write_csv(csv, stack(result.runs, "controller"))
+        if as_json:
+            print_json(result.to_pandas().to_dict("records"))
+        else:
+            print_comparison(result)
+    say(f"Wrote {out}" + (f" and {csv}" if csv else ""))

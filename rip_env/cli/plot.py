@@ -1,0 +1,60 @@
+"""`rip-env plot`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rip_env.cli import options
+
+
+class Kind(StrEnum):
+    TRAJECTORIES = "trajectories"
+    PHASE = "phase"
+    RECOVERY = "recovery"
+    NETWORK = "network"
+
+
+def plot(
+    controller: options.ControllerArgument,
+    kind: Annotated[Kind, typer.Option(case_sensitive=False, help="What to draw.")] = Kind.TRAJECTORIES,
+    rig: options.RigOption = None,
+    start: options.StartOption = None,
+    seed: options.SeedOption = 0,
+    push: options.PushOption = None,
+    push_at: options.PushAtOption = None,
+    until: options.UntilOption = None,
+    generation: options.GenerationOption = None,
+    csv: options.CsvOption = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A .png, .svg or .pdf; KIND.png if left out.")
+    ] = None,
+) -> None:
+    """Draw what a controller does, from all four scenarios unless --start is given."""
+    import rip_env
+    from neuro.console import command, say
+    from neuro.io.files import write_csv
+    from neuro.plots import picture_format, save_figure
+    from rip_env.cli.arguments import load_controller, parse_push, parse_start
+    from rip_env.task import SCENARIOS
+    from rip_env.trajectory import stack
+
+    with command():
+        out = out or Path(f"{kind}.png")
+        picture_format(out)
+        starts, tap = [parse_start(start)] if start else list(SCENARIOS), parse_push(push, push_at)
+        if kind in (Kind.RECOVERY, Kind.NETWORK) and (start or tap or until):
+            raise rip_env.InputError(f"the {kind} plot shows no single run; leave out --start, --push and --until")
+        loaded = load_controller(controller, rig, generation)
+        runs = [rip_env.simulate(loaded, rig, each, seed=seed, push=tap) for each in starts]
+        draw = {
+            Kind.TRAJECTORIES: lambda: rip_env.plots.plot_trajectories(runs, until=until),
+            Kind.PHASE: lambda: rip_env.plots.plot_phase(runs),
+            Kind.RECOVERY: lambda: rip_env.plots.plot_recovery(loaded, rig),
+            Kind.NETWORK: lambda: rip_env.plots.plot_network(loaded),
+        }
+        save_figure(draw[kind](), out)
+        if csv:
+            write_csv(csv, stack({run.name: run for run in runs}, "scenario"))
+    say(f"Wrote {out}" + (f" and {csv}" if csv else ""))

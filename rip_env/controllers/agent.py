@@ -1,0 +1,58 @@
+"""Any function from observation to action, as a controller."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from neuro.errors import InputError
+from rip_env.controllers import Actor
+from rip_env.rig import DEFAULT_RIG, Rig, RigLike, load_rig
+from rip_env.signals import check_actions, observation_rows
+from rip_env.simulator import Simulator
+from rip_env.task import check_state
+
+PolicyFunction = Callable[[NDArray[np.float32]], Any]
+ControllerLike = Actor | PolicyFunction
+
+
+class Agent:
+    """`policy` gets what `RotaryPendulum-v0` would show it, and returns the share of the voltage limit.
+
+    If it has a `reset()`, that is called before each run. With `vectorized`, it takes a batch of
+    observations and returns a batch of actions, which makes many starts far quicker to evaluate.
+    """
+
+    def __init__(
+        self, policy: PolicyFunction, rig: RigLike = DEFAULT_RIG, *, observation: str = "trig", vectorized: bool = False
+    ) -> None:
+        self.policy, self.rig, self.vectorized = policy, load_rig(rig), vectorized
+        self._rows = observation_rows(observation)
+        self._observer = Simulator(self.rig)
+
+    def reset(self) -> None:
+        if hasattr(self.policy, "reset"):
+            self.policy.reset()
+
+    def act(self, state: ArrayLike) -> float:
+        self._observer.table[:4, 0] = check_state(state, limit=np.inf)
+        self._observer.refresh()
+        return self.volts(self._observer.table).item()
+
+    def volts(self, table: NDArray[np.float64]) -> NDArray[np.float64]:
+        """For each column of a simulator's table."""
+        observations = table[self._rows].T.astype(np.float32, order="C")
+        actions = self.policy(observations if self.vectorized else observations[0])
+        return check_actions(actions, len(observations)).clip(-1, 1) * self.rig.motor.max_voltage
+
+
+def as_actor(controller: ControllerLike, rig: Rig) -> Actor:
+    if isinstance(controller, Actor) and not isinstance(controller, type):
+        return controller
+    if callable(controller) and not isinstance(controller, type):
+        return Agent(controller, rig)
+    raise InputError(
+        f"{controller!r:.80} is not a controller. Give an object with reset() and act(state), such as "
+        "Controller.load(path) or LQR(rig), or a function from observation to action"
+    )

@@ -1,0 +1,50 @@
+"""A map of the starts that a controller recovers from."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from neuro.errors import InputError
+from neuro.plots import axes_grid, plain
+from rip_env.controllers.agent import ControllerLike
+from rip_env.plant import Plant
+from rip_env.plots.time_series import pi_ticks
+from rip_env.report import outcomes
+from rip_env.rig import RigLike
+from rip_env.trajectory import rig_for
+
+_FAILED = "#F2C4C4"
+
+
+def plot_recovery(controller: ControllerLike, rig: RigLike | None = None, ax: Any = None, cells: int = 61) -> Figure:
+    """Two slices through the starts, `cells` a side, coloured by cost where solved. `ax` is two axes."""
+    if not 2 <= cells <= 500:
+        raise InputError(f"cells is {cells}; give a number from 2 to 500")
+    rig = rig_for(controller, rig)
+    plant, span = Plant.of(rig), np.linspace(-1, 1, cells)
+    top_rate = 3 * np.sqrt(plant.G / plant.B)  # half as much again as carries it from hanging to upright
+    slices = (("at rest", 0, np.pi, "arm θ (rad)"), ("arm centred and still", 3, top_rate, "dα/dt (rad/s)"))
+    starts = np.zeros((2, cells, cells, 4))
+    starts[..., 1] = np.pi * span
+    for plane, (_, column, reach, _) in zip(starts, slices, strict=True):
+        plane[..., column] = reach * span[:, None]
+    solved, costs = outcomes(controller, rig, starts.reshape(-1, 4))
+    shown = np.ma.masked_array(costs, ~solved).reshape(2, cells, cells)
+    scale = {"vmin": 0, "vmax": np.percentile(costs[solved], 99) if solved.any() else 1}
+    figure, (panels,) = axes_grid(ax, 1, 2, (12, 5.2))
+    colours = colormaps["viridis"].with_extremes(bad=_FAILED)
+    for axes, plane, (title, _, reach, label) in zip(panels, shown, slices, strict=True):
+        mesh = axes.pcolormesh(np.pi * span, reach * span, plane, cmap=colours, rasterized=True, **scale)
+        axes.set(xlabel="pendulum α (rad, 0 is upright)", ylabel=label)
+        axes.set_title(f"{title}: {plane.count() / plane.size:.1%} solved")
+        pi_ticks(axes, "x")
+    pi_ticks(panels[0], "y")
+    figure.colorbar(mesh, ax=list(panels), label="cost, where solved", extend="max")
+    if not solved.all():
+        panels[1].legend(handles=[Patch(color=_FAILED, label="not solved")], loc="upper right")
+    if ax is None:
+        figure.suptitle(plain(f"Starts recovered from on {rig.name}"))
+    return figure

@@ -1,0 +1,1 @@
+"""NEAT-DBM on any Gymnasium environment."""

@@ -1,0 +1,88 @@
+"""An evolved network as a function from observation to action, and its file."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from pydantic.dataclasses import dataclass
+
+from neuro.config import CHECKED, Count, Finite, parse, to_dict
+from neuro.errors import InputError
+from neuro.io.files import PathLike
+from neuro.io.formats import Format
+from neuro.jit import kernel
+from neuro.lanes import zeros
+from neuro.network import Network, Networks, propagate
+
+POLICY = Format("policy", version=1, megabytes=64)
+
+
+@dataclass(frozen=True, config=CHECKED)
+class DiscreteActions:
+    """The action is `start` plus the number of the largest output."""
+
+    n: Count
+    start: int
+
+
+@dataclass(frozen=True, config=CHECKED)
+class BoxActions:
+    """Outputs of −1 to 1 span low to high."""
+
+    low: tuple[Finite, ...]
+    high: tuple[Finite, ...]
+    shape: tuple[Count, ...]
+
+    def __post_init__(self) -> None:
+        if not len(self.low) == len(self.high) == self.n:
+            raise ValueError("'low' and 'high' must each fill 'shape'")
+
+    @property
+    def n(self) -> int:
+        return int(np.prod(self.shape))
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Policy:
+    """Call it with an observation to get an action. It may have a memory: `reset()` it before each episode."""
+
+    offset: tuple[Finite, ...]  # an input is (observation − offset) · scale
+    scale: tuple[Finite, ...]
+    actions: DiscreteActions | BoxActions
+    network: Network
+
+    def __post_init__(self) -> None:
+        if not len(self.offset) == len(self.scale) == self.network.n_inputs:
+            raise ValueError("'offset' and 'scale' must have a number for each of the network's inputs")
+        if len(self.network.outputs) != self.actions.n:
+            raise ValueError(f"the network must have {self.actions.n} outputs, one for each action")
+        scaling, values = np.array([self.offset, self.scale]), np.zeros((self.network.n_values, 1))
+        self.__dict__["_compiled"] = Networks.of([self.network]), scaling, values
+
+    def reset(self) -> None:
+        self.__dict__["_compiled"][2].fill(0)
+
+    def __call__(self, observation: ArrayLike) -> Any:
+        networks, (offset, scale), values = self.__dict__["_compiled"]
+        inputs = np.ravel(observation)
+        if len(inputs) != len(offset) or not np.isfinite(inputs).all():
+            raise InputError(f"the observation is {observation!r:.80}; give {len(offset)} finite numbers")
+        values[: len(offset), 0] = (inputs - offset) * scale
+        _step(networks, values)
+        outputs, actions = values[networks.outputs[0], 0], self.actions
+        if isinstance(actions, DiscreteActions):
+            return actions.start + int(outputs.argmax())
+        share = (outputs.clip(-1, 1) + 1) / 2
+        return ((1 - share) * actions.low + share * actions.high).astype(np.float32).reshape(actions.shape)
+
+    def save(self, path: PathLike) -> None:
+        POLICY.save_json(path, to_dict(self))
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        return parse(cls, POLICY.load_json(path), path)
+
+
+@kernel
+def _step(networks: Networks, values: NDArray[np.float64]) -> None:
+    propagate(networks, 0, values, 0, zeros(values, 1))

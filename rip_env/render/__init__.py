@@ -1,0 +1,1 @@
+"""The machine in 3-D."""
