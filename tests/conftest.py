@@ -6,7 +6,7 @@ from hypothesis import settings
 
 import rip_env
 
-os.environ["MPLBACKEND"] = "agg"
+os.environ.update(MPLBACKEND="agg", SDL_VIDEODRIVER="dummy")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

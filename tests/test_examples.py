@@ -4,8 +4,16 @@ from pathlib import Path
 
 import pytest
 
+import rip_env
+
 EXAMPLES = Path(__file__).parents[1] / "examples"
-EXPECTED = {"evolve_and_plot": "solved=True"}
+EXPECTED = {
+    "compare_controllers": ["NEAT-DBM", "EnergySwingUp"],
+    "evolve_and_plot": ["solved=True"],
+    "other_environments": ["reaches 475: True", "reaches -100: True"],
+    "train_sb3": ["8,192 steps", "PPO"],
+    "vector_env": ["best 9"],
+}
 
 
 def test_every_example_is_listed():
@@ -14,4 +22,18 @@ def test_every_example_is_listed():
 
 @pytest.mark.parametrize("name", EXPECTED)
 def test_it_runs_as_it_stands(name, tmp_path):
-    assert EXPECTED[name] in subprocess.check_output([sys.executable, EXAMPLES / f"{name}.py"], cwd=tmp_path, text=True)
+    command = [sys.executable, EXAMPLES / f"{name}.py"]
+    if name == "train_sb3":
+        pytest.importorskip("stable_baselines3", reason="the agents extra is optional")
+        command.append("1")
+    output = subprocess.check_output(command, cwd=tmp_path, text=True)
+    assert all(text in output for text in EXPECTED[name])
+
+
+def test_the_angles_config_gives_a_controller_that_ignores_rates():
+    controller = rip_env.evolve_controller(generations=5, config=EXAMPLES / "angles.toml").controller
+    volts = set()
+    for rate in (0, 5):
+        controller.reset()
+        volts.add(controller.act([0.001, 0.001, rate, rate]))
+    assert len(volts) == 1

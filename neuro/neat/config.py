@@ -31,12 +31,12 @@ class MutationOdds:
 class NEATConfig:
     """The defaults are the `default` preset."""
 
-    population: Annotated[Count, Field(ge=4, le=10_000)] = 100  # DBM needs four distinct genomes
+    population: Annotated[Count, Field(ge=4, le=10_000)] = 64  # DBM needs four distinct genomes
     max_connections: Annotated[Count, Field(le=100_000)] = 60
     recurrent: bool = True  # whether a link may close a cycle
     crossover: Share = 0.3  # share of children that have two parents
     odds: MutationOdds = dataclasses.field(default_factory=MutationOdds)
-    activations: tuple[str, ...] = ("relu", "abs", "tanh")  # that a hidden node may have
+    activations: tuple[str, ...] = ("relu", "abs")  # that a hidden node may have
     largest_step: Annotated[Finite, Field(ge=0.01, le=1000)] = 3.0  # of the log-uniform steps
     weight_steps: Literal["paper", "log-uniform"] = "log-uniform"
     node_beside_link: Share = 0.5  # share of new nodes that leave the old link in place
@@ -58,6 +58,7 @@ class NEATConfig:
 PRESETS = {
     "default": NEATConfig(),
     "paper": NEATConfig(
+        population=100,
         max_connections=150,
         crossover=1.0,
         activations=NAMES,

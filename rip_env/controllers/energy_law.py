@@ -58,7 +58,7 @@ def run_laws(
     lanes = np.arange(-(-runs // BLOCK) * BLOCK) % runs
     settings, states = (a.T.astype(dtype, order="C") for a in (laws[lanes // len(starts)], starts[lanes % len(starts)]))
     totals = np.empty((TALLIES, len(lanes)), dtype)
-    threads.split(lambda *blocks: _run_blocks(plant, model, settings, states, *blocks, totals), len(lanes) // BLOCK)
+    threads.split(lambda a, b: _run_blocks(plant, model, settings, states, a, b, totals), len(lanes) // BLOCK)
     return Scores.of(totals[:, :runs].reshape(TALLIES, len(laws), len(starts)))
 
 

@@ -35,10 +35,10 @@ _TRIES, _GENERATIONS, _REVIEW_EVERY, _SAMPLES = 4, 60, 10, 23
 
 
 def _merit(scores: Scores, n_scenarios: int) -> NDArray[np.float64]:
-    """The mean cost with failures charged, and a failed scenario charged in full."""
+    """The scenarios' mean cost plus that of the other starts, with failures charged."""
     good = scores.solved & scores.quiet
     costs = np.where(good, scores.cost, _FAILURE + np.minimum(scores.shaped, _FAILURE))
-    return costs.mean(axis=1) + _FAILURE * (~good[:, :n_scenarios]).sum(axis=1)
+    return costs[:, :n_scenarios].mean(axis=1) + costs[:, n_scenarios:].mean(axis=1)
 
 
 @functools.lru_cache(maxsize=64)

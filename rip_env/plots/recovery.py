@@ -39,7 +39,7 @@ def plot_recovery(controller: ControllerLike, rig: RigLike | None = None, ax: An
     for axes, plane, (title, _, reach, label) in zip(panels, shown, slices, strict=True):
         mesh = axes.pcolormesh(np.pi * span, reach * span, plane, cmap=colours, rasterized=True, **scale)
         axes.set(xlabel="pendulum α (rad, 0 is upright)", ylabel=label)
-        axes.set_title(f"{title}: {plane.count() / plane.size:.1%} solved")
+        axes.set_title(f"{title}: {np.ma.count(plane):,} of {plane.size:,} solved")
         pi_ticks(axes, "x")
     pi_ticks(panels[0], "y")
     figure.colorbar(mesh, ax=list(panels), label="cost, where solved", extend="max")

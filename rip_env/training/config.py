@@ -20,14 +20,15 @@ class TrainingConfig:
 
     generations: Generations | None = None  # exactly this many; None lets the curriculum end the run
     inputs: tuple[str, ...] = SIGNALS
-    input_gain: Annotated[Finite, Field(ge=1e-3, le=1e3)] = 0.5  # times the LQR gain
+    input_gain: Annotated[Finite, Field(ge=1e-3, le=1e3)] = 0.8  # times the LQR gain
     mirror: bool = True
     curriculum: bool = True  # False: the reported cost of the four scenarios throughout
     starts: Annotated[Count, Field(ge=16, le=4096)] = 32
+    episode_periods: Annotated[Finite, Field(ge=1, le=15)] = 3.0
     patience: Generations = 150  # in one of the four phases, before starting again
     random_generations: Generations = 150
     refine_generations: Annotated[Natural, Field(le=1_000_000)] = 160
-    polish_generations: Annotated[Natural, Field(le=1_000_000)] = 600
+    polish_generations: Annotated[Natural, Field(le=1_000_000)] = 1000
     attempts: Annotated[Count, Field(le=1000)] = 3  # a round; the best of them is refined
     rounds: Annotated[Count, Field(le=1000)] = 4  # at most
     neat: NEATConfig = dataclasses.field(default_factory=NEATConfig)

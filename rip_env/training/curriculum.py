@@ -12,7 +12,7 @@ from rip_env.training.config import TrainingConfig
 from rip_env.training.objective import Objective
 
 EXPLORE = Objective(shaped=1.0, arm=3.0, scenario_share=0.4)
-REFINE = Objective(shaped=0.3, arm=1.0, scenario_share=0.5)
+REFINE = Objective(shaped=0.1, arm=0.5, scenario_share=0.7)
 
 
 @dataclass(frozen=True)
@@ -48,10 +48,10 @@ def phases(config: TrainingConfig) -> list[Phase]:
     return [phase for phase in plan if phase.generations]
 
 
-def episode_steps(plant: Plant, setbacks: int) -> int:
-    """Training episodes last three swings of the pendulum. Each round that fails gives a weak motor longer."""
+def episode_steps(plant: Plant, periods: float, setbacks: int) -> int:
+    """So many swings of the pendulum, each of at least ⅔ s. Each round that fails gives a weak motor longer."""
     period = 2 * math.pi * math.sqrt(plant.B / plant.G)
-    return round(min(max(3 * period, 2.0) * (1 + 0.5 * min(setbacks, 4)) / DT, EPISODE_STEPS))
+    return round(min(periods * max(period, 2 / 3) * (1 + 0.5 * min(setbacks, 4)) / DT, EPISODE_STEPS))
 
 
 def arm_strictness(setbacks: int) -> float:

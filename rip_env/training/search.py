@@ -94,7 +94,7 @@ class Search:
         if objective is None:
             scores = rollout(self._plant, self._wiring, networks, self._starts, self._threads, dtype=np.float32)
             return Evaluation(scores.cost.sum(axis=1))
-        steps = curriculum.episode_steps(self._plant, self._round)
+        steps = curriculum.episode_steps(self._plant, self.config.episode_periods, self._round)
         scores = rollout(self._plant, self._wiring, networks, self._starts, self._threads, steps, np.float32)
         objective = dataclasses.replace(objective, arm=objective.arm * curriculum.arm_strictness(self._round))
         return Evaluation(objective(scores, self.phase.n_scenarios, networks.n_links))

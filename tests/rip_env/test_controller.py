@@ -83,3 +83,16 @@ def test_a_spoilt_file_is_refused(evolved, run_folder, tmp_path, spoil, message)
     (tmp_path / "c.json").write_text(json.dumps(document))
     with pytest.raises(InputError, match=f"c.json.*{message}"):
         Controller.load(tmp_path / "c.json")
+
+
+def test_an_earlier_champion_is_the_one_in_the_history(evolved, run_folder, tmp_path):
+    for _, row in evolved.history.iloc[[0, 30, -30]].iterrows():
+        earlier = Controller.load(run_folder, generation=row["generation"])
+        assert earlier == evolved.champions[row["champion_generation"]]
+        assert evaluate(earlier, starts=1).cost == pytest.approx(row["champion_cost"])
+    with pytest.raises(InputError, match="before generation 1"):
+        Controller.load(run_folder, generation=0)
+    evolved.champions[1].save(tmp_path / "controller.json")
+    (tmp_path / "champions.json").write_bytes((run_folder / "champions.json").read_bytes())
+    with pytest.raises(InputError, match="another run"):
+        Controller.load(tmp_path, generation=1)

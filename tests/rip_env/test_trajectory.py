@@ -47,3 +47,17 @@ def test_a_diverged_run_costs_the_most():
 def test_a_nan_action_is_refused():
     with pytest.raises(InputError, match="NaN"):
         simulate(Constant(np.nan))
+
+
+def test_a_push_changes_the_rate_and_keeps_the_arms_momentum():
+    run = simulate(Constant(0), scenario="swing-up", push=(2, 3))
+    assert np.abs(run.states[199, 2:]).max() < 1e-9
+    arm_rate, pendulum_rate = run.states[200, 2:]
+    assert pendulum_rate == pytest.approx(3)
+    assert (2.288e-4 + 0.024 * 0.085**2) * arm_rate + 0.024 * 0.085 * 0.0645 * 3 == pytest.approx(0, abs=1e-12)
+
+
+@pytest.mark.parametrize("push", [(10, 1), (-1, 1), (1, np.nan), 3])
+def test_a_bad_push_is_refused(push):
+    with pytest.raises(InputError, match="push"):
+        simulate(Constant(0), push=push)

@@ -1,0 +1,48 @@
+import gymnasium
+import numpy as np
+import pytest
+
+from rip_env import LQR, Agent, InputError, evaluate, simulate
+
+
+def balance(observation):
+    """Works on one "trig" observation or a batch."""
+    return (observation @ np.float32([0.78, -6.4, 0, 0.31, -0.55]))[..., None]
+
+
+def test_a_function_does_what_it_does_in_the_environment():
+    env = gymnasium.make("rip_env:RotaryPendulum-v0", rig="srv02", scenario="swing-up-arm")
+    observation, states = env.reset()[0], []
+    for _ in range(1000):
+        observation, *_, info = env.step(balance(observation))
+        states.append(info["state"])
+    np.testing.assert_array_equal(simulate(balance, "srv02", "swing-up-arm").states[1:], states)
+
+
+def test_a_batch_gives_the_same_report_as_one_at_a_time():
+    lqr = LQR()
+
+    def elementwise(observation):
+        return np.apply_along_axis(lqr.act, -1, observation) / 10
+
+    single, batch = (evaluate(Agent(elementwise, observation="state", vectorized=v), starts=24) for v in (False, True))
+    assert 0 < single.unseen_solved == batch.unseen_solved
+    assert single.unseen_cost == pytest.approx(batch.unseen_cost)
+
+
+def test_a_policy_with_a_memory_is_reset():
+    class Ramp:
+        def reset(self):
+            self.level = 0
+
+        def __call__(self, observation):
+            self.level += 0.001
+            return [self.level]
+
+    ramp = Ramp()
+    assert simulate(ramp).volts[0] == simulate(ramp).volts[0] == pytest.approx(0.01)
+
+
+def test_what_is_no_controller_is_named():
+    with pytest.raises(InputError, match="is not a controller"):
+        simulate("run/controller.json")
