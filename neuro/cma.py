@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from neuro.protocol import Evaluation
 
+_LARGEST_SIGMA = 1e6
 _STATE = ("mean", "costs", "_sigma", "_covariance", "_paths")
 
 
@@ -71,6 +72,14 @@ class CMA:
         )
         expected = math.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n * n))
         self._sigma *= math.exp(self._c_sigma / self._damping * (np.linalg.norm(self._paths[0]) / expected - 1))
+        self._condition()
+
+    def _condition(self) -> None:
+        """Keep the covariance at unit size and positive definite, which a long run on noise would not."""
+        size = np.trace(self._covariance) / len(self.mean)
+        self._covariance = self._covariance / size + 1e-10 * np.eye(len(self.mean))
+        self._paths[1] /= math.sqrt(size)
+        self._sigma = min(self._sigma * math.sqrt(size), _LARGEST_SIGMA)
 
     def state(self) -> dict[str, Any]:
         arrays = {name: getattr(self, name) for name in _STATE}

@@ -1,7 +1,9 @@
 """What every command shares: results on standard output, messages on standard error, and exit codes."""
 
+import io
 import os
 import signal
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -23,6 +25,8 @@ def say(text: str, style: str | None = None) -> None:
 def command() -> Iterator[None]:
     """Announce compilation, and turn bad input into a message and exit code 2."""
     os.environ["MPLBACKEND"] = "agg"  # commands save pictures and open no window
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale cannot print is no crash
     notice = "Compiling for this processor. It takes about half a minute, and only the first time."
     try:
         with on_first_compilation(lambda: say(notice)):

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from neuro.errors import InputError
 from rip_env.controllers.agent import ControllerLike, as_actor
+from rip_env.controllers.neural import Controller
 from rip_env.plant import DT, Plant
 from rip_env.rig import DEFAULT_RIG, Rig, RigLike, load_rig
 from rip_env.signals import check_actions
@@ -111,7 +112,7 @@ def stack(runs: Mapping[str, Trajectory], column: str) -> "pd.DataFrame":
 
 def rig_for(controller: object, rig: RigLike | None) -> Rig:
     """The rig asked for, else the controller's own."""
-    return load_rig(getattr(controller, "rig", DEFAULT_RIG) if rig is None else rig)
+    return load_rig((getattr(controller, "rig", None) or DEFAULT_RIG) if rig is None else rig)
 
 
 def simulate(
@@ -127,6 +128,8 @@ def simulate(
     `scenario` is a name or four numbers, and `seed` draws the `random` one. `push` is (seconds, rad/s):
     a tap on the pendulum that changes its rate by that much.
     """
+    if seed < 0:
+        raise InputError(f"the seed is {seed}; give 0 or more")
     rig = rig_for(controller, rig)
     controller = as_actor(controller, rig)
     push_step, push_rate = _check_push(push) if push is not None else (None, 0.0)
@@ -144,7 +147,7 @@ def simulate(
             column[VOLTS] = min(max(check_actions(controller.act(column[:4].copy()), 1).item(), -limit), limit)
         rows.append(column.copy())
         simulator.step()
-        if column[DIVERGED]:
+        if column[DIVERGED] or (isinstance(controller, Controller) and controller.has_huge_weight):
             break
     table = np.array(rows)
     name = check_scenario(scenario) if isinstance(scenario, str) else "custom start"

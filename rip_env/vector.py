@@ -22,6 +22,12 @@ MAX_ENVS = 2**20
 Mask = NDArray[np.bool_]
 
 
+def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
+    modes = {item.value.lower(): item for item in AutoresetMode}
+    name = str(getattr(mode, "value", mode)).replace("_", "").replace("-", "")
+    return modes[signals.choose("autoreset_mode", name, modes)]
+
+
 class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
     """For the same seed it equals `SyncVectorEnv` over `RotaryPendulumEnv`, infos included."""
 
@@ -42,9 +48,12 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
             raise InputError(f"num_envs is {num_envs}; give a number from 1 to {MAX_ENVS:,}")
         self.num_envs, self.rig, self.scenario = num_envs, load_rig(rig), check_scenario(scenario)
         self.render_mode = render_mode and signals.choose("render_mode", render_mode, self.metadata["render_modes"])
-        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self.max_episode_steps = EPISODE_STEPS if max_episode_steps is None else max_episode_steps
+        limit = self.max_episode_steps
+        if not isinstance(limit, int | np.integer) or not (limit > 0 or limit == -1):
+            raise InputError(f"max_episode_steps is {limit!r}; give a whole number above 0, or -1 for no limit")
         self._rows = signals.observation_rows(observation)
         self._reward = signals.choose("reward", reward, signals.REWARDS)
         self.single_observation_space = signals.observation_space(self._rows)
@@ -53,6 +62,7 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._simulator, self._display = Simulator(self.rig, num_envs), Display(self.rig)
         self._rngs: dict[int, np.random.Generator] = {}
+        self._seeds: dict[int, int] = {}
         self._steps = np.zeros(num_envs, np.int64)
         self._ended = np.zeros(num_envs, bool)
         self._everyone = np.ones(num_envs, bool)
@@ -72,7 +82,7 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         for index in np.flatnonzero(mask).tolist():
             own = None if seed is None else seed[index]
             if own is not None or index not in self._rngs:
-                self._rngs[index] = np_random(None if own is None else int(own))[0]
+                self._rngs[index], self._seeds[index] = np_random(None if own is None else int(own))
         self._begin(mask, start)
         return self._observations(), self._info(np.zeros(self.num_envs), mask)
 
@@ -87,7 +97,6 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         self._simulator.step()
         self._steps += 1
         rewards, costs, terminated = signals.rewards(self._reward, table), table[COST].copy(), table[DIVERGED] > 0
-        # As for gymnasium.make, a limit of −1 is none.
         truncated = self._steps == self.max_episode_steps
         if waiting is not None:  # NEXT_STEP: this step is their reset
             self._begin(waiting, self.scenario)
@@ -101,6 +110,11 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
             self._begin(ended, self.scenario)
             costs[ended] = 0
         return self._observations(), rewards, terminated, truncated, final | self._info(costs)
+
+    @property
+    def np_random_seed(self) -> Any:
+        """Each environment's seed, as `SyncVectorEnv` gives them."""
+        return tuple(self._seeds.get(index) for index in range(self.num_envs))
 
     def render(self) -> tuple[Any, ...]:
         columns = zip(self._simulator.table.T, self._steps.tolist(), strict=True)

@@ -43,8 +43,8 @@ class NEATConfig:
     node_wiring: Share = 1.0  # odds that each input, and the bias, also feeds such a node
     node_loop: Share = 0.0  # odds that it feeds itself too, which gives it a memory
     dbm_base: Literal["donor", "self"] = "self"  # what the scaled difference is added to
-    dbm_mean: Finite = 0.5  # F ~ N(dbm_mean, dbm_sd)
-    dbm_sd: NonNegative = 0.1
+    dbm_mean: Annotated[Finite, Field(ge=0, le=10)] = 0.5  # F ~ N(dbm_mean, dbm_sd)
+    dbm_sd: Annotated[Finite, Field(ge=0, le=10)] = 0.1
     excess: NonNegative = 1.0  # c1, c2 and c3 of the compatibility distance
     disjoint: NonNegative = 1.0
     weight_difference: NonNegative = 0.4

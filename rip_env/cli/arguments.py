@@ -34,6 +34,15 @@ def load_controller(text: str, rig: RigLike | None, generation: int | None = Non
     return Controller.load(text, generation)
 
 
+def check_outputs(picture: Path, csv: Path | None) -> None:
+    """Before any work, and so that a slip cannot write one kind of file over another."""
+    from neuro.plots import picture_format
+
+    picture_format(picture)
+    if csv and csv.suffix.lower() != ".csv":
+        raise InputError(f"{csv}: end the name after --csv in .csv")
+
+
 def parse_start(text: str) -> str | list[float]:
     """Numbers are parted by commas, by spaces, or by semicolons, which allow decimal commas."""
     text = text.strip(" []()").replace("−", "-")

@@ -27,13 +27,13 @@ def compare(
     import rip_env
     from neuro.console import command, say
     from neuro.io.files import write_csv
-    from neuro.plots import picture_format, save_figure
-    from rip_env.cli.arguments import baseline_named, load_controller, parse_push, parse_start
+    from neuro.plots import save_figure
+    from rip_env.cli.arguments import baseline_named, check_outputs, load_controller, parse_push, parse_start
     from rip_env.cli.tables import print_comparison, print_json
     from rip_env.trajectory import rig_for, stack
 
     with command():
-        picture_format(out)
+        check_outputs(out, csv)
         scenario, names = parse_start(start or "swing-up"), controllers or []
         saved = {name: load_controller(name, rig) for name in names if not baseline_named(name)}
         shared = rig_for(next(iter(saved.values()), None), rig)

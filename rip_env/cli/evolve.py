@@ -21,7 +21,9 @@ def evolve(
     config: Annotated[
         Path | None, typer.Option(metavar="FILE.toml", help="Settings that replace the preset's.")
     ] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Continue from the checkpoint in --out.")] = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Continue the run in --out, or else the last of run, run-2, ...")
+    ] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the run in --out.")] = False,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="If left out, the first free of run, run-2, ...")
@@ -35,7 +37,9 @@ def evolve(
     from rip_env.training.folder import default_folder
 
     with command():
-        folder = out or default_folder(latest=resume or overwrite)
+        if overwrite and not out:
+            raise rip_env.InputError("--overwrite needs --out, to name the run that it replaces")
+        folder = out or default_folder(latest=resume)
         with TrainingProgress() as progress, exit_on_interrupt(lambda: progress.interrupted(folder)):
             result = rip_env.evolve_controller(
                 rig,

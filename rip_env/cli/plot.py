@@ -35,17 +35,19 @@ def plot(
     import rip_env
     from neuro.console import command, say
     from neuro.io.files import write_csv
-    from neuro.plots import picture_format, save_figure
-    from rip_env.cli.arguments import load_controller, parse_push, parse_start
+    from neuro.plots import save_figure
+    from rip_env.cli.arguments import check_outputs, load_controller, parse_push, parse_start
     from rip_env.task import SCENARIOS
     from rip_env.trajectory import stack
 
     with command():
         out = out or Path(f"{kind}.png")
-        picture_format(out)
+        check_outputs(out, csv)
         starts, tap = [parse_start(start)] if start else list(SCENARIOS), parse_push(push, push_at)
-        if kind in (Kind.RECOVERY, Kind.NETWORK) and (start or tap or until):
-            raise rip_env.InputError(f"the {kind} plot shows no single run; leave out --start, --push and --until")
+        if kind in (Kind.RECOVERY, Kind.NETWORK) and (start or tap):
+            raise rip_env.InputError(f"the {kind} plot shows no single run; leave out --start and --push")
+        if kind is not Kind.TRAJECTORIES and until is not None:
+            raise rip_env.InputError(f"the {kind} plot has no time axis; leave out --until")
         loaded = load_controller(controller, rig, generation)
         runs = [rip_env.simulate(loaded, rig, each, seed=seed, push=tap) for each in starts]
         draw = {

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from neuro.errors import InputError
 from rip_env.controllers import Actor
-from rip_env.rig import DEFAULT_RIG, Rig, RigLike, load_rig
+from rip_env.rig import Rig, RigLike, load_rig
 from rip_env.signals import check_actions, observation_rows
 from rip_env.simulator import Simulator
 from rip_env.task import check_state
@@ -20,16 +20,19 @@ ControllerLike = Actor | PolicyFunction
 class Agent:
     """`policy` gets what `RotaryPendulum-v0` would show it, and returns the share of the voltage limit.
 
+    That is the limit of `rig` or, with none given, of the rig that it is run on.
     If it has a `reset()`, that is called before each run. With `vectorized`, it takes a batch of
     observations and returns a batch of actions, which makes many starts far quicker to evaluate.
     """
 
     def __init__(
-        self, policy: PolicyFunction, rig: RigLike = DEFAULT_RIG, *, observation: str = "trig", vectorized: bool = False
+        self, policy: PolicyFunction, rig: RigLike | None = None, *, observation: str = "trig", vectorized: bool = False
     ) -> None:
-        self.policy, self.rig, self.vectorized = policy, load_rig(rig), vectorized
+        self.policy, self.observation, self.vectorized = policy, observation, vectorized
+        self.rig = None if rig is None else load_rig(rig)
         self._rows = observation_rows(observation)
-        self._observer = Simulator(self.rig)
+        self._max_voltage = (self.rig or load_rig()).motor.max_voltage
+        self._observer = Simulator(load_rig())  # only for sines and wrapping, which no rig changes
 
     def reset(self) -> None:
         if hasattr(self.policy, "reset"):
@@ -44,10 +47,12 @@ class Agent:
         """For each column of a simulator's table."""
         observations = table[self._rows].T.astype(np.float32, order="C")
         actions = self.policy(observations if self.vectorized else observations[0])
-        return check_actions(actions, len(observations)).clip(-1, 1) * self.rig.motor.max_voltage
+        return check_actions(actions, len(observations)).clip(-1, 1) * self._max_voltage
 
 
 def as_actor(controller: ControllerLike, rig: Rig) -> Actor:
+    if isinstance(controller, Agent) and controller.rig is None:
+        return Agent(controller.policy, rig, observation=controller.observation, vectorized=controller.vectorized)
     if isinstance(controller, Actor) and not isinstance(controller, type):
         return controller
     if callable(controller) and not isinstance(controller, type):

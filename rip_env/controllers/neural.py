@@ -1,5 +1,6 @@
 """An evolved controller, and its file."""
 
+import functools
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
@@ -16,7 +17,7 @@ from neuro.jit import kernel
 from neuro.lanes import store, zeros
 from neuro.network import Network, Networks
 from neuro.threads import Threads
-from rip_env.controllers.rollout import rollout
+from rip_env.controllers.rollout import HUGE_WEIGHT, rollout
 from rip_env.controllers.wiring import Wiring, check_signals, command, sense
 from rip_env.dynamics import load_state
 from rip_env.plant import Plant
@@ -59,6 +60,11 @@ class Controller:
     @property
     def packed(self) -> tuple[Wiring, Networks]:
         return self.__dict__["_wiring"], self.__dict__["_networks"]
+
+    @functools.cached_property
+    def has_huge_weight(self) -> bool:
+        """If so, its runs count as diverged."""
+        return any(abs(weight) > HUGE_WEIGHT for _, _, weight in self.network.links)
 
     def reset(self) -> None:
         """Clear the network's memory. Call it before each run."""

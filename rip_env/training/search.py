@@ -139,7 +139,8 @@ class Search:
         if (self.attempt + 1) % self.config.attempts or self._finalist is None:
             self._restart()
         else:
-            self._neat.restore(self._finalist["neat"])
+            # The random state goes on, or a later attempt would repeat an earlier one.
+            self._neat.restore(self._finalist["neat"] | {"rng": self._neat.state()["rng"]})
             self._finalist = None
             self._enter([phase.name for phase in self.phases].index(curriculum.RANDOM_STARTS) + 1)
 

@@ -46,3 +46,9 @@ def test_a_policy_with_a_memory_is_reset():
 def test_what_is_no_controller_is_named():
     with pytest.raises(InputError, match="is not a controller"):
         simulate("run/controller.json")
+
+
+def test_the_action_is_a_share_of_the_agents_own_rig_or_else_of_the_one_it_runs_on(make_rig):
+    rig = make_rig(motor={"max_voltage": 24})
+    agents = balance, Agent(balance), Agent(balance, "qube-servo-2")
+    assert [simulate(agent, rig, "stabilize").volts[0] for agent in agents] == [-24, -24, -10]

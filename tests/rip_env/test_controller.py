@@ -47,7 +47,7 @@ def test_huge_weights_and_loops_stay_within_the_voltage_limit():
     wild = controller_of(Node("square", ((0, 1e308), (2, 1e308))), Node("linear", ((2, 1e308), (2, -1e308))))
     assert np.abs(outputs(wild, [1, 50, -50])).max() <= 10
     report = evaluate(wild, starts=8)
-    assert (report.solved, report.unseen_solved, report.unseen_cost) == (False, 0, np.inf)
+    assert (report.cost, report.unseen_solved, report.unseen_cost) == (np.inf, 0, np.inf)
 
 
 def test_a_nan_state_is_refused(evolved):

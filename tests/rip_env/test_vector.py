@@ -42,6 +42,7 @@ def reset_both(envs, seed=None, **options):
 def test_it_equals_the_synchronous_vector_across_episode_ends(mode, settings):
     envs = pair(mode, max_episode_steps=7, **settings)
     reset_both(envs, seed=5)
+    assert envs[0].np_random_seed == envs[1].np_random_seed
     ends = 0
     for step, action in enumerate(actions(40)):
         ours, theirs = (env.step(action) for env in envs)
@@ -106,6 +107,9 @@ def test_the_single_environment_works_in_subprocesses(evolved, context):
 
 
 def test_misuse_is_named():
+    for bad in ({"max_episode_steps": 0}, {"max_episode_steps": 2.5}, {"autoreset_mode": "never"}):
+        with pytest.raises(InputError, match=next(iter(bad))):
+            gymnasium.make_vec(ID, 2, **bad)
     envs = gymnasium.make_vec(ID, 2, autoreset_mode="Disabled", max_episode_steps=1)
     with pytest.raises(ResetNeeded, match="before step"):
         envs.step(np.zeros((2, 1)))

@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import shutil
 
@@ -5,8 +6,11 @@ import pandas as pd
 import pytest
 
 from neuro.checkpoint import CHECKPOINT
-from rip_env import Controller, InputError, evolve_controller
+from neuro.threads import Threads
+from rip_env import Controller, InputError, evolve_controller, load_rig
+from rip_env.training.config import PRESETS
 from rip_env.training.folder import claim
+from rip_env.training.search import Search
 
 SHORT = {
     "attempts": 2,
@@ -135,3 +139,18 @@ def test_a_misspelt_setting_is_named(tmp_path):
     (tmp_path / "c.toml").write_text("[neat]\npopulaton = 50\n")
     with pytest.raises(InputError, match=r"c\.toml: unknown key 'neat\.populaton'; did you mean 'population'"):
         evolve_controller(config=tmp_path / "c.toml")
+
+
+def test_no_attempt_repeats_another():
+    brief = {"attempts": 2, "random_generations": 1, "refine_generations": 0, "polish_generations": 0}
+    config = dataclasses.replace(PRESETS["default"], generations=10**6, **brief)
+    beginnings = []
+
+    def note(loop):
+        if (search.phase_index, search.age) == (0, 0):
+            beginnings.append(loop.optimizer.population.links["weight"].tobytes())
+
+    with Threads() as threads:
+        search = Search(load_rig(), config, 0, threads)
+        search.loop.run(stop=lambda _: search.attempt == 6, callbacks=[search._after_generation, note])
+    assert len(set(beginnings)) == len(beginnings) == 6
