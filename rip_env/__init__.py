@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-import gymnasium
+import wrapt
 
 if TYPE_CHECKING:
     from neuro.errors import InputError
@@ -73,9 +73,11 @@ def __dir__() -> list[str]:
     return list(__all__)
 
 
-gymnasium.register(
-    "RotaryPendulum-v0",
-    entry_point="rip_env.env:RotaryPendulumEnv",
-    vector_entry_point="rip_env.vector:RotaryPendulumVectorEnv",
-    max_episode_steps=1000,
-)
+@wrapt.when_imported("gymnasium")  # at once if it is loaded; importing it here would triple the time of `--help`
+def _register(gymnasium: Any) -> None:
+    gymnasium.register(
+        "RotaryPendulum-v0",
+        entry_point="rip_env.env:RotaryPendulumEnv",
+        vector_entry_point="rip_env.vector:RotaryPendulumVectorEnv",
+        max_episode_steps=1000,
+    )

@@ -20,8 +20,9 @@ def test_gymnasiums_checker_has_no_warning(observation, reward, scenario):
     check_env(make(observation=observation, reward=reward, scenario=scenario).unwrapped)  # warnings are errors here
 
 
-def test_the_import_registers_the_environment_and_loads_no_compiler():
-    code = "import sys, rip_env.cli, gymnasium; gymnasium.spec('RotaryPendulum-v0'); print(*sys.modules)"
+@pytest.mark.parametrize("imports", ["rip_env.cli, gymnasium", "gymnasium, rip_env", "rip_env, gymnasium.spaces"])
+def test_the_import_registers_the_environment_and_loads_no_compiler(imports):
+    code = f"import sys, {imports}; gymnasium.spec('RotaryPendulum-v0'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numba", "matplotlib", "pandas", "scipy"} & set(loaded)
 
