@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from neuro import Evaluation, Loop
+from neuro.bais import BAIS
 from neuro.checkpoint import CHECKPOINT
 from neuro.cma import CMA
+from neuro.ga import GA
 from neuro.neat import NEAT, PRESETS
 
 
@@ -16,6 +18,8 @@ def weight_error(genomes):
 CASES = {
     "neat-default": (lambda seed: NEAT(2, 1, PRESETS["default"], seed), weight_error),
     "neat-paper": (lambda seed: NEAT(2, 1, PRESETS["paper"], seed), weight_error),
+    "bais": (lambda seed: BAIS(30, seed=seed), lambda bits: bits.sum(axis=1, dtype=float)),
+    "ga": (lambda seed: GA(30, seed=seed), lambda bits: bits.sum(axis=1, dtype=float)),
     "cma": (lambda seed: CMA(np.ones(5), 0.5, 12, seed), lambda x: (x**2).sum(axis=1)),
 }
 ELITIST = [name for name in CASES if name != "cma"]
