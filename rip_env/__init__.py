@@ -73,7 +73,7 @@ def __dir__() -> list[str]:
     return list(__all__)
 
 
-@wrapt.when_imported("gymnasium")  # at once if it is loaded; importing it here would triple the time of `--help`
+@wrapt.when_imported("gymnasium")  # at once if it is loaded; importing it here would slow `--help`
 def _register(gymnasium: Any) -> None:
     gymnasium.register(
         "RotaryPendulum-v0",
