@@ -138,6 +138,21 @@ def is_single(_: Any, x: Any) -> Any:
     return types.boolean(x), lambda *_: ir.IntType(1)(x.dtype == types.float32)
 
 
+@intrinsic
+def total(_: Any, x: Any) -> Any:
+    """The sum of the lanes, by halves. The width is a power of two."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector, width = values[0], x.width
+        while width > 1:
+            width //= 2
+            halves = (ir.VectorType(ir.IntType(32), width)(list(range(i, i + width))) for i in (0, width))
+            vector = builder.fadd(*(builder.shuffle_vector(vector, vector, half) for half in halves))
+        return builder.extract_element(vector, ir.IntType(32)(0))
+
+    return x.dtype(x), emit
+
+
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     matrix = context.make_array(signature.args[0])(context, builder, values[0])
     index = [context.cast(builder, values[i], signature.args[i], types.intp) for i in (1, 2)]

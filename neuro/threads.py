@@ -2,17 +2,27 @@
 
 import itertools
 import os
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Self
+from typing import Any, Self, TypeVar
 
 from neuro.errors import InputError
 
+T = TypeVar("T")
+R = TypeVar("R")
 MAX_THREADS = 256
 
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _next(pending: deque[int]) -> int | None:
+    try:
+        return pending.popleft()
+    except IndexError:
+        return None
 
 
 class Threads:
@@ -32,6 +42,21 @@ class Threads:
         work(*mine)
         for future in futures:
             future.result()
+
+    def map(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        """For jobs of unequal length: each thread takes the next item as it comes free."""
+        results: list[Any] = [None] * len(items)
+        pending = deque(range(len(items)))
+
+        def drain(*_: int) -> None:
+            try:
+                while (index := _next(pending)) is not None:
+                    results[index] = work(items[index])
+            finally:
+                pending.clear()  # after an error or Ctrl-C, the other threads stop too
+
+        self.split(drain, len(items))
+        return results
 
     def __enter__(self) -> Self:
         return self

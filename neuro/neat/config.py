@@ -42,6 +42,7 @@ class NEATConfig:
     node_beside_link: Share = 0.5  # share of new nodes that leave the old link in place
     node_wiring: Share = 1.0  # odds that each input, and the bias, also feeds such a node
     node_loop: Share = 0.0  # odds that it feeds itself too, which gives it a memory
+    node_fanout: Share = 0.0  # odds that it feeds each output, and not only the old link's target
     dbm_base: Literal["donor", "self"] = "self"  # what the scaled difference is added to
     dbm_mean: Annotated[Finite, Field(ge=0, le=10)] = 0.5  # F ~ N(dbm_mean, dbm_sd)
     dbm_sd: Annotated[Finite, Field(ge=0, le=10)] = 0.1

@@ -58,7 +58,7 @@ class Genomes:
 
     def blank(self, size: int) -> Self:
         """Empty genomes, with room for the largest of these after any one mutation."""
-        nodes, links = self.counts.max(axis=0) + np.array([1, self.n_inputs + 4])
+        nodes, links = self.counts.max(axis=0) + np.array([1, self.n_inputs + self.n_outputs + 3])
         arrays = np.zeros((size, nodes), NODE), np.zeros((size, links), LINK), np.zeros((size, 2), np.int64)
         return type(self)(self.n_inputs, self.n_outputs, *arrays)
 

@@ -108,6 +108,10 @@ def add_node(genome: Genome, counter: NDArray[np.int64], operators: Operators, r
             append_link(genome, counter, link["source"], node, normal(rng))
         if operators.node_loop and uniform(rng) < operators.node_loop:
             append_link(genome, counter, node, node, uniform(rng))
+        if operators.node_fanout and link["source"] < genome.n_sources:  # fed by inputs alone, it closes no cycle
+            for output in range(genome.n_sources, genome.n_fixed):
+                if output != link["target"] and uniform(rng) < operators.node_fanout:
+                    append_link(genome, counter, node, output, fresh_weight(operators, rng))
         weight = fresh_weight(operators, rng)  # mostly small, so that the child behaves much as before
     else:
         append_link(genome, counter, link["source"], node, 1.0)

@@ -26,6 +26,7 @@ class Operators(NamedTuple):
     node_beside_link: float
     node_wiring: float
     node_loop: float
+    node_fanout: float
     dbm_from_self: bool
     dbm_mean: float
     dbm_sd: float
@@ -44,6 +45,7 @@ class Operators(NamedTuple):
             config.node_beside_link,
             config.node_wiring,
             config.node_loop if config.recurrent else 0.0,
+            config.node_fanout,
             config.dbm_base == "self",
             config.dbm_mean,
             config.dbm_sd,

@@ -1,0 +1,1 @@
+"""Ensembles of networks, generated and then selected by BAIS."""

@@ -1,0 +1,113 @@
+"""The BAIS ensemble."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import softmax
+from sklearn.utils.validation import check_is_fitted
+
+from classifiers.bais.judges import Candidate, CrossValidatedJudge, Judge, PaperJudge
+from classifiers.bais.settings import PRESETS, Settings, Stage
+from classifiers.bais.voting import disagreement, majority
+from classifiers.base import Classifier, choose, whole
+from classifiers.history import History
+from neuro import Evaluation, Loop
+from neuro.bais import BAIS
+from neuro.threads import Threads
+from neuro.vectors import VectorOptimizer
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class BAISClassifier(Classifier):
+    """BAIS evolves a diverse pool of networks with mixed activations, and then chooses an ensemble from it.
+
+    `generations` is the first stage's; None is the preset's.
+
+    Learned: `members_`, best first; `pool_size_`, the networks that they were chosen from; `disagreement_`
+    (members, members) and its mean over pairs, `diversity_`; and `history_`, a row a generation of each stage.
+    """
+
+    _stored = ("members_", "pool_size_", "disagreement_", "soft_voting_", "history_")
+
+    def __init__(
+        self,
+        *,
+        preset: str = "default",
+        generations: int | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.preset = preset
+        self.generations = generations
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _settings(self) -> Settings:
+        return choose("preset", self.preset, PRESETS)
+
+    def _optimizer(self, stage: Stage, length: int, odds: Sequence[float], seed: int, include: Any) -> VectorOptimizer:
+        return BAIS(length, odds, stage.config, seed, include)
+
+    def _learn(self, X: NDArray[np.float64], y: NDArray[np.intp], rng: np.random.Generator, threads: Threads) -> None:
+        settings = self._settings()
+        first = settings.networks
+        if self.generations is not None:
+            first = Stage(first.config, whole("generations", self.generations, 1, 100_000))
+        judge: Judge = (CrossValidatedJudge if settings.cross_validated else PaperJudge)(X, y, len(self.classes_), rng)
+        histories = {}
+
+        def search(name: str, stage: Stage, objective: Callable[[Any], Evaluation], *problem: Any) -> VectorOptimizer:
+            length, odds, include = problem
+            optimizer, history = self._optimizer(stage, length, odds, int(rng.integers(2**63)), include), History()
+            Loop(optimizer, objective).run(stage.generations, callbacks=[history])
+            histories[name] = history.to_pandas()
+            return optimizer
+
+        def networks(antibodies: NDArray[np.int64]) -> Evaluation:
+            jobs = list(zip(antibodies, rng.spawn(len(antibodies)), strict=True))
+            trained = threads.map(lambda job: judge.network(*job), jobs)
+            costs, right = np.array([c.cost for c in trained]), np.array([c.right for c in trained])
+            return Evaluation(costs, behaviour=right, payload=np.fromiter(trained, object))
+
+        pool: list[Candidate] = list(search("networks", first, networks, judge.n_genes, settings.odds, None).payloads)
+        votes = np.array([candidate.votes for candidate in pool])
+
+        def ensembles(antibodies: NDArray[np.int64]) -> Evaluation:
+            return Evaluation(np.array([judge.ensemble(votes[bits > 0]) if bits.any() else np.inf for bits in antibodies]))
+
+        bits = search("selection", settings.selection, ensembles, len(pool), (0.5, 0.5), 1).population[0]
+        chosen = [pool[index] for index in np.flatnonzero(bits)]
+        self.members_ = threads.map(judge.finish, [candidate.member for candidate in chosen])
+        self.pool_size_, self.soft_voting_ = len(pool), settings.cross_validated
+        self.disagreement_ = disagreement(np.array([candidate.right for candidate in chosen]))
+        self.history_ = pd.concat(histories, names=["stage"]).reset_index("stage").reset_index(drop=True)
+
+    @property
+    def diversity_(self) -> float:
+        size = len(self.members_)
+        return float(self.disagreement_.sum() / max(size * (size - 1), 1))
+
+    def _probabilities(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
+        if self.soft_voting_:
+            return np.asarray(sum(softmax(member.logits(X), axis=1) for member in self.members_)) / len(self.members_)
+        return majority(np.array([member.logits(X).argmax(axis=1) for member in self.members_]), len(self.classes_))
+
+    def describe(self) -> str:
+        check_is_fitted(self)
+        neurons = np.mean([len(member.activations) for member in self.members_])
+        return (
+            f"{len(self.members_)} of {self.pool_size_} networks chosen, with {neurons:.1f} hidden neurons "
+            f"and a pairwise disagreement of {self.diversity_:.3f} on average"
+        )
+
+    def plot(self, ax: Any = None) -> "Figure":
+        """The members' neurons, their disagreement, and the two stages. `ax` is four axes."""
+        from classifiers.plots import plot_bais
+
+        check_is_fitted(self)
+        return plot_bais(self, ax)

@@ -1,0 +1,38 @@
+"""One network of an ensemble."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+ACTIVATIONS = ("absent", "tanh", "cos", "sin", "sinh")  # by gene
+ABSENT, TANH, COS, SIN, SINH = range(5)
+SINH_LIMIT = 5.0  # on its input, so that it cannot overflow
+_FUNCTIONS = {TANH: np.tanh, COS: np.cos, SIN: np.sin, SINH: lambda x: np.sinh(x.clip(-SINH_LIMIT, SINH_LIMIT))}
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """A network with one hidden layer. The last column of each matrix holds the biases."""
+
+    activations: NDArray[np.int64]  # (neurons,), as genes
+    hidden_weights: NDArray[np.float32]  # (neurons, inputs + 1)
+    output_weights: NDArray[np.float32]  # (classes, neurons + 1)
+    decay: float  # the weight decay that it was trained with
+
+    @property
+    def neurons(self) -> dict[str, int]:
+        """How many there are of each activation."""
+        return dict(Counter(ACTIVATIONS[gene] for gene in self.activations))
+
+    def logits(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
+        """(rows, classes), from scaled inputs."""
+        hidden = self.hidden_weights[:, :-1] @ X.T + self.hidden_weights[:, -1:]
+        for gene, function in _FUNCTIONS.items():
+            own = self.activations == gene
+            hidden[own] = function(hidden[own])
+        return (self.output_weights[:, :-1] @ hidden + self.output_weights[:, -1:]).T
+
+    def __repr__(self) -> str:
+        return f"Member({self.neurons}, decay={self.decay:g})"

@@ -1,0 +1,109 @@
+"""What the five estimators share: scikit-learn's contract, input scaling and limits."""
+
+import numbers
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+import numpy as np
+from joblib import effective_n_jobs
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state, gen_batches
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import ThreadpoolController
+
+from classifiers.scaling import Scaling
+from neuro.threads import MAX_THREADS, Threads
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+T = TypeVar("T")
+MAX_CELLS = 200_000_000  # rows × columns, or rows × classes or neurons
+MAX_CLASSES = 1_000
+_BLAS = ThreadpoolController()
+
+
+def choose(name: str, value: object, choices: Mapping[str, T]) -> T:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} is {value!r}; choose from {', '.join(choices)}")
+    return choices[value]
+
+
+def whole(name: str, value: Any, low: int, high: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
+        raise ValueError(f"{name} is {value!r}; give a whole number from {low} to {high:,}")
+    return int(value)
+
+
+def check_cells(rows: int, columns: int, what: str) -> None:
+    if rows * columns > MAX_CELLS:
+        raise ValueError(f"{rows:,} rows × {columns:,} {what} is over the limit of {MAX_CELLS:,}; use fewer of either")
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """A subclass learns from scaled inputs and class numbers in `_learn`, and predicts in `_probabilities`."""
+
+    _stored: tuple[str, ...] = ()  # learned attributes, besides those set here, that a model file holds
+
+    def _compresses_tails(self) -> bool:
+        return getattr(self, "preset", None) == "default"
+
+    def _learn(self, X: NDArray[np.float64], y: NDArray[np.intp], rng: np.random.Generator, threads: Threads) -> None:
+        raise NotImplementedError
+
+    def _probabilities(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
+        raise NotImplementedError
+
+    def describe(self) -> str:
+        """One line on what was learned."""
+        raise NotImplementedError
+
+    def plot(self, ax: Any = None) -> "Figure":
+        """What was learned, and how the search went."""
+        raise NotImplementedError
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        self.__dict__.pop("scaling_", None)  # a fit that fails leaves no mixture of two models
+        inputs, labels = validate_data(self, X, y, dtype=np.float64, accept_sparse="csr")
+        check_classification_targets(labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        if len(self.classes_) == 1:
+            raise ValueError(f"y has only one class, {self.classes_.tolist()[0]!r}; a classifier needs two or more")
+        if len(self.classes_) > MAX_CLASSES:
+            raise ValueError(f"y has {len(self.classes_):,} classes, over the limit of {MAX_CLASSES:,}")
+        check_cells(len(codes), inputs.shape[1], "columns")
+        check_cells(len(codes), len(self.classes_), "classes")
+        inputs = _dense(inputs)
+        scaling = Scaling.fit(inputs, self._compresses_tails())
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**32, size=4, dtype=np.uint32))
+        n_threads = min(effective_n_jobs(getattr(self, "n_jobs", 1)), MAX_THREADS)
+        # BLAS stays on one thread, so that a model does not depend on the cores.
+        with _BLAS.limit(limits=1, user_api="blas"), Threads(n_threads) as threads:
+            self._learn(scaling(inputs), codes, rng, threads)
+        self.scaling_ = scaling
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        inputs = validate_data(self, X, dtype=np.float64, accept_sparse="csr", reset=False)
+        batches = gen_batches(inputs.shape[0], 4096)
+        return np.vstack([self._probabilities(self.scaling_(_dense(inputs[rows]))) for rows in batches])
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "scaling_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+def _dense(X: Any) -> NDArray[np.float64]:
+    return X.toarray() if sparse.issparse(X) else X

@@ -1,0 +1,1 @@
+"""Extreme learning machines: plain, pruned by a GA, and optimally pruned."""

@@ -1,0 +1,112 @@
+"""Leave-one-out errors of a least-squares fit on any subset of neurons, without refitting.
+
+The leave-one-out residual is the full fit's residual over 1 − z_ii, with z the hat matrix. For the Gram matrix
+L·Lᵀ and a row's neuron values h, z_ii = |L⁻¹h|², so no n × n matrix is needed.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg
+
+from classifiers.tiles import WIDTH, tile
+from neuro.jit import helper, inline, kernel
+from neuro.lanes import exceeds, fill, load, maximum, store, total, zeros
+from neuro.threads import Threads
+
+RIDGE = 1e-8  # a row; it keeps the Gram matrix positive definite
+
+
+class Readout:
+    """Least-squares fits from `hidden` (rows, neurons) to one-hot `targets` (rows, classes)."""
+
+    def __init__(self, hidden: NDArray[np.float64], targets: NDArray[np.bool_]) -> None:
+        self.hidden, self.targets = hidden, targets
+        self.gram = hidden.T @ hidden + RIDGE * len(hidden) * np.eye(hidden.shape[1])
+        self.moments = hidden.T @ targets
+
+    def weights(self, kept: NDArray[np.bool_]) -> NDArray[np.float64]:
+        """(kept neurons, classes)."""
+        return linalg.cho_solve(linalg.cho_factor(self.gram[np.ix_(kept, kept)]), self.moments[kept])
+
+
+class LeaveOneOut:
+    def __init__(self, readout: Readout, threads: Threads) -> None:
+        self._readout, self._threads = readout, threads
+        self._tiles = [tile(part, np.float64, WIDTH) for part in (readout.hidden, readout.targets)]
+
+    def __call__(self, masks: NDArray[np.bool_]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """For each row of `masks`: the share misclassified, and PRESS, the mean summed squared residual."""
+        masks, sums, readout = np.array(masks, bool, order="C"), np.zeros((len(masks), 2)), self._readout
+
+        def work(first: int, stop: int) -> None:
+            _leave_one_out(readout.gram, readout.moments, *self._tiles, masks[first:stop], sums[first:stop])
+
+        self._threads.split(work, len(masks))
+        right, squares = sums.T / len(readout.hidden)
+        return 1 - right, squares
+
+
+@helper
+def _factorise(gram: NDArray[Any], moments: NDArray[Any], kept: NDArray[Any], k: int, factor: NDArray[Any]) -> None:
+    """Rows 0 to k of `factor` become L, with its diagonal inverted, and the next become (L⁻¹ · moments)ᵀ."""
+    for i in range(k + moments.shape[1]):
+        for j in range(min(i + 1, k)):
+            rest = gram[kept[i], kept[j]] if i < k else moments[kept[j], i - k]
+            for m in range(j):
+                rest -= factor[i, m] * factor[j, m]
+            factor[i, j] = 1 / math.sqrt(rest) if i == j else rest * factor[j, j]
+
+
+@inline
+def _tile_sums(
+    hidden: NDArray[Any], targets: NDArray[Any], kept: NDArray[Any], k: int, factor: NDArray[Any], z: NDArray[Any]
+) -> tuple[float, float]:
+    """The rows that are classified rightly, and their squared residuals."""
+    zero = zeros(z, WIDTH)
+    leverage = zero
+    for i in range(k):
+        value = load(hidden, kept[i], 0, zero)
+        for j in range(i):
+            value -= factor[i, j] * load(z, j, 0, zero)
+        value *= factor[i, i]
+        store(z, i, 0, value)
+        leverage += value * value
+    growth = 1.0 / maximum(1.0 - leverage, 1e-12)
+    squares, own, rival, real = zero, zero, fill(zero, -1e300), zero
+    for c in range(len(targets)):
+        target = residual = load(targets, c, 0, zero)
+        for j in range(k):
+            residual -= factor[k + c, j] * load(z, j, 0, zero)
+        residual *= growth
+        squares += residual * residual
+        own += target * (target - residual)
+        rival = maximum(target - residual - 1e300 * target, rival)
+        real += target
+    return total(real * exceeds(own, rival)), total(squares)
+
+
+@kernel
+def _leave_one_out(
+    gram: NDArray[np.float64],
+    moments: NDArray[np.float64],
+    hidden: NDArray[np.float64],
+    targets: NDArray[np.float64],
+    masks: NDArray[np.bool_],
+    sums: NDArray[np.float64],
+) -> None:
+    q = len(gram)
+    kept, factor, z = np.empty(q, np.uint32), np.empty((q + moments.shape[1], q)), np.empty((q, WIDTH))
+    for index in range(len(masks)):
+        k = np.intp(0)
+        for neuron in range(q):
+            if masks[index, neuron]:
+                kept[k] = neuron
+                k += 1
+        _factorise(gram, moments, kept, k, factor)
+        for t in range(len(hidden)):
+            right, squares = _tile_sums(hidden[t], targets[t], kept, k, factor, z)
+            sums[index, 0] += right
+            sums[index, 1] += squares

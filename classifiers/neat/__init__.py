@@ -1,0 +1,1 @@
+"""A classifier whose network NEAT-DBM evolves."""

@@ -1,0 +1,113 @@
+"""Evolved networks on tiles of rows: their outputs, their cross-entropy, and gradient descent on it.
+
+Every row starts from values of 0 and makes one pass, so a backward link reads 0.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classifiers.conjugate import LOSS, advance, begin, converged
+from classifiers.losses import cross_entropy
+from classifiers.tiles import WIDTH, Tiles
+from neuro.activations import RELU, TANH
+from neuro.jit import inline, kernel
+from neuro.lanes import exceeds, load, store, total, zeros
+from neuro.network import Networks, propagate
+
+Floats = NDArray[np.float32]
+DIFFERENTIABLE = ("tanh", "relu")  # whose slope follows from their value
+
+
+@inline
+def _forward(networks: Networks, index: int, inputs: NDArray[Any], values: NDArray[Any], outputs: NDArray[Any]) -> None:
+    zero, n_inputs = zeros(values, WIDTH), networks.n_inputs
+    n_nodes = np.intp(networks.first_node[index + 1] - networks.first_node[index])
+    for column in range(0, inputs.shape[1], WIDTH):
+        for row in range(n_inputs):
+            store(values, row, column, load(inputs, row, column, zero))
+        for row in range(n_inputs + 1, n_inputs + 1 + n_nodes):
+            store(values, row, column, zero)
+        propagate(networks, index, values, column, zero)
+        for c in range(len(outputs)):
+            store(outputs, c, column, load(values, networks.outputs[index, c], column, zero))
+
+
+@inline
+def _backward(networks: Networks, index: int, values: Floats, deltas: Floats, gradient: Floats) -> None:
+    """Add to `gradient`, given the loss's derivatives by the output nodes in `deltas`, and 0 for the other nodes."""
+    zero, n_sources = zeros(values, WIDTH), networks.n_inputs + 1
+    first_node, n_rows = np.intp(networks.first_node[index]), values.shape[1]
+    first_link = np.intp(networks.first_link[first_node])
+    for node in range(np.intp(networks.first_node[index + 1]) - 1, first_node - 1, -1):
+        row, activation = n_sources + node - first_node, networks.activation[node]
+        if activation == TANH or activation == RELU:  # noqa: SIM109 - `in` would allocate
+            for column in range(0, n_rows, WIDTH):
+                value = load(values, row, column, zero)
+                slope = 1.0 - value * value if activation == TANH else exceeds(value, 0.0)
+                store(deltas, row, column, slope * load(deltas, row, column, zero))
+        for link in range(np.intp(networks.first_link[node]), np.intp(networks.first_link[node + 1])):
+            source, products = networks.source[link], zero
+            if source >= row:
+                continue
+            for column in range(0, n_rows, WIDTH):
+                products += load(deltas, row, column, zero) * load(values, source, column, zero)
+            gradient[link - first_link] += total(products)
+            if source >= n_sources:
+                for column in range(0, n_rows, WIDTH):
+                    passed = networks.weight[link] * load(deltas, row, column, zero)
+                    store(deltas, source, column, load(deltas, source, column, zero) + passed)
+
+
+@kernel
+def loss_and_gradient(networks: Networks, index: int, data: Tiles, decay: float, gradient: Floats) -> float:
+    """(Σ rows' cross-entropy + decay · |weights|² / 2) / rows. An empty `gradient` is not computed."""
+    first_node, stop_node = networks.first_node[index], networks.first_node[index + 1]
+    weights = networks.weight[networks.first_link[first_node] : networks.first_link[stop_node]]
+    n_sources, n_rows = data.inputs.shape[1:]
+    shape = n_sources + np.intp(stop_node - first_node), n_rows
+    values, deltas = np.empty(shape, np.float32), np.empty(shape, np.float32)
+    outputs, spare = np.empty((data.targets.shape[1], n_rows), np.float32), np.empty((1, WIDTH), np.float32)
+    zero, loss = zeros(values, WIDTH), 0.0
+    for weight in weights:
+        loss += 0.5 * decay * weight * weight
+    for i in range(len(gradient)):
+        gradient[i] = decay * weights[i]
+    for tile in range(len(data.inputs)):
+        _forward(networks, index, data.inputs[tile], values, outputs)
+        loss += cross_entropy(outputs, data.targets[tile], spare)
+        if len(gradient):
+            for column in range(0, n_rows, WIDTH):
+                for row in range(n_sources, len(deltas)):
+                    store(deltas, row, column, zero)
+                for c in range(len(outputs)):
+                    store(deltas, networks.outputs[index, c], column, load(outputs, c, column, zero))
+            _backward(networks, index, values, deltas, gradient)
+    for i in range(len(gradient)):
+        gradient[i] /= data.n_rows
+    return loss / data.n_rows
+
+
+@kernel
+def descend(networks: Networks, index: int, data: Tiles, decay: float, passes: int) -> float:
+    """Improve one network's weights in place, and return its loss."""
+    links = networks.first_link[networks.first_node[index]], networks.first_link[networks.first_node[index + 1]]
+    weights = networks.weight[links[0] : links[1]]
+    descent, gradient = begin(weights), np.empty(len(weights), np.float32)
+    for _ in range(passes):
+        advance(descent, weights, loss_and_gradient(networks, index, data, decay, gradient), gradient)
+        if converged(descent):
+            break
+    for i in range(len(weights)):
+        weights[i] = descent.best[i]
+    return descent.line[LOSS]
+
+
+@kernel
+def compute_logits(
+    networks: Networks, inputs: NDArray[np.float64], values: NDArray[np.float64], logits: NDArray[np.float64]
+) -> None:
+    """Fill `logits` (tiles, classes, rows) from the first network. `values` is (values, rows)."""
+    for tile in range(len(inputs)):
+        _forward(networks, np.intp(0), inputs[tile], values, logits[tile])

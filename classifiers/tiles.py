@@ -1,0 +1,37 @@
+"""Rows laid out for compiled code: in cache-sized tiles, with a row in each SIMD lane."""
+
+import math
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+WIDTH = 32  # lanes
+
+
+def tile(X: NDArray[Any], dtype: DTypeLike, most_rows: int = 256) -> NDArray[Any]:
+    """(rows, columns) as (tiles, columns, rows a tile), padded with zeros to whole lanes."""
+    count = math.ceil(len(X) / most_rows)
+    size = WIDTH * math.ceil(len(X) / max(count, 1) / WIDTH)
+    tiles = np.zeros((count, X.shape[1], size), dtype)
+    for index, block in enumerate(tiles):
+        rows = X[index * size : (index + 1) * size]
+        block[:, : len(rows)] = rows.T
+    return tiles
+
+
+def one_hot(y: NDArray[np.intp], n_classes: int) -> NDArray[np.bool_]:
+    return y[:, None] == np.arange(n_classes)
+
+
+class Tiles(NamedTuple):
+    """Labelled rows in float32. Padding is the rows whose targets are all 0."""
+
+    inputs: NDArray[np.float32]  # (tiles, inputs and a bias of 1, rows)
+    targets: NDArray[np.float32]  # (tiles, classes, rows), one-hot
+    n_rows: int
+
+    @classmethod
+    def of(cls, X: NDArray[np.float64], y: NDArray[np.intp], n_classes: int) -> Self:
+        inputs = np.hstack([X, np.ones((len(X), 1))], dtype=np.float32)
+        return cls(tile(inputs, np.float32), tile(one_hot(y, n_classes), np.float32), len(y))
