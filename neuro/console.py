@@ -4,10 +4,12 @@ import io
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from rich import box
 from rich.console import Console
+from rich.table import Table
 
 from neuro.errors import InputError
 from neuro.jit import on_first_compilation
@@ -21,6 +23,17 @@ def say(text: str, style: str | None = None) -> None:
     messages.print(text, style=style, soft_wrap=True)
 
 
+def print_table(labels: Sequence[str], figures: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    table = Table(*labels, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    for heading in figures:
+        table.add_column(heading, justify="right")
+    for row in rows:
+        table.add_row(*row)
+    # At its natural width, so that a narrow terminal or a pipe never cuts a number short.
+    table.width = results.measure(table, options=results.options.update_width(1000)).maximum
+    results.print(table, crop=False)
+
+
 @contextmanager
 def command() -> Iterator[None]:
     """Announce compilation, and turn bad input into a message and exit code 2."""
@@ -31,6 +44,8 @@ def command() -> Iterator[None]:
     try:
         with on_first_compilation(lambda: say(notice)):
             yield
+    except BrokenPipeError:
+        raise  # as after `| head`; Typer ends quietly
     except (InputError, OSError) as error:
         say(f"error: {error}", "red")
         raise SystemExit(2) from None

@@ -1,14 +1,11 @@
 """Results, printed."""
 
 import math
-from collections.abc import Iterable, Sequence
 
 import typer
 from pydantic_core import to_json
-from rich import box
-from rich.table import Table
 
-from neuro.console import results
+from neuro.console import print_table, results
 from rip_env.comparison import Comparison
 from rip_env.report import Report
 from rip_env.trajectory import Trajectory
@@ -32,17 +29,6 @@ def run_cells(run: Trajectory) -> list[str]:
     settling = "-" if run.settling_time is None else f"{run.settling_time:.2f}"
     sizes = f"{run.peak_arm:.2f}", str(run.revolutions), f"{run.rms_volts:.2f}"
     return [yes_no(run.solved), yes_no(run.quiet), cost_text(run.cost), settling, *sizes]
-
-
-def print_table(labels: Sequence[str], figures: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    table = Table(*labels, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-    for heading in figures:
-        table.add_column(heading, justify="right")
-    for row in rows:
-        table.add_row(*row)
-    # At its natural width, so that a narrow terminal or a pipe never cuts a number short.
-    table.width = results.measure(table, options=results.options.update_width(1000)).maximum
-    results.print(table, crop=False)
 
 
 def print_report(report: Report) -> None:

@@ -1,0 +1,105 @@
+"""A table of text cells, its size limits, and finding its columns by name."""
+
+import difflib
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from neuro.errors import InputError
+
+MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 5_000_000, 25_000, 50_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`cells` holds stripped text, "" where a cell is empty, and is indexed by the file's own row numbers."""
+
+    source: str
+    cells: pd.DataFrame
+    separator: str | None = None  # None where the format itself fixes the decimal point
+    declared: Mapping[str, str] = field(default_factory=dict)  # "numbers", "categories" or "unused", by column
+    outputs: tuple[str, ...] = ()  # the columns that the file names as its outputs
+    notes: tuple[str, ...] = ()  # what was skipped or chosen, for a command to pass on
+
+    def __post_init__(self) -> None:
+        for name, count in Counter(self.names).items():
+            if count > 1:
+                raise InputError(f"{self.source}: {count} columns are named {name!r:.60}; give each its own name")
+        if self.cells.empty:
+            raise InputError(f"{self.source}: there are no data rows; put them below the row of column names")
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame, source: str = "the DataFrame") -> "Table":
+        """Rows are numbered from 1."""
+        check_size(source, *frame.shape)
+        cells = pd.DataFrame(frame.astype(object).where(frame.notna(), "").map(cell_text).to_numpy(), dtype=object)
+        return cls(source, cells.set_axis(range(1, len(frame) + 1)).set_axis(list(map(cell_text, frame)), axis=1))
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self.cells.columns)
+
+    def find(self, name: str) -> str:
+        """The column of this name, or else the one that differs only in case, spaces, dots, hyphens or underscores."""
+        if name in self.cells.columns:
+            return name
+        found = self._folded.get(fold_name(name), [])
+        if len(found) > 1:
+            raise InputError(f"{self.source}: {name!r:.60} could be any of the columns {listing(found)}; rename one")
+        if not found:
+            close = difflib.get_close_matches(fold_name(name), self._folded, n=1, cutoff=0.8)
+            hint = f"Did you mean {self._folded[close[0]][0]!r:.60}? " if close else ""
+            raise InputError(f"{self.source}: no column is named {name!r:.60}. {hint}It has {listing(self.names, 20)}")
+        return found[0]
+
+    def has(self, name: str) -> bool:
+        return fold_name(name) in self._folded
+
+    def describe(self, column: str, marked: np.ndarray) -> str:
+        """The start of a message about the first marked cell of a column, which counts the others."""
+        first, others = int(np.argmax(marked)), np.count_nonzero(marked) - 1
+        text = self.cells[column].iloc[first]
+        return (
+            f"{self.source}: row {self.cells.index[first]}, column {column!r:.60} "
+            + (f"holds {text!r:.60}" if text else "is empty")
+            + (f" (the first of {others + 1:,} such cells)" if others else "")
+        )
+
+    @cached_property
+    def _folded(self) -> dict[str, list[str]]:
+        folded: dict[str, list[str]] = {}
+        for name in self.names:
+            folded.setdefault(fold_name(name), []).append(name)
+        return folded
+
+
+def fold_name(name: str) -> str:
+    return re.sub(r"[\s_.\-]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def listing(texts: Iterable[str], most: int = 8) -> str:
+    quoted = [f"{text!r:.60}" for text in texts]
+    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
+
+
+def cell_text(value: object) -> str:
+    """A typed cell as a spreadsheet would write it to CSV."""
+    if isinstance(value, str):
+        return unicodedata.normalize("NFC", value).strip()
+    if isinstance(value, bool):
+        return str(value).upper()
+    return "" if value is None else str(value).removesuffix(".0").removesuffix(" 00:00:00")
+
+
+def check_size(source: object, rows: int, columns: int) -> None:
+    if rows > MAX_ROWS or columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+        raise InputError(
+            f"{source}: larger than the limit of {MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells; "
+            "use a part of it"
+        )
