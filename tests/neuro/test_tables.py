@@ -202,7 +202,7 @@ def test_decimal_marks_and_thousands(read, text, decimal, expected):
 
 def test_a_workbook_keeps_its_types_and_names_its_sheets(read):
     rows = [["a", "b", "c", "d", "e"], [1.234, "0,5", True, datetime.date(2024, 2, 1), "01"]]
-    book = workbook(first=rows, Second=[["x"], [7]])
+    book = workbook(cover=[["Trees"], ["by Ann"]], first=rows, Second=[["x"], [7]])
     table = read(book)
     assert table.cells.iloc[0].tolist() == ["1.234", "0,5", "TRUE", "2024-02-01", "01"]
     assert (read_numbers(table, "a", ",")[0], read_numbers(table, "b")[0]) == (1.234, 0.5)

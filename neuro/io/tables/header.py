@@ -79,7 +79,8 @@ def _find_header(source: str, sample: pd.DataFrame) -> int:
 def _is_names(row: np.ndarray, below: np.ndarray) -> bool:
     """Surely names: all words, above at least one number."""
     given = row[row != ""]
-    return MISSING.isdisjoint(given) and np.isnan(_numbers(given)).all() and _numeric(below[:, row != ""]).any()
+    words = MISSING.isdisjoint(given) and np.isnan(_numbers(given)).all()
+    return bool(words and _numeric(below[:, row != ""]).any())
 
 
 def _is_data(row: np.ndarray, below: np.ndarray) -> bool:
@@ -101,7 +102,7 @@ def _is_data(row: np.ndarray, below: np.ndarray) -> bool:
 
 def _numeric(rows: np.ndarray) -> np.ndarray:
     """Which columns have a number near the top."""
-    return np.isfinite([_numbers(row) for row in rows[:10]]).any(axis=0)
+    return np.asarray(np.isfinite([_numbers(row) for row in rows[:10]]).any(axis=0))
 
 
 def _numbers(row: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ MAX_UNPACKED_MEGABYTES = 250
 
 
 def read_workbook(source: str, data: bytes, sheet: str | None, header_row: int | None) -> Table:
-    """The named sheet, or the first visible one that holds anything."""
+    """The named sheet, or the first visible one that is more than a cover."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_MEGABYTES * MEGABYTE:
@@ -29,9 +29,11 @@ def read_workbook(source: str, data: bytes, sheet: str | None, header_row: int |
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
             pages = _candidates(source, book.worksheets, sheet)
             rows: dict[int, list[str]] = {}
-            while pages and not rows:
-                page = pages.pop(0)
-                rows = _rows(source, page)
+            for page in pages:
+                if found := _rows(source, page):
+                    rows, title = found, page.title
+                if sum(len(row) - row.count("") > 1 for row in found.values()) > 1:
+                    break
     except InputError:
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise
@@ -41,10 +43,11 @@ def read_workbook(source: str, data: bytes, sheet: str | None, header_row: int |
         ) from None
     width = max(map(len, rows.values()), default=0)
     grid = pd.DataFrame([row + [""] * (width - len(row)) for row in rows.values()], list(rows), dtype=object)
-    table = split_header(source, grid, header_row)
-    if not pages:
-        return table
-    note = f"Read the sheet {page.title!r}; choose {listing(other.title for other in pages)} with --sheet."
+    if len(pages) < 2 or not rows:
+        return split_header(source, grid, header_row)
+    table = split_header(f"{source} (sheet {title!r}; --sheet chooses another)", grid, header_row)
+    others = listing(page.title for page in pages if page.title != title)
+    note = f"Read the sheet {title!r}; choose {others} with --sheet."
     return replace(table, notes=(note, *table.notes))
 
 
