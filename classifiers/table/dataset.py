@@ -1,0 +1,106 @@
+"""A user's table as features and labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from classifiers.table.features import Unusable, read_feature
+from classifiers.table.labels import check_classes, find_target, labelled_rows
+from classifiers.table.options import Columns, Reading
+from classifiers.table.spelling import in_order, lookalikes
+from neuro.errors import InputError
+from neuro.io.files import PathLike
+from neuro.io.tables import Table
+from neuro.io.tables.numbers import number_or_nan
+
+_MOST_PROBLEMS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """`features` has float and Categorical columns, NaN where missing, and is indexed by the file's row numbers."""
+
+    source: str
+    features: pd.DataFrame
+    labels: np.ndarray  # each row's place in `classes`
+    classes: tuple[str, ...]  # as the user wrote them
+    target: str
+    missing: frozenset[str]  # the texts that stood for a missing cell
+    left_out: dict[str, str]  # the reason, by column
+    notes: tuple[str, ...]
+
+
+def load_dataset(
+    source: PathLike | pd.DataFrame, columns: Columns | None = None, reading: Reading | None = None
+) -> Dataset:
+    """Read a table and decide what each column is. Raises InputError where that is unclear."""
+    columns, reading = columns or Columns(), reading or Reading()
+    table, missing = reading.read(source), reading.missing_texts()
+    asked = _asked(table, columns)
+    target = find_target(table, columns.target, [name for name, kind in asked.items() if kind == "dropped"])
+    if asked.get(target, "categories") != "categories":
+        raise InputError(f"{table.source}: {target!r:.60} is the target, so leave it out of --drop and --numeric")
+    table = labelled_rows(table, target, missing, columns.skip_unlabelled)
+    stated = "categories" in (asked.get(target), table.declared.get(target))
+    notes = [*table.notes, *check_classes(table.source, table.cells[target], stated)]
+
+    features, left_out = {}, {}
+    problems: list[str] = []
+    for name in table.names:
+        if asked.get(name) == "dropped":
+            left_out[name] = "as asked"
+        elif name != target and len(problems) < _MOST_PROBLEMS:
+            try:
+                features[name] = read_feature(table, name, asked.get(name), reading.decimal, missing)
+            except Unusable as reason:
+                left_out[name] = str(reason)
+                notes.append(f"Left out the column {name!r:.60}: {reason}.")
+            except InputError as problem:
+                problems.append(str(problem))
+            else:
+                notes += _doubts(features[name], stated=name in asked or name in table.declared)
+    if problems:
+        raise InputError("\n".join(dict.fromkeys(problems)))
+    if not features:
+        reasons = "".join(f"\n{name!r:.60} is left out: {reason}" for name, reason in left_out.items())
+        raise InputError(
+            f"{table.source}: there is no column to learn from besides the target {target!r:.60}; "
+            f"add one, and separate columns with commas, semicolons or tabs{reasons}"
+        )
+    classes = in_order(table.cells[target].unique())
+    labels = pd.Index(classes).get_indexer(table.cells[target])
+    return Dataset(
+        table.source, pd.DataFrame(features), labels, tuple(classes), target, missing, left_out, tuple(notes)
+    )
+
+
+def _asked(table: Table, columns: Columns) -> dict[str, str]:
+    asked: dict[str, str] = {}
+    for kind, names in (("dropped", columns.drop), ("categories", columns.categorical), ("numbers", columns.numeric)):
+        for name in _find_all(table, names):
+            if asked.setdefault(name, kind) != kind:
+                raise InputError(f"{table.source}: give {name!r:.60} to only one of --drop, --categorical, --numeric")
+    return asked
+
+
+def _find_all(table: Table, names: Sequence[str]) -> list[str]:
+    """A name with commas is a list, unless a column is so named."""
+    names = [names] if isinstance(names, str) else names
+    return [table.find(part) for name in names for part in ([name] if table.has(name) else name.split(","))]
+
+
+def _doubts(column: pd.Series, stated: bool) -> list[str]:
+    if column.dtype != "category":
+        if stated or len(column) < 20 or not (np.diff(column) == 1).all():
+            return []
+        return [f"Warning: column {column.name!r:.60} counts the rows. If it is an ID, leave it out with --drop."]
+    counts = column.value_counts()
+    words = counts[[np.isnan(number_or_nan(text)) for text in counts.index]]
+    if stated or not 0 < words.sum() <= counts.sum() / 2:
+        return lookalikes(column)
+    return [
+        f"Warning: column {column.name!r:.60} mixes numbers with words like {words.index[0]!r:.60}, so it is taken as "
+        "categories. If the word stands for a missing number, name it with --missing."
+    ]

@@ -1,0 +1,76 @@
+"""Features as a matrix: medians for missing numbers, and a 0/1 column for each category."""
+
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from pydantic.dataclasses import dataclass
+
+from neuro.config import CHECKED
+from neuro.errors import InputError
+
+MAX_CELLS = 200_000_000
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Feature:
+    """Numbers if it has a median, or else categories, among which "" is the missing cell."""
+
+    name: str
+    median: float | None = None
+    categories: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if (self.median is None) != bool(self.categories) or len(set(self.categories)) < len(self.categories):
+            raise ValueError("should have either a median or distinct categories")
+
+    @property
+    def width(self) -> int:
+        return len(self.categories) or 1
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Encoder:
+    """`Encoder.fit(training rows).transform(any rows)`, on the features of a `Dataset`."""
+
+    features: tuple[Feature, ...]
+
+    @classmethod
+    def fit(cls, features: pd.DataFrame) -> Self:
+        return cls(tuple(_learn(name, column) for name, column in features.items()))
+
+    @property
+    def width(self) -> int:
+        return sum(feature.width for feature in self.features)
+
+    def check_size(self, rows: int, source: str = "the table") -> None:
+        if rows * self.width > MAX_CELLS:
+            widest = max(self.features, key=lambda feature: feature.width)
+            raise InputError(
+                f"{source}: {rows:,} rows of {self.width:,} inputs are over the limit of {MAX_CELLS:,} cells; use "
+                f"fewer rows, or --drop a column like {widest.name!r:.60}, which makes {widest.width:,} of the inputs"
+            )
+
+    def transform(self, features: pd.DataFrame) -> np.ndarray:
+        """float64 of shape (rows, width). A category that `fit` did not see is 0 in all of its feature's columns."""
+        self.check_size(len(features))
+        matrix, start = np.zeros((len(features), self.width)), 0
+        for feature in self.features:
+            column = features[feature.name]
+            if feature.categories:
+                places = pd.Index(feature.categories).get_indexer(_texts(column))
+                matrix[places >= 0, start + places[places >= 0]] = 1
+            else:
+                matrix[:, start] = column.fillna(feature.median)
+            start += feature.width
+        return matrix
+
+
+def _learn(name: str, column: pd.Series) -> Feature:
+    if column.dtype.kind in "fiub":
+        return Feature(name, median=float(column.median()) if column.count() else 0.0)
+    return Feature(name, categories=tuple(sorted(set(_texts(column)))))
+
+
+def _texts(column: pd.Series) -> np.ndarray:
+    return np.where(column.isna(), "", column.to_numpy(object))

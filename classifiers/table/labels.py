@@ -1,0 +1,74 @@
+"""The target column: which it is, and whether it holds classes."""
+
+import shlex
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from classifiers.table.spelling import lookalikes
+from neuro.errors import InputError
+from neuro.io.tables import Table
+from neuro.io.tables.numbers import number_or_nan
+from neuro.io.tables.table import listing
+
+MAX_CLASSES = 1000
+_ANOTHER = "name the column of classes with --target"
+
+
+def find_target(table: Table, name: str | None, dropped: Collection[str]) -> str:
+    if name is not None:
+        return table.find(name)
+    if len(table.outputs) > 1:
+        raise InputError(f"{table.source}: its outputs are {listing(table.outputs)}; choose one with --target")
+    return (table.outputs or [name for name in table.names if name not in dropped] or table.names)[-1]
+
+
+def labelled_rows(table: Table, target: str, missing: Collection[str], skip: bool) -> Table:
+    cells = table.cells[target]
+    absent = cells.isin(missing).to_numpy()
+    if not absent.any():
+        return table
+    if absent.all():
+        raise InputError(f"{table.source}: the target column {target!r:.60} has no labels; {_ANOTHER}")
+    if not skip:
+        text = cells[absent].iloc[0]
+        raise InputError(
+            f"{table.describe(target, absent)}, so its label is missing. Fill it in, or leave such rows out with "
+            "--skip-unlabelled" + (f", or give --not-missing {shlex.quote(text)} if that is a class" if text else "")
+        )
+    note = f"Left out the rows with no label: {absent.sum():,}, from row {cells.index[absent][0]} on."
+    return replace(table, cells=table.cells[~absent], notes=(*table.notes, note))
+
+
+def check_classes(source: str, labels: pd.Series, stated: bool) -> list[str]:
+    """Refuse what is no set of classes, and return warnings. `stated` is whether the user or the file says it is."""
+    counts = labels.value_counts()
+    start = f"{source}: the target column {labels.name!r:.60}"
+    if len(counts) == 1:
+        raise InputError(f"{start} holds a single class, {counts.index[0]!r:.60}; add rows of another, or {_ANOTHER}")
+    amount = f"{len(counts):,} different values in {len(labels):,} rows"
+    if not stated and (fault := _not_classes(counts)):
+        insist = f", or give --categorical {shlex.quote(str(labels.name))} if these are classes"
+        raise InputError(f"{start} looks {fault}, with {amount}; {_ANOTHER}{insist * (len(counts) <= MAX_CLASSES)}")
+    if len(counts) > MAX_CLASSES:
+        raise InputError(f"{start} has {amount}, and the limit is {MAX_CLASSES:,} classes; group them, or {_ANOTHER}")
+    warnings = lookalikes(labels)
+    if len(lone := labels[labels.isin(counts.index[counts == 1])]):
+        warnings.append(
+            f"Warning: a class with only one row cannot be tested, and may be a slip: {listing(lone)} "
+            f"(row {', '.join(map(str, lone.index[:8]))})."
+        )
+    return warnings
+
+
+def _not_classes(counts: pd.Series) -> str | None:
+    values = np.array([number_or_nan(text) for text in counts.index[:5000]])
+    mostly_different = len(counts) > max(5, counts.sum() / 2)
+    if np.isnan(values).mean() > 0.1:
+        return "like an ID or free text" if mostly_different else None
+    fractions = (values % 1 > 0).any()
+    if mostly_different or (fractions and len(counts) > 10) or (len(counts) > 20 and counts.min() < 5):
+        return "continuous"
+    return None
