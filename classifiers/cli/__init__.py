@@ -1,0 +1,16 @@
+"""The `neuro-classify` command. Each command imports what it needs when it runs, which keeps `--help` quick."""
+
+import typer
+
+from classifiers.cli.fit import fit
+from classifiers.cli.predict import predict
+
+app = typer.Typer(
+    help="Fit a classifier to a table by neuroevolution, and predict with it.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for function in (fit, predict):
+    app.command()(function)

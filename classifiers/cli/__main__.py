@@ -1,0 +1,3 @@
+from classifiers.cli import app
+
+app(prog_name="neuro-classify")

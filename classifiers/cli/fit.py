@@ -1,0 +1,100 @@
+"""`neuro-classify fit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from classifiers.cli.options import (
+    DecimalOption,
+    EncodingOption,
+    HeaderRowOption,
+    Method,
+    MissingOption,
+    Preset,
+    SheetOption,
+    TableArgument,
+)
+
+_TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".arff", ".gz")
+
+
+def fit(
+    table: TableArgument,
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="Where to save the model, like model.npz.")],
+    target: Annotated[
+        str | None, typer.Option(metavar="COL", help="The column of classes; if left out, the last, or KEEL's output.")
+    ] = None,
+    method: Annotated[Method, typer.Option(case_sensitive=False, help="What to evolve.")] = Method.BAIS,
+    preset: Annotated[Preset, typer.Option(case_sensitive=False, help="The method's settings.")] = Preset.DEFAULT,
+    seed: Annotated[
+        int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="The same seed gives the same model.")
+    ] = 0,
+    jobs: Annotated[int | None, typer.Option(metavar="N", min=1, max=256, help="Cores; all if left out.")] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw the model: PNG, SVG or PDF.")] = None,
+    drop: Annotated[list[str] | None, typer.Option(metavar="COL,...", help="Leave these columns out.")] = None,
+    categorical: Annotated[list[str] | None, typer.Option(metavar="COL,...", help="Take these as categories.")] = None,
+    numeric: Annotated[list[str] | None, typer.Option(metavar="COL,...", help="Take these as numbers.")] = None,
+    skip_unlabelled: Annotated[bool, typer.Option("--skip-unlabelled", help="Leave out rows with no label.")] = False,
+    missing: MissingOption = None,
+    not_missing: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="Is a real value, though it is spelled like NA.")
+    ] = None,
+    encoding: EncodingOption = "utf-8",
+    sheet: SheetOption = None,
+    header_row: HeaderRowOption = None,
+    decimal: DecimalOption = None,
+) -> None:
+    """Test a method on held-out rows of a table, then fit it to all rows and save the model."""
+    from classifiers.cli.report import print_columns, print_held_out, show
+    from classifiers.table import Columns, Encoder, Reading, TableModel, load_dataset
+    from classifiers.table.holdout import confusion_matrix, held_out_rows
+    from neuro.console import command, exit_on_interrupt, say
+
+    with command():
+        _check_outputs(table, out, plot)
+        dataset = load_dataset(
+            table,
+            Columns(target, drop or (), categorical or (), numeric or (), skip_unlabelled),
+            Reading(encoding, sheet, header_row, decimal, missing or (), not_missing or ()),
+        )
+        Encoder.fit(dataset.features).check_size(len(dataset.labels), dataset.source)
+        for note in dataset.notes:
+            say(note, "yellow")
+        print_columns(dataset)
+
+        estimator = method.estimator(random_state=seed, preset=preset.value, n_jobs=jobs or -1)
+        held = held_out_rows(dataset.labels, seed)
+        with exit_on_interrupt(lambda: say("Interrupted; nothing was saved.")):
+            if held.any():
+                say(f"Fitting {method.value} to {(~held).sum():,} rows, to test it on the other {held.sum():,}.")
+                print_held_out(dataset.classes, confusion_matrix(dataset, estimator, held))
+            else:
+                show("No held-out accuracy: no class has the three rows that it takes.")
+            say(f"Fitting {method.value} to all {len(held):,} rows.")
+            model = TableModel.fit(dataset, estimator)
+        model.save(out)
+        show(f"Model, fitted to all {len(held):,} rows: {estimator.describe()}")
+        say(f"Saved the model as {out}.")
+        if plot:
+            from neuro.plots import save_figure
+
+            save_figure(estimator.plot(), plot)
+            say(f"Saved the picture as {plot}.")
+
+
+def _check_outputs(table: Path, out: Path, plot: Path | None) -> None:
+    """Before any work, and so that a slip cannot write one kind of file over another."""
+    from neuro.errors import InputError
+    from neuro.io.files import check_writable
+
+    check_writable(out, table)
+    if out.suffix.lower() in _TABLE_ENDINGS:
+        raise InputError(f"{out}: --out takes the model's name, and this is a table's; give one like model.npz")
+    if plot:
+        from neuro.plots import picture_format
+
+        picture_format(plot)
+        check_writable(plot, table)
+        if plot.resolve() == out.resolve():
+            raise InputError(f"{plot}: --plot and --out name the same file; give each its own")
