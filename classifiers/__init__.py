@@ -7,8 +7,9 @@ if TYPE_CHECKING:
     from classifiers.bais.estimator import BAISClassifier
     from classifiers.elm.estimators import ELMClassifier, GAPELMClassifier, OPELMClassifier
     from classifiers.neat.estimator import NEATClassifier
+    from classifiers.table.model import TableModel
 
-__all__ = ["BAISClassifier", "ELMClassifier", "GAPELMClassifier", "NEATClassifier", "OPELMClassifier"]
+__all__ = ["BAISClassifier", "ELMClassifier", "GAPELMClassifier", "NEATClassifier", "OPELMClassifier", "TableModel"]
 
 # Names are imported on first use, so that `neuro-classify --help` need not load scikit-learn.
 _MODULES = {
@@ -17,6 +18,7 @@ _MODULES = {
     "GAPELMClassifier": "elm.estimators",
     "NEATClassifier": "neat.estimator",
     "OPELMClassifier": "elm.estimators",
+    "TableModel": "table.model",
 }
 
 

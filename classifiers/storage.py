@@ -8,6 +8,7 @@ import pandas as pd
 
 import classifiers
 from classifiers.bais.member import Member
+from classifiers.bais.ramps import Ramps
 from classifiers.base import Classifier
 from classifiers.scaling import Scaling
 from neuro.config import parse, to_dict
@@ -20,6 +21,7 @@ _CODECS: dict[str, Any] = {
     "classes_": (np.ndarray.tolist, np.array),
     "feature_names_in_": (np.ndarray.tolist, lambda names: np.array(names, object)),
     "scaling_": (Scaling._asdict, lambda parts: Scaling(**parts)),
+    "ramps_": (Ramps._asdict, lambda parts: Ramps(**parts)),
     "history_": (lambda table: table.to_dict("list"), pd.DataFrame),
     "network_": (to_dict, lambda table: parse(Network, table, "the network")),
     "members_": (lambda members: [vars(m) for m in members], lambda tables: [Member(**table) for table in tables]),

@@ -19,6 +19,7 @@ from neuro.io.files import PathLike, atomic
 from neuro.network import Network
 
 FORMATS = ("png", "svg", "pdf")
+MOST_LINKS = 100  # that a picture of a network shows
 POSITIVE, NEGATIVE, BACKWARD = "#0072B2", "#D55E00", "#009E73"  # distinct to colour-blind eyes
 
 
@@ -58,18 +59,24 @@ def save_figure(figure: Figure, path: PathLike) -> None:
 def plot_network(network: Network, inputs: Sequence[str], outputs: Sequence[str], ax: Axes | None = None) -> Figure:
     """Inputs on the left and outputs on the right. Width shows a weight's size, and colour its sign."""
     figure, ((axes,),) = axes_grid(ax, 1, 1, (12, 7))
-    places = _layout(network)
+    links = sorted(network.links, key=lambda link: abs(link[2]))[-MOST_LINKS:]
+    places = _layout(network, {source for source, _, _ in links})
+    # Nodes shrink when there are many.
+    diameter = float(np.clip(420 / max(len(network.outputs), len(network.nodes) - len(network.outputs)), 14, 36))
     names = dict(enumerate([*inputs, "bias"]))
+    left = {"ha": "right", "va": "center", "fontsize": min(10, 400 / sum(value in places for value in names))}
     for value, (x, y) in places.items():
         if value in names:
             axes.plot(x, y, "s", color="0.25", markersize=8, zorder=3)
-            axes.annotate(plain(names[value]), (x, y), (-9, 0), textcoords="offset points", ha="right", va="center")
+            axes.annotate(plain(names[value]), (x, y), (-9, 0), textcoords="offset points", **left)
             continue
         is_output = value in network.outputs
         label = outputs[network.outputs.index(value)] if is_output else network.nodes[value - len(names)].activation
-        axes.plot(x, y, "o", markersize=36, mfc="#FFE9A8" if is_output else "white", mec="0.25", zorder=3)
-        axes.text(x, y, plain(label), ha="center", va="center", fontsize=9, zorder=4)
-    links = network.links
+        axes.plot(x, y, "o", markersize=diameter, mfc="#FFE9A8" if is_output else "white", mec="0.25", zorder=3)
+        if is_output and len(label) > diameter / 6:
+            axes.annotate(plain(label), (x, y), (diameter / 2 + 3, 0), textcoords="offset points", va="center")
+        else:
+            axes.text(x, y, plain(label), ha="center", va="center", fontsize=max(diameter / 4, 6), zorder=4)
     largest = max((abs(weight) for _, _, weight in links), default=0) or 1
     drawn: dict[tuple[int, int], int] = defaultdict(int)
     for source, target, weight in links:
@@ -94,8 +101,8 @@ def plot_network(network: Network, inputs: Sequence[str], outputs: Sequence[str]
             continue
         bend = _bend(places, source, target) + 0.06 * twin
         ends: dict[str, Any] = {
-            "shrinkA": 4 if source in names else 18,
-            "shrinkB": 18,
+            "shrinkA": 4 if source in names else diameter / 2,
+            "shrinkB": diameter / 2,
             "connectionstyle": f"arc3,rad={bend}",
         }
         axes.add_patch(
@@ -108,7 +115,10 @@ def plot_network(network: Network, inputs: Sequence[str], outputs: Sequence[str]
     axes.legend(handles=handles, loc="lower center", ncols=3, frameon=False)
     hidden = len(network.nodes) - len(network.outputs)
     axes.set(xlim=(-0.16, 1.06), ylim=(-0.13, 1.09))
-    axes.set_title(f"{len(links)} connections, {hidden} hidden nodes; the widest line is a weight of {largest:.3g}")
+    shown = f" (the {MOST_LINKS} strongest shown)" if len(network.links) > MOST_LINKS else ""
+    axes.set_title(
+        f"{len(network.links)} connections{shown}, {hidden} hidden nodes; the widest line is a weight of {largest:.3g}"
+    )
     axes.set_axis_off()
     return figure
 
@@ -128,7 +138,7 @@ def _bend(places: dict[int, tuple[float, float]], source: int, target: int) -> f
     return max((sign * (least + 0.02 * step) for step in range(14) for sign in (1, -1)), key=clearance)
 
 
-def _layout(network: Network) -> dict[int, tuple[float, float]]:
+def _layout(network: Network, used: set[int]) -> dict[int, tuple[float, float]]:
     """Columns by longest forward path. Each hidden node has a height of its own, so few lines cross one."""
     sources = range(network.n_inputs + 1)
     depth = dict.fromkeys(sources, 0)
@@ -136,7 +146,8 @@ def _layout(network: Network) -> dict[int, tuple[float, float]]:
         depth[value] = 1 + max((depth[source] for source, _ in node.links if source < value), default=0)
     hidden = [value for value in depth if depth[value] and value not in network.outputs]
     deepest = max((depth[value] for value in hidden), default=0)
-    places = {value: (0.0, 1 - value / network.n_inputs) for value in sources}
+    shown = [value for value in sources if value in used or len(sources) <= 25]
+    places = {value: (0.0, 1 - rank / max(len(shown) - 1, 1)) for rank, value in enumerate(shown)}
     for rank, value in enumerate(hidden):
         across = 0.55 if deepest == 1 else 0.4 + 0.42 * (depth[value] - 1) / (deepest - 1)
         places[value] = (across, 1 - (rank + 0.3) / (len(hidden) - 0.4) if len(hidden) > 1 else 0.9)

@@ -8,6 +8,7 @@ import rip_env
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 EXPECTED = {
+    "classify": ["NEATClassifier: 9", "neurons kept", "networks chosen"],
     "compare_controllers": ["NEAT-DBM", "EnergySwingUp"],
     "evolve_and_plot": ["solved=True"],
     "other_environments": ["reaches 475: True", "reaches -100: True"],

@@ -32,7 +32,7 @@ class BAISClassifier(Classifier):
     (members, members) and its mean over pairs, `diversity_`; and `history_`, a row a generation of each stage.
     """
 
-    _stored = ("members_", "pool_size_", "disagreement_", "soft_voting_", "history_")
+    _stored = ("members_", "ramps_", "pool_size_", "disagreement_", "soft_voting_", "history_")
 
     def __init__(
         self,
@@ -78,12 +78,14 @@ class BAISClassifier(Classifier):
         votes = np.array([candidate.votes for candidate in pool])
 
         def ensembles(antibodies: NDArray[np.int64]) -> Evaluation:
-            return Evaluation(np.array([judge.ensemble(votes[bits > 0]) if bits.any() else np.inf for bits in antibodies]))
+            return Evaluation(
+                np.array([judge.ensemble(votes[bits > 0]) if bits.any() else np.inf for bits in antibodies])
+            )
 
         bits = search("selection", settings.selection, ensembles, len(pool), (0.5, 0.5), 1).population[0]
         chosen = [pool[index] for index in np.flatnonzero(bits)]
         self.members_ = threads.map(judge.finish, [candidate.member for candidate in chosen])
-        self.pool_size_, self.soft_voting_ = len(pool), settings.cross_validated
+        self.ramps_, self.pool_size_, self.soft_voting_ = judge.ramps, len(pool), settings.cross_validated
         self.disagreement_ = disagreement(np.array([candidate.right for candidate in chosen]))
         self.history_ = pd.concat(histories, names=["stage"]).reset_index("stage").reset_index(drop=True)
 
@@ -93,6 +95,7 @@ class BAISClassifier(Classifier):
         return float(self.disagreement_.sum() / max(size * (size - 1), 1))
 
     def _probabilities(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
+        X = self.ramps_.extend(X)
         if self.soft_voting_:
             return np.asarray(sum(softmax(member.logits(X), axis=1) for member in self.members_)) / len(self.members_)
         return majority(np.array([member.logits(X).argmax(axis=1) for member in self.members_]), len(self.classes_))

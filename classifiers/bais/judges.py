@@ -1,5 +1,6 @@
 """How a preset trains and scores one network, scores an ensemble, and makes the final members."""
 
+import functools
 import math
 from typing import NamedTuple, Protocol
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from classifiers.bais.member import ABSENT, TANH, Member
+from classifiers.bais.ramps import Ramps
 from classifiers.bais.trainer import train, untrained
 from classifiers.bais.voting import majority
 from classifiers.splits import stratified_places, stratified_sample
@@ -17,8 +19,10 @@ NEURON_GENES = 10
 DECAYS = (0.03, 0.1, 0.3, 1.0, 3.0)  # by the default preset's eleventh gene
 FOLDS = 3
 SEARCH_ROWS = 3_000  # the most that the default preset searches on; its members then train on all
-PASSES, FINAL_PASSES = 60, 200
-WIDTH = None
+PASSES, FINAL_PASSES = 60, 200  # over the data, each with its gradient
+SEES_RAMPS = (False, False, True, True, True)  # by its twelfth
+FLOOR = 0.05  # added to a probability, so that no one row outweighs the rest
+SMALL_ENSEMBLE = 20.0  # a cost of this / (members · rows): on few rows, a few members look best by luck
 
 
 class Candidate(NamedTuple):
@@ -30,6 +34,7 @@ class Candidate(NamedTuple):
 
 class Judge(Protocol):
     n_genes: int
+    ramps: Ramps
 
     def network(self, genes: NDArray[np.int64], rng: np.random.Generator) -> Candidate: ...
 
@@ -50,10 +55,11 @@ class PaperJudge:
     n_genes = NEURON_GENES
 
     def __init__(self, X: NDArray[np.float64], y: NDArray[np.intp], n_classes: int, rng: np.random.Generator) -> None:
+        self.ramps = Ramps.none()
         part = np.digitize(stratified_places(y, rng), [40 / 75, 50 / 75])
         training, validation, selection = (part == i if (part == i).any() else part == 0 for i in range(3))
         self._training, self._validation = (Tiles.of(X[rows], y[rows], n_classes) for rows in (training, validation))
-        self._fitness_rows, self._selection_rows = (X[training], y[training]), (X[selection], y[selection])
+        self._fitness_rows, self._selection_rows = ((X[r].astype(np.float32), y[r]) for r in (training, selection))
         self._n_classes = n_classes
 
     def network(self, genes: NDArray[np.int64], rng: np.random.Generator) -> Candidate:
@@ -70,33 +76,43 @@ class PaperJudge:
 
 
 class CrossValidatedJudge:
-    """Out-of-fold log loss as fitness. A gene stands for several neurons, and one more sets the weight decay."""
+    """Out-of-fold log loss as fitness. A gene stands for several neurons, and two more set the decay and the inputs."""
 
-    n_genes = NEURON_GENES + 1
+    n_genes = NEURON_GENES + 2
 
     def __init__(self, X: NDArray[np.float64], y: NDArray[np.intp], n_classes: int, rng: np.random.Generator) -> None:
-        self._all = Tiles.of(X, y, n_classes)
-        self._neurons_a_gene = WIDTH or min(math.ceil(math.sqrt(len(y) * n_classes) / 40), 16)
+        self.ramps = Ramps.fit(X)
+        extended = self.ramps.extend(X)
+        self._widths = X.shape[1], extended.shape[1]
+        self._neurons_a_gene = min(max(round(math.sqrt(len(y) * n_classes) / 40), 2), 16)
+        self._tiles = functools.cache(lambda width: Tiles.of(extended[:, :width], y, n_classes))
         sample = stratified_sample(y, SEARCH_ROWS, rng)
         self._folds = []
         for fold in range(min(FOLDS, len(y))):
             held = np.arange(len(sample)) % FOLDS == fold
-            self._folds.append((Tiles.of(X[sample[~held]], y[sample[~held]], n_classes), X[sample[held]], y[sample[held]]))
+            rows = sample[~held]
+            training = {width: Tiles.of(extended[rows, :width], y[rows], n_classes) for width in self._widths}
+            self._folds.append((training, extended[sample[held]].astype(np.float32), y[sample[held]]))
 
     def network(self, genes: NDArray[np.int64], rng: np.random.Generator) -> Candidate:
-        start = untrained(_present(genes[:-1]).repeat(self._neurons_a_gene), DECAYS[genes[-1]], self._all, rng)
+        activations = _present(genes[:NEURON_GENES]).repeat(self._neurons_a_gene)
+        decay, width = DECAYS[genes[-2]], self._widths[SEES_RAMPS[genes[-1]]]
+        start = untrained(activations, decay, self._folds[0][0][width], rng)
         right, chances = [], []
         for training, X, y in self._folds:
-            member = train(start, training, PASSES, softmax=True)
+            member = train(start, training[width], PASSES, softmax=True)
             probabilities = softmax(member.logits(X), axis=1)
             right.append(probabilities.argmax(axis=1) == y)
             chances.append(probabilities[np.arange(len(y)), y])
         votes = np.concatenate(chances)  # the probability given to the true class
-        return Candidate(member, self.ensemble(votes[None]), np.concatenate(right), votes)
+        return Candidate(member, _log_loss(votes), np.concatenate(right), votes)
 
     def ensemble(self, votes: NDArray[np.floating]) -> float:
-        return float(-np.log(votes.mean(axis=0) + FLOOR).mean())  # no one row can outweigh the rest
+        return _log_loss(votes.mean(axis=0)) + SMALL_ENSEMBLE / votes.size
 
     def finish(self, member: Member) -> Member:
-        return train(member, self._all, FINAL_PASSES, softmax=True)
-FLOOR=0.05
+        return train(member, self._tiles(member.n_inputs), FINAL_PASSES, softmax=True)
+
+
+def _log_loss(chances: NDArray[np.floating]) -> float:
+    return float(-np.log((chances + FLOOR) / (1 + FLOOR)).mean())

@@ -1,7 +1,9 @@
 """One network of an ensemble."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +11,12 @@ from numpy.typing import NDArray
 ACTIVATIONS = ("absent", "tanh", "cos", "sin", "sinh")  # by gene
 ABSENT, TANH, COS, SIN, SINH = range(5)
 SINH_LIMIT = 5.0  # on its input, so that it cannot overflow
-_FUNCTIONS = {TANH: np.tanh, COS: np.cos, SIN: np.sin, SINH: lambda x: np.sinh(x.clip(-SINH_LIMIT, SINH_LIMIT))}
+_FUNCTIONS: dict[int, Callable[..., Any]] = {
+    TANH: np.tanh,
+    COS: np.cos,
+    SIN: np.sin,
+    SINH: lambda x: np.sinh(x.clip(-SINH_LIMIT, SINH_LIMIT)),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +33,17 @@ class Member:
         """How many there are of each activation."""
         return dict(Counter(ACTIVATIONS[gene] for gene in self.activations))
 
-    def logits(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
-        """(rows, classes), from scaled inputs."""
-        hidden = self.hidden_weights[:, :-1] @ X.T + self.hidden_weights[:, -1:]
+    @property
+    def n_inputs(self) -> int:
+        return self.hidden_weights.shape[1] - 1
+
+    def logits(self, X: NDArray[np.floating]) -> NDArray[np.floating]:
+        """(rows, classes), from the first `n_inputs` of the scaled columns and their ramps."""
+        hidden = self.hidden_weights[:, :-1] @ X[:, : self.n_inputs].T + self.hidden_weights[:, -1:]
         for gene, function in _FUNCTIONS.items():
             own = self.activations == gene
             hidden[own] = function(hidden[own])
         return (self.output_weights[:, :-1] @ hidden + self.output_weights[:, -1:]).T
 
     def __repr__(self) -> str:
-        return f"Member({self.neurons}, decay={self.decay:g})"
+        return f"Member({self.neurons}, inputs={self.n_inputs}, decay={self.decay:g})"

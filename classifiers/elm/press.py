@@ -17,6 +17,7 @@ from neuro.lanes import exceeds, fill, load, maximum, store, total, zeros
 from neuro.threads import Threads
 
 RIDGE = 1e-8  # a row; it keeps the Gram matrix positive definite
+_CACHED = 50_000  # entries of Cholesky factors in use at once
 
 
 class Readout:
@@ -40,9 +41,12 @@ class LeaveOneOut:
     def __call__(self, masks: NDArray[np.bool_]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """For each row of `masks`: the share misclassified, and PRESS, the mean summed squared residual."""
         masks, sums, readout = np.array(masks, bool, order="C"), np.zeros((len(masks), 2)), self._readout
+        (hidden, targets), batch = self._tiles, max(_CACHED // readout.gram.size, 1)
 
         def work(first: int, stop: int) -> None:
-            _leave_one_out(readout.gram, readout.moments, *self._tiles, masks[first:stop], sums[first:stop])
+            for start in range(first, stop, batch):
+                own = slice(start, min(start + batch, stop))
+                _leave_one_out(readout.gram, readout.moments, hidden, targets, masks[own], sums[own])
 
         self._threads.split(work, len(masks))
         right, squares = sums.T / len(readout.hidden)
@@ -97,16 +101,17 @@ def _leave_one_out(
     masks: NDArray[np.bool_],
     sums: NDArray[np.float64],
 ) -> None:
-    q = len(gram)
-    kept, factor, z = np.empty(q, np.uint32), np.empty((q + moments.shape[1], q)), np.empty((q, WIDTH))
-    for index in range(len(masks)):
-        k = np.intp(0)
+    q, count = len(gram), len(masks)
+    kept, sizes = np.empty((count, q), np.uint32), np.zeros(count, np.intp)
+    factors, z = np.empty((count, q + moments.shape[1], q)), np.empty((q, WIDTH))
+    for index in range(count):
         for neuron in range(q):
             if masks[index, neuron]:
-                kept[k] = neuron
-                k += 1
-        _factorise(gram, moments, kept, k, factor)
-        for t in range(len(hidden)):
-            right, squares = _tile_sums(hidden[t], targets[t], kept, k, factor, z)
+                kept[index, sizes[index]] = neuron
+                sizes[index] += 1
+        _factorise(gram, moments, kept[index], sizes[index], factors[index])
+    for t in range(len(hidden)):  # outermost, so that a tile comes from memory once for all the masks
+        for index in range(count):
+            right, squares = _tile_sums(hidden[t], targets[t], kept[index], sizes[index], factors[index], z)
             sums[index, 0] += right
             sums[index, 1] += squares

@@ -6,6 +6,7 @@ Every row starts from values of 0 and makes one pass, so a backward link reads 0
 from typing import Any
 
 import numpy as np
+from numba import intp
 from numpy.typing import NDArray
 
 from classifiers.conjugate import LOSS, advance, begin, converged
@@ -110,4 +111,4 @@ def compute_logits(
 ) -> None:
     """Fill `logits` (tiles, classes, rows) from the first network. `values` is (values, rows)."""
     for tile in range(len(inputs)):
-        _forward(networks, np.intp(0), inputs[tile], values, logits[tile])
+        _forward(networks, intp(0), inputs[tile], values, logits[tile])

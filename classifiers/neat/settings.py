@@ -7,6 +7,8 @@ from classifiers.neat.evaluation import DIFFERENTIABLE
 from neuro import neat
 from neuro.neat import MutationOdds, NEATConfig
 
+MAX_LINKS = 50_000
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -26,10 +28,11 @@ class Settings:
                 f"{n_inputs:,} columns and {n_classes:,} classes need {minimal:,} connections from the start, over "
                 f"NEAT's limit of {MAX_LINKS - self.spare_links:,}; use BAIS or an ELM"
             )
-        return dataclasses.replace(self.neat, max_connections=max(self.neat.max_connections, minimal + self.spare_links))
+        return dataclasses.replace(
+            self.neat, max_connections=max(self.neat.max_connections, minimal + self.spare_links)
+        )
 
 
-MAX_LINKS = 50_000
 PRESETS = {
     "default": Settings(
         NEATConfig(
@@ -41,12 +44,12 @@ PRESETS = {
             node_beside_link=1.0,
             node_fanout=1.0,
         ),
-        generations=80,
+        generations=100,
         spare_links=1_000,
-        passes=20,
+        passes=40,
         final_passes=300,
-        decay=1.0,
-        link_cost=0.5,
+        decay=0.3,
+        link_cost=1.2,
         search_rows=6_000,
     ),
     "paper": Settings(neat.PRESETS["paper"], generations=500, spare_links=10),

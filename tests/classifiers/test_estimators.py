@@ -1,0 +1,128 @@
+import functools
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.datasets import load_iris, make_moons
+from sklearn.decomposition import PCA
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import check_estimator
+
+from classifiers import BAISClassifier, ELMClassifier, GAPELMClassifier, NEATClassifier, OPELMClassifier
+from classifiers.storage import from_state, to_state
+from neuro.io.formats import Format
+
+ESTIMATORS = {
+    "neat": NEATClassifier(generations=10),
+    "neat-paper": NEATClassifier(preset="paper", generations=60),
+    "bais": BAISClassifier(generations=1),
+    "bais-paper": BAISClassifier(preset="paper", generations=1),
+    "gap-elm": GAPELMClassifier(),
+    "gap-elm-paper": GAPELMClassifier(preset="paper"),
+    "elm": ELMClassifier(),
+    "op-elm": OPELMClassifier(),
+}
+every = pytest.mark.parametrize("name", ESTIMATORS)
+X, Y = load_iris(return_X_y=True)
+LABELS = np.array(["setosa", "=1+1", "$a$"])[Y]
+TRAIN = np.arange(150) % 3 > 0
+
+
+def new(name, **parameters):
+    return clone(ESTIMATORS[name]).set_params(random_state=0, **parameters)
+
+
+@functools.cache
+def fitted(name):
+    return new(name).fit(X[TRAIN], LABELS[TRAIN])
+
+
+@every
+@pytest.mark.filterwarnings("ignore")  # the checks provoke warnings, and assert those that they expect
+def test_scikit_learns_checks_pass(name):
+    results = check_estimator(new(name), on_fail=None, on_skip=None)
+    assert len(results) > 40
+    assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
+
+
+@every
+def test_it_predicts_text_labels_of_unseen_rows(name):
+    assert fitted(name).score(X[~TRAIN], LABELS[~TRAIN]) > 0.8
+
+
+@every
+def test_units_and_constant_columns_do_not_matter(name):
+    def changed(rows, constant):
+        return np.c_[rows * [1e9, 1e-9, 1, 1e150] + [0, 0, 1e6, 0], np.full(len(rows), constant)]
+
+    model = new(name).fit(changed(X[TRAIN], 0.1), LABELS[TRAIN])
+    assert model.score(changed(X[~TRAIN], 0.1), LABELS[~TRAIN]) > 0.8
+    np.testing.assert_allclose(model.predict_proba(changed(X, 1e6)), model.predict_proba(changed(X, 0.1)))
+    assert np.isfinite(model.predict_proba(np.full((1, 5), -1e300))).all()
+
+
+@every
+def test_a_class_of_two_rows_and_a_table_of_two_rows(name):
+    model = new(name).fit(X[48:], Y[48:])
+    assert model.classes_.tolist() == [0, 1, 2]
+    assert model.score(X[48:], Y[48:]) > 0.8
+    assert new(name).fit([[0], [0]], [0, 1]).predict_proba([[0]]).sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("name", ["neat", "neat-paper", "bais", "bais-paper", "gap-elm"])
+def test_threads_do_not_change_the_model(name):
+    threaded = new(name, n_jobs=2).fit(X[TRAIN], LABELS[TRAIN])
+    np.testing.assert_array_equal(threaded.predict_proba(X), fitted(name).predict_proba(X))
+
+
+@pytest.mark.parametrize("name", ["neat", "bais", "gap-elm", "elm", "op-elm"])
+def test_it_learns_what_no_line_separates(name):
+    train, test = (make_moons(500, noise=0.1, random_state=seed) for seed in (0, 1))
+    assert new(name).fit(*train).score(*test) > 0.97
+
+
+def test_pipeline_and_grid_search():
+    pipeline = make_pipeline(PCA(2), GAPELMClassifier(random_state=0))
+    search = GridSearchCV(pipeline, {"gapelmclassifier__n_hidden": [1, 20]}, cv=3).fit(X, LABELS)
+    assert search.best_params_ == {"gapelmclassifier__n_hidden": 20}
+
+
+@every
+def test_a_stored_model_is_the_same_model(name, tmp_path):
+    kind = Format("test", 1, 8)
+    kind.save_archive(tmp_path / "model", to_state(fitted(name)))
+    state = kind.load_archive(tmp_path / "model")
+    loaded = from_state(state)
+    np.testing.assert_array_equal(loaded.predict_proba(X), fitted(name).predict_proba(X))
+    assert loaded.describe() == fitted(name).describe()
+    if name != "elm":
+        pd.testing.assert_frame_equal(loaded.history_, fitted(name).history_)
+    state["learned"]["scaling_"] = {key: part[:2] for key, part in state["learned"]["scaling_"].items()}
+    state["learned"]["n_features_in_"] = 2
+    with pytest.raises(ValueError):
+        from_state(state)
+
+
+@pytest.mark.parametrize(("name", "words"), [("neat", "connections"), ("bais", "members"), ("op-elm", "kept")])
+def test_plots(name, words):
+    figure = fitted(name).plot()
+    figure.canvas.draw()
+    assert words in figure.axes[0].get_title()
+
+
+@pytest.mark.parametrize(
+    ("name", "parameter", "value"),
+    [
+        ("neat", "preset", "fast"),
+        ("bais", "generations", 0),
+        ("gap-elm", "alpha", 1.5),
+        ("gap-elm", "preset", None),
+        ("elm", "n_hidden", 2.5),
+        ("op-elm", "n_hidden", 10**9),
+    ],
+)
+def test_a_bad_parameter_is_named(name, parameter, value):
+    with pytest.raises(ValueError, match=f"^{parameter} is "):
+        new(name, **{parameter: value}).fit(X, Y)
