@@ -139,6 +139,11 @@ def is_single(_: Any, x: Any) -> Any:
 
 
 @intrinsic
+def width(_: Any, x: Any) -> Any:
+    return types.intp(x), lambda context, *_: context.get_constant(types.intp, x.width)
+
+
+@intrinsic
 def total(_: Any, x: Any) -> Any:
     """The sum of the lanes, by halves. The width is a power of two."""
 

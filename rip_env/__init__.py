@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from rip_env.controllers.agent import Agent
     from rip_env.controllers.classical import LQR, EnergySwingUp
     from rip_env.controllers.neural import Controller
+    from rip_env.hardware.realism import Realism
     from rip_env.plant import linearize
     from rip_env.policy.evolve import PolicyResult, evolve_policy
     from rip_env.policy.network import Policy
@@ -30,6 +31,7 @@ __all__ = [
     "InputError",
     "Policy",
     "PolicyResult",
+    "Realism",
     "Report",
     "Rig",
     "Trajectory",
@@ -52,6 +54,7 @@ _MODULES = {
     "rip_env.controllers.classical": ["LQR", "EnergySwingUp"],
     "rip_env.policy.evolve": ["PolicyResult", "evolve_policy"],
     "rip_env.policy.network": ["Policy"],
+    "rip_env.hardware.realism": ["Realism"],
     "rip_env.plant": ["linearize"],
     "rip_env.report": ["Report", "evaluate"],
     "rip_env.rig": ["Rig", "load_rig"],

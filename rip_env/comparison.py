@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from neuro.errors import InputError
 from rip_env.controllers.agent import ControllerLike
 from rip_env.controllers.classical import LQR, EnergySwingUp
+from rip_env.hardware.realism import RealismLike
 from rip_env.report import Report, evaluate
 from rip_env.rig import RigLike
 from rip_env.trajectory import Trajectory, rig_for, simulate
@@ -26,7 +27,7 @@ class Comparison:
     reports: dict[str, Report]
 
     def to_pandas(self) -> pd.DataFrame:
-        """A row for each controller: the chosen run, then the four scenarios and the unseen starts."""
+        """A row for each controller: the chosen run, then the four scenarios, unseen starts and hardware trials."""
         rows = [
             {"controller": name}
             | self.runs[name].to_dict()
@@ -34,6 +35,7 @@ class Comparison:
                 "four_scenario_cost": report.cost,
                 "unseen_solved": report.unseen_solved,
                 "unseen_mean_cost": report.unseen_cost,
+                "hardware_held": report.hardware.held,
             }
             for name, report in self.reports.items()
         ]
@@ -53,6 +55,7 @@ def compare(
     *,
     seed: int = 0,
     push: tuple[float, float] | None = None,
+    realism: RealismLike = None,
     baselines: bool = True,
     starts: int = 1000,
 ) -> Comparison:
@@ -68,5 +71,7 @@ def compare(
             for name, kind in BASELINES.items()
             if kind not in present
         }
-    runs = {name: simulate(item, rig, scenario, seed=seed, push=push) for name, item in everyone.items()}
+    runs = {
+        name: simulate(item, rig, scenario, seed=seed, push=push, realism=realism) for name, item in everyone.items()
+    }
     return Comparison(runs, {name: evaluate(item, rig, starts=starts) for name, item in everyone.items()})

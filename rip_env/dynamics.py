@@ -80,23 +80,35 @@ def _slope(p: Plant, x: State, volts: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes
 
 
 @inline
+def integrate(p: Plant, x: State, volts: Lanes, h: float) -> State:
+    """One step of RK4, of h seconds."""
+    k1 = _slope(p, x, volts)
+    k2 = _slope(p, _ahead(x, h / 2, k1), volts)
+    k3 = _slope(p, _ahead(x, h / 2, k2), volts)
+    k4 = _slope(p, _ahead(x, h, k3), volts)
+    total = (
+        k1[0] + 2.0 * (k2[0] + k3[0]) + k4[0],
+        k1[1] + 2.0 * (k2[1] + k3[1]) + k4[1],
+        k1[2] + 2.0 * (k2[2] + k3[2]) + k4[2],
+        k1[3] + 2.0 * (k2[3] + k3[3]) + k4[3],
+    )
+    return _ahead(x, h / 6, total)
+
+
+@inline
 def step(p: Plant, x: State, volts: Lanes) -> State:
-    """DT seconds of RK4 with the voltage, clipped to its limit, held."""
+    """DT seconds with the voltage, clipped to its limit, held."""
     volts = clip(volts, p.max_voltage)
-    h = DT / p.substeps
     for _ in range(p.substeps):
-        k1 = _slope(p, x, volts)
-        k2 = _slope(p, _ahead(x, h / 2, k1), volts)
-        k3 = _slope(p, _ahead(x, h / 2, k2), volts)
-        k4 = _slope(p, _ahead(x, h, k3), volts)
-        total = (
-            k1[0] + 2.0 * (k2[0] + k3[0]) + k4[0],
-            k1[1] + 2.0 * (k2[1] + k3[1]) + k4[1],
-            k1[2] + 2.0 * (k2[2] + k3[2]) + k4[2],
-            k1[3] + 2.0 * (k2[3] + k3[3]) + k4[3],
-        )
-        x = _ahead(x, h / 6, total)
+        x = integrate(p, x, volts, DT / p.substeps)
     return x
+
+
+@inline
+def tap(p: Plant, x: State, rate: Lanes) -> State:
+    """An impulse about the pendulum's pivot that adds `rate`. The arm recoils, since its own momentum is kept."""
+    recoil = rate * p.C * x.cos / (p.A + p.B * x.sin * x.sin)
+    return State(x.theta, x.alpha, x.theta_dot + recoil, x.alpha_dot + rate, x.sin, x.cos)
 
 
 @inline

@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from neuro.errors import InputError
 from rip_env import signals
+from rip_env.hardware.realism import RealismLike, load_realism
 from rip_env.plant import DT
 from rip_env.render.display import Display
 from rip_env.rig import DEFAULT_RIG, RigLike, load_rig
-from rip_env.simulator import COST, DIVERGED, VOLTS, Simulator
-from rip_env.task import RANDOM, check_scenario, check_state, start_state
+from rip_env.simulator import COST, ENDED, VOLTS, Simulator
+from rip_env.task import RANDOM, check_scenario, check_state
 
 
 def chosen_start(options: Mapping[str, Any] | None, scenario: str) -> str | NDArray[np.float64]:
@@ -40,7 +41,7 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
     | "paper"  | −0.01 · (|θ|/π + |α|/π + |θ̇|/30 + |α̇|/30)              |
 
     The action is the share of the voltage limit, held for 0.01 s. `info` has the true unwrapped "state"
-    and the step's "cost". An episode terminates only if the simulation diverges.
+    and the step's "cost". An episode terminates only if the simulation diverges or, with `realism`, at an end stop.
     """
 
     metadata = {"render_modes": ["human", "rgb_array"], "render_fps": round(1 / DT)}  # noqa: RUF012
@@ -52,6 +53,7 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
         observation: str = "trig",
         reward: str = "shaped",
         render_mode: str | None = None,
+        realism: RealismLike = None,
     ) -> None:
         self.rig = load_rig(rig)
         self.scenario = check_scenario(scenario)
@@ -62,7 +64,8 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
         self._steps = 0
         self.observation_space = signals.observation_space(self._rows)
         self.action_space = signals.action_space()
-        self._simulator = Simulator(self.rig)
+        self.realism = load_realism(realism, self.rig)
+        self._simulator = Simulator(self.rig, 1, self.realism)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -70,12 +73,12 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
         start = chosen_start(options, self.scenario)
         super().reset(seed=seed)
         column = self._simulator.table[:, 0]
-        column[:4], column[VOLTS] = start_state(start, self.np_random), 0
+        self._simulator.begin(0, start, self.np_random)
         self._simulator.refresh()
         self._steps = 0
         if self.render_mode == "human":
             self.render()
-        return column[self._rows].astype(np.float32), {"state": column[:4].copy(), "cost": 0.0}
+        return self._simulator.seen[self._rows, 0].astype(np.float32), {"state": column[:4].copy(), "cost": 0.0}
 
     def step(self, action: ArrayLike) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
         column = self._simulator.table[:, 0]
@@ -86,7 +89,7 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
             self.render()
         info = {"state": column[:4].copy(), "cost": float(column[COST])}
         reward = float(signals.rewards(self._reward, column))
-        return column[self._rows].astype(np.float32), reward, bool(column[DIVERGED]), False, info
+        return self._simulator.seen[self._rows, 0].astype(np.float32), reward, bool(column[ENDED]), False, info
 
     def render(self) -> Any:
         return self._display.render(self.render_mode, self._simulator.table[:, 0], self._steps)

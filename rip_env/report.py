@@ -1,4 +1,4 @@
-"""How good a controller is: the four scenarios, and unseen starts."""
+"""How good a controller is: the four scenarios, unseen starts and hardware trials."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from neuro.errors import InputError
 from neuro.threads import Threads
 from rip_env.controllers import Compiled
-from rip_env.controllers.agent import Agent, ControllerLike, as_actor
+from rip_env.controllers.agent import ControllerLike, as_actor
+from rip_env.episodes import run_episodes
+from rip_env.hardware.trials import TRIALS, Trials, run_trials
 from rip_env.plant import Plant
 from rip_env.rig import Rig, RigLike
-from rip_env.simulator import COST, DIVERGED, IN_BAND, VOLTS, Simulator
-from rip_env.task import EPISODE_STEPS, HOLD_STEPS, SCENARIOS, unseen_starts
+from rip_env.task import SCENARIOS, unseen_starts
 from rip_env.trajectory import Trajectory, rig_for, simulate
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class Report:
     unseen_starts: int
     unseen_solved: float  # a share
     unseen_cost: float  # the mean
+    hardware: Trials
 
     @property
     def cost(self) -> float:
@@ -55,6 +57,7 @@ class Report:
                 "solved": self.unseen_solved,
                 "mean_cost": self.unseen_cost,
             },
+            "hardware": self.hardware._asdict(),
         }
 
     def plot(self, ax: Any = None) -> "Figure":
@@ -73,34 +76,21 @@ def outcomes(
         with Threads(threads) as pool:
             scores = actor.scores(Plant.of(rig), starts, pool)
         return scores.solved[0], scores.cost[0]
-    if isinstance(actor, Agent) and actor.vectorized:
-        return _in_lockstep(actor, rig, starts)
-    solved, costs = zip(*((run.solved, run.cost) for run in (simulate(actor, rig, x) for x in starts)), strict=True)
-    return np.array(solved), np.array(costs)
-
-
-def _in_lockstep(agent: Agent, rig: Rig, starts: NDArray[np.float64]) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
-    simulator = Simulator(rig, len(starts))
-    table, held, costs = simulator.table, np.ones(len(starts), bool), np.zeros(len(starts))
-    table[:4] = starts.T
-    simulator.refresh()
-    agent.reset()
-    for remaining in reversed(range(EPISODE_STEPS)):
-        table[VOLTS] = agent.volts(table)
-        simulator.step()
-        costs += np.where(table[DIVERGED], np.inf, table[COST])
-        if remaining < HOLD_STEPS:
-            held &= table[IN_BAND] > 0
-    return held & np.isfinite(costs), costs
+    episodes = run_episodes(actor, rig, starts)
+    return episodes.solved, episodes.cost
 
 
 def evaluate(
     controller: ControllerLike, rig: RigLike | None = None, *, starts: int = 1000, threads: int | None = None
 ) -> Report:
-    """Run the four scenarios and `starts` unseen starts, on the controller's own rig unless another is given."""
+    """Run the four scenarios, `starts` unseen starts, and as many hardware trials up to 500.
+
+    The rig is the controller's own unless another is given.
+    """
     if not 1 <= starts <= MAX_STARTS:
         raise InputError(f"starts is {starts}; give a number from 1 to {MAX_STARTS:,}")
     rig = rig_for(controller, rig)
     runs = {name: simulate(controller, rig, name) for name in SCENARIOS}
     solved, costs = outcomes(controller, rig, unseen_starts(starts), threads)
-    return Report(rig, runs, starts, float(solved.mean()), float(costs.mean()))
+    trials = run_trials(as_actor(controller, rig), rig, min(starts, TRIALS))
+    return Report(rig, runs, starts, float(solved.mean()), float(costs.mean()), trials)

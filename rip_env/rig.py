@@ -52,7 +52,7 @@ class Motor:
 
 @dataclass(frozen=True, config=CHECKED)
 class Hardware:
-    """The task itself has ideal sensors and no end stops, and ignores these."""
+    """Used only where realism is asked for. The task itself has ideal sensors and no end stops."""
 
     encoder_counts: Count | None = None  # a turn
     delay_steps: Annotated[Natural, Field(le=100)] = 1

@@ -7,13 +7,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from neuro.errors import InputError
 from neuro.jit import inline
-from neuro.lanes import Lanes, exceeds, minimum
+from neuro.lanes import Lanes, exceeds, maximum, minimum
 from rip_env.dynamics import State, wrap
 from rip_env.plant import DT, Plant
 
 EPISODE_STEPS = 1000
 HOLD_STEPS = 200  # the last 2 s, over which "solved" and "quiet" are judged
 ARM_BAND, PENDULUM_BAND = 0.1, 0.05  # rad
+TRIAL_ARM_BAND, TRIAL_PENDULUM_BAND = 0.25, 0.1  # rad; wider, since encoder steps keep a real rig moving
 QUIET = 0.02  # RMS volts over the limit
 RATE_RANGE = 30.0  # rad/s
 MAX_START = 1000.0  # rad and rad/s
@@ -33,6 +34,11 @@ _RANDOM_RANGE = np.array([math.pi / 2, math.pi, 2.0, 2.0])
 def random_starts(rng: np.random.Generator, count: int) -> NDArray[np.float64]:
     """(count, 4) draws of the `random` scenario."""
     return rng.uniform(-1, 1, (count, 4)) * _RANDOM_RANGE
+
+
+def hanging_starts(rng: np.random.Generator, count: int) -> NDArray[np.float64]:
+    """(count, 4) starts of hardware trials: at rest near hanging, with the arm near the centre."""
+    return rng.uniform(-1, 1, (count, 4)) * [0.3, 0.1, 0, 0] + SCENARIOS["swing-up"]
 
 
 def unseen_starts(count: int = 1000) -> NDArray[np.float64]:
@@ -86,6 +92,12 @@ def step_cost(x: State) -> Lanes:
 def in_band(x: State) -> Lanes:
     """1 within the target band, else 0."""
     return minimum(exceeds(ARM_BAND, abs(x.theta)), exceeds(PENDULUM_BAND, abs(wrap(x.alpha))))
+
+
+@inline
+def stray(x: State) -> Lanes:
+    """Under 1 within the hardware trials' band."""
+    return maximum(abs(x.theta) * (1 / TRIAL_ARM_BAND), abs(wrap(x.alpha)) * (1 / TRIAL_PENDULUM_BAND))
 
 
 @inline

@@ -11,11 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 from neuro.errors import InputError
 from rip_env.controllers.agent import ControllerLike, as_actor
 from rip_env.controllers.neural import Controller
-from rip_env.plant import DT, Plant
+from rip_env.hardware.realism import RealismLike, load_realism
+from rip_env.plant import DT
 from rip_env.rig import DEFAULT_RIG, Rig, RigLike, load_rig
 from rip_env.signals import check_actions
-from rip_env.simulator import ARM_RATE, COS, COST, DIVERGED, IN_BAND, PENDULUM_RATE, SIN, VOLTS, Simulator
-from rip_env.task import EPISODE_STEPS, HOLD_STEPS, QUIET, check_scenario, start_state
+from rip_env.simulator import COST, ENDED, IN_BAND, STOPPED, VOLTS, Simulator
+from rip_env.task import EPISODE_STEPS, HOLD_STEPS, QUIET, check_scenario
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,7 +27,7 @@ MAX_PUSH = 100  # rad/s
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trajectory:
-    """Row n is the state at n · 0.01 s. A run that diverged ends early, and costs inf."""
+    """Row n is the state at n · 0.01 s. A run that diverged, or hit an end stop, ends early, and costs inf."""
 
     name: str
     rig: Rig
@@ -35,23 +36,28 @@ class Trajectory:
     costs: NDArray[np.float64]  # of the step that led to the row
     in_band: NDArray[np.bool_]
     push_time: float | None = None
+    hit_stop: bool = False
 
     @property
     def time(self) -> NDArray[np.float64]:
         return np.round(np.arange(len(self.states)) * DT, 9)
 
     @property
+    def complete(self) -> bool:
+        return len(self.states) > EPISODE_STEPS
+
+    @property
     def diverged(self) -> bool:
-        return len(self.states) <= EPISODE_STEPS
+        return not (self.complete or self.hit_stop)
 
     @property
     def cost(self) -> float:
-        return math.inf if self.diverged else float(self.costs.sum())
+        return float(self.costs.sum()) if self.complete else math.inf
 
     @property
     def solved(self) -> bool:
         """Whether |θ| < 0.1 and |α| < 0.05 throughout the last 2 s."""
-        return not self.diverged and bool(self.in_band[-HOLD_STEPS:].all())
+        return self.complete and bool(self.in_band[-HOLD_STEPS:].all())
 
     @property
     def settling_time(self) -> float | None:
@@ -78,7 +84,7 @@ class Trajectory:
 
     @property
     def quiet(self) -> bool:
-        return not self.diverged and self.final_rms_volts < QUIET * self.rig.motor.max_voltage
+        return self.complete and self.final_rms_volts < QUIET * self.rig.motor.max_voltage
 
     def _rms(self, steps: int) -> float:
         return float(np.sqrt(np.mean(self.volts[:EPISODE_STEPS][-steps:] ** 2)))
@@ -122,37 +128,43 @@ def simulate(
     *,
     seed: int = 0,
     push: tuple[float, float] | None = None,
+    realism: RealismLike = None,
 ) -> Trajectory:
     """Run a controller, or any function from observation to action, for 10 s.
 
-    `scenario` is a name or four numbers, and `seed` draws the `random` one. `push` is (seconds, rad/s):
-    a tap on the pendulum that changes its rate by that much.
+    `scenario` is a name or four numbers, and `seed` draws the `random` one and the `realism`.
+    `push` is (seconds, rad/s): a tap on the pendulum that changes its rate by that much.
     """
     if seed < 0:
         raise InputError(f"the seed is {seed}; give 0 or more")
     rig = rig_for(controller, rig)
     controller = as_actor(controller, rig)
     push_step, push_rate = _check_push(push) if push is not None else (None, 0.0)
-    simulator = Simulator(rig)
+    simulator = Simulator(rig, 1, load_realism(realism, rig))
     column, limit = simulator.table[:, 0], rig.motor.max_voltage
-    column[:4] = start_state(scenario, np.random.default_rng(seed))
+    simulator.begin(0, scenario, np.random.default_rng(seed))
     simulator.refresh()
     column[COST] = 0
     controller.reset()
     rows = []
     for step in range(EPISODE_STEPS + 1):
         if step == push_step:
-            _tap(Plant.of(rig), column, push_rate)
+            simulator.tap(push_rate)
         if step < EPISODE_STEPS:
-            column[VOLTS] = min(max(check_actions(controller.act(column[:4].copy()), 1).item(), -limit), limit)
+            column[VOLTS] = min(
+                max(check_actions(controller.act(simulator.seen[:4, 0].copy()), 1).item(), -limit), limit
+            )
         rows.append(column.copy())
+        if step == EPISODE_STEPS:
+            break
         simulator.step()
-        if column[DIVERGED] or (isinstance(controller, Controller) and controller.has_huge_weight):
+        if column[ENDED] or (isinstance(controller, Controller) and controller.has_huge_weight):
             break
     table = np.array(rows)
     name = check_scenario(scenario) if isinstance(scenario, str) else "custom start"
     push_time = None if push_step is None else push_step * DT
-    return Trajectory(name, rig, table[:, :4], table[:, VOLTS], table[:, COST], table[:, IN_BAND] > 0, push_time)
+    columns = table[:, :4], table[:, VOLTS], table[:, COST], table[:, IN_BAND] > 0
+    return Trajectory(name, rig, *columns, push_time, hit_stop=bool(column[ENDED] == STOPPED))
 
 
 def _check_push(push: tuple[float, float]) -> tuple[int, float]:
@@ -163,9 +175,3 @@ def _check_push(push: tuple[float, float]) -> tuple[int, float]:
     if not (0 <= seconds < EPISODE_STEPS * DT and abs(rate) <= MAX_PUSH):
         raise InputError(f"the push is {push!r}; give a time from 0 to under 10 s, and up to ±{MAX_PUSH} rad/s")
     return round(seconds / DT), rate
-
-
-def _tap(plant: Plant, column: NDArray[np.float64], rate: float) -> None:
-    """An impulse about the pendulum's pivot. The arm recoils, since its own momentum is kept."""
-    column[PENDULUM_RATE] += rate
-    column[ARM_RATE] += rate * plant.C * column[COS] / (plant.A + plant.B * column[SIN] ** 2)

@@ -13,10 +13,11 @@ from numpy.typing import ArrayLike, NDArray
 from neuro.errors import InputError
 from rip_env import signals
 from rip_env.env import RotaryPendulumEnv, chosen_start
+from rip_env.hardware.realism import RealismLike, load_realism
 from rip_env.render.display import Display
 from rip_env.rig import DEFAULT_RIG, RigLike, load_rig
-from rip_env.simulator import COST, DIVERGED, VOLTS, Simulator
-from rip_env.task import EPISODE_STEPS, RANDOM, check_scenario, start_state
+from rip_env.simulator import COST, ENDED, VOLTS, Simulator
+from rip_env.task import EPISODE_STEPS, RANDOM, check_scenario
 
 MAX_ENVS = 2**20
 Mask = NDArray[np.bool_]
@@ -43,6 +44,7 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         render_mode: str | None = None,
         max_episode_steps: int | None = EPISODE_STEPS,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        realism: RealismLike = None,
     ) -> None:
         if not 1 <= num_envs <= MAX_ENVS:
             raise InputError(f"num_envs is {num_envs}; give a number from 1 to {MAX_ENVS:,}")
@@ -60,7 +62,8 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         self.single_action_space = signals.action_space()
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self._simulator, self._display = Simulator(self.rig, num_envs), Display(self.rig)
+        self.realism = load_realism(realism, self.rig)
+        self._simulator, self._display = Simulator(self.rig, num_envs, self.realism), Display(self.rig)
         self._rngs: dict[int, np.random.Generator] = {}
         self._seeds: dict[int, int] = {}
         self._steps = np.zeros(num_envs, np.int64)
@@ -96,7 +99,7 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         table[VOLTS] = signals.check_actions(actions, self.num_envs).clip(-1, 1) * self.rig.motor.max_voltage
         self._simulator.step()
         self._steps += 1
-        rewards, costs, terminated = signals.rewards(self._reward, table), table[COST].copy(), table[DIVERGED] > 0
+        rewards, costs, terminated = signals.rewards(self._reward, table), table[COST].copy(), table[ENDED] > 0
         truncated = self._steps == self.max_episode_steps
         if waiting is not None:  # NEXT_STEP: this step is their reset
             self._begin(waiting, self.scenario)
@@ -121,16 +124,15 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         return tuple(self._display.render(self.render_mode, column, steps) for column, steps in columns)
 
     def _begin(self, mask: Mask, start: str | NDArray[np.float64]) -> None:
-        table = self._simulator.table
         for index in np.flatnonzero(mask).tolist():
-            table[:4, index] = start_state(start, self._rngs[index])
-        table[VOLTS, mask], self._steps[mask], self._ended[mask] = 0, 0, False
+            self._simulator.begin(index, start, self._rngs[index])
+        self._steps[mask], self._ended[mask] = 0, False
         self._simulator.refresh()
 
     def _observations(self) -> NDArray[np.float32]:
         observations = np.empty((self.num_envs, len(self._rows)), np.float32)
         for column, row in enumerate(self._rows):
-            observations[:, column] = self._simulator.table[row]
+            observations[:, column] = self._simulator.seen[row]
         return observations
 
     def _info(self, costs: NDArray[np.float64], mask: Mask | None = None) -> dict[str, Any]:

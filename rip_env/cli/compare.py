@@ -19,6 +19,9 @@ def compare(
     push_at: options.PushAtOption = None,
     until: options.UntilOption = None,
     baselines: Annotated[bool, typer.Option(help="Add EnergySwingUp and LQR, designed for the rig.")] = True,
+    hardware: Annotated[
+        bool, typer.Option("--hardware", help="Make the run as in a hardware trial, on a rig that --seed draws.")
+    ] = False,
     as_json: options.JsonOption = False,
     csv: options.CsvOption = None,
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .png, .svg or .pdf.")] = Path("compare.png"),
@@ -39,7 +42,13 @@ def compare(
         shared = rig_for(next(iter(saved.values()), None), rig)
         loaded = {name: saved.get(name) or load_controller(name, shared) for name in names}
         result = rip_env.compare(
-            loaded, shared, scenario, seed=seed, push=parse_push(push, push_at), baselines=baselines
+            loaded,
+            shared,
+            scenario,
+            seed=seed,
+            push=parse_push(push, push_at),
+            realism="hardware" if hardware else None,
+            baselines=baselines,
         )
         save_figure(rip_env.plots.plot_overlay(result.runs, until=until), out)
         if csv:

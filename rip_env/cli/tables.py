@@ -28,7 +28,8 @@ def cost_text(cost: float) -> str:
 def run_cells(run: Trajectory) -> list[str]:
     settling = "-" if run.settling_time is None else f"{run.settling_time:.2f}"
     sizes = f"{run.peak_arm:.2f}", str(run.revolutions), f"{run.rms_volts:.2f}"
-    return [yes_no(run.solved), yes_no(run.quiet), cost_text(run.cost), settling, *sizes]
+    cost = "end stop" if run.hit_stop else cost_text(run.cost)
+    return [yes_no(run.solved), yes_no(run.quiet), cost, settling, *sizes]
 
 
 def print_report(report: Report) -> None:
@@ -41,14 +42,23 @@ def print_report(report: Report) -> None:
         f"at a mean cost of {cost_text(report.unseen_cost)}",
         soft_wrap=True,
     )
+    trials = report.hardware
+    results.print(
+        f"Hardware trials held: {trials.held:.1%} of {trials.trials:,}; {trials.hit_stops:.1%} hit an end stop"
+        + (f"; {trials.rms_volts:.2f} V RMS while holding" if trials.held else ""),
+        soft_wrap=True,
+    )
+
+
+def _overall(report: Report) -> list[str]:
+    unseen = f"{report.unseen_solved:.1%}", cost_text(report.unseen_cost)
+    return [cost_text(report.cost), *unseen, f"{report.hardware.held:.1%}"]
 
 
 def print_comparison(comparison: Comparison) -> None:
     run = next(iter(comparison.runs.values()))
     push = "" if run.push_time is None else f", pushed at {run.push_time:g} s"
     results.print(f"Rig: {run.rig.name}. Start: {run.name}{push}.", soft_wrap=True)
-    rows = [
-        [name, *run_cells(comparison.runs[name]), cost_text(r.cost), f"{r.unseen_solved:.1%}", cost_text(r.unseen_cost)]
-        for name, r in comparison.reports.items()
-    ]
-    print_table(["controller"], [*RUN_COLUMNS, "4-scenario\ncost", "unseen\nsolved", "unseen\ncost"], rows)
+    rows = [[name, *run_cells(comparison.runs[name]), *_overall(report)] for name, report in comparison.reports.items()]
+    overall = "4-scenario\ncost", "unseen\nsolved", "unseen\ncost", "hardware\nheld"
+    print_table(["controller"], [*RUN_COLUMNS, *overall], rows)

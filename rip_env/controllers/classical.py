@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from neuro.threads import Threads
-from rip_env.controllers import energy_law, tuning
+from rip_env.controllers import BatchLaw, energy_law, tuning
 from rip_env.plant import Plant
 from rip_env.rig import DEFAULT_RIG, RigLike, load_rig
 from rip_env.scoring import Scores
@@ -33,9 +33,15 @@ class LQR:
         """It has no memory."""
 
     def act(self, state: ArrayLike) -> float:
-        volts = np.empty((1, 1))
-        energy_law.act(self._model, self._law, check_state(state, limit=np.inf)[:, None], volts)
-        return volts.item()
+        return self._volts(check_state(state, limit=np.inf)[:, None]).item()
+
+    def batch(self, count: int) -> BatchLaw:
+        return self._volts
+
+    def _volts(self, states: NDArray[np.float64]) -> NDArray[np.float64]:
+        volts = np.empty((1, states.size // 4))
+        energy_law.act(self._model, self._law, np.array(states.reshape(4, -1), np.float64, order="C"), volts)
+        return volts[0]
 
     def scores(self, plant: Plant, starts: NDArray[np.float64], threads: Threads) -> Scores:
         return energy_law.run_laws(plant, self._model, self._law.T, starts, threads)

@@ -40,9 +40,10 @@ def _volts(model: Plant, laws: NDArray[Any], column: int, x: State) -> Lanes:
 
 
 @kernel
-def act(model: Plant, law: NDArray[np.float64], state: NDArray[np.float64], volts: NDArray[np.float64]) -> None:
-    """Each array is one column."""
-    store(volts, 0, 0, _volts(model, law, 0, load_state(state, 0, zeros(state, 1))))
+def act(model: Plant, law: NDArray[np.float64], states: NDArray[np.float64], volts: NDArray[np.float64]) -> None:
+    """`law` is one column, and the others have one for each pendulum."""
+    for i in range(states.shape[1]):
+        store(volts, 0, i, _volts(model, law, 0, load_state(states, i, zeros(states, 1))))
 
 
 def run_laws(

@@ -17,9 +17,11 @@ from neuro.jit import kernel
 from neuro.lanes import store, zeros
 from neuro.network import Network, Networks
 from neuro.threads import Threads
+from rip_env.controllers import BatchLaw
 from rip_env.controllers.rollout import HUGE_WEIGHT, rollout
-from rip_env.controllers.wiring import Wiring, check_signals, command, sense
+from rip_env.controllers.wiring import MEMORY, Wiring, check_signals, command, sense
 from rip_env.dynamics import load_state
+from rip_env.hardware.rates import RateFilter
 from rip_env.plant import Plant
 from rip_env.rig import Rig
 from rip_env.scoring import Scores
@@ -38,12 +40,16 @@ class Input:
 
 @dataclass(frozen=True, config=CHECKED)
 class Controller:
-    """A recurrent network with its input scaling and the rig that it was evolved for."""
+    """A recurrent network with its input scaling and the rig that it was evolved for.
+
+    With a `rate_filter` it reads only the angles, and estimates their rates itself.
+    """
 
     rig: Rig
     inputs: tuple[Input, ...]
     mirror: bool
     network: Network
+    rate_filter: RateFilter | None = None
 
     def __post_init__(self) -> None:
         check_signals([item.signal for item in self.inputs])
@@ -51,10 +57,13 @@ class Controller:
             raise ValueError(f"the network must have {len(self.inputs)} inputs, as 'inputs' has, and one output")
         self.__dict__.update(  # derived from the frozen fields, or working memory
             _wiring=Wiring.of(
-                {item.signal: item.scale for item in self.inputs}, self.mirror, self.rig.motor.max_voltage
+                {item.signal: item.scale for item in self.inputs},
+                self.mirror,
+                self.rig.motor.max_voltage,
+                self.rate_filter,
             ),
             _networks=Networks.of([self.network]),
-            _values=np.zeros((self.network.n_values, 2)),
+            _values=np.zeros((1, self.network.n_values + MEMORY, 2)),
         )
 
     @property
@@ -72,10 +81,15 @@ class Controller:
 
     def act(self, state: ArrayLike) -> float:
         """Volts for the next 10 ms, from (θ, α, θ̇, α̇). α may be wrapped or not."""
-        column = check_state(state, limit=np.inf)[:, None]
-        action = np.empty((1, 1))
-        _act(*self.packed, column, self.__dict__["_values"], action)
-        return action.item() * self.rig.motor.max_voltage
+        return self._volts(self.__dict__["_values"], check_state(state, limit=np.inf)[:, None]).item()
+
+    def batch(self, count: int) -> BatchLaw:
+        return functools.partial(self._volts, np.zeros((count, *self.__dict__["_values"].shape[1:])))
+
+    def _volts(self, values: NDArray[np.float64], states: NDArray[np.float64]) -> NDArray[np.float64]:
+        actions = np.empty((1, len(values)))
+        _act(*self.packed, np.array(states.reshape(4, len(values)), np.float64, order="C"), values, actions)
+        return actions[0] * self.rig.motor.max_voltage
 
     def scores(self, plant: Plant, starts: NDArray[np.float64], threads: Threads) -> Scores:
         return rollout(plant, *self.packed, starts, threads)
@@ -105,7 +119,8 @@ def save_champions(path: PathLike, champions: Mapping[int, Controller]) -> None:
 
 
 @kernel
-def _act(wiring: Wiring, networks: Networks, state: NDArray[Any], values: NDArray[Any], action: NDArray[Any]) -> None:
+def _act(wiring: Wiring, networks: Networks, states: NDArray[Any], values: NDArray[Any], actions: NDArray[Any]) -> None:
     one = zeros(values, 1)
-    sense(wiring, load_state(state, 0, one), values)
-    store(action, 0, 0, command(wiring, networks, 0, values, 0, one))
+    for i in range(len(values)):
+        sense(wiring, load_state(states, i, one), values[i])
+        store(actions, 0, i, command(wiring, networks, 0, values[i], 0, one))

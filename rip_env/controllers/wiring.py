@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from neuro.elementary import clip
 from neuro.jit import inline
-from neuro.lanes import Lanes, load, store
+from neuro.lanes import Lanes, fill, load, store
 from neuro.network import Networks, propagate
-from rip_env.dynamics import State, wrap
+from rip_env.dynamics import State, load_state, store_state, wrap
+from rip_env.hardware.rates import estimate_rate
 
 # A signal "when low" is multiplied by (1 − cos α)/2, which is 0 upright and 1 hanging.
 SIGNALS = (
@@ -24,6 +25,7 @@ SIGNALS = (
     "arm_rate_when_low",
     "pendulum_rate_when_low",
 )
+MEMORY = 5  # rows after a network's values: the last angles and rates, and whether there are any
 _COS = SIGNALS.index("cos_pendulum")  # the one signal that keeps its sign in a mirror
 
 
@@ -37,16 +39,30 @@ class Wiring(NamedTuple):
     scale: NDArray[np.float64]  # (inputs,)
     mirror: bool
     max_voltage: float  # what an action of 1 asks for
+    rate_filter: float  # 0 takes the rates as they are given
 
     @classmethod
-    def of(cls, inputs: Mapping[str, float], mirror: bool, max_voltage: float) -> Self:
+    def of(cls, inputs: Mapping[str, float], mirror: bool, max_voltage: float, rate_filter: float | None) -> Self:
         signals = np.array([SIGNALS.index(name) for name in inputs], np.int64)
-        return cls(signals, np.array(list(inputs.values()), np.float64), mirror, max_voltage)
+        return cls(signals, np.array(list(inputs.values()), np.float64), mirror, max_voltage, rate_filter or 0.0)
+
+
+@inline
+def _with_estimated_rates(weight: float, x: State, memory: NDArray[Any]) -> State:
+    last, started = load_state(memory, 0, x.theta), load(memory, 4, 0, x.theta)
+    theta_dot = estimate_rate(weight, x.theta, last.theta, last.theta_dot, started)
+    alpha_dot = estimate_rate(weight, x.alpha, last.alpha, last.alpha_dot, started)
+    x = State(x.theta, x.alpha, theta_dot, alpha_dot, x.sin, x.cos)
+    store_state(memory, 0, x)
+    store(memory, 4, 0, fill(started, 1.0))
+    return x
 
 
 @inline
 def sense(wiring: Wiring, x: State, values: NDArray[Any]) -> None:
-    """Write the inputs into `values` (values, 2 · lanes). The second half of a row is the mirror image."""
+    """Write the inputs into `values` (values + MEMORY, 2 · lanes). The second half of a row is the mirror image."""
+    if wiring.rate_filter:
+        x = _with_estimated_rates(wiring.rate_filter, x, values[-MEMORY:])
     low = 0.5 - 0.5 * x.cos
     signals = (
         x.theta,

@@ -65,8 +65,8 @@ def voltage_limits(axes: Axes, run: Trajectory) -> None:
 
 
 def verdict(run: Trajectory) -> str:
-    if run.diverged:
-        return "the simulation diverged"
+    if not run.complete:
+        return "hit an end stop" if run.hit_stop else "the simulation diverged"
     return f"cost {run.cost:.3f}, " + (f"settles in {run.settling_time:.2f} s" if run.solved else "not solved")
 
 

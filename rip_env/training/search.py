@@ -39,7 +39,7 @@ class Search:
         self.rig, self.config, self._threads = rig, config, threads
         self._inputs = scaled_inputs(rig, config)
         self._wiring = Wiring.of(
-            {item.signal: item.scale for item in self._inputs}, config.mirror, rig.motor.max_voltage
+            {item.signal: item.scale for item in self._inputs}, config.mirror, rig.motor.max_voltage, None
         )
         self._plant = Plant.of(rig, STABLE)  # the search can do with fewer sub-steps than the judge
         genes, draws, validation = np.random.SeedSequence(seed).spawn(3)
