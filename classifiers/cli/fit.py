@@ -5,16 +5,8 @@ from typing import Annotated
 
 import typer
 
-from classifiers.cli.options import (
-    DecimalOption,
-    EncodingOption,
-    HeaderRowOption,
-    Method,
-    MissingOption,
-    Preset,
-    SheetOption,
-    TableArgument,
-)
+from classifiers.cli.options import Method, MissingOption, Preset, TableArgument
+from neuro.io.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
 
 _TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".arff", ".gz")
 

@@ -26,12 +26,6 @@ class Preset(StrEnum):
 TableArgument = Annotated[
     Path, typer.Argument(metavar="TABLE", help="CSV, TSV, xlsx, ARFF or KEEL .dat, gzipped or not.")
 ]
-EncodingOption = Annotated[str, typer.Option(metavar="NAME", help="The text's encoding, like cp1252 or utf-16.")]
-SheetOption = Annotated[str | None, typer.Option(metavar="NAME", help="If left out, the first with a table.")]
-HeaderRowOption = Annotated[
-    int | None, typer.Option(metavar="N", min=0, help="The row of column names, or 0 for none; found if left out.")
-]
-DecimalOption = Annotated[str | None, typer.Option(metavar=".|,", help="The decimal mark in cells like 1,234.")]
 MissingOption = Annotated[
     list[str] | None, typer.Option(metavar="TEXT", help="Also stands for a missing cell, as ? and NA do. Repeatable.")
 ]

@@ -6,14 +6,8 @@ from typing import Annotated
 
 import typer
 
-from classifiers.cli.options import (
-    DecimalOption,
-    EncodingOption,
-    HeaderRowOption,
-    MissingOption,
-    SheetOption,
-    TableArgument,
-)
+from classifiers.cli.options import MissingOption, TableArgument
+from neuro.io.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
 
 
 def predict(
