@@ -16,12 +16,18 @@ _GZIP, _ZIP, _XLS = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
 def read_table(
-    path: PathLike, *, encoding: str = "utf-8", sheet: str | None = None, header_row: int | None = None
+    path: PathLike,
+    *,
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+    header_row: int | None = None,
+    max_rows: int | None = None,
 ) -> Table:
     """Read CSV, TSV, xlsx, ARFF or KEEL, gzipped or not.
 
     `header_row` is the row of column names: found if None, and 0 if there is none. Messages name the options as
-    `--encoding`, `--sheet` and `--header-row`, so a command that calls this should offer all three.
+    `--encoding`, `--sheet` and `--header-row`, so a command that calls this should offer all three. `max_rows` is a
+    caller's own limit, which refuses a text file before it is parsed.
     """
     source, data = str(path), read_bytes(path, MAX_MEGABYTES)
     if data.startswith(_GZIP):
@@ -36,7 +42,10 @@ def read_table(
         raise InputError(f"{source}: not a workbook, so it has no sheets; leave out --sheet")
     text = _decode(source, data, encoding)
     del data
-    check_size(source, text.count("\n") - 1, 1)
+    rows = text.count("\n") - 1
+    if max_rows is not None and rows > max_rows:
+        raise InputError(f"{source}: longer than the limit of {max_rows:,} rows; use a part of it")
+    check_size(source, rows, 1)
     return read_arff(source, text) if is_arff(text) else read_delimited(source, text, header_row)
 
 
