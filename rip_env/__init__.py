@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from rip_env.controllers.classical import LQR, EnergySwingUp
     from rip_env.controllers.neural import Controller
     from rip_env.hardware.realism import Realism
+    from rip_env.identification.procedure import identify
+    from rip_env.identification.result import Identification
     from rip_env.plant import linearize
     from rip_env.policy.evolve import PolicyResult, evolve_policy
     from rip_env.policy.network import Policy
@@ -28,6 +30,7 @@ __all__ = [
     "Controller",
     "EnergySwingUp",
     "EvolutionResult",
+    "Identification",
     "InputError",
     "Policy",
     "PolicyResult",
@@ -39,6 +42,7 @@ __all__ = [
     "evaluate",
     "evolve_controller",
     "evolve_policy",
+    "identify",
     "linearize",
     "load_rig",
     "plots",
@@ -55,6 +59,8 @@ _MODULES = {
     "rip_env.policy.evolve": ["PolicyResult", "evolve_policy"],
     "rip_env.policy.network": ["Policy"],
     "rip_env.hardware.realism": ["Realism"],
+    "rip_env.identification.procedure": ["identify"],
+    "rip_env.identification.result": ["Identification"],
     "rip_env.plant": ["linearize"],
     "rip_env.report": ["Report", "evaluate"],
     "rip_env.rig": ["Rig", "load_rig"],

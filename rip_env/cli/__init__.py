@@ -6,6 +6,7 @@ from rip_env.cli.animate import animate
 from rip_env.cli.compare import compare
 from rip_env.cli.evaluate import evaluate
 from rip_env.cli.evolve import evolve
+from rip_env.cli.identify import identify
 from rip_env.cli.plot import plot
 
 app = typer.Typer(
@@ -15,5 +16,5 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for function in (evolve, evaluate, plot, compare, animate):
+for function in (evolve, evaluate, plot, compare, animate, identify):
     app.command()(function)

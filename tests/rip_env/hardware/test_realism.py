@@ -131,7 +131,12 @@ def test_no_redrawn_parameter_is_negative(variation, name):
 
 @pytest.mark.parametrize(
     ("realism", "named"),
-    [({"variation": 1}, "variation"), ({"delay": 1}, "delay"), ({"delay_steps": -1}, "delay_steps"), (True, "hardware")],
+    [
+        ({"variation": 1}, "variation"),
+        ({"delay": 1}, "delay"),
+        ({"delay_steps": -1}, "delay_steps"),
+        (True, "hardware"),
+    ],
 )
 def test_a_bad_option_is_named(realism, named):
     with pytest.raises(InputError, match=named):

@@ -1,0 +1,122 @@
+"""`rip-env identify`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from neuro.io.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
+
+if TYPE_CHECKING:
+    from rip_env.identification.result import Identification
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text)
+
+
+def identify(
+    logs: Annotated[list[Path], typer.Argument(metavar="LOG...", help="CSV, TSV or xlsx, gzipped or not.")],
+    rig: Annotated[str, _option("NAME|FILE", "The rig to start from: a built-in name or a TOML file.")],
+    out: Annotated[Path, _option("RIG.toml", "Where to write the fitted rig.")],
+    plot: Annotated[Path | None, _option("FILE", "A .png, .svg or .pdf; RIG.png if left out.")] = None,
+    time: Annotated[str, _option("COL", "The column of times.")] = "time",
+    volts: Annotated[str, _option("COL", "The column of motor voltages.")] = "volts",
+    arm: Annotated[str, _option("COL", "The column of arm angles.")] = "arm",
+    pendulum: Annotated[str, _option("COL", "The column of pendulum angles.")] = "pendulum",
+    time_unit: Annotated[str | None, _option("s|ms|us|ns", "Found if left out.")] = None,
+    angle_unit: Annotated[str | None, _option("rad|deg|counts", "Found if left out.")] = None,
+    counts: Annotated[float | None, _option("N", "Encoder counts a turn; the rig's if left out.")] = None,
+    pendulum_counts: Annotated[float | None, _option("N", "The pendulum's, where they differ.")] = None,
+    volts_scale: Annotated[float | None, _option("VOLTS", "In one unit of the column, as for PWM.")] = None,
+    arm_sign: Annotated[str | None, _option("normal|reversed", "Found if left out.")] = None,
+    pendulum_sign: Annotated[str | None, _option("normal|reversed", "Found if left out.")] = None,
+    pendulum_zero: Annotated[
+        str | None, _option("upright|hanging|N", "Where it reads 0, or its reading at upright. Found if left out.")
+    ] = None,
+    skip: Annotated[float, _option("SECONDS", "Leave out the start of each log.")] = 0.0,
+    encoding: EncodingOption = "utf-8",
+    sheet: SheetOption = None,
+    header_row: HeaderRowOption = None,
+    decimal: DecimalOption = None,
+) -> None:
+    """Fit a rig to logs of time, volts and the two angles."""
+    import rip_env
+    from neuro.console import command, exit_on_interrupt, say
+    from neuro.plots import save_figure
+
+    with command():
+        plot = _check_outputs(out, plot, [*logs, Path(rig)])
+        with exit_on_interrupt(lambda: say("Interrupted; nothing was written.")):
+            result = rip_env.identify(
+                logs,
+                rig,
+                name=out.stem.encode(errors="replace").decode()[:200],
+                time=time,
+                volts=volts,
+                arm=arm,
+                pendulum=pendulum,
+                time_unit=time_unit,
+                angle_unit=angle_unit,
+                counts=counts,
+                pendulum_counts=pendulum_counts,
+                volts_scale=volts_scale,
+                arm_sign=arm_sign,
+                pendulum_sign=pendulum_sign,
+                pendulum_zero=pendulum_zero,
+                skip=skip,
+                encoding=encoding,
+                sheet=sheet,
+                header_row=header_row,
+                decimal=decimal,
+            )
+        for note in result.notes:
+            say(note, "yellow")
+        result.save(out)
+        save_figure(result.plot(), plot)
+        _report(result)
+    say(f"Wrote {out} and {plot}")
+
+
+def _check_outputs(out: Path, plot: Path | None, inputs: list[Path]) -> Path:
+    """Before any work. Returns the picture's path."""
+    from neuro.errors import InputError
+    from neuro.io.files import check_writable
+    from neuro.plots import picture_format
+
+    check_writable(out, *inputs)
+    if out.suffix.lower() != ".toml":
+        raise InputError(f"{out}: --out takes a rig file's name; end it in .toml")
+    plot = plot or out.with_suffix(".png")
+    picture_format(plot)
+    check_writable(plot, *inputs)
+    return plot
+
+
+def _report(result: "Identification") -> None:
+    from neuro.console import print_table, results
+    from rip_env.identification.parameters import LOSSES, RATIOS, REDUNDANT, value_of
+
+    def show(text: str) -> None:
+        results.print(text, soft_wrap=True)
+
+    def status(key: str) -> str:
+        if key in REDUNDANT:
+            return (
+                "moved, to keep the others physical" if key in result.fitted else "left alone: no log can determine it"
+            )
+        return "fitted" if key in result.fitted else "left alone: not determined by this log"
+
+    keys = sorted((*RATIOS, *LOSSES, *REDUNDANT))
+    rows = [(key, status(key), *(f"{value_of(rig, key):.4g}" for rig in (result.start, result.rig))) for key in keys]
+    print_table(("parameter", ""), ("start", "result"), rows)
+    show("\nRMS error 0.1 s ahead, on held-out windows:")
+    errors = {"before": result.error_before, "after": result.error_after}
+    rows = [(when, *(f"{1000 * error:.1f}" for error in pair)) for when, pair in errors.items()]
+    print_table(("",), ("arm (mrad)", "pendulum (mrad)"), rows)
+    show(
+        "\nDelay from the logged voltage to the motor: " + (f"{1000 * result.delay:.1f} ms" if result.delay else "none")
+    )
+    for conventions in result.conventions:
+        show(f"Conventions of {conventions.source}: {conventions.flags()}")
+    show("Controllers take radians, 0 upright, and normal signs: at upright, positive volts increase both angles.")

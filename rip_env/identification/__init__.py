@@ -1,0 +1,1 @@
+"""Fitting a rig to logs of time, volts and the two angles."""

@@ -1,0 +1,158 @@
+"""Each messy form of a log gives the clean log's rig, or a message that names the cause."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rip_env
+from rip_env.identification import logs
+
+
+def angles(log, change):
+    return log.assign(arm=change(log["arm"]), pendulum=change(log["pendulum"]))
+
+
+def counts(log, turn=2048):
+    return angles(log, lambda angle: np.round(angle * turn / (2 * np.pi)))
+
+
+def own_rows(log):
+    commands = log[["time", "volts"]][log["volts"].diff() != 0]
+    return pd.concat([log.drop(columns="volts"), commands]).sort_values("time", kind="stable")
+
+
+def dated(log):
+    return log.assign(time=pd.Timestamp("2024-05-01 23:59:58") + pd.to_timedelta(log["time"].round(6), "s"))
+
+
+def everything(log):
+    log = counts(log.assign(pendulum=np.pi - log["pendulum"], time=np.round(1.7e12 + 1000 * log["time"])))
+    return own_rows(angles(log, lambda count: count % 2048))
+
+
+FORMS = {
+    "unix": (lambda log: log.eval("time = time + 1.7e9"), None),
+    "nanoseconds": (lambda log: log.eval("time = time * 1e9 + 1.7e18"), "--time-unit ns"),
+    "dates": (dated, None),
+    "newest first": (lambda log: log[::-1], None),
+    "units in names": (lambda log: log.rename(columns={"time": "Time (s)", "arm": "arm_rad"}), None),
+    "degrees": (lambda log: angles(log, np.degrees), "--angle-unit deg"),
+    "wrapped": (lambda log: angles(log, lambda angle: angle % (2 * np.pi)), None),
+    "zero at hanging": (lambda log: log.assign(pendulum=log["pendulum"] - np.pi), "--pendulum-zero hanging"),
+    "reversed pendulum": (lambda log: log.eval("pendulum = -pendulum"), "--pendulum-sign reversed"),
+    "reversed arm": (lambda log: log.eval("arm = -arm"), "--arm-sign reversed"),
+    "reversed motor": (lambda log: log.eval("volts = -volts"), "--arm-sign reversed"),
+    "everything": (everything, "--counts 2048"),
+}
+
+
+@pytest.mark.parametrize(
+    ("kind", "form"),
+    [*(("hanging", form) for form in FORMS), *(("balancing", form) for form in ("degrees", "everything"))],
+)
+def test_a_convention_is_found_and_named(record, clean, mismatch, kind, form):
+    change, flag = FORMS[form]
+    result = rip_env.identify(change(record(kind)))
+    assert mismatch(result.rig, clean(kind).rig) < 1e-3
+    if flag:
+        assert flag in " ".join(result.notes) and flag in result.conventions[0].flags()
+    else:
+        assert result.notes == ()
+
+
+@pytest.mark.parametrize(
+    ("change", "options"),
+    [
+        (lambda log: log.eval("volts = volts / 10"), {"volts_scale": 10}),
+        (lambda log: log.eval("pendulum = pendulum + 1.2"), {"pendulum_zero": 1.2}),
+        (lambda log: counts(log).eval("arm = arm * 3"), {"counts": 6144, "pendulum_counts": 2048}),
+    ],
+)
+def test_a_flag_settles_what_the_data_cannot(record, clean, mismatch, change, options):
+    result = rip_env.identify(change(record("hanging")), **options)
+    assert mismatch(result.rig, clean("hanging").rig) < 1e-3 and result.notes == ()
+
+
+def test_uneven_samples_late_stamps_and_gaps(record, truth, mismatch):
+    even = record("swinging")
+    late = even.assign(time=even["time"] + np.random.default_rng(0).uniform(0, 0.004, len(even)))
+    for log in (record("swinging", jitter=0.3), late, even.drop(range(300, 420))):
+        result = rip_env.identify(log)
+        assert mismatch(result.rig, truth) < 0.01
+        assert any("jitter" in note for note in result.notes) == (log is late)
+
+
+def test_a_hand_that_raises_the_pendulum_is_left_out(record, truth, mismatch):
+    seconds = 4
+    log, time = record("balancing", rate=200, seconds=20), np.arange(-seconds, 0, 0.005)
+    raised = 0.02 + (np.pi - 0.02) * (1 - np.cos(np.pi * time / seconds)) / 2
+    hand = pd.DataFrame({"time": time, "volts": 0.0, "arm": 0.03 * np.sin(np.pi * time), "pendulum": raised})
+    result = rip_env.identify(pd.concat([hand, log]))
+    assert "left out 0.0–" in result.notes[0] and mismatch(result.rig, truth) < 0.03
+
+
+def test_skip_leaves_out_the_start(record, truth, mismatch):
+    log = record("hanging")
+    log.loc[:300, "volts"] = 5
+    result = rip_env.identify(log, skip=3.1)
+    assert result.notes == () and mismatch(result.rig, truth) < 0.01
+
+
+FAULTS = [
+    (lambda log: log.eval("pendulum = -pendulum"), {"pendulum_sign": "normal"}, "give --pendulum-sign reversed"),
+    (lambda log: log, {"arm_sign": "reversed"}, "give --arm-sign normal"),
+    (lambda log: log, {"pendulum_zero": "hanging"}, "give --pendulum-zero upright"),
+    (lambda log: log.eval("pendulum = pendulum + 1.2"), {}, r"give --pendulum-zero 1\.(2|19)"),
+    (lambda log: angles(log, np.degrees), {"angle_unit": "rad"}, "fits --angle-unit deg"),
+    (lambda log: log, {"angle_unit": "deg"}, "fits --angle-unit rad"),
+    (lambda log: log.eval("time = time * 1000"), {"time_unit": "s"}, "--time-unit ms"),
+    (lambda log: log.eval("time = time * 300"), {}, "--time-unit"),
+    (lambda log: log.eval("volts = volts / 10"), {}, "--volts-scale"),
+    (lambda log: log.eval("volts = volts * 1000"), {}, "--volts-scale"),
+    (lambda log: log.assign(volts=np.random.default_rng(0).normal(size=len(log))), {}, "--volts"),
+    (lambda log: log, {"arm": "pendulum", "pendulum": "arm"}, "swapped"),
+    (lambda log: log, {"arm": "pendulum"}, "--arm and --pendulum name the same column"),
+    (lambda log: log.assign(pendulum=0.0), {}, "pendulum hardly moves"),
+    (lambda log: log.rename(columns={"volts": "u"}), {}, "no column is named 'volts'.*--volts"),
+    (lambda log: log.assign(volts=np.nan), {}, "'volts' is empty"),
+    (lambda log: log.astype(object).assign(arm=lambda log: log["arm"].mask(log.index == 6, "ovf")), {}, "row 7"),
+    (lambda log: log.assign(time=log["time"].mask(log.index == 6)), {}, "row 7, column 'time' is empty"),
+    (lambda log: pd.concat([log, log]), {}, "row 801.*time runs backwards"),
+    (lambda log: log.assign(time=log["time"].round()), {}, "finer clock"),
+    (lambda log: log[:200], {}, "log for longer"),
+    (lambda log: log, {"skip": 100}, "--skip"),
+    (lambda log: log, {"angle_unit": "grad"}, "'rad', 'deg' or 'counts'"),
+]
+
+
+@pytest.mark.parametrize("kind", ["hanging", "balancing"])
+@pytest.mark.parametrize(("change", "options", "message"), FAULTS)
+def test_a_fault_is_named(record, kind, change, options, message):
+    with pytest.raises(rip_env.InputError, match=message):
+        rip_env.identify(change(record(kind)), **options)
+
+
+def test_counts_that_are_unknown_or_wrong_are_asked_for(record, make_rig):
+    with pytest.raises(rip_env.InputError, match="give the counts in a turn with --counts"):
+        rip_env.identify(counts(record("hanging")), make_rig(hardware={"encoder_counts": None}))
+    with pytest.raises(rip_env.InputError, match="fits --counts 4096 better"):
+        rip_env.identify(counts(record("swinging"), 4096))
+
+
+def test_small_swings_do_not_trade_one_wrong_unit_for_another(record, make_rig):
+    log = record("balancing")
+    with pytest.raises(rip_env.InputError, match="--volts-scale"):
+        rip_env.identify(log.eval("volts = volts / 15"), make_rig(hardware={"encoder_counts": None}))
+    with pytest.raises(rip_env.InputError, match="counts or whole degrees"):
+        rip_env.identify(counts(log, 360))
+
+
+def test_the_size_limits(record, tmp_path, monkeypatch):
+    (tmp_path / "long.csv").write_text("time,volts,arm,pendulum\n" + "0,0,0,0\n" * (logs.MAX_ROWS + 1))
+    with pytest.raises(rip_env.InputError, match=r"long.csv: longer than the limit of 1,000,000 rows"):
+        rip_env.identify(tmp_path / "long.csv")
+    with pytest.raises(rip_env.InputError, match="give 1 to 20"):
+        rip_env.identify(["absent.csv"] * 21)
+    monkeypatch.setattr(logs, "MAX_ROWS", 1000)
+    with pytest.raises(rip_env.InputError, match="rows in all"):
+        rip_env.identify([record("hanging")] * 2)
