@@ -1,7 +1,7 @@
 """From a table to a log: times in seconds, with angles and commands as they were written."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -38,9 +38,11 @@ class Log:
     def period(self) -> float:
         return float(np.median(np.diff(self.time)))
 
-    def stretches(self) -> list[slice]:
-        """The runs of samples between gaps."""
-        gaps = np.flatnonzero(np.diff(self.time) > max(3.5 * self.period, 0.02)) + 1
+    def stretches(self, strict: bool = False) -> list[slice]:
+        """The runs of samples between gaps. If `strict`, one row lost from an even log is a gap."""
+        steps, period = np.diff(self.time), self.period
+        even = strict and np.mean(np.abs(steps / period - 1) < 0.2) > 0.8
+        gaps = np.flatnonzero(steps > (1.7 * period if even else max(3.5 * period, 0.02))) + 1
         return [slice(a, b) for a, b in zip([0, *gaps], [*gaps, len(self.time)], strict=True)]
 
     def mean_volts(self, edges: Floats) -> Floats:
@@ -73,6 +75,9 @@ def _read_log(table: Table, options: LogOptions, notes: list[str]) -> Log:
     if len(set(names)) < len(names):
         twice = " and ".join(f"--{role}" for role, name in zip(ROLES, names, strict=True) if names.count(name) > 1)
         raise InputError(f"{table.source}: {twice} name the same column; give each its own")
+    if len(table.cells) > 1 and (top := table.cells[names].iloc[0]).str.fullmatch(r"\D+").all():
+        notes.append(f"{table.source}: skipped row {top.name}, which holds words, as a row of units does.")
+        table = replace(table, cells=table.cells.iloc[1:])
     stamps, streams = _stamps(table, names[0], options.decimal), []
     for name in names[1:]:
         values = read_numbers(table, name, options.decimal)

@@ -75,7 +75,9 @@ def identify(
 def _cut(logs: list[Log], parameters: Parameters, omega: float, label: str, notes: list[str]) -> Windows:
     period = max(log.period for log in logs)
     seconds = max(WINDOW / omega, history(period) + HORIZON)
-    owner, first = tile(logs, seconds)
+    # A lost row may have held a command, so windows avoid such places if enough are left.
+    whole, every = (tile(logs, seconds, strict) for strict in (True, False))
+    owner, first = whole if len(whole[0]) >= max(len(every[0]) / 3, 2 * FEWEST_WINDOWS) else every
     if len(first) < FEWEST_WINDOWS:
         raise InputError(
             f"{label}: it takes {FEWEST_WINDOWS} stretches of {seconds:.2f} s without a gap, and there are "

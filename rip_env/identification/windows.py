@@ -125,11 +125,11 @@ class Windows:
         return self._delayed[1]
 
 
-def tile(logs: list[Log], seconds: float) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def tile(logs: list[Log], seconds: float, strict: bool) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The owner and first sample of windows that follow one another, and span no gap."""
     owners, firsts = [], []
     for number, log in enumerate(logs):
-        for part in log.stretches():
+        for part in log.stretches(strict):
             time, first = log.time[part], 0
             while (following := int(np.searchsorted(time, time[first] + seconds + 1e-6))) < len(time):
                 owners.append(number)

@@ -73,6 +73,12 @@ def test_a_flag_settles_what_the_data_cannot(record, clean, mismatch, change, op
     assert mismatch(result.rig, clean("hanging").rig) < 1e-3 and result.notes == ()
 
 
+def test_a_row_of_units_is_skipped(record, clean):
+    log = record("hanging")
+    result = rip_env.identify(pd.concat([pd.DataFrame([["s", "V", "rad", "rad"]], columns=log.columns), log]))
+    assert result.rig == clean("hanging").rig and "skipped row 1" in result.notes[0]
+
+
 def test_uneven_samples_late_stamps_and_gaps(record, truth, mismatch):
     even = record("swinging")
     late = even.assign(time=even["time"] + np.random.default_rng(0).uniform(0, 0.004, len(even)))
@@ -80,6 +86,12 @@ def test_uneven_samples_late_stamps_and_gaps(record, truth, mismatch):
         result = rip_env.identify(log)
         assert mismatch(result.rig, truth) < 0.01
         assert any("jitter" in note for note in result.notes) == (log is late)
+
+
+def test_lost_rows_do_not_pass_for_held_commands(record, truth, mismatch):
+    log = record("balancing", rate=200, seconds=20)
+    result = rip_env.identify(log.drop(range(50, len(log), 90)))
+    assert mismatch(result.rig, truth) < 0.01 and result.notes == ()
 
 
 def test_a_hand_that_raises_the_pendulum_is_left_out(record, truth, mismatch):
