@@ -1,6 +1,4 @@
 import shlex
-import subprocess
-import sys
 
 import matplotlib.pyplot as plt
 import pytest
@@ -15,7 +13,8 @@ def test_the_command_writes_the_rig_and_its_plot_and_prints_flags_that_repeat_it
     table = record("hanging").eval("pendulum = -pendulum").rename(columns={"time": "t"})
     table.to_csv(log, index=False, sep=";", decimal=",")
     arguments = ["identify", str(log), "--rig", "qube-servo-2", "--out", str(out), "--time", "t"]
-    done = subprocess.run([sys.executable, "-m", "rip_env.cli", *arguments], capture_output=True, text=True, check=True)
+    done = CliRunner().invoke(app, arguments)
+    assert done.exit_code == 0
     rig = rip_env.load_rig(out)
     assert rig.name == out.stem and rig.hardware == rip_env.load_rig().hardware
     assert mismatch(rig, clean("hanging").rig) < 1e-3

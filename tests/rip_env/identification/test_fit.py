@@ -8,7 +8,7 @@ from rip_env.identification.parameters import LOSSES, RATIOS, Parameters, value_
 from rip_env.plant import Plant
 
 
-@pytest.mark.parametrize(("kind", "rate"), [("hanging", 50), ("balancing", 200), ("swinging", 500)])
+@pytest.mark.parametrize(("kind", "rate"), [("hanging", 50), ("balancing", 200), ("swinging", 300)])
 def test_a_rig_that_is_far_off_is_recovered(record, truth, mismatch, kind, rate):
     result = rip_env.identify(record(kind, rate=rate, seconds=20))
     assert mismatch(result.start, truth) > 0.2
