@@ -11,7 +11,8 @@ from rip_env.cli.options import RigOption
 def evolve(
     rig: RigOption = None,
     preset: Annotated[
-        str | None, typer.Option(metavar="default|paper", help="paper follows the NEAT-DBM paper.")
+        str | None,
+        typer.Option(metavar="default|paper|robust", help="paper follows the NEAT-DBM paper; robust is for hardware."),
     ] = None,
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="The same seed gives the same controller; 0 if left out.")

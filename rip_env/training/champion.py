@@ -7,13 +7,12 @@ from numpy.typing import NDArray
 
 from neuro.network import Network, Networks
 from neuro.threads import Threads
-from rip_env.controllers.rollout import rollout
-from rip_env.controllers.wiring import Wiring
-from rip_env.plant import Plant
 from rip_env.task import SCENARIO_STARTS
+from rip_env.training.conditions import Conditions
 
 VALIDATION_STARTS = 252  # with the four scenarios, whole blocks of lanes
 _FAILURE = 20.0  # the cost put on a start that is not solved, or not quietly
+_STOP_MARGIN = 0.95  # of the way to an end stop counts as touching it
 
 
 @dataclass(frozen=True)
@@ -31,27 +30,29 @@ class Champion:
 class Review:
     best: Champion
     passed: NDArray[np.bool_]  # (4,): the scenarios that it solves quietly
-    failed_starts: NDArray[np.float64]
+    failed_cases: NDArray[np.float64] | None
 
 
 @dataclass(frozen=True)
 class Judge:
-    plant: Plant
-    wiring: Wiring
+    ideal: Conditions  # for the four scenarios
+    trial: Conditions  # for the validation cases
+    chatter: float  # its charge
     validation: NDArray[np.float64] | None  # None: the four-scenario cost alone decides, as in the paper
 
     def review(self, networks: Networks, generation: int, phase: str, threads: Threads) -> Review:
-        scenarios = rollout(self.plant, self.wiring, networks, SCENARIO_STARTS, threads)
+        scenarios = self.ideal.run(networks, SCENARIO_STARTS, threads)
         passed, costs = scenarios.solved & scenarios.quiet, scenarios.cost.sum(axis=1)
         merits = costs
         if self.validation is not None:
             merits = np.where(passed, scenarios.cost, 1000 + np.minimum(scenarios.cost, _FAILURE)).mean(axis=1)
         best = int(np.argmin(merits))
-        network, merit, share, failed = networks.network(best), merits[best], np.nan, np.empty((0, 4))
+        network, merit, share, failed = networks.network(best), merits[best], np.nan, None
         if self.validation is not None and passed[best].all():
-            scores = rollout(self.plant, self.wiring, Networks.of([network]), self.validation, threads)
-            good = (scores.solved & scores.quiet)[0]
-            merit += np.where(good, scores.cost[0], _FAILURE).mean()
+            scores = self.trial.run(Networks.of([network]), self.validation, threads)
+            clear = scores.peak_arm < _STOP_MARGIN * self.trial.reach
+            good = (scores.held & clear if self.trial.realism else scores.solved & scores.quiet)[0]
+            merit += np.where(good, scores.cost[0] + self.chatter * np.minimum(scores.chatter[0], 2), _FAILURE).mean()
             share, failed = good.mean(), self.validation[~good]
         champion = Champion(
             generation,

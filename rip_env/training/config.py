@@ -7,9 +7,12 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from neuro import neat
-from neuro.config import CHECKED, Count, Finite, Natural
+from neuro.config import CHECKED, Count, Finite, Natural, NonNegative
 from neuro.neat import NEATConfig
 from rip_env.controllers.wiring import SIGNALS, check_signals
+from rip_env.hardware.rates import RATE_FILTER, RateFilter
+from rip_env.hardware.realism import Realism
+from rip_env.rig import Rig
 
 Generations = Annotated[Count, Field(le=1_000_000)]
 
@@ -31,16 +34,37 @@ class TrainingConfig:
     polish_generations: Annotated[Natural, Field(le=1_000_000)] = 1000
     attempts: Annotated[Count, Field(le=1000)] = 3  # a round; the best of them is refined
     rounds: Annotated[Count, Field(le=1000)] = 4  # at most
+    hardware: bool = False  # train under the rig's [hardware] table, on redrawn rigs
+    variation: Annotated[Finite, Field(ge=0, le=0.9)] = 0.15  # wider than the trials', so that their edge is learned
+    spring: NonNegative = 2.5e-3  # N·m/rad
+    dead_zone: NonNegative = 0.0  # V
+    rate_filter: RateFilter | None = None  # the controller estimates rates itself
+    chatter: NonNegative = 0.0  # the charge for the RMS change of the action in a step
     neat: NEATConfig = dataclasses.field(default_factory=NEATConfig)
 
     def __post_init__(self) -> None:
         check_signals(self.inputs)
         if self.generations is None and not self.curriculum:
             raise ValueError("without a curriculum, 'generations' must be given")
+        if self.hardware and not self.curriculum:
+            raise ValueError("'hardware' needs the curriculum")
+
+    def realism(self, rig: Rig) -> Realism | None:
+        if not self.hardware:
+            return None
+        own = {"variation": self.variation, "spring": self.spring, "dead_zone": self.dead_zone}
+        return dataclasses.replace(Realism.of(rig), estimated_rates=not self.rate_filter, **own)
 
 
 PRESETS = {
     "default": TrainingConfig(),
+    "robust": TrainingConfig(
+        input_gain=0.5,
+        episode_periods=4.5,
+        hardware=True,
+        rate_filter=RATE_FILTER,
+        chatter=3.0,
+    ),
     "paper": TrainingConfig(
         generations=2500,
         inputs=SIGNALS[:4],

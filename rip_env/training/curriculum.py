@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rip_env.plant import DT, Plant
-from rip_env.task import EPISODE_STEPS, SCENARIO_STARTS, SCENARIOS
+from rip_env.task import EPISODE_STEPS, SCENARIO_STARTS, SCENARIOS, hanging_starts
+from rip_env.training.conditions import Conditions
 from rip_env.training.config import TrainingConfig
 from rip_env.training.objective import Objective
 
@@ -24,10 +25,18 @@ class Phase:
     generations: int
     gated: bool = False  # ends once its scenarios are solved; `generations` is then the patience
 
-    def draw_starts(self, count: int, rng: np.random.Generator, hard: NDArray[np.float64]) -> NDArray[np.float64]:
-        """The scenarios so far, then starts that the leader failed from, then fresh ones."""
-        known = np.vstack([SCENARIO_STARTS[: self.n_scenarios], hard[: count // 4]])
-        return np.vstack([known, rng.uniform(-1, 1, (count - len(known), 4)) * self.spread])
+    def draw_cases(
+        self, conditions: Conditions, count: int, rng: np.random.Generator, hard: NDArray[np.float64] | None
+    ) -> NDArray[np.float64]:
+        """The scenarios so far, then fresh starts, then cases that the leader failed."""
+        drawn = rng.uniform(-1, 1, (count - self.n_scenarios, 4)) * self.spread
+        if conditions.realism and self.n_scenarios > 2:
+            drawn[::2] = hanging_starts(rng, len(drawn[::2]))  # as a real rig starts
+        cases = conditions.cases(np.vstack([SCENARIO_STARTS[: self.n_scenarios], drawn]), rng)
+        if hard is not None:
+            again = rng.permutation(hard)[: count // 4]
+            cases[count - len(again) :] = again
+        return cases
 
 
 RANDOM_STARTS, POLISH = "random starts", "polish"

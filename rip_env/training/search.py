@@ -14,15 +14,16 @@ from neuro.neat import NEAT, pack
 from neuro.network import Network, Networks
 from neuro.threads import Threads
 from rip_env.controllers.neural import Controller
-from rip_env.controllers.rollout import NARROW, rollout
+from rip_env.controllers.rollout import NARROW
 from rip_env.controllers.wiring import Wiring
 from rip_env.linear import check_motor
-from rip_env.plant import STABLE, Plant
+from rip_env.plant import ACCURATE, STABLE
 from rip_env.rig import Rig
 from rip_env.scoring import BLOCK
-from rip_env.task import random_starts
+from rip_env.task import hanging_starts, random_starts
 from rip_env.training import curriculum
 from rip_env.training.champion import VALIDATION_STARTS, Champion, Judge, Review
+from rip_env.training.conditions import Conditions
 from rip_env.training.config import TrainingConfig
 from rip_env.training.history import History
 from rip_env.training.scaling import scaled_inputs
@@ -38,14 +39,15 @@ class Search:
         check_motor(rig)
         self.rig, self.config, self._threads = rig, config, threads
         self._inputs = scaled_inputs(rig, config)
-        self._wiring = Wiring.of(
-            {item.signal: item.scale for item in self._inputs}, config.mirror, rig.motor.max_voltage, None
-        )
-        self._plant = Plant.of(rig, STABLE)  # the search can do with fewer sub-steps than the judge
+        scales, realism = {item.signal: item.scale for item in self._inputs}, config.realism(rig)
+        wiring = Wiring.of(scales, config.mirror, rig.motor.max_voltage, config.rate_filter)
+        self._conditions = Conditions.of(rig, wiring, realism, STABLE)  # fewer sub-steps than the judge needs
         genes, draws, validation = np.random.SeedSequence(seed).spawn(3)
         self._rng = np.random.default_rng(draws)
-        kept = random_starts(np.random.default_rng(validation), VALIDATION_STARTS) if config.curriculum else None
-        self._judge = Judge(Plant.of(rig), self._wiring, kept)
+        ideal, trial = (Conditions.of(rig, wiring, own, ACCURATE) for own in (None, realism))
+        rng = np.random.default_rng(validation)
+        kept = trial.cases((hanging_starts if realism else random_starts)(rng, VALIDATION_STARTS), rng)
+        self._judge = Judge(ideal, trial, config.chatter, kept if config.curriculum else None)
         self._neat = NEAT(len(self._inputs), 1, config.neat, genes)
         self.phases = curriculum.phases(config)
         self.loop: Loop[Any] = Loop(self._neat, self._evaluate)
@@ -84,7 +86,7 @@ class Search:
         return [*self.champions, latest] if latest and self._beats_champion(latest) else list(self.champions)
 
     def controller(self, network: Network) -> Controller:
-        return Controller(self.rig, self._inputs, self.config.mirror, network)
+        return Controller(self.rig, self._inputs, self.config.mirror, network, self.config.rate_filter)
 
     def _networks(self, candidates: Any) -> Networks:
         return Networks.variants(self._topology, candidates) if self._topology else pack(candidates)
@@ -92,11 +94,12 @@ class Search:
     def _evaluate(self, candidates: Any) -> Evaluation:
         networks, objective = self._networks(candidates), self.phase.objective
         if objective is None:
-            scores = rollout(self._plant, self._wiring, networks, self._starts, self._threads, dtype=np.float32)
+            scores = self._conditions.run(networks, self._cases, self._threads, dtype=np.float32)
             return Evaluation(scores.cost.sum(axis=1))
-        steps = curriculum.episode_steps(self._plant, self.config.episode_periods, self._round)
-        scores = rollout(self._plant, self._wiring, networks, self._starts, self._threads, steps, np.float32)
-        objective = dataclasses.replace(objective, arm=objective.arm * curriculum.arm_strictness(self._round))
+        steps = curriculum.episode_steps(self._conditions.plant, self.config.episode_periods, self._round)
+        scores = self._conditions.run(networks, self._cases, self._threads, steps, np.float32)
+        arm = objective.arm * curriculum.arm_strictness(self._round)
+        objective = dataclasses.replace(objective, arm=arm, chatter=self.config.chatter, reach=self._conditions.reach)
         return Evaluation(objective(scores, self.phase.n_scenarios, networks.n_links))
 
     def _review(self) -> Review:
@@ -115,7 +118,7 @@ class Search:
             if self._beats_champion(review.best):
                 self.champions.append(review.best)
             passed = phase.gated and bool(review.passed[: phase.n_scenarios].all())
-            self._hard = review.failed_starts
+            self._hard = review.failed_cases
         species = 1 if self._topology else self._neat.n_species
         self.history.record(loop, self.attempt, phase.name, species, self.champions[-1])
         if passed:
@@ -156,7 +159,7 @@ class Search:
             self._restart()
             return
         self.phase_index, self.age = index, 0
-        self._hard = np.empty((0, 4))
+        self._hard: Any = None
         polishing = self.phase.name == curriculum.POLISH
         self._choose_optimizer(pack(self._neat.population[:1]).network(0) if polishing else None)
         self._redraw()
@@ -171,13 +174,13 @@ class Search:
 
     def _redraw(self) -> None:
         count = self.config.starts if self.phase.objective else self.phase.n_scenarios
-        self._starts = self.phase.draw_starts(count, self._rng, self._rng.permutation(self._hard))
+        self._cases = self.phase.draw_cases(self._conditions, count, self._rng, self._hard)
 
     def state(self) -> dict[str, Any]:
         return {
             "position": [self.attempt, self.phase_index, self.age, self.finished],
             "finalist": self._finalist,
-            "starts": self._starts,
+            "cases": self._cases,
             "hard": self._hard,
             "rng": self._rng.bit_generator.state,
             "neat": self._neat.state() if self._topology else None,  # otherwise the loop holds it
@@ -194,7 +197,9 @@ class Search:
         self.attempt, self.phase_index, self.age, self.finished = state["position"]
         if not 0 <= self.phase_index < len(self.phases):
             raise ValueError("its phase is out of range")
-        self._starts, self._hard = state["starts"].reshape(-1, 4), state["hard"].reshape(-1, 4)
+        width = self._cases.shape[1]  # the kernel checks no bounds
+        self._cases = state["cases"].reshape(-1, width)
+        self._hard = None if state["hard"] is None else state["hard"].reshape(-1, width)
         self._choose_optimizer(network(state["topology"]) if state["topology"] else None)
         self._finalist = state["finalist"]
         if self._finalist:
