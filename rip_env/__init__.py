@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from rip_env.controllers.agent import Agent
     from rip_env.controllers.classical import LQR, EnergySwingUp
     from rip_env.controllers.neural import Controller
+    from rip_env.hardware.export import export_c
     from rip_env.hardware.realism import Realism
     from rip_env.identification.procedure import identify
     from rip_env.identification.result import Identification
@@ -42,6 +43,7 @@ __all__ = [
     "evaluate",
     "evolve_controller",
     "evolve_policy",
+    "export_c",
     "identify",
     "linearize",
     "load_rig",
@@ -58,6 +60,7 @@ _MODULES = {
     "rip_env.controllers.classical": ["LQR", "EnergySwingUp"],
     "rip_env.policy.evolve": ["PolicyResult", "evolve_policy"],
     "rip_env.policy.network": ["Policy"],
+    "rip_env.hardware.export": ["export_c"],
     "rip_env.hardware.realism": ["Realism"],
     "rip_env.identification.procedure": ["identify"],
     "rip_env.identification.result": ["Identification"],

@@ -35,6 +35,12 @@ def evolved(run_folder):
     return rip_env.evolve_controller(seed=11, config=config, out=run_folder)
 
 
+@pytest.fixture(scope="session")
+def robust():
+    config = {"attempts": 2, "random_generations": 60, "refine_generations": 40, "polish_generations": 400}
+    return rip_env.evolve_controller(seed=11, preset="robust", config=config)
+
+
 @pytest.fixture(autouse=True)
 def close_figures():
     yield

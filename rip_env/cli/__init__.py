@@ -6,6 +6,7 @@ from rip_env.cli.animate import animate
 from rip_env.cli.compare import compare
 from rip_env.cli.evaluate import evaluate
 from rip_env.cli.evolve import evolve
+from rip_env.cli.export import export
 from rip_env.cli.identify import identify
 from rip_env.cli.plot import plot
 
@@ -16,5 +17,5 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for function in (evolve, evaluate, plot, compare, animate, identify):
+for function in (evolve, evaluate, plot, compare, animate, identify, export):
     app.command()(function)

@@ -7,6 +7,7 @@ from pydantic_core import to_json
 
 from neuro.console import print_table, results
 from rip_env.comparison import Comparison
+from rip_env.hardware.trials import Trials
 from rip_env.report import Report
 from rip_env.trajectory import Trajectory
 
@@ -42,7 +43,10 @@ def print_report(report: Report) -> None:
         f"at a mean cost of {cost_text(report.unseen_cost)}",
         soft_wrap=True,
     )
-    trials = report.hardware
+    print_trials(report.hardware)
+
+
+def print_trials(trials: Trials) -> None:
     results.print(
         f"Hardware trials held: {trials.held:.1%} of {trials.trials:,}; {trials.hit_stops:.1%} hit an end stop"
         + (f"; {trials.rms_volts:.2f} V RMS while holding" if trials.held else ""),

@@ -1,0 +1,40 @@
+"""`rip-env export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rip_env.cli.options import GenerationOption
+
+_SUFFIXES = (".h", ".hpp", ".hh")
+_ENOUGH_HELD = 0.95
+
+
+def export(
+    controller: Annotated[str, typer.Argument(metavar="CONTROLLER", help="A controller.json, or a run's folder.")],
+    out: Annotated[Path, typer.Option(metavar="FILE.h", help="The header to write.")] = Path("controller.h"),
+    generation: GenerationOption = None,
+) -> None:
+    """Write a controller as one C header, for firmware."""
+    import rip_env
+    from neuro.console import command, say
+    from rip_env.cli.arguments import load_controller
+    from rip_env.cli.tables import print_trials
+    from rip_env.hardware.export import as_exported
+    from rip_env.hardware.trials import run_trials
+
+    with command():
+        if out.suffix.lower() not in _SUFFIXES:
+            raise rip_env.InputError(f"{out}: end the name after --out in .h")
+        loaded = load_controller(controller, None, generation)
+        if not isinstance(loaded, rip_env.Controller):
+            raise rip_env.InputError(f"{controller} is a baseline; only an evolved controller can be exported")
+        rip_env.export_c(loaded, out)
+        trials = run_trials(as_exported(loaded), loaded.rig)
+        print_trials(trials)
+    say(f"Wrote {out}.")
+    if not loaded.rate_filter:
+        say("It was evolved on exact rates, and the header has to estimate them from the angles.", "yellow")
+    if trials.held < _ENOUGH_HELD:
+        say("It is likely to fail on a real rig. Evolve one for hardware with --preset robust.", "yellow")
