@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 
 import numba
 import platformdirs
-from numba.core import event
+from numba.core import cgutils, event
+from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -42,6 +43,29 @@ def kernel(function: F) -> F:
         return numba.njit(cache=True, **_OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = users_folder
+
+
+@intrinsic
+def borrowed(_: Any, array: Any) -> Any:
+    """A view that counts no references, which are atomic and slow. Something else must keep the array alive."""
+
+    def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        view = context.make_array(array)(context, builder, values[0])
+        view.meminfo = cgutils.get_null_value(view.meminfo.type)
+        return view._getvalue()
+
+    return array(array), emit
+
+
+@intrinsic
+def take_turn(_: Any, counter: Any) -> Any:
+    """`counter[0]`, which is raised by 1 atomically: threads that share it get each number once."""
+
+    def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        address = context.make_array(counter)(context, builder, values[0]).data
+        return builder.atomic_rmw("add", address, address.type.pointee(1), "monotonic")
+
+    return counter.dtype(counter), emit
 
 
 @functools.cache

@@ -5,11 +5,11 @@ from numba import intp
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from neuro.jit import helper, kernel
+from neuro.jit import borrowed, helper, kernel
 from neuro.neat import mutation
 from neuro.neat.crossover import cross
 from neuro.neat.dbm import mutate_by_difference
-from neuro.neat.genome import LINKS, Genome, copy, prune, row
+from neuro.neat.genome import LINKS, Genome, borrow, copy, prune, row
 from neuro.neat.operators import Operators, pick, uniform
 
 _DRAWS = 20  # a mutation with nothing to act on is drawn again, this often at most
@@ -30,7 +30,10 @@ def _mutate(
     if draw < odds[1]:
         return mutation.change_activation(child, counter, operators, rng)
     if draw < odds[2]:
-        return mutation.remove_connection(child, rng)
+        removed = mutation.remove_connection(child, rng)
+        if removed:
+            prune(child)  # no other mutation can leave a node dangling
+        return removed
     if draw < odds[3]:
         return mutation.merge_connections(child, rng)
     if draw < odds[4]:
@@ -43,6 +46,7 @@ def _mutate(
 @kernel
 def breed(parents: Genome, children: Genome, counter: NDArray[np.int64], operators: Operators, rng: Generator) -> int:
     """Fill `children` from `parents`, which are sorted best first. Returns how many were kept."""
+    parents, counter = borrow(parents), borrowed(counter)
     size = len(parents.counts)
     kept = intp(0)
     for current in range(size):
@@ -55,7 +59,6 @@ def breed(parents: Genome, children: Genome, counter: NDArray[np.int64], operato
         for _ in range(_DRAWS):
             if _mutate(child, parents, current, counter, operators, rng):
                 break
-        prune(child)
         if child.counts[LINKS] <= operators.max_connections:
             kept += 1
     return int(kept)

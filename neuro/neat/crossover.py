@@ -2,12 +2,12 @@
 
 from numpy.random import Generator
 
-from neuro.jit import helper
+from neuro.jit import inline
 from neuro.neat.genome import LINKS, Genome, copy, find
 from neuro.neat.operators import uniform
 
 
-@helper
+@inline
 def cross(fitter: Genome, other: Genome, child: Genome, rng: Generator) -> None:
     """Matching genes come from either parent, the rest from the fitter."""
     copy(fitter, child)

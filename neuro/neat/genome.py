@@ -12,7 +12,7 @@ from numba import intp
 from numpy.typing import NDArray
 
 from neuro.activations import NAMES
-from neuro.jit import helper
+from neuro.jit import borrowed, helper, inline
 
 NODE = np.dtype([("id", "<i8"), ("activation", "<i8")])
 LINK = np.dtype([("id", "<i8"), ("source", "<i8"), ("target", "<i8"), ("weight", "<f8"), ("enabled", "<i8")])
@@ -58,7 +58,7 @@ class Genomes:
 
     def blank(self, size: int) -> Self:
         """Empty genomes, with room for the largest of these after any one mutation."""
-        nodes, links = self.counts.max(axis=0) + np.array([1, self.n_inputs + self.n_outputs + 3])
+        nodes, links = self.counts[:, NODES].max() + 1, self.counts[:, LINKS].max() + self.n_inputs + self.n_outputs + 3
         arrays = np.zeros((size, nodes), NODE), np.zeros((size, links), LINK), np.zeros((size, 2), np.int64)
         return type(self)(self.n_inputs, self.n_outputs, *arrays)
 
@@ -89,12 +89,19 @@ class Genomes:
                 raise ValueError("a genome has an index out of range")
 
 
-@helper
+@inline
+def borrow(genomes: Genome) -> Genome:
+    n_sources, n_fixed, nodes, links, counts = genomes
+    return Genome(n_sources, n_fixed, borrowed(nodes), borrowed(links), borrowed(counts))
+
+
+@inline
 def row(genomes: Genome, index: int) -> Genome:
-    return Genome(genomes.n_sources, genomes.n_fixed, genomes.nodes[index], genomes.links[index], genomes.counts[index])
+    n_sources, n_fixed, nodes, links, counts = borrow(genomes)
+    return Genome(n_sources, n_fixed, nodes[index], links[index], counts[index])
 
 
-@helper
+@inline
 def copy(source: Genome, target: Genome) -> None:
     target.counts[NODES], target.counts[LINKS] = source.counts[NODES], source.counts[LINKS]
     for i in range(source.counts[NODES]):
@@ -103,17 +110,15 @@ def copy(source: Genome, target: Genome) -> None:
         target.links[i] = source.links[i]
 
 
-@helper
+@inline
 def find(genes: NDArray[Any], count: int, gene_id: int) -> int:
     """Where a gene is among the first `count`, or −1."""
-    low, high = 0, count
-    while low < high:
-        middle = (low + high) // 2
-        if genes[middle]["id"] < gene_id:
-            low = middle + 1
-        else:
-            high = middle
-    return low if low < count and genes[low]["id"] == gene_id else -1
+    low, span = 0, count
+    while span > 1:  # a bisection with no branch to mispredict
+        half = span >> 1
+        low += half * (genes[low + half]["id"] <= gene_id)
+        span -= half
+    return low if count and genes[low]["id"] == gene_id else -1
 
 
 @helper

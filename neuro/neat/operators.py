@@ -9,7 +9,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from neuro.activations import NAMES
-from neuro.jit import helper
+from neuro.jit import helper, inline
 from neuro.neat.config import NEATConfig
 
 SMALLEST_STEP = 0.003
@@ -52,7 +52,7 @@ class Operators(NamedTuple):
         )
 
 
-@helper
+@inline
 def uniform(rng: Generator) -> float:
     return rng.random()
 
@@ -62,7 +62,7 @@ def normal(rng: Generator) -> float:
     return rng.standard_normal()
 
 
-@helper
+@inline
 def pick(rng: Generator, count: int) -> int:
     """One of 0 to count − 1."""
     return int(uniform(rng) * count)

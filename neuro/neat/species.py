@@ -6,20 +6,18 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from neuro.jit import helper, kernel
+from neuro.jit import inline, kernel
 from neuro.neat.config import NEATConfig
 from neuro.neat.genome import LINKS, NODES, Genome, Genomes, row
 
-PAIRS_PER_GENOME = 2  # the median distance is taken over a sample, so that the time is linear in N
 
-
-@helper
+@inline
 def _last_id(genome: Genome) -> int:
     last = genome.links[genome.counts[LINKS] - 1]["id"]
     return max(last, genome.nodes[genome.counts[NODES] - 1]["id"]) if genome.counts[NODES] else last
 
 
-@helper
+@inline
 def _count_above(genes: NDArray[Any], count: int, gene_id: int) -> int:
     above = 0
     while above < count and genes[count - 1 - above]["id"] > gene_id:
@@ -27,7 +25,7 @@ def _count_above(genes: NDArray[Any], count: int, gene_id: int) -> int:
     return above
 
 
-@helper
+@inline
 def _distance(a: Genome, b: Genome, coefficients: tuple[float, float, float]) -> float:
     """δ = c1·E/n + c2·D/n + c3·mean|Δw|, over links and hidden nodes."""
     i = j = links = nodes = 0
@@ -70,16 +68,24 @@ def speciate(genomes: Genomes, config: NEATConfig, rng: Generator) -> NDArray[np
     """Each genome's species: that of the first representative within the median distance."""
     size, arrays = len(genomes), genomes.arrays
     coefficients = config.excess, config.disjoint, config.weight_difference
-    first = np.arange(PAIRS_PER_GENOME * size) % size
-    second = (first + rng.integers(1, size, len(first))) % size
-    threshold = np.sort(distances(arrays, first, second, coefficients))[len(first) // 2]
-    species = np.zeros(size, np.int64)
-    waiting = rng.permutation(size)  # so that representatives are chosen at random
-    while len(waiting):
-        far = distances(arrays, waiting, np.full_like(waiting, waiting[0]), coefficients) > threshold
-        far[0] = False
-        waiting = waiting[far]
-        species[waiting] += 1
+    shuffled = rng.permutation(size)  # so that pairs and representatives are chosen at random
+    sample = distances(arrays, shuffled[:-1], shuffled[1:], coefficients)  # not all pairs: the time is linear in N
+    sample.sort()
+    return _assign(arrays, shuffled, sample[len(sample) // 2], coefficients)
+
+
+@kernel
+def _assign(
+    genomes: Genome, order: NDArray[np.int64], threshold: float, coefficients: tuple[float, float, float]
+) -> NDArray[np.int64]:
+    species, representatives, count = np.empty(len(order), np.int64), np.empty(len(order), np.int64), 0
+    for index in order:
+        genome, own = row(genomes, index), 0
+        while own < count and _distance(genome, row(genomes, representatives[own]), coefficients) > threshold:
+            own += 1
+        if own == count:
+            representatives[own], count = index, count + 1
+        species[index] = own
     return species
 
 
@@ -90,13 +96,21 @@ def survivors(species: NDArray[np.int64], places: int, pressure: float) -> NDArr
     members' mean fitness. Places go out in proportion to that, best members first, by the
     highest-averages (D'Hondt) rule, which needs no rounding and gives no species more than it can fill.
     """
+    alive = _claims(species, pressure).argsort(kind="stable")[:places]
+    alive.sort()
+    return alive
+
+
+@kernel
+def _claims(species: NDArray[np.int64], pressure: float) -> NDArray[np.float64]:
+    """Negated, so that the strongest sorts first."""
     size = len(species)
-    members = np.bincount(species)
-    mean_fitness = np.bincount(species, (1 - np.arange(size) / size) ** pressure) / members
-    rank_in_species = np.empty(size)
-    rank_in_species[np.argsort(species, kind="stable")] = np.arange(size) - np.repeat(
-        members.cumsum() - members, members
-    )
-    claim = mean_fitness[species] / (rank_in_species + 1)
-    claim[0] = np.inf  # the champion
-    return np.sort(np.argsort(-claim, kind="stable")[:places])
+    members, fitness, claims = np.zeros(size), np.zeros(size), np.empty(size)
+    for rank in range(size):
+        members[species[rank]] += 1
+        fitness[species[rank]] += (1 - rank / size) ** pressure
+        claims[rank] = -1 / members[species[rank]]
+    for rank in range(size):
+        claims[rank] *= fitness[species[rank]] / members[species[rank]]
+    claims[0] = -np.inf  # the champion
+    return claims
