@@ -1,20 +1,15 @@
-"""A `paper` generation on one core, beside neat-python on the same 400,000 steps.
-
-pip install ".[benchmarks]"; python benchmarks/generation.py
-"""
+"""A generation of neat-python on the same task, with the physics in plain Python."""
 
 import math
 import time
 from pathlib import Path
 
 import neat
-import numpy as np
 
-import rip_env
 from rip_env.plant import DT, Plant
 from rip_env.task import EPISODE_STEPS, SCENARIOS
 
-GENERATIONS, PEER_GENERATIONS, SEEDS = 500, 3, 3
+GENERATIONS = 3
 PLANT = Plant.of("qube-servo-2")
 
 
@@ -60,25 +55,5 @@ def peer_seconds(scales: list[float]) -> float:
             evaluated += 1
 
     began = time.perf_counter()
-    neat.Population(config, seed=0).run(evaluate, PEER_GENERATIONS)
+    neat.Population(config, seed=0).run(evaluate, GENERATIONS)
     return (time.perf_counter() - began) / evaluated * 100
-
-
-def our_seconds(seed: int) -> float:
-    """Everything in a call is counted: breeding, speciation, reviews and the closing report."""
-    began = time.perf_counter()
-    rip_env.evolve_controller(seed=seed, preset="paper", generations=GENERATIONS, threads=1)
-    return (time.perf_counter() - began) / GENERATIONS
-
-
-def main() -> None:
-    warm = rip_env.evolve_controller(preset="paper", generations=2, threads=1)
-    peer = peer_seconds([item.scale for item in warm.controller.inputs])
-    ours = np.array([our_seconds(seed) for seed in range(SEEDS)])
-    print(f"neat-python: {peer:.2f} s a generation")
-    print(f"rip-neuro:   {1000 * ours.mean():.1f} ms a generation (by seed: {np.round(1000 * ours, 1)})")
-    print(f"ratio:       {peer / ours.mean():.0f}")
-
-
-if __name__ == "__main__":
-    main()

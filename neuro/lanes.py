@@ -10,10 +10,16 @@ import operator
 from collections.abc import Callable
 from typing import Any, Protocol, Self
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import DTypeLike, NDArray
+
+from neuro.jit import helper
+
+_LINE = 64  # bytes in a cache line
 
 
 class Lanes(Protocol):
@@ -156,6 +162,14 @@ def total(_: Any, x: Any) -> Any:
         return builder.extract_element(vector, ir.IntType(32)(0))
 
     return x.dtype(x), emit
+
+
+@helper
+def aligned(rows: int, columns: int, dtype: DTypeLike) -> NDArray[Any]:
+    """An empty matrix that starts on a cache line. A vector that straddles two lines loads at half the speed."""
+    raw = np.empty(rows * columns + _LINE, dtype)
+    first = (_LINE - np.int64(raw.ctypes.data) % _LINE) // raw.itemsize
+    return raw[first : first + rows * columns].reshape((rows, columns))
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:

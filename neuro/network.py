@@ -69,7 +69,7 @@ class Networks(NamedTuple):
     activation: NDArray[np.uint8]  # (nodes,)
     first_link: NDArray[np.uint32]  # (nodes + 1,)
     source: NDArray[np.uint32]  # (links,)
-    weight: NDArray[np.floating[Any]]  # (links,)
+    weight: NDArray[np.floating[Any]]  # (links,), or (links, lanes) where networks are fused
     outputs: NDArray[np.uint32]  # (networks, outputs)
 
     @classmethod
@@ -93,11 +93,12 @@ class Networks(NamedTuple):
     @property
     def n_values(self) -> int:
         """Values that the largest network needs."""
-        return self.n_inputs + 1 + int(np.diff(self.first_node).max(initial=0))
+        return self.n_inputs + 1 + int((self.first_node[1:] - self.first_node[:-1]).max(initial=0))
 
     @property
     def n_links(self) -> NDArray[np.uint32]:
-        return np.diff(self.first_link[self.first_node])
+        bounds = self.first_link[self.first_node]
+        return bounds[1:] - bounds[:-1]
 
     @classmethod
     def variants(cls, network: Network, weights: NDArray[np.float64]) -> Self:
@@ -123,6 +124,13 @@ class Networks(NamedTuple):
 
 
 @inline
+def _weight(weights: NDArray[Any], link: int, like: Lanes) -> Lanes:
+    if weights.ndim == 2:
+        return load(weights, link, 0, like)
+    return fill(like, weights[link])
+
+
+@inline
 def propagate(networks: Networks, index: int, values: NDArray[Any], column: int, like: Lanes) -> None:
     """One step of one network, on the lanes of `values` (values, lanes) that start at `column`."""
     row = networks.n_inputs
@@ -130,6 +138,6 @@ def propagate(networks: Networks, index: int, values: NDArray[Any], column: int,
     for node in range(networks.first_node[index], networks.first_node[index + 1]):
         total = fill(like, 0.0)
         for link in range(networks.first_link[node], networks.first_link[node + 1]):
-            total += networks.weight[link] * load(values, networks.source[link], column, like)
+            total += _weight(networks.weight, link, like) * load(values, networks.source[link], column, like)
         row += 1
         store(values, row, column, clip(activate(networks.activation[node], total), VALUE_LIMIT))

@@ -31,13 +31,13 @@ def run_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def evolved(run_folder):
     """A real, shortened run."""
-    config = {"attempts": 2, "random_generations": 60, "refine_generations": 40, "polish_generations": 60}
+    config = {"attempts": 2, "random_generations": 60, "polish_generations": 200}
     return rip_env.evolve_controller(seed=11, config=config, out=run_folder)
 
 
 @pytest.fixture(scope="session")
 def robust():
-    config = {"attempts": 2, "random_generations": 60, "refine_generations": 40, "polish_generations": 400}
+    config = {"attempts": 2, "random_generations": 60, "polish_generations": 150}
     return rip_env.evolve_controller(seed=11, preset="robust", config=config)
 
 

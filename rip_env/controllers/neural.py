@@ -123,4 +123,4 @@ def _act(wiring: Wiring, networks: Networks, states: NDArray[Any], values: NDArr
     one = zeros(values, 1)
     for i in range(len(values)):
         sense(wiring, load_state(states, i, one), values[i])
-        store(actions, 0, i, command(wiring, networks, 0, values[i], 0, one))
+        store(actions, 0, i, command(wiring, networks, values[i], one))

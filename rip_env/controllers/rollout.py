@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from neuro.jit import kernel
-from neuro.lanes import load, store, zeros
+from neuro.fusion import fuse, room_to_fuse
+from neuro.jit import kernel, take_turn
+from neuro.lanes import aligned, load, store, zeros
 from neuro.network import Networks
 from neuro.threads import Threads
 from rip_env.controllers.wiring import MEMORY, Wiring, command, sense
@@ -14,10 +15,10 @@ from rip_env.dynamics import flushed, load_state
 from rip_env.hardware.realism import Realism
 from rip_env.hardware.world import Effects, move, observe
 from rip_env.plant import Plant
-from rip_env.scoring import BLOCK, TALLIES, Scores, count_step, hold_steps, new_tally, store_tally
-from rip_env.task import EPISODE_STEPS
+from rip_env.scoring import BLOCK, TALLIES, Scores, count_cost, count_step, hold_steps, new_tally, store_tally
+from rip_env.task import EPISODE_STEPS, LIMIT
 
-NARROW = 4  # with up to this many starts, several networks share a block
+NARROW = 4  # a network gets a multiple of this many lanes
 HUGE_WEIGHT = 1e9  # beyond it a network gets the worst cost
 
 
@@ -36,24 +37,47 @@ def rollout(
 
     With `realism`, `worlds` is what it drew, a column for each start.
     """
-    group = NARROW if len(starts) <= NARROW else -(-len(starts) // BLOCK) * BLOCK
+    totals = _run(plant, wiring, networks, starts, threads, steps, dtype, realism, worlds, detailed=True)
+    return Scores.of(totals, realism.reach if realism else np.inf)
+
+
+def total_costs(
+    plant: Plant, wiring: Wiring, networks: Networks, starts: NDArray[np.float64], threads: Threads
+) -> NDArray[np.float64]:
+    """Each network's cost over whole episodes in float32, which is quicker to keep than all the scores."""
+    costs = _run(plant, wiring, networks, starts, threads, EPISODE_STEPS, np.float32, None, None, detailed=False)[0]
+    total = costs.sum(axis=1, dtype=np.float64)
+    return np.where(total < LIMIT, total, np.inf)
+
+
+def _run(
+    plant: Plant,
+    wiring: Wiring,
+    networks: Networks,
+    starts: NDArray[np.float64],
+    threads: Threads,
+    steps: int,
+    dtype: DTypeLike,
+    realism: Realism | None,
+    worlds: NDArray[np.float64] | None,
+    detailed: bool,
+) -> NDArray[Any]:
+    """(TALLIES, networks, starts)."""
+    group = -(-len(starts) // NARROW) * NARROW
     blocks = -(-networks.size * group // BLOCK)
-    columns = np.arange(max(group, BLOCK)) % group % len(starts)
+    columns = np.arange(group + BLOCK) % group % len(starts)
     lanes = (starts.T if worlds is None else np.vstack([starts.T, worlds]))[:, columns].astype(dtype, order="C")
     effects = realism.effects if realism else None
-    huge = ~(np.abs(networks.weight) <= HUGE_WEIGHT)
-    tame = networks._replace(weight=np.where(huge, 0, networks.weight).astype(dtype))
-    totals = np.empty((TALLIES, blocks * BLOCK), dtype)
-    n_values = networks.n_values
-
-    def work(first: int, stop: int) -> None:
-        values, world = np.empty((n_values + 1 + MEMORY, 2 * BLOCK), dtype), np.empty((len(lanes) - 4, BLOCK), dtype)
-        _run_blocks(plant, effects, wiring, tame, lanes, group, steps, first, stop, values, world, totals)
-
-    threads.split(work, blocks)
+    safe = np.abs(networks.weight) <= HUGE_WEIGHT
+    tame = networks._replace(weight=np.where(safe, networks.weight, 0).astype(dtype))
+    totals, turn = np.empty((TALLIES, blocks * BLOCK), dtype), np.zeros(1, np.int64)
+    threads.split(
+        lambda *_: _run_blocks(plant, effects, wiring, tame, lanes, group, steps, detailed, turn, totals), blocks
+    )
     table = totals[:, : networks.size * group].reshape(TALLIES, -1, group)[:, :, : len(starts)]
-    table[:, np.searchsorted(networks.first_link[networks.first_node], np.flatnonzero(huge), "right") - 1] = np.inf
-    return Scores.of(table, realism.reach if realism else np.inf)
+    if not safe.all():
+        table[:, np.searchsorted(networks.first_link[networks.first_node], np.flatnonzero(~safe), "right") - 1] = np.inf
+    return table
 
 
 @kernel
@@ -65,35 +89,36 @@ def _run_blocks(
     starts: NDArray[Any],
     group: int,
     steps: int,
-    first: int,
-    stop: int,
-    values: NDArray[Any],
-    world: NDArray[Any],
+    detailed: bool,
+    turn: NDArray[np.int64],
     totals: NDArray[Any],
 ) -> None:
-    """Lane n of `totals` is network n // group from start n % group. `starts` has its world below each state."""
-    wide, narrow = zeros(values, BLOCK), zeros(values, NARROW)
-    actions, last = len(values) - 1 - MEMORY, len(networks.outputs) - 1
-    hold = hold_steps(steps)
-    for block in range(first, stop):
-        lane = block * BLOCK
-        index = lane // group
+    """Lane n of `totals` is network n // group from start n % group. `starts` has its world below each state.
+
+    Each thread takes the next block as it comes free.
+    """
+    like, hold = zeros(starts, BLOCK), hold_steps(steps)
+    share = min(group & -group, BLOCK)  # their greatest common divisor: so many lanes in a row have one network
+    members = np.empty(BLOCK // share, np.int64)
+    union, scratch = room_to_fuse(networks, len(members), BLOCK)
+    values = aligned(networks.n_inputs + 1 + len(union.activation) + MEMORY, 2 * BLOCK, starts.dtype)
+    world = aligned(len(starts) - 4, BLOCK, starts.dtype)
+    while True:
+        lane = take_turn(turn) * BLOCK
+        if lane >= totals.shape[1]:
+            return
+        for member in range(len(members)):
+            members[member] = min((lane + member * share) // group, len(networks.outputs) - 1)
+        fuse(networks, members, union, scratch)
         for row in range(len(values)):
-            store(values, row, 0, wide)
-            store(values, row, BLOCK, wide)
+            store(values, row, 0, like)
+            store(values, row, BLOCK, like)
         for row in range(len(world)):
-            store(world, row, 0, load(starts, 4 + row, lane % group, wide))
-        x = load_state(starts, lane % group, wide)
-        tally = new_tally(wide)
+            store(world, row, 0, load(starts, 4 + row, lane % group, like))
+        x, tally = load_state(starts, lane % group, like), new_tally(like)
         for t in range(steps):
             sense(wiring, observe(effects, world, 0, x), values)
-            if group == NARROW:
-                for n in range(BLOCK // NARROW):
-                    part = command(wiring, networks, min(index + n, last), values, n * NARROW, narrow)
-                    store(values, actions, n * NARROW, part)
-                action = load(values, actions, 0, wide)
-            else:
-                action = command(wiring, networks, index, values, 0, wide)
+            action = command(wiring, union, values, like)
             x = flushed(move(plant, effects, world, 0, x, action * wiring.max_voltage))
-            tally = count_step(tally, plant, x, action, t, t >= steps - hold)
+            tally = count_step(tally, plant, x, action, t, t >= steps - hold) if detailed else count_cost(tally, x)
         store_tally(totals, lane, tally, steps)

@@ -8,25 +8,20 @@ from numpy.typing import NDArray
 
 from neuro.elementary import clip
 from neuro.jit import inline
-from neuro.lanes import Lanes, fill, load, store
+from neuro.lanes import Lanes, fill, load, maximum, store, width
 from neuro.network import Networks, propagate
 from rip_env.dynamics import State, load_state, store_state, wrap
 from rip_env.hardware.rates import estimate_rate
 
-# A signal "when low" is multiplied by (1 − cos α)/2, which is 0 upright and 1 hanging.
-SIGNALS = (
-    "arm",
-    "pendulum",
-    "arm_rate",
-    "pendulum_rate",
-    "sin_pendulum",
-    "cos_pendulum",
-    "arm_when_low",
-    "arm_rate_when_low",
-    "pendulum_rate_when_low",
-)
+PLAIN = ("arm", "pendulum", "arm_rate", "pendulum_rate", "sin_pendulum", "cos_pendulum")
+# A zone's weight is max(cos α, 0), 1 − |cos α| or max(−cos α, 0). They add up to 1.
+ZONES = ("when_up", "when_level", "when_down")
+# Each signal's plain signal and zone, where it has one.
+SIGNALS: dict[str, tuple[str, str | None]] = {name: (name, None) for name in PLAIN} | {
+    f"{name}_{zone}": (name, zone) for zone in ZONES for name in ("arm", "sin_pendulum", "arm_rate", "pendulum_rate")
+}
 MEMORY = 5  # rows after a network's values: the last angles and rates, and whether there are any
-_COS = SIGNALS.index("cos_pendulum")  # the one signal that keeps its sign in a mirror
+_COS = PLAIN.index("cos_pendulum")  # the one signal that keeps its sign in a mirror
 
 
 def check_signals(names: Sequence[str]) -> None:
@@ -35,7 +30,8 @@ def check_signals(names: Sequence[str]) -> None:
 
 
 class Wiring(NamedTuple):
-    signal: NDArray[np.int64]  # (inputs,) into SIGNALS
+    signal: NDArray[np.uint8]  # (inputs,) into PLAIN
+    zone: NDArray[np.uint8]  # (inputs,) into ZONES, or past its end for none
     scale: NDArray[np.float64]  # (inputs,)
     mirror: bool
     max_voltage: float  # what an action of 1 asks for
@@ -43,8 +39,9 @@ class Wiring(NamedTuple):
 
     @classmethod
     def of(cls, inputs: Mapping[str, float], mirror: bool, max_voltage: float, rate_filter: float | None) -> Self:
-        signals = np.array([SIGNALS.index(name) for name in inputs], np.int64)
-        return cls(signals, np.array(list(inputs.values()), np.float64), mirror, max_voltage, rate_filter or 0.0)
+        signals = np.array([PLAIN.index(SIGNALS[name][0]) for name in inputs], np.uint8)
+        zones = np.array([(*ZONES, None).index(SIGNALS[name][1]) for name in inputs], np.uint8)
+        return cls(signals, zones, np.array(list(inputs.values()), np.float64), mirror, max_voltage, rate_filter or 0.0)
 
 
 @inline
@@ -63,36 +60,25 @@ def sense(wiring: Wiring, x: State, values: NDArray[Any]) -> None:
     """Write the inputs into `values` (values + MEMORY, 2 · lanes). The second half of a row is the mirror image."""
     if wiring.rate_filter:
         x = _with_estimated_rates(wiring.rate_filter, x, values[-MEMORY:])
-    low = 0.5 - 0.5 * x.cos
-    signals = (
-        x.theta,
-        wrap(x.alpha),
-        x.theta_dot,
-        x.alpha_dot,
-        x.sin,
-        x.cos,
-        low * x.theta,
-        low * x.theta_dot,
-        low * x.alpha_dot,
-    )
+    signals = (x.theta, wrap(x.alpha), x.theta_dot, x.alpha_dot, x.sin, x.cos)
+    zones = (maximum(x.cos, 0.0), 1.0 - abs(x.cos), maximum(-x.cos, 0.0), fill(x.cos, 1.0))
     for row in range(len(wiring.signal)):
-        value = wiring.scale[row] * signals[wiring.signal[row]]
+        value = wiring.scale[row] * zones[wiring.zone[row]] * signals[wiring.signal[row]]
         store(values, row, 0, value)
         if wiring.mirror:
-            store(values, row, values.shape[1] // 2, value if wiring.signal[row] == _COS else -value)
+            store(values, row, width(value), value if wiring.signal[row] == _COS else -value)
 
 
 @inline
-def command(wiring: Wiring, networks: Networks, index: int, values: NDArray[Any], column: int, like: Lanes) -> Lanes:
-    """One network's action, as a share of the voltage limit.
+def command(wiring: Wiring, networks: Networks, values: NDArray[Any], like: Lanes) -> Lanes:
+    """The first network's action, as a share of the voltage limit.
 
     The plant is symmetric under (x, V) → (−x, −V). With `mirror` the action is ½ (f(x) − f(−x)), so what
     is learned on one side holds on the other, and upright at rest gets exactly 0 V.
     """
-    image, output = column + values.shape[1] // 2, networks.outputs[index, 0]
     for side in range(2 if wiring.mirror else 1):
-        propagate(networks, index, values, image if side else column, like)
-    action = load(values, output, column, like)
+        propagate(networks, 0, values, side * width(like), like)
+    action = load(values, networks.outputs[0, 0], 0, like)
     if wiring.mirror:
-        action = 0.5 * (action - load(values, output, image, like))
+        action = 0.5 * (action - load(values, networks.outputs[0, 0], width(like), like))
     return clip(action, 1.0)

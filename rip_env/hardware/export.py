@@ -11,6 +11,7 @@ from neuro.io.files import PathLike, atomic
 from neuro.network import VALUE_LIMIT
 from rip_env.controllers.neural import Controller
 from rip_env.controllers.rollout import HUGE_WEIGHT
+from rip_env.controllers.wiring import SIGNALS
 from rip_env.hardware.rates import RATE_FILTER
 from rip_env.plant import DT
 
@@ -27,16 +28,13 @@ _ACTIVATIONS = {
     "cos": "cosf(3.1415927f * x)",
     "square": "x * x",
 }
-_SIGNALS = {
+_PLAIN = {
     "arm": "arm",
     "pendulum": "pendulum",
     "arm_rate": "c->arm_rate",
     "pendulum_rate": "c->pendulum_rate",
-    "sin_pendulum": "sinf(pendulum)",
+    "sin_pendulum": "sine",
     "cos_pendulum": "cosine",
-    "arm_when_low": "low * arm",
-    "arm_rate_when_low": "low * c->arm_rate",
-    "pendulum_rate_when_low": "low * c->pendulum_rate",
 }
 _UNSAFE = re.compile(r"[^\w .,:;#&'()+=-]")  # so no comment mark, trigraph, backslash or line break is left
 
@@ -70,7 +68,7 @@ def export_c(controller: Controller, path: PathLike) -> None:
         output=network.outputs[0],
         value_limit=VALUE_LIMIT,
         activations=_ACTIVATIONS,
-        signals=_SIGNALS,
+        signals={name: _PLAIN[plain] + (f" * {zone}" if zone else "") for name, (plain, zone) in SIGNALS.items()},
     )
     with atomic(path) as file:
         file.write(header.encode())

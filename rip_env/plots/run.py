@@ -10,7 +10,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from neuro import InputError, plots
 from rip_env.controllers.neural import Controller
-from rip_env.controllers.wiring import SIGNALS
+from rip_env.controllers.wiring import PLAIN, SIGNALS
 from rip_env.policy.network import Policy
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from rip_env.training.evolve import EvolutionResult
 
-_SYMBOLS = ("θ", "α", "dθ/dt", "dα/dt", "sin α", "cos α", "θ when low", "dθ/dt when low", "dα/dt when low")
+_SYMBOLS = ("θ", "α", "dθ/dt", "dα/dt", "sin α", "cos α")
 
 
 def plot_network(controller: object, ax: Axes | None = None) -> Figure:
@@ -28,7 +28,8 @@ def plot_network(controller: object, ax: Axes | None = None) -> Figure:
         return plots.plot_network(controller.network, inputs, [f"out {i}" for i in range(controller.actions.n)], ax)
     if not isinstance(controller, Controller):
         raise InputError(f"{controller!r:.60} has no network to draw; give an evolved controller")
-    names = [_SYMBOLS[SIGNALS.index(item.signal)] for item in controller.inputs]
+    parts = [SIGNALS[item.signal] for item in controller.inputs]
+    names = [f"{_SYMBOLS[PLAIN.index(plain)]} {zone or ''}".replace("_", " ").strip() for plain, zone in parts]
     return plots.plot_network(controller.network, names, ["action"], ax)
 
 

@@ -1,20 +1,21 @@
 """The settings of a training run, and its presets."""
 
 import dataclasses
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from neuro import neat
 from neuro.config import CHECKED, Count, Finite, Natural, NonNegative
-from neuro.neat import NEATConfig
-from rip_env.controllers.wiring import SIGNALS, check_signals
+from neuro.neat import MutationOdds, NEATConfig
+from rip_env.controllers.wiring import PLAIN, SIGNALS, check_signals
 from rip_env.hardware.rates import RATE_FILTER, RateFilter
 from rip_env.hardware.realism import Realism
 from rip_env.rig import Rig
 
 Generations = Annotated[Count, Field(le=1_000_000)]
+_NEAT = NEATConfig(node_wiring=0.3, odds=MutationOdds(add_node=0.05))  # small networks leave room for spare nodes
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -22,25 +23,25 @@ class TrainingConfig:
     """The defaults are the `default` preset. docs/training.md explains each."""
 
     generations: Generations | None = None  # exactly this many; None lets the curriculum end the run
-    inputs: tuple[str, ...] = SIGNALS
+    inputs: tuple[str, ...] = ("pendulum", "cos_pendulum", *(name for name in SIGNALS if name not in PLAIN))
     input_gain: Annotated[Finite, Field(ge=1e-3, le=1e3)] = 0.8  # times the LQR gain
     mirror: bool = True
     curriculum: bool = True  # False: the reported cost of the four scenarios throughout
-    starts: Annotated[Count, Field(ge=16, le=4096)] = 32
-    episode_periods: Annotated[Finite, Field(ge=1, le=15)] = 3.0
-    patience: Generations = 150  # in one of the four phases, before starting again
-    random_generations: Generations = 150
-    refine_generations: Annotated[Natural, Field(le=1_000_000)] = 160
+    starts: Annotated[Count, Field(ge=8, le=4096)] = 16
+    episode_periods: Annotated[Finite, Field(ge=1, le=15)] = 2.0
+    patience: Generations = 100  # in one of the four phases, before starting again
+    random_generations: Generations = 80
     polish_generations: Annotated[Natural, Field(le=1_000_000)] = 1000
-    attempts: Annotated[Count, Field(le=1000)] = 3  # a round; the best of them is refined
+    spare_nodes: Annotated[Natural, Field(le=100)] = 2  # added for the polish, if the connection limit allows
+    attempts: Annotated[Count, Field(le=1000)] = 4  # a round; the best of them is polished
     rounds: Annotated[Count, Field(le=1000)] = 4  # at most
     hardware: bool = False  # train under the rig's [hardware] table, on redrawn rigs
     variation: Annotated[Finite, Field(ge=0, le=0.9)] = 0.15  # wider than the trials', so that their edge is learned
     spring: NonNegative = 2.5e-3  # N·m/rad
     dead_zone: NonNegative = 0.0  # V
     rate_filter: RateFilter | None = None  # the controller estimates rates itself
-    chatter: NonNegative = 0.0  # the charge for the RMS change of the action in a step
-    neat: NEATConfig = dataclasses.field(default_factory=NEATConfig)
+    chatter: NonNegative = 0.1  # the charge for the RMS change of the action in a step
+    neat: NEATConfig = _NEAT
 
     def __post_init__(self) -> None:
         check_signals(self.inputs)
@@ -52,7 +53,7 @@ class TrainingConfig:
     def realism(self, rig: Rig) -> Realism | None:
         if not self.hardware:
             return None
-        own = {"variation": self.variation, "spring": self.spring, "dead_zone": self.dead_zone}
+        own: dict[str, Any] = {"variation": self.variation, "spring": self.spring, "dead_zone": self.dead_zone}
         return dataclasses.replace(Realism.of(rig), estimated_rates=not self.rate_filter, **own)
 
 
@@ -60,15 +61,17 @@ PRESETS = {
     "default": TrainingConfig(),
     "robust": TrainingConfig(
         input_gain=0.5,
-        episode_periods=4.5,
+        starts=32,
+        episode_periods=3.5,
         hardware=True,
         rate_filter=RATE_FILTER,
         chatter=3.0,
     ),
     "paper": TrainingConfig(
         generations=2500,
-        inputs=SIGNALS[:4],
+        inputs=PLAIN[:4],
         input_gain=1.0,
+        chatter=0.0,
         mirror=False,
         curriculum=False,
         neat=neat.PRESETS["paper"],

@@ -1,4 +1,4 @@
-"""What is trained when: the four phases, random starts, refinement and a polish."""
+"""What is trained when: the four phases, random starts and a polish."""
 
 import math
 from dataclasses import dataclass
@@ -12,8 +12,8 @@ from rip_env.training.conditions import Conditions
 from rip_env.training.config import TrainingConfig
 from rip_env.training.objective import Objective
 
-EXPLORE = Objective(shaped=1.0, arm=3.0, scenario_share=0.4)
-REFINE = Objective(shaped=0.1, arm=0.5, scenario_share=0.7)
+EXPLORE = Objective(shaped=1.0, arm=3.0, scenario_share=0.8, closest=10.0)
+FINISH = Objective(shaped=0.0, arm=0.0, scenario_share=0.8)
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,14 @@ class Phase:
     spread: tuple[float, float, float, float]  # the other starts are uniform within ± this
     objective: Objective | None  # None: the reported cost of whole episodes, and no other starts
     generations: int
+    starts: int
     gated: bool = False  # ends once its scenarios are solved; `generations` is then the patience
 
     def draw_cases(
-        self, conditions: Conditions, count: int, rng: np.random.Generator, hard: NDArray[np.float64] | None
+        self, conditions: Conditions, rng: np.random.Generator, hard: NDArray[np.float64] | None
     ) -> NDArray[np.float64]:
         """The scenarios so far, then fresh starts, then cases that the leader failed."""
+        count = self.starts
         drawn = rng.uniform(-1, 1, (count - self.n_scenarios, 4)) * self.spread
         if conditions.realism and self.n_scenarios > 2:
             drawn[::2] = hanging_starts(rng, len(drawn[::2]))  # as a real rig starts
@@ -44,16 +46,15 @@ RANDOM_STARTS, POLISH = "random starts", "polish"
 
 def phases(config: TrainingConfig) -> list[Phase]:
     if not config.curriculum:
-        return [Phase("four scenarios", 4, (0, 0, 0, 0), None, 2**62)]
+        return [Phase("four scenarios", 4, (0, 0, 0, 0), None, 2**62, 4)]
     # Starts between upright and a phase's scenario are stepping stones to it.
     plan = [
-        Phase(name, number, (abs(arm), abs(pendulum), 0, 0), EXPLORE, config.patience, gated=True)
+        Phase(name, number, (abs(arm), abs(pendulum), 0, 0), EXPLORE, config.patience, config.starts, gated=True)
         for number, (name, (arm, pendulum, _, _)) in enumerate(SCENARIOS.items(), start=1)
     ]
     anywhere = (math.pi / 2, math.pi, 2, 2)
-    plan.append(Phase(RANDOM_STARTS, 4, anywhere, EXPLORE, config.random_generations))
-    plan.append(Phase("refine", 4, anywhere, REFINE, config.refine_generations))
-    plan.append(Phase(POLISH, 4, anywhere, REFINE, config.polish_generations))
+    plan.append(Phase(RANDOM_STARTS, 4, anywhere, EXPLORE, config.random_generations, config.starts))
+    plan.append(Phase(POLISH, 4, anywhere, FINISH, config.polish_generations, config.starts))
     return [phase for phase in plan if phase.generations]
 
 

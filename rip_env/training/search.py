@@ -8,13 +8,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from neuro import Evaluation, Loop
-from neuro.cma import CMA
 from neuro.config import parse, to_dict
 from neuro.neat import NEAT, pack
 from neuro.network import Network, Networks
 from neuro.threads import Threads
 from rip_env.controllers.neural import Controller
-from rip_env.controllers.rollout import NARROW
+from rip_env.controllers.rollout import NARROW, total_costs
 from rip_env.controllers.wiring import Wiring
 from rip_env.linear import check_motor
 from rip_env.plant import ACCURATE, STABLE
@@ -26,12 +25,12 @@ from rip_env.training.champion import VALIDATION_STARTS, Champion, Judge, Review
 from rip_env.training.conditions import Conditions
 from rip_env.training.config import TrainingConfig
 from rip_env.training.history import History
+from rip_env.training.polish import polisher, with_spare_nodes
 from rip_env.training.scaling import scaled_inputs
 
 REDRAW_EVERY = 20  # generations; the leaders are reviewed then too
 GATE_EVERY = 5  # generations between reviews while a phase waits to be passed
 GOOD_ENOUGH = 0.98  # share of validation starts, to end without another round
-POLISH_SIGMA, POLISH_SAMPLES = 0.2, 31
 
 
 class Search:
@@ -56,6 +55,7 @@ class Search:
         self.attempt = 0
         self.finished = False
         self._finalist: dict[str, Any] | None = None  # the round's best attempt so far
+        self._hard: Any = None  # validation cases that the leader failed
         self._enter(0)
 
     @property
@@ -94,8 +94,8 @@ class Search:
     def _evaluate(self, candidates: Any) -> Evaluation:
         networks, objective = self._networks(candidates), self.phase.objective
         if objective is None:
-            scores = self._conditions.run(networks, self._cases, self._threads, dtype=np.float32)
-            return Evaluation(scores.cost.sum(axis=1))
+            plant, wiring = self._conditions.plant, self._conditions.wiring
+            return Evaluation(total_costs(plant, wiring, networks, self._cases, self._threads))
         steps = curriculum.episode_steps(self._conditions.plant, self.config.episode_periods, self._round)
         scores = self._conditions.run(networks, self._cases, self._threads, steps, np.float32)
         arm = objective.arm * curriculum.arm_strictness(self._round)
@@ -159,22 +159,21 @@ class Search:
             self._restart()
             return
         self.phase_index, self.age = index, 0
-        self._hard: Any = None
-        polishing = self.phase.name == curriculum.POLISH
-        self._choose_optimizer(pack(self._neat.population[:1]).network(0) if polishing else None)
+        self._hard = None
+        topology = None
+        if self.phase.name == curriculum.POLISH:
+            leader = pack(self._neat.population[:1]).network(0)
+            topology = with_spare_nodes(leader, self.config.spare_nodes, self.config.neat, self._rng)
+        self._choose_optimizer(topology)
         self._redraw()
         self.loop.optimizer.forget()
 
     def _choose_optimizer(self, topology: Network | None) -> None:
         self._topology = topology
-        self.loop.optimizer = self._neat
-        if topology:
-            weights = [weight for _, _, weight in topology.links]
-            self.loop.optimizer = CMA(weights, POLISH_SIGMA, POLISH_SAMPLES, int(self._rng.integers(2**63)))
+        self.loop.optimizer = polisher(topology, self._rng) if topology else self._neat
 
     def _redraw(self) -> None:
-        count = self.config.starts if self.phase.objective else self.phase.n_scenarios
-        self._cases = self.phase.draw_cases(self._conditions, count, self._rng, self._hard)
+        self._cases = self.phase.draw_cases(self._conditions, self._rng, self._hard)
 
     def state(self) -> dict[str, Any]:
         return {

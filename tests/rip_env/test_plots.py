@@ -51,7 +51,7 @@ def test_backward_links_are_drawn_apart():
 
 def test_a_comparison_has_the_baselines_and_keeps_odd_names_as_text(evolved):
     name = r"_my $\frac$ net"
-    comparison = compare({name: evolved.controller}, scenario="stabilize", push=(2, 1), starts=32)
+    comparison = compare({name: evolved.controller}, scenario="stabilize", push=(2, 2), starts=32)
     table = comparison.to_pandas().set_index("controller")
     assert table.index.tolist() == [name, "EnergySwingUp", "LQR"]
     assert table.loc[name, "four_scenario_cost"] == evolved.report.cost

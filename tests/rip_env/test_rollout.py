@@ -8,7 +8,7 @@ from neuro.neat import NEAT, PRESETS, pack
 from neuro.network import Networks
 from neuro.threads import Threads
 from rip_env import simulate
-from rip_env.controllers.rollout import rollout
+from rip_env.controllers.rollout import rollout, total_costs
 from rip_env.plant import Plant
 from rip_env.task import unseen_starts
 
@@ -20,7 +20,7 @@ def networks():
     """Recurrent networks with many activations."""
     rng, optimizer = (
         np.random.default_rng(0),
-        NEAT(9, 1, dataclasses.replace(PRESETS["paper"], population=11), 0),
+        NEAT(14, 1, dataclasses.replace(PRESETS["paper"], population=11), 0),
     )
     Loop(optimizer, lambda genomes: Evaluation(5 * rng.random(len(genomes)) - genomes.counts[:, 1])).run(60)
     packed = pack(optimizer.population)
@@ -33,7 +33,7 @@ def run(controller, networks, starts, threads=1, plant=PLANT, **settings):
 
 
 @pytest.mark.parametrize("mirror", [False, True])
-@pytest.mark.parametrize("count", [3, 5])
+@pytest.mark.parametrize("count", [3, 5, 17])
 def test_it_equals_stepping_the_controller_from_python(evolved, networks, make_rig, mirror, count):
     controller, starts = dataclasses.replace(evolved.controller, mirror=mirror), unseen_starts(count)
     rig = make_rig(motor={"max_voltage": 12}, arm={"friction": 1e-4})  # not the controller's own
@@ -46,7 +46,7 @@ def test_it_equals_stepping_the_controller_from_python(evolved, networks, make_r
         assert 10 * scores.final_action[i, j] == pytest.approx(expected.final_rms_volts)
 
 
-@pytest.mark.parametrize("count", [4, 40])
+@pytest.mark.parametrize("count", [4, 9, 40])
 def test_no_cost_depends_on_neighbours_or_threads(evolved, networks, count):
     starts, settings = unseen_starts(count), {"steps": 300, "dtype": np.float32}
     together = run(evolved.controller, networks, starts, **settings).cost
@@ -59,6 +59,12 @@ def test_float32_agrees_with_float64_on_a_good_controller(evolved):
     controller = evolved.controller
     single, double = (run(controller, [controller.network], unseen_starts(64), dtype=d).cost for d in ("f4", "f8"))
     assert np.median(np.abs(single / double - 1)) < 1e-3
+
+
+def test_the_quick_total_equals_the_sum_of_the_full_scores(evolved, networks):
+    starts = unseen_starts(4)
+    quick = total_costs(PLANT, evolved.controller.packed[0], Networks.of(networks), starts, Threads(1))
+    np.testing.assert_allclose(quick, run(evolved.controller, networks, starts, dtype="f4").cost.sum(axis=1))
 
 
 def test_huge_weights_and_divergence_get_the_worst_cost_and_harm_no_neighbour(evolved):

@@ -59,7 +59,7 @@ class Firmware:
 def random_controller(seed):
     """Every activation, with forward, backward and parallel links. Loops contract, so rounding dies away."""
     rng = np.random.default_rng(seed)
-    inputs = tuple(Input(str(name), rng.uniform(0.05, 0.3)) for name in rng.permutation(SIGNALS))
+    inputs = tuple(Input(str(name), rng.uniform(0.05, 0.3)) for name in rng.permutation(list(SIGNALS)))
     n_values = len(inputs) + 2 + len(NAMES)
     nodes = [
         Node(str(name), tuple((int(rng.integers(n_values)), rng.normal(0, 0.15)) for _ in range(5)))

@@ -2,20 +2,22 @@ import dataclasses
 import json
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from neuro.checkpoint import CHECKPOINT
+from neuro.network import Network, Networks, Node
 from neuro.threads import Threads
 from rip_env import Controller, InputError, evolve_controller, load_rig
 from rip_env.training.config import PRESETS
 from rip_env.training.folder import claim
+from rip_env.training.polish import with_spare_nodes
 from rip_env.training.search import Search
 
 SHORT = {
     "attempts": 2,
     "random_generations": 24,
-    "refine_generations": 12,
     "polish_generations": 12,
     "patience": 20,
     "neat": {"population": 40},
@@ -37,7 +39,6 @@ def test_it_solves_the_task_through_the_phases_in_order(evolved):
         "swing-up",
         "swing-up-arm",
         "random starts",
-        "refine",
         "polish",
     ]
 
@@ -63,10 +64,10 @@ def test_the_seed_alone_decides():
     pd.testing.assert_frame_equal(one.history, two.history)
 
 
-@pytest.mark.parametrize(("preset", "config"), [("default", SHORT), ("paper", {})])
+@pytest.mark.parametrize(("preset", "config"), [("default", SHORT), ("robust", SHORT), ("paper", {})])
 def test_resuming_in_every_phase_ends_where_an_unbroken_run_does(tmp_path, no_plots, preset, config):
     whole = evolve_controller(preset=preset, generations=120, config=config, out=tmp_path / "whole")
-    assert preset == "paper" or {"polish", "refine"} <= set(whole.history["phase"])
+    assert preset == "paper" or "polish" in set(whole.history["phase"])
     evolve_controller(preset=preset, generations=1, config=config, out=tmp_path / "parts")
     for generations in range(10, 121, 11):
         evolve_controller(generations=generations, out=tmp_path / "parts", resume=True)
@@ -88,7 +89,7 @@ def test_the_paper_preset_simulates_every_child_for_exactly_n_generations():
 
 def test_a_stuck_search_starts_again_and_then_gives_up():
     result = evolve_controller(config={"inputs": ["arm"], "patience": 5, "rounds": 1})  # blind to the pendulum
-    assert result.history["attempt"].tolist() == [1] * 5 + [2] * 5 + [3] * 5
+    assert result.history["attempt"].tolist() == [1] * 5 + [2] * 5 + [3] * 5 + [4] * 5
     assert not result.report.solved
 
 
@@ -142,7 +143,7 @@ def test_a_misspelt_setting_is_named(tmp_path):
 
 
 def test_no_attempt_repeats_another():
-    brief = {"attempts": 2, "random_generations": 1, "refine_generations": 0, "polish_generations": 0}
+    brief = {"attempts": 2, "random_generations": 1, "polish_generations": 0}
     config = dataclasses.replace(PRESETS["default"], generations=10**6, **brief)
     beginnings = []
 
@@ -154,3 +155,14 @@ def test_no_attempt_repeats_another():
         search = Search(load_rig(), config, 0, threads)
         search.loop.run(stop=lambda _: search.attempt == 6, callbacks=[search._after_generation, note])
     assert len(set(beginnings)) == len(beginnings) == 6
+
+
+def test_spare_nodes_keep_to_the_limit_and_change_nothing_until_they_get_weight(evolved):
+    loop = Node("linear", ((0, 0.5), (15, 0.2), (16, -0.3)))
+    network = Network(14, (Node("abs", ((2, 1.0), (16, 0.4))), loop), (16,))
+    wider = with_spare_nodes(network, 9, PRESETS["default"].neat, np.random.default_rng(0))
+    assert len(wider.links) == 5 + 3 * 16
+    muted = Networks.variants(wider, np.array([[w for *_, w in wider.links[:-3]] + [0] * 3])).network(0)
+    before, after = (dataclasses.replace(evolved.controller, network=n) for n in (network, muted))
+    states = np.random.default_rng(0).normal(0, 0.1, (20, 4))
+    assert [before.act(state) for state in states] == [after.act(state) for state in states]
