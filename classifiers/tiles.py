@@ -9,10 +9,10 @@ from numpy.typing import DTypeLike, NDArray
 WIDTH = 32  # lanes
 
 
-def tile(X: NDArray[Any], dtype: DTypeLike, most_rows: int = 256) -> NDArray[Any]:
+def tile(X: NDArray[Any], dtype: DTypeLike, most_rows: int = 256, width: int = WIDTH) -> NDArray[Any]:
     """(rows, columns) as (tiles, columns, rows a tile), padded with zeros to whole lanes."""
     count = math.ceil(len(X) / most_rows)
-    size = WIDTH * math.ceil(len(X) / max(count, 1) / WIDTH)
+    size = width * math.ceil(len(X) / max(count, 1) / width)
     tiles = np.zeros((count, X.shape[1], size), dtype)
     for index, block in enumerate(tiles):
         rows = X[index * size : (index + 1) * size]
@@ -32,6 +32,6 @@ class Tiles(NamedTuple):
     n_rows: int
 
     @classmethod
-    def of(cls, X: NDArray[np.float64], y: NDArray[np.intp], n_classes: int) -> Self:
+    def of(cls, X: NDArray[np.float64], y: NDArray[np.intp], n_classes: int, width: int = WIDTH) -> Self:
         inputs = np.hstack([X, np.ones((len(X), 1))], dtype=np.float32)
-        return cls(tile(inputs, np.float32), tile(one_hot(y, n_classes), np.float32), len(y))
+        return cls(tile(inputs, np.float32, width=width), tile(one_hot(y, n_classes), np.float32, width=width), len(y))

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from classifiers.base import Classifier, choose, whole
 from classifiers.history import History
-from classifiers.neat.evaluation import compute_logits
+from classifiers.neat.evaluation import FORWARD_WIDTH, compute_logits
 from classifiers.neat.objective import CrossEntropy
 from classifiers.neat.settings import PRESETS, Settings
 from classifiers.splits import stratified_sample
@@ -53,7 +53,7 @@ class NEATClassifier(Classifier):
         optimizer, history = NEAT(*shape, settings.neat_for(*shape), int(rng.integers(2**63))), History()
 
         def objective(rows: Any, passes: int) -> CrossEntropy:
-            data = Tiles.of(X[rows], y[rows], len(self.classes_))
+            data = Tiles.of(X[rows], y[rows], len(self.classes_), FORWARD_WIDTH)
             return CrossEntropy(data, threads, passes, settings.decay, settings.link_cost)
 
         loop = Loop(optimizer, objective(stratified_sample(y, settings.search_rows, rng), settings.passes))
@@ -71,7 +71,7 @@ class NEATClassifier(Classifier):
         return len(self.network_.links)
 
     def _probabilities(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
-        network, inputs = self.network_, tile(X, np.float64)
+        network, inputs = self.network_, tile(X, np.float64, width=FORWARD_WIDTH)
         if network.n_inputs != X.shape[1]:  # the kernel checks no bounds
             raise ValueError(f"the network has {network.n_inputs} inputs, and the data {X.shape[1]} columns")
         logits = np.empty((len(inputs), len(network.outputs), inputs.shape[2]))

@@ -14,18 +14,19 @@ from classifiers.losses import cross_entropy
 from classifiers.tiles import WIDTH, Tiles
 from neuro.activations import RELU, TANH
 from neuro.jit import inline, kernel
-from neuro.lanes import exceeds, load, store, total, zeros
+from neuro.lanes import Lanes, aligned, exceeds, load, store, total, zeros
 from neuro.network import Networks, propagate
 
 Floats = NDArray[np.float32]
 DIFFERENTIABLE = ("tanh", "relu")  # whose slope follows from their value
+FORWARD_WIDTH = 2 * WIDTH  # a node's sum is a chain, so more lanes hide its latency. Tiles are padded to this.
 
 
 @inline
 def _forward(networks: Networks, index: int, inputs: NDArray[Any], values: NDArray[Any], outputs: NDArray[Any]) -> None:
-    zero, n_inputs = zeros(values, WIDTH), networks.n_inputs
+    zero, n_inputs = zeros(values, FORWARD_WIDTH), networks.n_inputs
     n_nodes = np.intp(networks.first_node[index + 1] - networks.first_node[index])
-    for column in range(0, inputs.shape[1], WIDTH):
+    for column in range(0, inputs.shape[1], FORWARD_WIDTH):
         for row in range(n_inputs):
             store(values, row, column, load(inputs, row, column, zero))
         for row in range(n_inputs + 1, n_inputs + 1 + n_nodes):
@@ -33,6 +34,21 @@ def _forward(networks: Networks, index: int, inputs: NDArray[Any], values: NDArr
         propagate(networks, index, values, column, zero)
         for c in range(len(outputs)):
             store(outputs, c, column, load(values, networks.outputs[index, c], column, zero))
+
+
+@inline
+def _products(deltas: Floats, row: int, values: Floats, sources: NDArray[Any], zero: Lanes) -> tuple[float, ...]:
+    """Σ delta · value for the first four sources, which share each load of the deltas. The last stands in for none."""
+    last = len(sources) - 1
+    i, j, k, m = sources[0], sources[min(1, last)], sources[min(2, last)], sources[min(3, last)]
+    a = b = c = d = zero
+    for column in range(0, values.shape[1], WIDTH):
+        delta = load(deltas, row, column, zero)
+        a += delta * load(values, i, column, zero)
+        b += delta * load(values, j, column, zero)
+        c += delta * load(values, k, column, zero)
+        d += delta * load(values, m, column, zero)
+    return total(a), total(b), total(c), total(d)
 
 
 @inline
@@ -48,14 +64,14 @@ def _backward(networks: Networks, index: int, values: Floats, deltas: Floats, gr
                 value = load(values, row, column, zero)
                 slope = 1.0 - value * value if activation == TANH else exceeds(value, 0.0)
                 store(deltas, row, column, slope * load(deltas, row, column, zero))
-        for link in range(np.intp(networks.first_link[node]), np.intp(networks.first_link[node + 1])):
-            source, products = networks.source[link], zero
-            if source >= row:
-                continue
-            for column in range(0, n_rows, WIDTH):
-                products += load(deltas, row, column, zero) * load(values, source, column, zero)
-            gradient[link - first_link] += total(products)
-            if source >= n_sources:
+        first, stop = np.intp(networks.first_link[node]), np.intp(networks.first_link[node + 1])
+        for link in range(first, stop, 4):
+            sums = _products(deltas, row, values, networks.source[link:stop], zero)
+            for k in range(min(4, stop - link)):
+                gradient[link + k - first_link] += sums[k] * (networks.source[link + k] < row)
+        for link in range(first, stop):
+            source = networks.source[link]
+            if n_sources <= source < row:
                 for column in range(0, n_rows, WIDTH):
                     passed = networks.weight[link] * load(deltas, row, column, zero)
                     store(deltas, source, column, load(deltas, source, column, zero) + passed)
@@ -67,9 +83,9 @@ def loss_and_gradient(networks: Networks, index: int, data: Tiles, decay: float,
     first_node, stop_node = networks.first_node[index], networks.first_node[index + 1]
     weights = networks.weight[networks.first_link[first_node] : networks.first_link[stop_node]]
     n_sources, n_rows = data.inputs.shape[1:]
-    shape = n_sources + np.intp(stop_node - first_node), n_rows
-    values, deltas = np.empty(shape, np.float32), np.empty(shape, np.float32)
-    outputs, spare = np.empty((data.targets.shape[1], n_rows), np.float32), np.empty((1, WIDTH), np.float32)
+    n_values, dtype = n_sources + np.intp(stop_node - first_node), data.inputs.dtype
+    values, deltas = aligned(n_values, n_rows, dtype), aligned(n_values, n_rows, dtype)
+    outputs, spare = aligned(data.targets.shape[1], n_rows, dtype), np.empty((1, WIDTH), np.float32)
     zero, loss = zeros(values, WIDTH), 0.0
     for weight in weights:
         loss += 0.5 * decay * weight * weight

@@ -21,7 +21,7 @@ seeds, row_counts = st.integers(0, 10**6), st.sampled_from([1, 33, 300])
 
 def sample(rng, rows):
     X, y = rng.normal(size=(rows, 2)), rng.integers(3, size=rows)
-    return X, one_hot(y, 3), Tiles.of(X, y, 3)
+    return X, one_hot(y, 3), Tiles.of(X, y, 3, evaluation.FORWARD_WIDTH)
 
 
 @given(seeds, row_counts, st.booleans())
@@ -70,7 +70,7 @@ def test_conjugate_gradients_reach_scikit_learns_logistic_regression():
     X = (X - X.mean(0)) / X.std(0)
     nodes = tuple(Node("linear", tuple((source, 0.0) for source in range(5))) for _ in range(3))
     networks = Networks.of([Network(4, nodes, (5, 6, 7))])._replace(weight=np.zeros(15, np.float32))
-    evaluation.descend(networks, 0, Tiles.of(X, y, 3), 1.0, 100)
+    evaluation.descend(networks, 0, Tiles.of(X, y, 3, evaluation.FORWARD_WIDTH), 1.0, 100)
     expected = LogisticRegression(fit_intercept=False, tol=1e-9).fit(np.c_[X, np.ones(150)], y).coef_
     np.testing.assert_allclose(networks.weight.reshape(3, 5), expected, atol=0.01)
 
