@@ -64,6 +64,8 @@ class BAISClassifier(Classifier):
         def search(name: str, stage: Stage, objective: Callable[[Any], Evaluation], *problem: Any) -> VectorOptimizer:
             length, odds, include = problem
             optimizer, history = self._optimizer(stage, length, odds, int(rng.integers(2**63)), include), History()
+            if not stage.generations:
+                optimizer.tell(objective(optimizer.ask()))
             Loop(optimizer, objective).run(stage.generations, callbacks=[history])
             histories[name] = history.to_pandas()
             return optimizer

@@ -2,15 +2,16 @@
 
 import typer
 
+from classifiers.cli.benchmark import benchmark
 from classifiers.cli.fit import fit
 from classifiers.cli.predict import predict
 
 app = typer.Typer(
-    help="Fit a classifier to a table by neuroevolution, and predict with it.",
+    help="Fit a classifier to a table by neuroevolution, predict with it, and compare it with others.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for function in (fit, predict):
+for function in (fit, predict, benchmark):
     app.command()(function)

@@ -5,18 +5,17 @@ from typing import Annotated
 
 import typer
 
-from classifiers.cli.options import Method, MissingOption, Preset, TableArgument
+from classifiers.cli import options
+from classifiers.cli.options import Method, Preset
 from neuro.io.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
 
 _TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".arff", ".gz")
 
 
 def fit(
-    table: TableArgument,
+    table: options.TableArgument,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="Where to save the model, like model.npz.")],
-    target: Annotated[
-        str | None, typer.Option(metavar="COL", help="The column of classes; if left out, the last, or KEEL's output.")
-    ] = None,
+    target: options.TargetOption = None,
     method: Annotated[Method, typer.Option(case_sensitive=False, help="What to evolve.")] = Method.BAIS,
     preset: Annotated[Preset, typer.Option(case_sensitive=False, help="The method's settings.")] = Preset.DEFAULT,
     seed: Annotated[
@@ -24,14 +23,12 @@ def fit(
     ] = 0,
     jobs: Annotated[int | None, typer.Option(metavar="N", min=1, max=256, help="Cores; all if left out.")] = None,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw the model: PNG, SVG or PDF.")] = None,
-    drop: Annotated[list[str] | None, typer.Option(metavar="COL,...", help="Leave these columns out.")] = None,
-    categorical: Annotated[list[str] | None, typer.Option(metavar="COL,...", help="Take these as categories.")] = None,
-    numeric: Annotated[list[str] | None, typer.Option(metavar="COL,...", help="Take these as numbers.")] = None,
-    skip_unlabelled: Annotated[bool, typer.Option("--skip-unlabelled", help="Leave out rows with no label.")] = False,
-    missing: MissingOption = None,
-    not_missing: Annotated[
-        list[str] | None, typer.Option(metavar="TEXT", help="Is a real value, though it is spelled like NA.")
-    ] = None,
+    drop: options.DropOption = None,
+    categorical: options.CategoricalOption = None,
+    numeric: options.NumericOption = None,
+    skip_unlabelled: options.SkipUnlabelledOption = False,
+    missing: options.MissingOption = None,
+    not_missing: options.NotMissingOption = None,
     encoding: EncodingOption = "utf-8",
     sheet: SheetOption = None,
     header_row: HeaderRowOption = None,

@@ -29,3 +29,13 @@ TableArgument = Annotated[
 MissingOption = Annotated[
     list[str] | None, typer.Option(metavar="TEXT", help="Also stands for a missing cell, as ? and NA do. Repeatable.")
 ]
+TargetOption = Annotated[
+    str | None, typer.Option(metavar="COL", help="The column of classes; if left out, the last, or KEEL's output.")
+]
+DropOption = Annotated[list[str] | None, typer.Option(metavar="COL,...", help="Leave these columns out.")]
+CategoricalOption = Annotated[list[str] | None, typer.Option(metavar="COL,...", help="Take these as categories.")]
+NumericOption = Annotated[list[str] | None, typer.Option(metavar="COL,...", help="Take these as numbers.")]
+SkipUnlabelledOption = Annotated[bool, typer.Option("--skip-unlabelled", help="Leave out rows with no label.")]
+NotMissingOption = Annotated[
+    list[str] | None, typer.Option(metavar="TEXT", help="Is a real value, though it is spelled like NA.")
+]

@@ -37,7 +37,7 @@ def _forward(networks: Networks, index: int, inputs: NDArray[Any], values: NDArr
 
 
 @inline
-def _products(deltas: Floats, row: int, values: Floats, sources: NDArray[Any], zero: Lanes) -> tuple[float, ...]:
+def _products(deltas: Floats, row: Any, values: Floats, sources: NDArray[Any], zero: Lanes) -> tuple[float, ...]:
     """Σ delta · value for the first four sources, which share each load of the deltas. The last stands in for none."""
     last = len(sources) - 1
     i, j, k, m = sources[0], sources[min(1, last)], sources[min(2, last)], sources[min(3, last)]
@@ -67,7 +67,7 @@ def _backward(networks: Networks, index: int, values: Floats, deltas: Floats, gr
         first, stop = np.intp(networks.first_link[node]), np.intp(networks.first_link[node + 1])
         for link in range(first, stop, 4):
             sums = _products(deltas, row, values, networks.source[link:stop], zero)
-            for k in range(min(4, stop - link)):
+            for k in range(4 if link + 4 < stop else stop - link):
                 gradient[link + k - first_link] += sums[k] * (networks.source[link + k] < row)
         for link in range(first, stop):
             source = networks.source[link]

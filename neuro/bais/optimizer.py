@@ -60,11 +60,15 @@ class BAIS(VectorOptimizer):
         return math.ceil(self.config.sampled * size), math.ceil(self.config.newcomers * size)
 
     def _offspring(self) -> NDArray[np.int64]:
-        size, length = self.population.shape
-        n_sampled, n_new = self._shares(size)
-        best = self.population[: math.ceil(self.config.selected * size)]
-        samples = BayesNet.learn(best, len(self._odds), self.config.max_parents).sample(n_sampled, self._rng)
-        return np.vstack([samples, self._rng.choice(len(self._odds), (n_new, length), p=self._odds)])
+        n_sampled, n_new = self._shares(len(self.population))
+        return np.vstack([self._sample(n_sampled), self._random(n_new)])
+
+    def _sample(self, count: int) -> NDArray[np.int64]:
+        best = self.population[: math.ceil(self.config.selected * len(self.population))]
+        return BayesNet.learn(best, len(self._odds), self.config.max_parents).sample(count, self._rng)
+
+    def _random(self, count: int) -> NDArray[np.int64]:
+        return self._rng.choice(len(self._odds), (count, self.population.shape[1]), p=self._odds)
 
     def _survive(self, order: NDArray[np.int64], behaviours: NDArray[Any], n_parents: int) -> NDArray[np.bool_]:
         kept = order >= n_parents + self._shares(n_parents)[0]  # newcomers arrive after suppression

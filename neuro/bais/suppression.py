@@ -11,6 +11,8 @@ def suppress(behaviour: NDArray[Any], threshold: float, floor: int) -> NDArray[n
 
     If fewer than `floor` are left, the best of the suppressed come back, exact copies last.
     """
+    if not threshold:
+        return np.ones(len(behaviour), bool)
     kept, copy = np.zeros(len(behaviour), bool), np.zeros(len(behaviour), bool)
     for row, own in enumerate(behaviour):
         distances = (behaviour[:row] != own).mean(axis=1)

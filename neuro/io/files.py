@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
+from filelock import FileLock, Timeout
+
 from neuro.errors import InputError
 
 if TYPE_CHECKING:
@@ -73,6 +75,24 @@ def atomic(path: PathLike) -> Iterator[IO[bytes]]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked_folder(path: PathLike) -> Iterator[Path]:
+    """The folder, made if need be, and kept from other runs."""
+    folder = Path(path)
+    lock = FileLock(folder / ".lock", timeout=0)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"{folder}: another run is writing there; wait for it, or choose another --out") from None
+    except OSError as error:
+        raise InputError(f"{folder}: cannot write there ({error.strerror}); choose another --out") from None
+    try:
+        yield folder
+    finally:
+        lock.release()
 
 
 def check_writable(path: PathLike, *inputs: PathLike) -> None:

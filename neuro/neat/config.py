@@ -56,6 +56,14 @@ class NEATConfig:
             raise ValueError(f"activations is {list(self.activations)}; choose one or more of {', '.join(NAMES)}")
 
 
+def with_dbm(config: NEATConfig, mean: float | None) -> NEATConfig:
+    """With this mean of F, or with None plain NEAT."""
+    if mean is None:
+        return dataclasses.replace(config, odds=dataclasses.replace(config.odds, dbm=0))
+    return dataclasses.replace(config, dbm_mean=mean)
+
+
+DBM_MEANS = (0.1, 0.3, 0.5, 0.7, 0.9)  # that the paper studies
 PRESETS = {
     "default": NEATConfig(),
     "paper": NEATConfig(

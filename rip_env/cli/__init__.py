@@ -9,6 +9,7 @@ from rip_env.cli.evolve import evolve
 from rip_env.cli.export import export
 from rip_env.cli.identify import identify
 from rip_env.cli.plot import plot
+from rip_env.cli.study import study
 
 app = typer.Typer(
     help="Evolve, evaluate and plot controllers for a rotary inverted pendulum.",
@@ -17,5 +18,5 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for function in (evolve, evaluate, plot, compare, animate, identify, export):
+for function in (evolve, evaluate, plot, compare, animate, identify, export, study):
     app.command()(function)

@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from neuro.errors import InputError
-from neuro.io.files import PathLike
+from neuro.io.files import PathLike, locked_folder
 from rip_env.controllers.neural import CHAMPIONS_FILE, CONTROLLER_FILE
 
 CHECKPOINT_FILE = "checkpoint.npz"
@@ -34,16 +32,7 @@ def default_folder(latest: bool) -> Path:
 @contextmanager
 def claim(path: PathLike, resume: bool, overwrite: bool) -> Iterator[Path]:
     """The folder, kept from other runs. What it holds is removed only with `overwrite`."""
-    folder = Path(path)
-    lock = FileLock(folder / ".lock", timeout=0)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except Timeout:
-        raise InputError(f"{folder}: another run is writing there; wait for it, or choose another --out") from None
-    except OSError as error:
-        raise InputError(f"{folder}: cannot write there ({error.strerror}); choose another --out") from None
-    try:
+    with locked_folder(path) as folder:
         if overwrite:
             for name in _FILES:
                 (folder / name).unlink(missing_ok=True)
@@ -53,5 +42,3 @@ def claim(path: PathLike, resume: bool, overwrite: bool) -> Iterator[Path]:
                 "or choose another --out"
             )
         yield folder
-    finally:
-        lock.release()

@@ -1,0 +1,1 @@
+"""Comparing classifiers on the same splits, and the papers' experiments."""

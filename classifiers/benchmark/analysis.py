@@ -1,0 +1,75 @@
+"""From jobs' results to means, ranks and tests."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+from scipy import stats
+
+from classifiers.benchmark.protocols import Protocol
+from neuro.experiments.runner import Outcome
+from neuro.experiments.significance import compare_columns, corrected, mann_whitney, resampled_t, signed_rank
+from neuro.experiments.store import Job
+
+COLUMNS = ["dataset", "method", "run", "accuracy", "fit_seconds", "size", "neurons", "members", "diversity"]
+
+
+def results_table(jobs: Sequence[Job], outcome: Outcome) -> pd.DataFrame:
+    rows = [{**job.settings, **outcome.results[job]} for job in jobs if job in outcome.results]
+    return pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(["size", "neurons", "members"], "Int64"))
+
+
+@dataclass(frozen=True)
+class Analysis:
+    results: pd.DataFrame
+    protocol: Protocol
+
+    def grid(self, column: str, statistic: str = "mean") -> pd.DataFrame:
+        """(data sets, methods), in the order of the results."""
+        values = self.results.astype({column: float}).groupby(["dataset", "method"])[column].agg(statistic).unstack()
+        return values.reindex(index=self.results["dataset"].unique(), columns=self.results["method"].unique())
+
+    @cached_property
+    def _by_run(self) -> pd.DataFrame:
+        table = self.results.pivot(index=["dataset", "run"], columns="method", values="accuracy")
+        return table[self.results["method"].unique()]
+
+    @cached_property
+    def shared_means(self) -> pd.DataFrame:
+        """Accuracy (data sets, methods) over the runs that every method has, so that all are on the same splits."""
+        return self._by_run.dropna().groupby("dataset").mean().round(12)
+
+    @property
+    def mean_ranks(self) -> pd.Series:
+        return self.shared_means.rank(axis=1, ascending=False).mean()
+
+    @property
+    def friedman(self) -> float | None:
+        """The p-value for "all methods rank alike", if there are enough of both to test."""
+        means = self.shared_means
+        if means.shape[0] < 2 or means.shape[1] < 3 or (means.nunique(axis=1) == 1).all():
+            return None
+        return float(stats.friedmanchisquare(*means.to_numpy().T).pvalue)
+
+    @cached_property
+    def tests_within(self) -> pd.DataFrame:
+        """Pairs of methods on each data set, over the runs that both have."""
+        test = functools.partial(resampled_t, test_share=self.protocol.test_share)
+        tables = {
+            name: compare_columns(runs, mann_whitney if self.protocol.mann_whitney else test, self.protocol.against)
+            for name, runs in self._by_run.groupby("dataset")
+        }
+        return pd.concat(tables, names=["dataset"]).reset_index("dataset").reset_index(drop=True)
+
+    @cached_property
+    def tests_across(self) -> pd.DataFrame:
+        """Pairs of methods over the data sets, each of which gives their mean difference on the same splits."""
+        pairs = self.tests_within.groupby(["first", "second"], sort=False)["difference"]
+        return corrected([(a, b, len(own), own.mean(), signed_rank(own.to_numpy())) for (a, b), own in pairs])
+
+    @property
+    def tests(self) -> pd.DataFrame:
+        """Both kinds; those across data sets have no `dataset`."""
+        return pd.concat([self.tests_within, self.tests_across], ignore_index=True)

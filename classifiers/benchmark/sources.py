@@ -1,0 +1,104 @@
+"""Data sets from files, from folders, and by name."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from http.client import HTTPException
+from pathlib import Path
+from typing import Any
+
+from sklearn import datasets
+
+from classifiers.table import Columns, Dataset, Reading, load_dataset
+from neuro.errors import InputError
+
+BUNDLED = {
+    "iris": datasets.load_iris,
+    "wine": datasets.load_wine,
+    "wdbc": datasets.load_breast_cancer,
+    "breast-cancer": datasets.load_breast_cancer,
+    "digits": datasets.load_digits,
+}
+OPENML = {
+    **{"adult": 1590, "australian": 40981, "banana": 1460, "breast-w": 15, "bupa": 8, "card": 29, "german": 31},
+    **{"glass": 41, "haberman": 43, "hepatitis": 55, "ionosphere": 59, "letter": 6, "magic": 1120, "page-blocks": 30},
+    **{"phoneme": 1489, "pima": 37, "ring": 1496, "satellite": 182, "segment": 36, "sonar": 40, "soybean": 42},
+    **{"twonorm": 1507, "vehicle": 54, "vote": 56},
+}
+_TARGETS = {8: "selector"}  # the customary one
+_TABLE = re.compile(r"([^.~].*?)\.(?:csv|tsv|xlsx|arff|dat)(?:\.gz)?", re.IGNORECASE)  # no hidden or lock file
+Sources = dict[str, Path | str]  # a file, or a name to fetch, by the data set's name
+
+
+def find_sources(arguments: Sequence[str]) -> Sources:
+    """A file or folder comes before a data set of its name."""
+    found: list[Path | str] = []
+    for argument in arguments:
+        path, name = Path(argument), argument.strip().lower().replace("_", "-")
+        if argument and path.is_dir():
+            tables = sorted(file for file in path.iterdir() if _TABLE.fullmatch(file.name) and file.is_file())
+            if not tables:
+                raise InputError(
+                    f"{path}: there is no table in this folder; give one with CSV, TSV, xlsx or ARFF files"
+                )
+            found += tables
+        elif argument and path.exists():
+            found.append(path)
+        elif name in BUNDLED or name in OPENML or re.fullmatch(r"openml:[1-9]\d*", name):
+            found.append(name)
+        else:
+            raise InputError(
+                f"{argument}: no such file, folder or data set. The names are "
+                f"{', '.join(sorted([*BUNDLED, *OPENML]))}, and openml:ID"
+            )
+    unique = {source.resolve() if isinstance(source, Path) else source: source for source in found}.values()
+    counts = Counter(map(_short_name, unique))
+    return {_short_name(source) if counts[_short_name(source)] == 1 else str(source): source for source in unique}
+
+
+def choose_sources(sources: Sources, names: Sequence[str]) -> Sources:
+    """Those of a paper that are among `sources`; with none, all that can be had by name."""
+    if not sources:
+        return {name: name for name in names if name in BUNDLED or name in OPENML}
+    given = {name.lower(): source for name, source in sources.items()}
+    if not set(given) & set(names):
+        raise InputError(
+            f"none of these is one of the paper's data sets; name the files after them: {', '.join(names)}"
+        )
+    return {name: given[name] for name in names if name in given}
+
+
+def load_source(source: Path | str, columns: Columns, reading: Reading) -> Dataset:
+    """`columns` and `reading` are for files."""
+    if isinstance(source, Path):
+        return load_dataset(source, columns, reading)
+    bunch = BUNDLED[source](as_frame=True) if source in BUNDLED else _fetch(source)
+    if getattr(bunch.target, "ndim", 0) != 1:
+        raise InputError(f"{source}: it has no single target column; download it, and give the file with --target")
+    frame = bunch.data.assign(**{bunch.target.name: bunch.target})
+    try:
+        return load_dataset(frame, Columns(bunch.target.name, categorical=list(frame.select_dtypes("category"))))
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def _short_name(source: Path | str) -> str:
+    if isinstance(source, str):
+        return source
+    return match[1] if (match := _TABLE.fullmatch(source.name)) else source.stem
+
+
+def _fetch(name: str) -> Any:
+    number = OPENML.get(name) or int(name.removeprefix("openml:"))
+    try:
+        target = _TARGETS.get(number, "default-target")
+        return datasets.fetch_openml(data_id=number, target_column=target, as_frame=True, n_retries=1)
+    except (OSError, HTTPException) as error:
+        raise InputError(
+            f"{name}: it is not in scikit-learn's cache, and OpenML cannot be reached ({error}). Connect to the "
+            f"network, give the data as a file, or use one that works offline: {', '.join(BUNDLED)}"
+        ) from None
+    except (ValueError, KeyError) as error:
+        raise InputError(
+            f"{name}: OpenML's data set {number} cannot be used ({error}); give the data as a file"
+        ) from None

@@ -1,0 +1,66 @@
+"""One job: a training run of one variant from one seed."""
+
+import dataclasses
+import functools
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from neuro.config import to_dict
+from neuro.experiments.runner import Outcome, check_count
+from neuro.experiments.store import Job, Result
+from rip_env.training.evolve import EvolutionResult, evolve_controller
+from rip_env.training.request import Request
+
+_COSTS = ("cost", "unseen_cost")  # a saved result has null for inf
+
+
+def plan(variants: Mapping[str, Request], seeds: range) -> list[Job]:
+    check_count(len(variants) * len(seeds))
+    requests = ((name, dataclasses.replace(request, seed=seed)) for name, request in variants.items() for seed in seeds)
+    return [
+        Job(f"{name}, seed {request.seed}", {"variant": name, **to_dict(request)}, functools.partial(train, request))
+        for name, request in requests
+    ]
+
+
+def train(request: Request) -> Result:
+    def evolve(generations: int | None) -> EvolutionResult:
+        settings: dict[str, Any] = {
+            "preset": request.preset,
+            "generations": generations,
+            "config": to_dict(request.config),
+        }
+        return evolve_controller(request.rig, request.seed, threads=1, **settings)
+
+    evolve(1)  # loads the kernels, so that the time leaves that out
+    began = time.perf_counter()
+    result = evolve(None)
+    seconds, report = time.perf_counter() - began, result.report
+    changes = result.history.drop_duplicates("champion_generation")
+    return {
+        "cost": report.cost,
+        "solved": report.solved,
+        "quiet": report.quiet,
+        "scenarios_solved": sum(run.solved for run in report.runs.values()),
+        "unseen_solved": report.unseen_solved,
+        "unseen_cost": report.unseen_cost,
+        "hardware_held": report.hardware.held,
+        "connections": len(result.controller.network.links),
+        "generations": len(result.history),
+        "seconds": seconds,
+        "curve": [[int(generation), cost] for generation, cost in changes[["generation", "champion_cost"]].to_numpy()],
+    }
+
+
+def tables(jobs: Sequence[Job], outcome: Outcome) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A row a run; and a row for each generation at which a run's champion changed."""
+    done = [job for job in jobs if job in outcome.results]
+    runs = pd.DataFrame({key: job.settings[key] for key in ("variant", "seed")} | outcome.results[job] for job in done)
+    runs[list(_COSTS)] = runs[list(_COSTS)].astype(float).fillna(np.inf)
+    points = [(run.variant, run.seed, *point) for run in runs.itertuples() for point in run.curve]
+    curves = pd.DataFrame(points, columns=["variant", "seed", "generation", "champion_cost"])
+    return runs.drop(columns="curve"), curves.astype({"champion_cost": float}).fillna(np.inf)

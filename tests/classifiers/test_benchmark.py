@@ -1,0 +1,168 @@
+import base64
+import re
+from html.parser import HTMLParser
+from urllib.error import URLError
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import LocalCluster
+from sklearn import datasets
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import StratifiedShuffleSplit, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from typer.testing import CliRunner
+
+from classifiers.benchmark.jobs import score, split
+from classifiers.benchmark.methods import METHODS, find_methods
+from classifiers.benchmark.protocols import PAPERS
+from classifiers.cli import app
+from classifiers.table import load_dataset
+
+IRIS = datasets.load_iris(as_frame=True).frame
+
+
+def benchmark(*arguments, out, code=0):
+    result = CliRunner().invoke(
+        app, ["benchmark", "--jobs", "1", "--out", str(out), *map(str, arguments)], catch_exceptions=False
+    )
+    assert result.exit_code == code, result.stderr
+    return result
+
+
+def results(folder):
+    return pd.read_csv(folder / "results.csv").drop(columns="fit_seconds")
+
+
+@pytest.fixture
+def table(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.lognormal(size=120).round(4), "z": rng.normal(size=120).round(4)})
+    frame["kind"] = rng.choice(["a", "b", "c"], 120)
+    frame["label"] = np.where(frame["x"] + frame["z"] + (frame["kind"] == "a") > rng.normal(1.5, size=120), "y", "n")
+    frame.loc[::7, "x"] = np.nan
+    frame.to_csv(tmp_path / "mine.csv", index=False)
+    return frame
+
+
+def test_it_equals_a_scikit_learn_pipeline_on_the_same_splits(table, tmp_path):
+    benchmark(tmp_path / "mine.csv", "--methods", "k-NN", out=tmp_path / "out")
+    numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
+    columns = make_column_transformer((numbers, ["x", "z"]), (OneHotEncoder(), ["kind"]))
+    splits = StratifiedShuffleSplit(5, test_size=0.25, random_state=0)
+    expected = cross_val_score(make_pipeline(columns, KNeighborsClassifier()), table, table["label"], cv=splits)
+    np.testing.assert_allclose(results(tmp_path / "out")["accuracy"], expected)
+
+
+def test_folds_test_every_row_once_and_never_a_class_of_one_row():
+    data = load_dataset(IRIS.assign(target=[9, *IRIS["target"][1:]]))
+    parts = [split(data, run, 0.1, True, 0) for run in range(10)]
+    assert sorted(np.concatenate([test for _, test in parts])) == list(range(1, 150))
+    assert all(sorted(np.concatenate(pair)) == list(range(150)) for pair in parts)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+# The slow ones differ from the others only in their optimiser or a number.
+@pytest.mark.parametrize("method", [m for m in METHODS if not re.match(r"boa|clonal|neat-dbm-0.[^3]|gap-elm-cv-0", m)])
+def test_every_method_learns_and_has_a_size(method):
+    result = score(load_dataset(IRIS), method, 0, 0.25, False, 0)
+    assert result["accuracy"] > 0.8 and result["size"] > 0
+    assert result.get("members") == 15 or "no-search" not in method
+
+
+def test_the_papers_name_only_known_methods():
+    assert all(find_methods(paper.methods) == paper.methods for paper in PAPERS.values())
+
+
+def test_a_rerun_adds_to_the_results_and_other_settings_replace_them(table, tmp_path):
+    out, mine = tmp_path / "out", tmp_path / "mine.csv"
+    benchmark(mine, "--methods", "tree,svm", "--runs", 2, out=out)
+    first = results(out)
+    assert "4 of 6 jobs done, 4 of them" in benchmark(mine, "--methods", "tree,svm", "--runs", 3, out=out).stderr
+    pd.testing.assert_frame_equal(results(out).query("run < 2").reset_index(drop=True), first)
+    for change in (["--seed", 1], ["--drop", "z"], ["--target", "kind"]):
+        assert "0 of 2 jobs done." in benchmark(mine, "--methods", "svm", "--runs", 2, *change, out=out).stderr
+        assert len(results(out)) == 2
+    table.assign(z=table["z"] * 2).to_csv(mine, index=False)
+    assert "0 of 2 jobs done." in benchmark(mine, "--methods", "svm", "--runs", 2, out=out).stderr
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore:Port 8787")
+def test_a_cluster_gives_the_same_results(tmp_path):
+    arguments = "iris", "wine", "--methods", "gap-elm,forest", "--runs", 2
+    benchmark(*arguments, out=tmp_path / "here")
+    with LocalCluster(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as cluster:
+        benchmark(*arguments, "--scheduler", cluster.scheduler_address, out=tmp_path / "there")
+    pd.testing.assert_frame_equal(results(tmp_path / "here"), results(tmp_path / "there"))
+
+
+def test_names_stay_text_in_the_report_and_in_a_spreadsheet(tmp_path):
+    folder = tmp_path / "data"
+    folder.mkdir()
+    for name in ("<script>", "=1+1", r"$\x$ 表"):
+        IRIS.assign(target=IRIS["target"].map({0: "<script>", 1: "=1+1", 2: "</td>"})).to_csv(folder / f"{name}.csv")
+    (folder / "notes.md").write_text("not a table")
+    benchmark(folder, "--methods", "tree,knn,svm", "--runs", 3, out=tmp_path / "out")
+    assert set(results(tmp_path / "out")["dataset"]) == {"<script>", "'=1+1", r"$\x$ 表"}
+    assert "\n=1+1" not in (tmp_path / "out/tests.csv").read_text("utf-8")
+    tags, texts, parser = [], [], HTMLParser()
+    parser.handle_starttag, parser.handle_data = lambda tag, keys: tags.append((tag, dict(keys))), texts.append
+    parser.feed((tmp_path / "out/report.html").read_text("utf-8"))
+    assert {"<script>", "=1+1"} <= set(texts) and not {tag for tag, _ in tags} & {"script", "link"}
+    (source,) = [keys["src"] for _, keys in tags if "src" in keys]
+    assert {"<script>", r"$\x$ 表"} <= set(ElementTree.fromstring(base64.b64decode(source.split(",")[1])).itertext())
+
+
+def test_a_failed_job_is_reported_and_the_rest_are_kept(tmp_path):
+    pd.DataFrame({"x": [0.1, 0.5, 0.2, 0.9, 0.3, 0.8], "y": list("ababab")}).to_csv(tmp_path / "tiny.csv", index=False)
+    result = benchmark(
+        tmp_path / "tiny.csv", "iris", "--methods", "knn,tree", "--runs", 1, out=tmp_path / "out", code=1
+    )
+    assert "Failed: knn on tiny, run 0" in result.stderr and len(results(tmp_path / "out")) == 3
+    assert "knn on tiny, run 0" in (tmp_path / "out/report.html").read_text("utf-8")
+
+
+def test_a_name_is_fetched_by_its_id_and_no_network_is_explained(tmp_path, monkeypatch):
+    def fetch(data_id, **_):
+        if data_id != 37:
+            raise URLError("no route")
+        bunch = datasets.load_iris(as_frame=True)
+        bunch.data["code"], bunch.target = pd.Categorical(list("123") * 50), bunch.target.astype("category")
+        return bunch
+
+    monkeypatch.setattr(datasets, "fetch_openml", fetch)
+    assert "4 columns of numbers and 1 of categories" in benchmark("Pima", "--methods", "tree", out=tmp_path).stderr
+    assert "OpenML cannot be reached" in benchmark("glass", out=tmp_path, code=2).stderr
+
+
+def test_a_paper_takes_its_own_data_sets_from_a_folder(tmp_path):
+    for name in ("Iris", "other"):
+        IRIS.to_csv(tmp_path / f"{name}.csv", index=False)
+    result = benchmark(tmp_path, "--paper", "bais", "--methods", "no-search", "--runs", 2, out=tmp_path / "out")
+    assert "Left out, for want of their files: wine" in result.stderr
+    assert results(tmp_path / "out")["dataset"].tolist() == ["iris"] * 2
+    assert "98.8" in (tmp_path / "out/report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["irs"], "no such file, folder or data set"),
+        (["--methods", "gapelms"], "did you mean gap-elm"),
+        (["--methods", "svm", "--against", "mlp"], "not being run"),
+        (["iris", "--paper", "neat"], "none of these is one of the paper's"),
+    ],
+)
+def test_bad_input_is_named_and_nothing_is_written(arguments, message, tmp_path):
+    assert message in benchmark(*arguments, out=tmp_path / "out", code=2).stderr
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_users_own_results_file_is_never_replaced(tmp_path):
+    (tmp_path / "results.csv").write_text("mine")
+    benchmark("iris", out=tmp_path, code=2)
+    assert (tmp_path / "results.csv").read_text() == "mine"
