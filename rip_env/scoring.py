@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neuro.jit import inline
-from neuro.lanes import Lanes, maximum, minimum, store
+from neuro.lanes import Lanes, maximum, store
 from rip_env.dynamics import State
 from rip_env.plant import DT, Plant
 from rip_env.task import EPISODE_STEPS, HOLD_STEPS, LIMIT, QUIET, error, in_band, shaped_error, stray
@@ -28,17 +28,14 @@ class Scores:
     peak_arm: NDArray[np.float64]  # rad
     stray: NDArray[np.float64]  # the furthest out over the last fifth; 1 is the edge of the hardware trials' band
     chatter: NDArray[np.float64]  # RMS change of the action from one step to the next
-    closest: NDArray[np.float64]  # the least error at any step
 
     @classmethod
     def of(cls, totals: NDArray[Any], arm_limit: float = np.inf) -> Self:
         """From what `store_tally` wrote, shaped (TALLIES, controllers, starts)."""
         table = totals.astype(np.float64)
         table[:, ~(table[0] + table[5] < LIMIT) | (table[5] > arm_limit)] = np.inf
-        cost, shaped, final_drop, final_power, unsettled, peak_arm, stray, changes, closest = table
-        return cls(
-            cost, shaped, final_drop, np.sqrt(final_power), unsettled, peak_arm, stray, np.sqrt(changes), closest
-        )
+        cost, shaped, final_drop, final_power, unsettled, peak_arm, stray, changes = table
+        return cls(cost, shaped, final_drop, np.sqrt(final_power), unsettled, peak_arm, stray, np.sqrt(changes))
 
     @property
     def solved(self) -> NDArray[np.bool_]:
@@ -62,7 +59,6 @@ class Tally(NamedTuple):
     peak_arm: Lanes
     stray: Lanes
     changes: Lanes
-    closest: Lanes
     action: Lanes  # the last one; it is not stored
 
 
@@ -71,7 +67,7 @@ TALLIES = len(Tally._fields) - 1
 
 @inline
 def new_tally(zero: Lanes) -> Tally:
-    return Tally(zero, zero, zero, zero, zero, zero, zero, zero, zero + LIMIT, zero)
+    return Tally(zero, zero, zero, zero, zero, zero, zero, zero, zero)
 
 
 @inline
@@ -96,7 +92,6 @@ def count_step(tally: Tally, plant: Plant, x: State, action: Lanes, t: int, fina
         maximum(tally.peak_arm, abs(x.theta)),
         furthest,
         tally.changes + change * change,
-        minimum(error(x), tally.closest),
         action,
     )
 
@@ -117,4 +112,3 @@ def store_tally(totals: NDArray[Any], lane: int, tally: Tally, steps: int) -> No
     store(totals, 5, lane, tally.peak_arm)
     store(totals, 6, lane, tally.stray)
     store(totals, 7, lane, tally.changes / steps)
-    store(totals, 8, lane, tally.closest)

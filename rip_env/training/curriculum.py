@@ -12,7 +12,7 @@ from rip_env.training.conditions import Conditions
 from rip_env.training.config import TrainingConfig
 from rip_env.training.objective import Objective
 
-EXPLORE = Objective(shaped=1.0, arm=3.0, scenario_share=0.8, closest=10.0)
+EXPLORE = Objective(shaped=1.0, arm=3.0, scenario_share=0.8)
 FINISH = Objective(shaped=0.0, arm=0.0, scenario_share=0.8)
 
 

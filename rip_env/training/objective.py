@@ -20,7 +20,6 @@ class Objective:
     shaped: float
     arm: float
     scenario_share: float
-    closest: float = 0.0
     chatter: float = 0.0
     reach: float = np.inf  # rad to the end stops
 
@@ -32,8 +31,6 @@ class Objective:
         each += self.shaped * scores.shaped + self.arm * overrun + 2 * dropped + scores.final_action
         if self.reach < np.inf:
             each += PER_RADIAN_NEAR_STOP * np.clip(scores.peak_arm - NEAR_STOP * self.reach, 0, 1)
-        if self.closest:
-            each += self.closest * scores.closest
         if self.chatter:
             each += self.chatter * scores.chatter
         total = self.scenario_share * each[:, :n_scenarios].mean(axis=1)
