@@ -16,7 +16,7 @@ import rip_env
 from rip_env.controllers.wiring import PLAIN
 from rip_env.training import curriculum
 
-SEEDS = range(100, 110)  # not those on which the results are reported
+SEEDS = range(100, 106)  # not those on which the results are reported
 # Settings, and weights of the cost before the polish.
 VARIANTS = {
     "nothing": ({}, {}),

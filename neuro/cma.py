@@ -37,6 +37,13 @@ class CMA:
         self._c_path = (4 + mu / n) / (n + 4 + 2 * mu / n)
         self._c_one = 2 / ((n + 1.3) ** 2 + mu)
         self._c_mu = min(1 - self._c_one, 2 * (mu - 1.75 + 1 / mu) / ((n + 2) ** 2 + mu))
+        worst = np.log(np.arange(samples, (samples + 1) // 2, -1)) - math.log((samples + 1) / 2)
+        limits = (  # on the negative weights; the last keeps the covariance positive definite
+            1 + self._c_one / self._c_mu,
+            1 + 2 * worst.sum() ** 2 / np.sum(worst**2) / (mu + 2),
+            (1 - self._c_one - self._c_mu) / (n * self._c_mu),
+        )
+        self._penalties = min(limits) * worst / worst.sum()  # the worst sample first
         self.forget()
 
     @property
@@ -55,20 +62,22 @@ class CMA:
 
     def tell(self, evaluation: Evaluation) -> None:
         if len(self.costs):
-            self._adapt(np.argsort(evaluation.cost[1:], kind="stable")[: len(self._weights)])
+            self._adapt(np.argsort(evaluation.cost[1:], kind="stable"))
         self.costs = evaluation.cost[:1]
 
-    def _adapt(self, best: NDArray[np.int64]) -> None:
-        n, steps = len(self.mean), self._steps[best]
+    def _adapt(self, order: NDArray[np.int64]) -> None:
+        best, worst = order[: len(self._weights)], order[::-1][: len(self._penalties)]
+        n, steps, bad = len(self.mean), self._steps[best], self._steps[worst]
+        penalties = self._penalties * n / np.sum(self._normal[worst] ** 2, axis=1)  # the active update
         shift = self._weights @ steps
         self.mean = self.mean + self._sigma * shift
         rates = np.array([[self._c_sigma], [self._c_path]])
         moves = np.array([self._weights @ self._normal[best], shift])
         self._paths = (1 - rates) * self._paths + np.sqrt(rates * (2 - rates) * self._mu) * moves
         self._covariance = (
-            (1 - self._c_one - self._c_mu) * self._covariance
+            (1 - self._c_one - self._c_mu * (1 - self._penalties.sum())) * self._covariance
             + self._c_one * np.outer(self._paths[1], self._paths[1])
-            + self._c_mu * (steps.T * self._weights) @ steps
+            + self._c_mu * ((steps.T * self._weights) @ steps - (bad.T * penalties) @ bad)
         )
         expected = math.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n * n))
         self._sigma *= math.exp(self._c_sigma / self._damping * (np.linalg.norm(self._paths[0]) / expected - 1))

@@ -28,10 +28,10 @@ class TrainingConfig:
     mirror: bool = True
     curriculum: bool = True  # False: the reported cost of the four scenarios throughout
     starts: Annotated[Count, Field(ge=8, le=4096)] = 16
-    episode_periods: Annotated[Finite, Field(ge=1, le=15)] = 2.0
+    episode_periods: Annotated[Finite, Field(ge=1, le=15)] = 1.7
     patience: Generations = 100  # in one of the four phases, before starting again
     random_generations: Generations = 80
-    polish_generations: Annotated[Natural, Field(le=1_000_000)] = 1000
+    polish_generations: Annotated[Natural, Field(le=1_000_000)] = 1400
     spare_nodes: Annotated[Natural, Field(le=100)] = 2  # added for the polish, if the connection limit allows
     attempts: Annotated[Count, Field(le=1000)] = 4  # a round; the best of them is polished
     rounds: Annotated[Count, Field(le=1000)] = 4  # at most
@@ -63,6 +63,7 @@ PRESETS = {
         input_gain=0.5,
         starts=32,
         episode_periods=3.5,
+        polish_generations=1000,
         hardware=True,
         rate_filter=RATE_FILTER,
         chatter=3.0,
