@@ -150,12 +150,13 @@ class Search:
     def _restart(self) -> None:
         self.attempt += 1
         if self.attempt % self.config.attempts == 0:
-            self.finished |= self.champions[-1].starts_solved >= GOOD_ENOUGH or self._round >= self.config.rounds
+            self.finished |= self._round >= self.config.rounds
         self._neat.restart()
         self._enter(0)
 
     def _enter(self, index: int) -> None:
-        if index == len(self.phases):
+        if index == len(self.phases):  # only now, or a round of stuck attempts could deliver an unpolished champion
+            self.finished |= self.champions[-1].starts_solved >= GOOD_ENOUGH
             self._restart()
             return
         self.phase_index, self.age = index, 0
