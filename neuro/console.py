@@ -40,7 +40,7 @@ def command() -> Iterator[None]:
     os.environ["MPLBACKEND"] = "agg"  # commands save pictures and open no window
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale cannot print is no crash
-    notice = "Compiling for this processor. It takes about half a minute, and only the first time."
+    notice = "Compiling for this processor. It can take half a minute, and only the first time."
     try:
         with on_first_compilation(lambda: say(notice)):
             yield

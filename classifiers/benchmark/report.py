@@ -13,7 +13,7 @@ from neuro.experiments.page import Section, box_plot, p_text
 from neuro.experiments.significance import LEVEL
 from neuro.plots import plain
 
-_MOST_PAIRS = 45  # shown; tests.csv has them all
+_MOST_PAIRS = 15  # shown; tests.csv has them all
 _MEANS = {
     "size": ("Model size", "Weights, a tree's nodes, or the numbers in the rows that are kept.", "{:,.0f}"),
     "fit_seconds": ("Fit time", "Seconds on one thread.", "{:.3f}"),
@@ -96,7 +96,7 @@ def _pairs(analysis: Analysis) -> list[Section]:
     text = (
         f"Wilcoxon's signed-rank test on each data set's mean difference, with Holm's correction for "
         f"{len(analysis.tests_across)} pairs. It takes six data sets to reach p < {LEVEL} even before the correction. "
-        "All pairs, on each data set too, are in tests.csv."
+        f"These are the {len(tests)} with the lowest p; all, on each data set too, are in tests.csv."
     )
     strong = pd.DataFrame(dict.fromkeys(table, tests["p_holm"] < LEVEL))
     return [Section("Tests across the data sets", text, table, strong)]
