@@ -12,8 +12,8 @@ from classifiers.table.options import Columns, Reading
 from classifiers.table.spelling import in_order, lookalikes
 from neuro.errors import InputError
 from neuro.io.files import PathLike
-from neuro.io.tables import Table
 from neuro.io.tables.numbers import number_or_nan
+from neuro.io.tables.table import Table
 
 _MOST_PROBLEMS = 8
 

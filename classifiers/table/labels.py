@@ -9,9 +9,8 @@ import pandas as pd
 
 from classifiers.table.spelling import lookalikes
 from neuro.errors import InputError
-from neuro.io.tables import Table
 from neuro.io.tables.numbers import number_or_nan
-from neuro.io.tables.table import listing
+from neuro.io.tables.table import Table, listing
 
 MAX_CLASSES = 1000
 _ANOTHER = "name the column of classes with --target"

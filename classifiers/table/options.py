@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from neuro.io.files import PathLike
-from neuro.io.tables import MISSING, Table, read_table
-from neuro.io.tables.table import cell_text
+from neuro.io.tables.numbers import MISSING
+from neuro.io.tables.read import read_table
+from neuro.io.tables.table import Table, cell_text
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from neuro.errors import InputError
 from neuro.io.files import PathLike
-from neuro.io.tables import Table, parse_numbers, read_numbers, read_table
+from neuro.io.tables.numbers import parse_numbers, read_numbers
+from neuro.io.tables.read import read_table
+from neuro.io.tables.table import Table
 from rip_env.identification.clock import in_order, time_unit
 from rip_env.identification.options import SECONDS, LogOptions
 

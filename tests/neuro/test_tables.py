@@ -13,7 +13,9 @@ from hypothesis import strategies as st
 
 from neuro import InputError
 from neuro.io.files import write_csv
-from neuro.io.tables import Table, read_numbers, read_table
+from neuro.io.tables.numbers import read_numbers
+from neuro.io.tables.read import read_table
+from neuro.io.tables.table import Table
 
 CLEAN = "size,mass,kind\n1.5,20,oak\n2.25,,elm\n-3,40,oak\n"
 SEMICOLONS = CLEAN.replace(",", ";")
