@@ -57,6 +57,7 @@ if __name__ == "__main__":
         runs = pd.DataFrame(Parallel(-1)(delayed(measure)(rig, name, seed) for seed in SEEDS))
         print(
             f"{name} | {runs.solved.sum()} | {runs.cost.median():.2f} ({runs.cost.max():.2f}) | "
-            f"{runs.unseen.min():.1%} | {runs.unseen_cost.median():.2f} | {runs.chatter.median():.1f} | {runs.seconds.mean():.0f}",
+            f"{runs.unseen.min():.1%} | {runs.unseen_cost.median():.2f} | "
+            f"{runs.chatter.median():.1f} | {runs.seconds.mean():.0f}",
             flush=True,
         )

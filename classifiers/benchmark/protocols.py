@@ -1,6 +1,5 @@
 """What a benchmark runs, and the three papers' experiments."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -18,11 +17,12 @@ class Protocol:
     against: str | None = None  # the method that every other is tested against; None tests all pairs
     mann_whitney: bool = False  # on each data set, in place of the t-test
     fewer_runs: Mapping[str, int] = field(default_factory=dict)  # by data set
-    slow_methods: Mapping[str, int] = field(default_factory=dict)  # these do one in so many runs
+    slow_methods: tuple[str, ...] = ()
+    slow_runs: Mapping[str, int] = field(default_factory=dict)  # theirs, by data set
     published: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # by column and data set
 
     def runs_of(self, dataset: str, method: str) -> int:
-        return math.ceil(self.fewer_runs.get(dataset, self.runs) / self.slow_methods.get(method, 1))
+        return (self.slow_runs if method in self.slow_methods else self.fewer_runs).get(dataset, self.runs)
 
 
 # Castro and Von Zuben, IEEE TNN 22(2), 2011, Tables V to VII.
@@ -63,8 +63,9 @@ PAPERS = {
         ("bais-paper", "boa", "clonal-ais", "random-search", "no-search", "bais", "bais-no-search", "random-forest"),
         runs=30,
         against="bais-paper",
-        fewer_runs={"soybean": 5, "segment": 5, "satellite": 2, "letter": 1},
-        slow_methods={"boa": 10, "clonal-ais": 10},
+        fewer_runs={"soybean": 3, "segment": 3, "satellite": 1, "letter": 1},
+        slow_methods=("boa", "clonal-ais"),
+        slow_runs=dict.fromkeys(_BAIS_TABLE, 1) | {"satellite": 0, "letter": 0},
         published={name: {key: row[i] for key, row in _BAIS_TABLE.items()} for i, name in enumerate(_BAIS_COLUMNS)},
     ),
     "gap-elm": Protocol(

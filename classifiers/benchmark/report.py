@@ -28,7 +28,7 @@ def summary(analysis: Analysis) -> pd.DataFrame:
     ranks = analysis.mean_ranks.sort_values(kind="stable")
     columns = {
         "mean rank": _text(ranks, "{:.2f}"),
-        "accuracy (%)": _text(100 * analysis.grid("accuracy").mean(skipna=False), "{:.2f}"),
+        "accuracy (%)": _text(100 * analysis.shared_means.mean(), "{:.2f}"),
         "median size": _text(analysis.grid("size").median(), "{:,.0f}"),
         "fit (s)": _text(analysis.grid("fit_seconds").mean(), "{:.3f}"),
     }
@@ -40,7 +40,8 @@ def sections(analysis: Analysis, datasets: Mapping[str, Dataset]) -> list[Sectio
     splits = f"{1 / protocol.test_share:.0f}-fold cross-validation" if protocol.folds else "shuffled splits"
     overview = (
         f"Every method gets the same stratified {splits}, with {protocol.test_share:.0%} of the rows for testing, and "
-        "preprocessing fitted to the training part. Ranks are over the runs that all methods have; 1 is best."
+        "preprocessing fitted to the training part. Ranks (1 is best) and this accuracy are over the runs that "
+        "all methods have."
     )
     if friedman is not None:
         overview += f" Friedman's test that all rank alike: p {'' if friedman < 0.001 else '= '}{p_text(friedman)}."

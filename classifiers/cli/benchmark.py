@@ -90,7 +90,7 @@ def _protocol(paper: str | None, methods: list[str] | None, runs: int | None, ag
     if against and reference not in names:
         raise InputError(f"--against is {against}, which is not being run; add it to --methods")
     protocol = dataclasses.replace(protocol, methods=names, against=reference if reference in names else None)
-    return dataclasses.replace(protocol, runs=runs, fewer_runs={}, slow_methods={}) if runs else protocol
+    return dataclasses.replace(protocol, runs=runs, fewer_runs={}, slow_runs={}) if runs else protocol
 
 
 def _load(sources: "Sources", columns: "Columns", reading: "Reading") -> dict[str, "Dataset"]:
