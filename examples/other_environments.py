@@ -1,10 +1,15 @@
-"""NEAT-DBM on Gymnasium's own tasks, tested on episodes that training never saw."""
+"""NEAT-DBM on Gymnasium's own tasks, tested on episodes that training never saw.
+
+python examples/other_environments.py [ID ...]
+"""
+
+import sys
 
 import gymnasium
 
 import rip_env
 
-for name in ("CartPole-v1", "Acrobot-v1"):
+for name in sys.argv[1:] or ["CartPole-v1", "Acrobot-v1"]:
     result = rip_env.evolve_policy(name, seed=0, episodes=2)
 
     env, policy, total = gymnasium.make(name), result.policy, 0.0

@@ -35,12 +35,6 @@ def evolved(run_folder):
     return rip_env.evolve_controller(seed=11, config=config, out=run_folder)
 
 
-@pytest.fixture(scope="session")
-def robust():
-    config = {"attempts": 2, "random_generations": 60, "polish_generations": 150}
-    return rip_env.evolve_controller(seed=11, preset="robust", config=config)
-
-
 @pytest.fixture(autouse=True)
 def close_figures():
     yield

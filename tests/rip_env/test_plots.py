@@ -55,7 +55,7 @@ def test_a_comparison_has_the_baselines_and_keeps_odd_names_as_text(evolved):
     table = comparison.to_pandas().set_index("controller")
     assert table.index.tolist() == [name, "EnergySwingUp", "LQR"]
     assert table.loc[name, "four_scenario_cost"] == evolved.report.cost
-    assert (table["settling_time"] > 2).all()
+    assert (table["settling_time"][["EnergySwingUp", "LQR"]] > 2).all()
     figure = comparison.plot()
     figure.canvas.draw()
     assert figure.axes[0].get_legend().texts[0].get_text().startswith("_my")

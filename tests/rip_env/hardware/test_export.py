@@ -34,6 +34,7 @@ float step(float arm, float pendulum) { return rip_controller_step(&state, arm, 
 #endif
 """
 RIG = rip_env.load_rig()
+ROBUST = Controller.load(Path(__file__).parents[2] / "data/formats/1/robust")
 pytestmark = pytest.mark.skipif(
     not (shutil.which("cc") and shutil.which("c++")), reason="it needs a C and C++ compiler"
 )
@@ -125,10 +126,10 @@ def test_a_name_cannot_leave_its_comment(name, tmp_path):
     assert not set(named[0][2:]) & set("*/\\?")
 
 
-def test_it_swings_up_and_holds_in_closed_loop_on_simulated_hardware(robust, tmp_path):
-    firmware = Firmware(robust.controller, tmp_path)
+def test_it_swings_up_and_holds_in_closed_loop_on_simulated_hardware(tmp_path):
+    firmware = Firmware(ROBUST, tmp_path)
     for seed in range(3):
-        ours, python = (rip_env.simulate(c, RIG, seed=seed, realism="hardware") for c in (firmware, robust.controller))
+        ours, python = (rip_env.simulate(c, ROBUST.rig, seed=seed, realism="hardware") for c in (firmware, ROBUST))
         assert ours.complete and np.cos(ours.states[-200:, 1]).min() > np.cos(0.1)
         np.testing.assert_allclose(ours.volts[:20], python.volts[:20], atol=1e-3)
 
@@ -182,15 +183,15 @@ def test_the_arduino_sketch_drives_a_mock_board(tmp_path):
     np.testing.assert_allclose(duties * 12 / 255, [*expected, 0, 0], atol=0.03)
 
 
-def test_the_command_warns_of_a_controller_that_was_not_evolved_for_hardware(evolved, robust, tmp_path):
-    for name, result in {"ideal": evolved, "robust": robust}.items():
-        result.controller.save(tmp_path / "c.json")
+def test_the_command_warns_of_a_controller_that_was_not_evolved_for_hardware(tmp_path):
+    for name, controller in {"ideal": dataclasses.replace(ROBUST, rate_filter=None), "robust": ROBUST}.items():
+        controller.save(tmp_path / "c.json")
         outcome = CliRunner().invoke(app, ["export", str(tmp_path / "c.json"), "--out", str(tmp_path / f"{name}.h")])
         assert outcome.exit_code == 0 and "Hardware trials held" in outcome.stdout
         assert ("exact rates" in outcome.stderr) == (name == "ideal")
         assert "rip_controller_step" in (tmp_path / f"{name}.h").read_text()
     refused = CliRunner().invoke(app, ["export", str(tmp_path / "c.json"), "--out", str(tmp_path / "c.json")])
-    assert refused.exit_code == 2 and Controller.load(tmp_path / "c.json") == robust.controller
+    assert refused.exit_code == 2 and Controller.load(tmp_path / "c.json") == ROBUST
 
 
 def test_a_weight_that_would_overflow_is_refused(tmp_path):

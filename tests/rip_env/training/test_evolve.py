@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from neuro.checkpoint import CHECKPOINT
+from neuro.config import override
 from neuro.network import Network, Networks, Node
 from neuro.threads import Threads
 from rip_env import Controller, InputError, evolve_controller, load_rig
@@ -19,7 +20,7 @@ SHORT = {
     "attempts": 2,
     "random_generations": 24,
     "polish_generations": 12,
-    "patience": 20,
+    "patience": 60,
     "neat": {"population": 40},
 }
 
@@ -64,12 +65,21 @@ def test_the_seed_alone_decides():
     pd.testing.assert_frame_equal(one.history, two.history)
 
 
+def first_polish(preset, config):
+    """The generation at which it starts, which depends on luck."""
+    with Threads() as threads:
+        search = Search(load_rig(), override(PRESETS[preset], config, "the test"), 0, threads)
+        search.loop.run(3000, stop=lambda _: search.phase.name == "polish", callbacks=[search._after_generation])
+    assert search.phase.name == "polish"
+    return search.loop.generation
+
+
 @pytest.mark.parametrize(("preset", "config"), [("default", SHORT), ("robust", SHORT), ("paper", {})])
 def test_resuming_in_every_phase_ends_where_an_unbroken_run_does(tmp_path, no_plots, preset, config):
-    whole = evolve_controller(preset=preset, generations=120, config=config, out=tmp_path / "whole")
-    assert preset == "paper" or "polish" in set(whole.history["phase"])
+    last = 60 if preset == "paper" else first_polish(preset, config) + 15
+    evolve_controller(preset=preset, generations=last, config=config, out=tmp_path / "whole")
     evolve_controller(preset=preset, generations=1, config=config, out=tmp_path / "parts")
-    for generations in range(10, 121, 11):
+    for generations in sorted((last // 5, last // 2, last - 25, last - 9, last)):
         evolve_controller(generations=generations, out=tmp_path / "parts", resume=True)
     for name in ("controller.json", "history.csv", "champions.json"):
         assert (tmp_path / "parts" / name).read_text() == (tmp_path / "whole" / name).read_text()
