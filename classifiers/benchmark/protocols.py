@@ -50,7 +50,7 @@ PAPERS = {
     "neat": Protocol(
         "NEAT against NEAT-DBM",
         ("australian", "german", "segment", "phoneme", "page-blocks", "twonorm"),
-        (*DBM_SWEEP, "neat", *RIVALS),
+        (*DBM_SWEEP, *RIVALS),
         runs=10,
         test_share=0.1,
         folds=True,
@@ -60,7 +60,7 @@ PAPERS = {
     "bais": Protocol(
         "BAIS against other searches",
         tuple(_BAIS_TABLE),
-        ("bais-paper", "boa", "clonal-ais", "random-search", "no-search", "bais", "bais-no-search", "random-forest"),
+        ("bais-paper", "boa", "clonal-ais", "random-search", "no-search"),
         runs=30,
         against="bais-paper",
         fewer_runs={"soybean": 3, "segment": 3, "satellite": 1, "letter": 1},
