@@ -1,6 +1,7 @@
 """Data sets from files, from folders, and by name."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Sequence
 from http.client import HTTPException
@@ -92,7 +93,9 @@ def _fetch(name: str) -> Any:
     number = OPENML.get(name) or int(name.removeprefix("openml:"))
     try:
         target = _TARGETS.get(number, "default-target")
-        return datasets.fetch_openml(data_id=number, target_column=target, as_frame=True, n_retries=1)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "A network error")  # the error below says it better
+            return datasets.fetch_openml(data_id=number, target_column=target, as_frame=True, n_retries=1)
     except (OSError, HTTPException) as error:
         raise InputError(
             f"{name}: it is not in scikit-learn's cache, and OpenML cannot be reached ({error}). Connect to the "
