@@ -63,9 +63,9 @@ PAPERS = {
         ("bais-paper", "boa", "clonal-ais", "random-search", "no-search"),
         runs=30,
         against="bais-paper",
-        fewer_runs={"soybean": 3, "segment": 3, "satellite": 1, "letter": 1},
+        fewer_runs={"soybean": 10, "segment": 10, "satellite": 10, "letter": 2},
         slow_methods=("boa", "clonal-ais"),
-        slow_runs=dict.fromkeys(_BAIS_TABLE, 1) | {"satellite": 0, "letter": 0},
+        slow_runs=dict.fromkeys(_BAIS_TABLE, 5) | dict.fromkeys(("soybean", "segment", "satellite", "letter"), 1),
         published={name: {key: row[i] for key, row in _BAIS_TABLE.items()} for i, name in enumerate(_BAIS_COLUMNS)},
     ),
     "gap-elm": Protocol(

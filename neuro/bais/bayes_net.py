@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from neuro.bais.k2 import climb
+from neuro.bais.k2 import Sample, climb
 
 
 @dataclass(frozen=True)
@@ -18,11 +18,11 @@ class BayesNet:
 
     @classmethod
     def learn(cls, data: NDArray[np.int64], values: int, max_parents: int) -> Self:
-        data = np.array(data, np.int64, order="C")
+        data = np.array(data, np.int64)
         if data.min() < 0 or data.max() >= values:  # the kernels check no bounds
             raise ValueError(f"a gene is out of range 0 to {values - 1}")
         edges = np.zeros((data.shape[1],) * 2, bool)
-        climb(data, values, max_parents, edges)
+        climb(Sample.of(data, values, max_parents), max_parents, edges)
         return cls(data, values, edges)
 
     def sample(self, count: int, rng: np.random.Generator) -> NDArray[np.int64]:

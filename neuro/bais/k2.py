@@ -1,83 +1,123 @@
 """The K2 score of a Bayesian network, and hill climbing on it. `edges[i, j]` is true where i is a parent of j."""
 
 import math
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neuro.jit import helper, kernel
+from neuro.jit import helper, inline, kernel
+
+Integers = NDArray[np.int64]
 
 
-@kernel
-def family_score(data: NDArray[np.int64], values: int, edges: NDArray[np.bool_], child: int) -> float:
+class Sample(NamedTuple):
+    """The rows that are learned from, with room to count them."""
+
+    genes: Integers  # (genes, rows), each from 0 to values − 1
+    values: int
+    log_factorials: NDArray[np.float64]
+    cells: Integers  # each row's place in `counts`
+    counts: Integers  # N_jk
+
+    @classmethod
+    def of(cls, data: Integers, values: int, max_parents: int) -> Self:
+        log_factorials = np.array([math.lgamma(n + 1) for n in range(len(data) + values)])
+        room = np.zeros(len(data), np.int64), np.zeros(values ** (max_parents + 1), np.int64)
+        return cls(np.ascontiguousarray(data.T, np.int64), values, log_factorials, *room)
+
+
+@inline
+def family_score(sample: Sample, child: int, parents: Integers) -> float:
     """Σ over the parents' configurations j of log[(r − 1)! / (N_j + r − 1)! · Π_k N_jk!], with r = `values`."""
-    configuration, size = np.zeros(len(data), np.int64), 1
-    for parent in range(len(edges)):
-        if edges[parent, child]:
-            for row in range(len(data)):
-                configuration[row] += size * data[row, parent]
-            size *= values
-    counts = np.zeros(size * values, np.int64)
-    for row in range(len(data)):
-        counts[configuration[row] * values + data[row, child]] += 1
+    genes, values, log_factorials, cells, counts = sample
+    for row in range(len(cells)):
+        cells[row] = genes[child, row]
+    size = values
+    for parent in parents:
+        for row in range(len(cells)):
+            cells[row] += size * genes[parent, row]
+        size *= values
+    for cell in range(size):
+        counts[cell] = 0
+    for cell in cells:
+        counts[cell] += 1
     score = 0.0
-    for j in range(size):
+    for first in range(0, size, values):
         total = 0
-        for k in range(j * values, (j + 1) * values):
-            total += counts[k]
-            score += math.lgamma(counts[k] + 1.0)
-        score += math.lgamma(float(values)) - math.lgamma(float(total + values))
+        for cell in range(first, first + values):
+            total += counts[cell]
+            score += log_factorials[counts[cell]]
+        score += log_factorials[values - 1] - log_factorials[total + values - 1]
     return score
 
 
-@helper
-def _leads_to(edges: NDArray[np.bool_], start: int, goal: int) -> bool:
-    """By a path other than the edge start → goal itself."""
-    seen, stack = np.zeros(len(edges), np.int64), np.zeros(len(edges) + 1, np.int64)
-    stack[0], depth = start, 1
-    while depth:
+@inline
+def _toggle(parents: Integers, parent: int, result: Integers) -> int:
+    """Copy `parents` to `result`, without `parent` if it is there and else with it. Returns how many that makes."""
+    count = 0
+    for other in parents:
+        if other != parent:
+            result[count] = other
+            count += 1
+    if count < len(parents):
+        return count
+    result[count] = parent
+    return count + 1
+
+
+@inline
+def _leads_to(parents: Integers, degrees: Integers, start: int, goal: int, seen: Integers, stack: Integers) -> bool:
+    """By a path other than the edge start → goal itself. The search goes up from `goal`, since parents are few."""
+    for node in range(len(seen)):
+        seen[node] = 0
+    stack[0], depth = goal, 1
+    while depth and not seen[start]:
         depth -= 1
         node = stack[depth]
-        for child in range(len(edges)):
-            if edges[node, child] and not seen[child] and not (node == start and child == goal):
-                seen[child], stack[depth] = 1, child
+        for parent in parents[node, : degrees[node]]:
+            if not seen[parent] and not (parent == start and node == goal):
+                seen[parent], stack[depth] = 1, parent
                 depth += 1
-    return seen[goal] == 1
+    return seen[start] == 1
 
 
 @helper
-def _update_gains(
-    data: NDArray[np.int64], values: int, edges: NDArray[np.bool_], child: int, room: bool, gains: NDArray[np.float64]
-) -> None:
-    """What toggling each edge into `child` would add to the score. Without `room`, none can be added."""
-    now = family_score(data, values, edges, child)
-    for parent in range(len(edges)):
-        gains[parent, child] = -np.inf
-        if parent != child and (room or edges[parent, child]):
-            edges[parent, child] = not edges[parent, child]
-            gains[parent, child] = family_score(data, values, edges, child) - now
-            edges[parent, child] = not edges[parent, child]
+def _update_gains(sample: Sample, child: int, parents: Integers, max_parents: int, gains: NDArray[np.float64]) -> None:
+    """What toggling each edge into `child` would add to the score."""
+    now, changed = family_score(sample, child, parents), np.zeros(max_parents + 1, np.int64)
+    for parent in range(len(gains)):
+        count = _toggle(parents, parent, changed)
+        allowed = parent != child and count <= max_parents
+        gains[parent, child] = family_score(sample, child, changed[:count]) - now if allowed else -np.inf
 
 
 @kernel
-def climb(data: NDArray[np.int64], values: int, max_parents: int, edges: NDArray[np.bool_]) -> None:
+def climb(sample: Sample, max_parents: int, edges: NDArray[np.bool_]) -> None:
     """From empty `edges`, make the best addition, deletion or reversal until none raises the score."""
     n = len(edges)
-    gains, parents = np.zeros(n * n).reshape((n, n)), np.zeros(n, np.int64)
+    gains, degrees = np.zeros(n * n).reshape((n, n)), np.zeros(n, np.int64)
+    parents = np.zeros(n * (max_parents + 1), np.int64).reshape((n, max_parents + 1))
+    seen, stack = np.zeros(n, np.int64), np.zeros(n, np.int64)
     for child in range(n):
-        _update_gains(data, values, edges, child, max_parents > 0, gains)
+        _update_gains(sample, child, parents[child, :0], max_parents, gains)
     while True:
         best, a, b, reverse = 1e-9, -1, -1, False
         for i in range(n):
             for j in range(n):
-                if gains[i, j] > best and (edges[i, j] or not (edges[j, i] or _leads_to(edges, j, i))):
-                    best, a, b, reverse = gains[i, j], i, j, False
-                if edges[i, j] and gains[i, j] + gains[j, i] > best and not _leads_to(edges, i, j):
-                    best, a, b, reverse = gains[i, j] + gains[j, i], i, j, True
+                gain = gains[i, j]
+                if not edges[i, j]:
+                    if gain > best and not edges[j, i] and not _leads_to(parents, degrees, j, i, seen, stack):
+                        best, a, b, reverse = gain, i, j, False
+                    continue
+                if gain > best:
+                    best, a, b, reverse = gain, i, j, False
+                if gain + gains[j, i] > best and not _leads_to(parents, degrees, i, j, seen, stack):
+                    best, a, b, reverse = gain + gains[j, i], i, j, True
         if a < 0:
             return
         for move in range(2 if reverse else 1):
             parent, child = (b, a) if move else (a, b)
             edges[parent, child] = not edges[parent, child]
-            parents[child] += 1 if edges[parent, child] else -1
-            _update_gains(data, values, edges, child, parents[child] < max_parents, gains)
+            degrees[child] = _toggle(parents[child, : degrees[child]], parent, parents[child])
+            _update_gains(sample, child, parents[child, : degrees[child]], max_parents, gains)

@@ -1,6 +1,7 @@
 import itertools
 import math
 
+import numba
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,12 +10,21 @@ from hypothesis import strategies as st
 from neuro import Evaluation, Loop
 from neuro.bais import BAIS, BAISConfig
 from neuro.bais.bayes_net import BayesNet
-from neuro.bais.k2 import family_score
+from neuro.bais.k2 import Sample, family_score
 from neuro.bais.suppression import suppress
 
 
+def family(data, values, child, parents):
+    """K2 straight from its formula."""
+    score = 0.0
+    for row in np.unique(data[:, parents], axis=0):
+        counts = np.bincount(data[(data[:, parents] == row).all(axis=1), child])
+        score += math.lgamma(values) - math.lgamma(counts.sum() + values) + sum(map(math.lgamma, counts + 1))
+    return score
+
+
 def score(data, values, edges):
-    return sum(family_score(data, values, edges, child) for child in range(len(edges)))
+    return sum(family(data, values, child, np.flatnonzero(column)) for child, column in enumerate(edges.T))
 
 
 def acyclic(edges):
@@ -22,11 +32,15 @@ def acyclic(edges):
 
 
 def test_k2_matches_values_worked_by_hand():
-    data, edges = np.array([[0, 0], [0, 0], [0, 1], [1, 1], [1, 1]]), np.zeros((2, 2), bool)
-    assert math.exp(family_score(data, 2, edges, 1)) == pytest.approx(2 * 6 / 720)  # 1!/6! · 2! · 3!
-    assert math.exp(family_score(data, 3, edges, 1)) == pytest.approx(2 * 2 * 6 / 5040)  # 2!/7! · 2! · 3! · 0!
-    edges[0, 1] = True
-    assert math.exp(family_score(data, 2, edges, 1)) == pytest.approx(2 / 24 * 2 / 6)  # (1!/4! · 2!)(1!/3! · 2!)
+    data = np.array([[0, 0], [0, 0], [0, 1], [1, 1], [1, 1]])
+    compiled = numba.njit(lambda sample, parents: family_score(sample, 1, parents))
+    for values, parents, expected in (
+        (2, [], 2 * 6 / 720),  # 1!/6! · 2! · 3!
+        (3, [], 2 * 2 * 6 / 5040),  # 2!/7! · 2! · 3! · 0!
+        (2, [0], 2 / 24 * 2 / 6),  # (1!/4! · 2!)(1!/3! · 2!)
+    ):
+        assert math.exp(compiled(Sample.of(data, values, 1), np.array(parents, np.int64))) == pytest.approx(expected)
+        assert math.exp(family(data, values, 1, parents)) == pytest.approx(expected)
 
 
 def planted(rows, rng):
@@ -52,12 +66,13 @@ def test_climbing_ends_on_a_legal_graph_that_no_move_improves(seed, rows, max_pa
     data = planted(rows, np.random.default_rng(seed))
     edges = BayesNet.learn(data, 3, max_parents).edges
     assert acyclic(edges) and edges.sum(axis=0).max() <= max_parents
+    reached = score(data, 3, edges)
     for (i, j), reverse in itertools.product(itertools.permutations(range(6), 2), (False, True)):
         moved = edges.copy()
         moved[i, j] ^= True
         moved[j, i] |= reverse and edges[i, j]
         if acyclic(moved) and moved.sum(axis=0).max() <= max_parents:
-            assert score(data, 3, moved) < score(data, 3, edges) + 1e-8
+            assert score(data, 3, moved) < reached + 1e-8
 
 
 def test_suppression_drops_the_less_fit_of_a_close_pair_down_to_the_floor():
