@@ -12,6 +12,7 @@ from classifiers.bais.ramps import Ramps
 from classifiers.base import Classifier
 from classifiers.scaling import Scaling
 from neuro.config import parse, to_dict
+from neuro.errors import InputError
 from neuro.network import Network
 
 _ESTIMATORS = ("NEATClassifier", "BAISClassifier", "GAPELMClassifier", "ELMClassifier", "OPELMClassifier")
@@ -29,10 +30,16 @@ _CODECS: dict[str, Any] = {
 
 
 def to_state(estimator: Classifier) -> dict[str, Any]:
+    kind = type(estimator)
+    if kind.__name__ not in _ESTIMATORS:
+        raise InputError(f"a {kind.__name__} cannot be saved without pickle; use one of {', '.join(_ESTIMATORS)}")
+    parameters = {k: v.item() if isinstance(v, np.generic) else v for k, v in estimator.get_params().items()}
+    if isinstance(parameters["random_state"], np.random.RandomState):
+        parameters["random_state"] = None  # the fit has moved it on, so it would not give this model again
     learned = {name: getattr(estimator, name) for name in (*_COMMON, *estimator._stored) if hasattr(estimator, name)}
     return {
-        "kind": type(estimator).__name__,
-        "parameters": {k: v.item() if isinstance(v, np.generic) else v for k, v in estimator.get_params().items()},
+        "kind": kind.__name__,
+        "parameters": parameters,
         "learned": {name: _CODECS[name][0](value) if name in _CODECS else value for name, value in learned.items()},
     }
 

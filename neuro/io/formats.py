@@ -40,6 +40,8 @@ class Format:
         arrays: list[np.ndarray] = []
 
         def refer(array: np.ndarray) -> dict[str, str]:
+            if not isinstance(array, np.ndarray) or array.dtype.hasobject:  # NumPy would pickle it
+                raise TypeError(f"{array!r:.60} is neither a JSON value nor an array of numbers")
             arrays.append(array)
             return {"$array": f"arr_{len(arrays) - 1}"}
 

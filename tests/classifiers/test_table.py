@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.tree import DecisionTreeClassifier
 
 from classifiers import GAPELMClassifier
 from classifiers.table import Columns, Encoder, Reading, TableModel, load_dataset
@@ -141,6 +142,22 @@ def test_a_saved_model_predicts_the_same_from_a_file_or_a_frame(model, tmp_path)
     assert expected["prediction"].tolist() == trees()["kind"].tolist()
     found = TableModel.load(tmp_path / "m").predict(typed, probabilities=True)
     pd.testing.assert_frame_equal(found, expected.reset_index(drop=True)[::-1])
+
+
+def test_a_model_seeded_by_a_generator_is_saved_without_pickle(tmp_path):
+    fitted = TableModel.fit(load_dataset(trees()), GAPELMClassifier(random_state=np.random.RandomState(0)))
+    fitted.save(tmp_path / "m")
+    pd.testing.assert_frame_equal(
+        *(each.predict(trees(), probabilities=True) for each in (fitted, TableModel.load(tmp_path / "m")))
+    )
+
+
+def test_another_librarys_classifier_predicts_but_is_not_saved(tmp_path):
+    fitted = TableModel.fit(load_dataset(trees()), DecisionTreeClassifier())
+    assert fitted.predict(trees())["prediction"].tolist() == trees()["kind"].tolist()
+    with pytest.raises(InputError, match="DecisionTreeClassifier cannot be saved"):
+        fitted.save(tmp_path / "m")
+    assert not list(tmp_path.iterdir())
 
 
 def test_new_spellings_are_matched_and_new_categories_noted(model):
