@@ -2,7 +2,7 @@
 
 python benchmarks/identify.py [--seeds 3] [--real FOLDER] [RIG ...]
 
-The logs and the errors come from the equations below and SciPy's integrator, not from the package's own.
+The logs and the errors come from equations.py and SciPy's integrator, not from the package's own.
 """
 
 import argparse
@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import tomli_w
+from equations import mismatch, slope
 from scipy.integrate import odeint
 from scipy.signal import savgol_filter
 
@@ -31,23 +32,6 @@ WRONG = {
     "pendulum": ("mass", "center_of_mass", "inertia_about_com", "damping"),
     "motor": ("resistance",),
 }
-
-
-def slope(x, _, rig: Rig, volts):
-    """Dry friction is a tanh here, which is not the package's form."""
-    arm, pendulum, motor = rig.arm, rig.pendulum, rig.motor
-    theta, alpha, theta_dot, alpha_dot = x
-    m, r, length, s, c = pendulum.mass, arm.length, pendulum.center_of_mass, np.sin(alpha), np.cos(alpha)
-    B, C = pendulum.inertia_about_com + m * length**2, m * r * length
-    A = arm.inertia_about_axis + m * r**2 + B * s * s
-    current = (volts - motor.gear_ratio * motor.back_emf_constant * theta_dot) / motor.resistance
-    first = motor.efficiency * motor.gear_ratio * motor.torque_constant * current - arm.damping * theta_dot
-    first -= arm.spring * theta + arm.friction * np.tanh(theta_dot / 0.05)
-    first -= 2 * B * s * c * theta_dot * alpha_dot + C * s * alpha_dot**2
-    second = m * 9.81 * length * s - pendulum.damping * alpha_dot + B * s * c * theta_dot**2
-    second -= pendulum.friction * np.tanh(alpha_dot / 0.05)
-    determinant = A * B - (C * c) ** 2
-    return theta_dot, alpha_dot, (B * first + C * c * second) / determinant, (C * c * first + A * second) / determinant
 
 
 def record(rig: Rig, excitation: str, rate: int, rng: np.random.Generator) -> tuple[pd.DataFrame, np.ndarray]:
@@ -94,11 +78,8 @@ def identify(log: Path, start: object, out: Path, *flags: str) -> tuple[Rig | No
 
 
 def acceleration_error(rig: Rig | None, truth: Rig, states: np.ndarray, volts: np.ndarray) -> float:
-    """The worse joint's RMS error, in percent of its RMS acceleration."""
-    if rig is None:
-        return np.inf
-    found, true = (np.array(slope(states, 0, each, volts)[2:]) for each in (rig, truth))
-    return 100 * (np.linalg.norm(found - true, axis=1) / np.linalg.norm(true, axis=1)).max()
+    """In percent; infinite for a log that was refused."""
+    return np.inf if rig is None else 100 * mismatch(rig, truth, states, volts)
 
 
 def simulated(truth: Rig, excitation: str, rate: int, seed: int, folder: Path) -> dict[str, object]:

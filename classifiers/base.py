@@ -1,8 +1,6 @@
-"""What the five estimators share: scikit-learn's contract, input scaling and limits."""
+"""What the five estimators share: scikit-learn's contract and input scaling."""
 
-import numbers
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -14,33 +12,15 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import ThreadpoolController
 
+from classifiers.limits import MAX_CLASSES, check_cells
 from classifiers.scaling import Scaling
+from neuro.config import choose
 from neuro.threads import MAX_THREADS, Threads
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-T = TypeVar("T")
-MAX_CELLS = 200_000_000  # rows × columns, or rows × classes or neurons
-MAX_CLASSES = 1_000
 _BLAS = ThreadpoolController()
-
-
-def choose(name: str, value: object, choices: Mapping[str, T]) -> T:
-    if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} is {value!r}; choose from {', '.join(choices)}")
-    return choices[value]
-
-
-def whole(name: str, value: Any, low: int, high: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
-        raise ValueError(f"{name} is {value!r}; give a whole number from {low} to {high:,}")
-    return int(value)
-
-
-def check_cells(rows: int, columns: int, what: str) -> None:
-    if rows * columns > MAX_CELLS:
-        raise ValueError(f"{rows:,} rows × {columns:,} {what} is over the limit of {MAX_CELLS:,}; use fewer of either")
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -48,8 +28,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     _stored: tuple[str, ...] = ()  # learned attributes, besides those set here, that a model file holds
 
-    def _compresses_tails(self) -> bool:
-        return getattr(self, "preset", None) == "default"
+    @property
+    def _preset(self) -> str:
+        """An estimator that has no presets is as in its paper."""
+        return choose("preset", getattr(self, "preset", "paper"), ("default", "paper"))
 
     def _learn(self, X: NDArray[np.float64], y: NDArray[np.intp], rng: np.random.Generator, threads: Threads) -> None:
         raise NotImplementedError
@@ -77,7 +59,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         check_cells(len(codes), inputs.shape[1], "columns")
         check_cells(len(codes), len(self.classes_), "classes")
         inputs = _dense(inputs)
-        scaling = Scaling.fit(inputs, self._compresses_tails())
+        scaling = Scaling.fit(inputs, compress_tails=self._preset == "default")
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**32, size=4, dtype=np.uint32))
         n_threads = min(effective_n_jobs(getattr(self, "n_jobs", 1)), MAX_THREADS)
         # BLAS stays on one thread, so that a model does not depend on the cores.

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from neuro.vectors import VectorOptimizer
 
+__all__ = ["Clonal"]
+
 _RATES = 0.1, 0.5  # of mutation for each gene, in clones of the best antibody and of the worst
 
 

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from neuro.protocol import Evaluation
 
+__all__ = ["CMA"]
+
 _LARGEST_SIGMA = 1e6
 _STATE = ("mean", "costs", "_sigma", "_covariance", "_paths")
 

@@ -4,7 +4,7 @@ import dataclasses
 import difflib
 import functools
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
@@ -51,6 +51,14 @@ def override(config: T, changes: Mapping[str, Any], source: object) -> T:
         return new
 
     return parse(type(config), merge(to_dict(config), changes), source)
+
+
+def choose(what: str, value: object, options: Collection[str]) -> str:
+    """The option that `value` names, in any letter case."""
+    name = str(value).strip().lower()
+    if name not in options:
+        raise InputError(f"{what} is {value!r:.60}; choose from {', '.join(options)}")
+    return name
 
 
 def to_dict(config: Any) -> dict[str, Any]:

@@ -19,6 +19,10 @@ results = Console(markup=False, highlight=False, emoji=False)
 messages = Console(stderr=True, markup=False, highlight=False, emoji=False)
 
 
+def show(text: str) -> None:
+    results.print(text, soft_wrap=True)
+
+
 def say(text: str, style: str | None = None) -> None:
     messages.print(text, style=style, soft_wrap=True)
 

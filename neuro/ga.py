@@ -11,6 +11,8 @@ from neuro.config import CHECKED, Count, Share
 from neuro.errors import InputError
 from neuro.vectors import VectorOptimizer
 
+__all__ = ["GA", "GAConfig"]
+
 
 @dataclass(frozen=True, config=CHECKED)
 class GAConfig:

@@ -7,6 +7,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from neuro.config import choose
 from neuro.errors import InputError
 from rip_env import signals
 from rip_env.hardware.realism import RealismLike, load_realism
@@ -57,9 +58,9 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
     ) -> None:
         self.rig = load_rig(rig)
         self.scenario = check_scenario(scenario)
-        self.render_mode = render_mode and signals.choose("render_mode", render_mode, self.metadata["render_modes"])
+        self.render_mode = render_mode and choose("render_mode", render_mode, self.metadata["render_modes"])
         self._rows = signals.observation_rows(observation)
-        self._reward = signals.choose("reward", reward, signals.REWARDS)
+        self._reward = choose("reward", reward, signals.REWARDS)
         self._display = Display(self.rig)
         self._steps = 0
         self.observation_space = signals.observation_space(self._rows)

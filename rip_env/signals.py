@@ -1,12 +1,12 @@
 """What an agent observes and is rewarded with, read from a simulator's table."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box, Space
 from numpy.typing import ArrayLike, NDArray
 
+from neuro.config import choose
 from neuro.errors import InputError
 from rip_env.simulator import ARM, ARM_RATE, COS, COST, PENDULUM_RATE, SHAPED_ERROR, SIN, WRAPPED
 from rip_env.task import LIMIT
@@ -18,13 +18,6 @@ OBSERVATIONS = {
 }
 REWARDS = ("shaped", "paper")
 _BOUNDS = {SIN: 1.0, COS: 1.0, WRAPPED: np.pi}
-
-
-def choose(what: str, value: object, options: Iterable[str]) -> str:
-    name = str(value).strip().lower()
-    if name not in options:
-        raise InputError(f"unknown {what} {value!r}; choose from {', '.join(options)}")
-    return name
 
 
 def observation_rows(observation: str) -> NDArray[np.int64]:

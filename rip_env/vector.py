@@ -10,6 +10,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
+from neuro.config import choose
 from neuro.errors import InputError
 from rip_env import signals
 from rip_env.env import RotaryPendulumEnv, chosen_start
@@ -26,7 +27,7 @@ Mask = NDArray[np.bool_]
 def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
     modes = {item.value.lower(): item for item in AutoresetMode}
     name = str(getattr(mode, "value", mode)).replace("_", "").replace("-", "")
-    return modes[signals.choose("autoreset_mode", name, modes)]
+    return modes[choose("autoreset_mode", name, modes)]
 
 
 class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
@@ -49,7 +50,7 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         if not 1 <= num_envs <= MAX_ENVS:
             raise InputError(f"num_envs is {num_envs}; give a number from 1 to {MAX_ENVS:,}")
         self.num_envs, self.rig, self.scenario = num_envs, load_rig(rig), check_scenario(scenario)
-        self.render_mode = render_mode and signals.choose("render_mode", render_mode, self.metadata["render_modes"])
+        self.render_mode = render_mode and choose("render_mode", render_mode, self.metadata["render_modes"])
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self.max_episode_steps = EPISODE_STEPS if max_episode_steps is None else max_episode_steps
@@ -57,7 +58,7 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         if not isinstance(limit, int | np.integer) or not (limit > 0 or limit == -1):
             raise InputError(f"max_episode_steps is {limit!r}; give a whole number above 0, or -1 for no limit")
         self._rows = signals.observation_rows(observation)
-        self._reward = signals.choose("reward", reward, signals.REWARDS)
+        self._reward = choose("reward", reward, signals.REWARDS)
         self.single_observation_space = signals.observation_space(self._rows)
         self.single_action_space = signals.action_space()
         self.observation_space = batch_space(self.single_observation_space, num_envs)

@@ -12,8 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 from classifiers.bais.judges import Candidate, CrossValidatedJudge, Judge, PaperJudge
 from classifiers.bais.settings import PRESETS, Settings, Stage
 from classifiers.bais.voting import disagreement, majority
-from classifiers.base import Classifier, choose, whole
+from classifiers.base import Classifier
 from classifiers.history import History
+from classifiers.limits import whole
 from neuro import Evaluation, Loop
 from neuro.bais import BAIS
 from neuro.threads import Threads
@@ -48,7 +49,7 @@ class BAISClassifier(Classifier):
         self.random_state = random_state
 
     def _settings(self) -> Settings:
-        return choose("preset", self.preset, PRESETS)
+        return PRESETS[self._preset]
 
     def _optimizer(self, stage: Stage, length: int, odds: Sequence[float], seed: int, include: Any) -> VectorOptimizer:
         return BAIS(length, odds, stage.config, seed, include)

@@ -35,10 +35,10 @@ def fit(
     decimal: DecimalOption = None,
 ) -> None:
     """Test a method on held-out rows of a table, then fit it to all rows and save the model."""
-    from classifiers.cli.report import print_columns, print_held_out, show
+    from classifiers.cli.report import print_columns, print_held_out
     from classifiers.table import Columns, Encoder, Reading, TableModel, load_dataset
     from classifiers.table.holdout import confusion_matrix, held_out_rows
-    from neuro.console import command, exit_on_interrupt, say
+    from neuro.console import command, exit_on_interrupt, say, show
 
     with command():
         _check_outputs(table, out, plot)

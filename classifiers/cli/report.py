@@ -5,14 +5,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from classifiers.table import Dataset
-from neuro.console import print_table, results
+from neuro.console import print_table, show
 
 _MOST_NAMES, _MOST_CLASSES, _MOST_MISTAKES = 60, 30, 20
 _HEADINGS_WIDTH = 70  # longer labels head the matrix by number
-
-
-def show(text: str) -> None:
-    results.print(text, soft_wrap=True)
 
 
 def print_columns(dataset: Dataset) -> None:

@@ -9,10 +9,11 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 from sklearn.utils.validation import check_is_fitted
 
-from classifiers.base import Classifier, check_cells, choose, whole
+from classifiers.base import Classifier
 from classifiers.elm.layer import Layer, contrast_layer, random_layer
 from classifiers.elm.press import LeaveOneOut, Readout
 from classifiers.elm.pruning import prune_by_ga, prune_by_rank
+from classifiers.limits import check_cells, whole
 from classifiers.tiles import one_hot
 from neuro.threads import Threads
 
@@ -107,17 +108,14 @@ class GAPELMClassifier(ELMClassifier):
         self.preset = preset
         self.n_jobs = n_jobs
 
-    def _is_paper(self) -> bool:
-        return choose("preset", self.preset, {"default": False, "paper": True})
-
     def _layer(self, X: NDArray[np.float64], y: NDArray[np.intp], rng: np.random.Generator) -> Layer:
-        return super()._layer(X, y, rng) if self._is_paper() else contrast_layer(X, y, self.n_hidden, rng)
+        return super()._layer(X, y, rng) if self._preset == "paper" else contrast_layer(X, y, self.n_hidden, rng)
 
     def _prune(self, readout: Readout, rng: np.random.Generator, threads: Threads) -> NDArray[np.bool_]:
         if not isinstance(self.alpha, numbers.Real) or not 0 <= float(self.alpha) <= 1:
             raise ValueError(f"alpha is {self.alpha!r}; give a number from 0 to 1, such as 0.99")
         errors = LeaveOneOut(readout, threads)
-        kept, self.history_ = prune_by_ga(errors, self.n_hidden, float(self.alpha), not self._is_paper(), rng)
+        kept, self.history_ = prune_by_ga(errors, self.n_hidden, float(self.alpha), self._preset == "default", rng)
         return kept
 
 

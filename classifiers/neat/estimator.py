@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
-from classifiers.base import Classifier, choose, whole
+from classifiers.base import Classifier
 from classifiers.history import History
+from classifiers.limits import whole
 from classifiers.neat.evaluation import FORWARD_WIDTH, compute_logits
 from classifiers.neat.objective import CrossEntropy
 from classifiers.neat.settings import PRESETS, Settings
@@ -45,7 +46,7 @@ class NEATClassifier(Classifier):
         self.random_state = random_state
 
     def _settings(self) -> Settings:
-        return choose("preset", self.preset, PRESETS)
+        return PRESETS[self._preset]
 
     def _learn(self, X: NDArray[np.float64], y: NDArray[np.intp], rng: np.random.Generator, threads: Threads) -> None:
         settings, shape = self._settings(), (X.shape[1], len(self.classes_))

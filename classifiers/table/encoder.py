@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 from pydantic.dataclasses import dataclass
 
+from classifiers.limits import MAX_CELLS
 from neuro.config import CHECKED
 from neuro.errors import InputError
-
-MAX_CELLS = 200_000_000
 
 
 @dataclass(frozen=True, config=CHECKED)

@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from classifiers.limits import MAX_CLASSES
 from classifiers.table.spelling import lookalikes
 from neuro.errors import InputError
 from neuro.io.tables.numbers import number_or_nan
 from neuro.io.tables.table import Table, listing
 
-MAX_CLASSES = 1000
 _ANOTHER = "name the column of classes with --target"
 
 

@@ -50,7 +50,7 @@ def run_jobs(
             outcome.failures[job] = result
         else:
             store.put(job, result)
-            outcome.results[job] = store.get(job) or result  # as a rerun would read it
+            outcome.results[job] = result
         callback(outcome)
 
     if not pending():

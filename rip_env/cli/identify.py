@@ -94,11 +94,8 @@ def _check_outputs(out: Path, plot: Path | None, inputs: list[Path]) -> Path:
 
 
 def _report(result: "Identification") -> None:
-    from neuro.console import print_table, results
+    from neuro.console import print_table, show
     from rip_env.identification.parameters import LOSSES, RATIOS, REDUNDANT, value_of
-
-    def show(text: str) -> None:
-        results.print(text, soft_wrap=True)
 
     def status(key: str) -> str:
         if key in REDUNDANT:

@@ -5,7 +5,7 @@ import math
 import typer
 from pydantic_core import to_json
 
-from neuro.console import print_table, results
+from neuro.console import print_table, show
 from rip_env.comparison import Comparison
 from rip_env.hardware.trials import Trials
 from rip_env.report import Report
@@ -34,23 +34,21 @@ def run_cells(run: Trajectory) -> list[str]:
 
 
 def print_report(report: Report) -> None:
-    results.print(f"Rig: {report.rig.name}", soft_wrap=True)
+    show(f"Rig: {report.rig.name}")
     rows = [[name, *run_cells(run)] for name, run in report.runs.items()]
     total = ["all four", yes_no(report.solved), yes_no(report.quiet), cost_text(report.cost)]
     print_table(["scenario"], RUN_COLUMNS, [*rows, total])
-    results.print(
+    show(
         f"Unseen starts solved: {report.unseen_solved:.1%} of {report.unseen_starts:,}, "
-        f"at a mean cost of {cost_text(report.unseen_cost)}",
-        soft_wrap=True,
+        f"at a mean cost of {cost_text(report.unseen_cost)}"
     )
     print_trials(report.hardware)
 
 
 def print_trials(trials: Trials) -> None:
-    results.print(
+    show(
         f"Hardware trials held: {trials.held:.1%} of {trials.trials:,}; {trials.hit_stops:.1%} hit an end stop"
-        + (f"; {trials.rms_volts:.2f} V RMS while holding" if trials.held else ""),
-        soft_wrap=True,
+        + (f"; {trials.rms_volts:.2f} V RMS while holding" if trials.held else "")
     )
 
 
@@ -62,7 +60,7 @@ def _overall(report: Report) -> list[str]:
 def print_comparison(comparison: Comparison) -> None:
     run = next(iter(comparison.runs.values()))
     push = "" if run.push_time is None else f", pushed at {run.push_time:g} s"
-    results.print(f"Rig: {run.rig.name}. Start: {run.name}{push}.", soft_wrap=True)
+    show(f"Rig: {run.rig.name}. Start: {run.name}{push}.")
     rows = [[name, *run_cells(comparison.runs[name]), *_overall(report)] for name, report in comparison.reports.items()]
     overall = "4-scenario\ncost", "unseen\nsolved", "unseen\ncost", "hardware\nheld"
     print_table(["controller"], [*RUN_COLUMNS, *overall], rows)

@@ -31,13 +31,12 @@ def rollout(
     steps: int = EPISODE_STEPS,
     dtype: DTypeLike = np.float64,
     realism: Realism | None = None,
-    worlds: NDArray[np.float64] | None = None,
 ) -> Scores:
     """Run every network from every one of `starts` (starts, 4). No result depends on its neighbours.
 
-    With `realism`, `worlds` is what it drew, a column for each start.
+    With `realism`, each row goes on with the world that was drawn for it.
     """
-    totals = _run(plant, wiring, networks, starts, threads, steps, dtype, realism, worlds, detailed=True)
+    totals = _run(plant, wiring, networks, starts, threads, steps, dtype, realism, detailed=True)
     return Scores.of(totals, realism.reach if realism else np.inf)
 
 
@@ -45,7 +44,7 @@ def total_costs(
     plant: Plant, wiring: Wiring, networks: Networks, starts: NDArray[np.float64], threads: Threads
 ) -> NDArray[np.float64]:
     """Each network's cost over whole episodes in float32, which is quicker to keep than all the scores."""
-    costs = _run(plant, wiring, networks, starts, threads, EPISODE_STEPS, np.float32, None, None, detailed=False)[0]
+    costs = _run(plant, wiring, networks, starts, threads, EPISODE_STEPS, np.float32, None, detailed=False)[0]
     total = costs.sum(axis=1, dtype=np.float64)
     return np.where(total < LIMIT, total, np.inf)
 
@@ -59,14 +58,13 @@ def _run(
     steps: int,
     dtype: DTypeLike,
     realism: Realism | None,
-    worlds: NDArray[np.float64] | None,
     detailed: bool,
 ) -> NDArray[Any]:
     """(TALLIES, networks, starts)."""
     group = -(-len(starts) // NARROW) * NARROW
     blocks = -(-networks.size * group // BLOCK)
     columns = np.arange(group + BLOCK) % group % len(starts)
-    lanes = (starts.T if worlds is None else np.vstack([starts.T, worlds]))[:, columns].astype(dtype, order="C")
+    lanes = starts.T[:, columns].astype(dtype, order="C")
     effects = realism.effects if realism else None
     safe = np.abs(networks.weight) <= HUGE_WEIGHT
     tame = networks._replace(weight=np.where(safe, networks.weight, 0).astype(dtype))

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter
 
-from neuro import InputError, plots
+from neuro import InputError, network_plot, plots
 from rip_env.controllers.neural import Controller
 from rip_env.controllers.wiring import PLAIN, SIGNALS
 from rip_env.policy.network import Policy
@@ -25,12 +24,14 @@ def plot_network(controller: object, ax: Axes | None = None) -> Figure:
     """The network of an evolved `Controller` or `Policy`."""
     if isinstance(controller, Policy):
         inputs = [f"observation {i}" for i in range(controller.network.n_inputs)]
-        return plots.plot_network(controller.network, inputs, [f"out {i}" for i in range(controller.actions.n)], ax)
+        return network_plot.plot_network(
+            controller.network, inputs, [f"out {i}" for i in range(controller.actions.n)], ax
+        )
     if not isinstance(controller, Controller):
         raise InputError(f"{controller!r:.60} has no network to draw; give an evolved controller")
     parts = [SIGNALS[item.signal] for item in controller.inputs]
     names = [f"{_SYMBOLS[PLAIN.index(plain)]} {zone or ''}".replace("_", " ").strip() for plain, zone in parts]
-    return plots.plot_network(controller.network, names, ["action"], ax)
+    return network_plot.plot_network(controller.network, names, ["action"], ax)
 
 
 def plot_learning(history: "pd.DataFrame", ax: Any = None) -> Figure:
@@ -39,10 +40,8 @@ def plot_learning(history: "pd.DataFrame", ax: Any = None) -> Figure:
     generation = history["generation"]
     costs.plot(generation, history["best_cost"], color="0.55", linewidth=0.8, label="training cost of the best")
     costs.step(generation, history["champion_cost"], "k", where="post", label="champion's four-scenario cost")
-    costs.set(yscale="log", ylabel="cost")
-    costs.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    costs.yaxis.set_major_formatter("{x:g}")
-    costs.yaxis.set_minor_formatter(NullFormatter())
+    costs.set_ylabel("cost")
+    plots.log_costs(costs)
     shares.step(generation, 25 * history["champion_solved"], "k", where="post", label="four scenarios")
     if history["champion_starts_solved"].notna().any():
         validation = 100 * history["champion_starts_solved"]

@@ -4,7 +4,6 @@ import dataclasses
 import functools
 import time
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,18 +26,23 @@ def plan(variants: Mapping[str, Request], seeds: range) -> list[Job]:
     ]
 
 
-def train(request: Request) -> Result:
-    def evolve(generations: int | None) -> EvolutionResult:
-        settings: dict[str, Any] = {
-            "preset": request.preset,
-            "generations": generations,
-            "config": to_dict(request.config),
-        }
-        return evolve_controller(request.rig, request.seed, threads=1, **settings)
+def _evolve(request: Request, generations: int | None = None) -> EvolutionResult:
+    config = to_dict(request.config)
+    return evolve_controller(
+        request.rig, request.seed, preset=request.preset, generations=generations, config=config, threads=1
+    )
 
-    evolve(1)  # loads the kernels, so that the time leaves that out
+
+@functools.cache
+def _load_kernels(request: Request) -> None:
+    """One generation, so that no run's time includes compiling."""
+    _evolve(request, 1)
+
+
+def train(request: Request) -> Result:
+    _load_kernels(dataclasses.replace(request, seed=0))
     began = time.perf_counter()
-    result = evolve(None)
+    result = _evolve(request)
     seconds, report = time.perf_counter() - began, result.report
     changes = result.history.drop_duplicates("champion_generation")
     return {

@@ -4,12 +4,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter
 
 from neuro.experiments.command import Findings
 from neuro.experiments.page import Section, box_plot, p_text
 from neuro.experiments.significance import LEVEL, compare_columns, mann_whitney
-from neuro.plots import plain
+from neuro.plots import log_costs, plain
 from rip_env.task import LIMIT
 
 
@@ -59,11 +58,9 @@ def _curves(runs: pd.DataFrame, curves: pd.DataFrame) -> Figure:
         low, median, high = np.percentile(table, [25, 50, 75], axis=1)
         lines += axes.step(table.index, median, where="post")
         axes.fill_between(table.index, low, high, step="post", color=lines[-1].get_color(), alpha=0.12, linewidth=0)
-    axes.set(xscale="log", yscale="log", xlabel="generation", ylabel="four-scenario cost")
-    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    axes.yaxis.set_minor_formatter(NullFormatter())
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter("{x:g}")
+    axes.set(xscale="log", xlabel="generation", ylabel="four-scenario cost")
+    axes.xaxis.set_major_formatter("{x:g}")
+    log_costs(axes)
     axes.legend(lines, map(plain, names), loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     axes.grid(alpha=0.25)
     return figure

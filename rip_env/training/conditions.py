@@ -50,5 +50,4 @@ class Conditions:
     ) -> Scores:
         """The arm passes through its end stops, so that a search can tell a near miss from a wild one."""
         realism = self.realism and dataclasses.replace(self.realism, arm_limit=None)
-        worlds = cases[:, 4:].T if realism else None
-        return rollout(self.plant, self.wiring, networks, cases[:, :4], threads, steps, dtype, realism, worlds)
+        return rollout(self.plant, self.wiring, networks, cases, threads, steps, dtype, realism)

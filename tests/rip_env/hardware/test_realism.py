@@ -50,8 +50,8 @@ def test_each_option_changes_a_closed_loop_run_in_the_simulator_and_the_rollout(
     controller, realism, start = evolved.controller, Realism(**{name: OPTIONS[name]}), np.array([[0, 3.0, 0, 0]])
     ideal, real = (rip_env.simulate(controller, scenario=start[0], realism=r) for r in (None, realism))
     assert real.hit_stop if name == "arm_limit" else np.abs(real.states - ideal.states).max() > 1e-3
-    worlds = realism.draw(RIG, np.random.default_rng(0), 1)
-    scores = rollout(realism.plant(RIG), *controller.packed, start, Threads(1), realism=realism, worlds=worlds)
+    case = np.hstack([start, realism.draw(RIG, np.random.default_rng(0), 1).T])
+    scores = rollout(realism.plant(RIG), *controller.packed, case, Threads(1), realism=realism)
     assert scores.cost.item() == pytest.approx(real.cost, rel=1e-9)
     assert scores.cost.item() != pytest.approx(ideal.cost, rel=1e-6)
 

@@ -1,7 +1,8 @@
-"""Logs made by SciPy's integrator, from equations written out here."""
+"""Logs made by SciPy's integrator, from equations other than the package's own."""
 
 import functools
 
+import equations
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,21 +12,6 @@ import rip_env
 from rip_env.linear import lqr_gain
 
 QUANTUM = 2 * np.pi / 2048
-
-
-def slope(x, _, rig, volts):
-    arm, pendulum, motor = rig.arm, rig.pendulum, rig.motor
-    theta, alpha, theta_dot, alpha_dot = x
-    m, r, length, s, c = pendulum.mass, arm.length, pendulum.center_of_mass, np.sin(alpha), np.cos(alpha)
-    B, C = pendulum.inertia_about_com + m * length**2, m * r * length
-    A = arm.inertia_about_axis + m * r**2 + B * s * s
-    current = (volts - motor.gear_ratio * motor.back_emf_constant * theta_dot) / motor.resistance
-    first = motor.efficiency * motor.gear_ratio * motor.torque_constant * current - arm.damping * theta_dot
-    first -= arm.spring * theta + arm.friction * np.tanh(theta_dot / 0.05)
-    first -= 2 * B * s * c * theta_dot * alpha_dot + C * s * alpha_dot**2
-    second = m * 9.81 * length * s - pendulum.damping * alpha_dot + B * s * c * theta_dot**2
-    determinant = A * B - (C * c) ** 2
-    return theta_dot, alpha_dot, (B * first + C * c * second) / determinant, (C * c * first + A * second) / determinant
 
 
 @pytest.fixture(scope="session")
@@ -59,7 +45,7 @@ def record(truth):
             }[kind]
             queue.append(np.clip(volts, -10, 10))
             rows.append((now, queue[-1], *seen))
-            x = odeint(slope, x, [now, then], (rig, queue.pop(0)), rtol=1e-8, atol=1e-9)[-1]
+            x = odeint(equations.slope, x, [now, then], (rig, queue.pop(0)), rtol=1e-8, atol=1e-9)[-1]
         return pd.DataFrame(rows, columns=["time", "volts", "arm", "pendulum"])
 
     return lambda *arguments, **options: make(*arguments, **options).copy()
@@ -69,12 +55,7 @@ def record(truth):
 def mismatch():
     """mismatch(rig, other): the worse joint's relative RMS difference in acceleration, over the whole state space."""
     *states, volts = (np.random.default_rng(1).uniform(-1, 1, (2000, 5)) * [1.5, np.pi, 10, 15, 10]).T
-
-    def measure(rig, other):
-        found, true = (np.array(slope(states, 0, each, volts)[2:]) for each in (rig, other))
-        return (np.linalg.norm(found - true, axis=1) / np.linalg.norm(true, axis=1)).max()
-
-    return measure
+    return lambda rig, other: equations.mismatch(rig, other, states, volts)
 
 
 @pytest.fixture(scope="session")
