@@ -66,7 +66,11 @@ def _text(values: pd.DataFrame | pd.Series, form: str) -> pd.DataFrame:
 def _accuracy(analysis: Analysis) -> Section:
     means, against = 100 * analysis.grid("accuracy"), analysis.protocol.against
     spreads = (100 * analysis.grid("accuracy", "std")).map(lambda sd: "" if pd.isna(sd) else f" ± {sd:.1f}")
-    cells, best = _text(means, "{:.1f}") + spreads, means.idxmax(axis=1)
+    counts = analysis.grid("accuracy", "count")
+    fewer = counts.lt(counts.max(axis=1), axis=0)
+    cells = _text(means, "{:.1f}") + spreads + _text(counts, " (n = {:.0f})").where(fewer, "")
+    rivals = means.mask(fewer).round(9)  # a mean over fewer splits may only have had easier ones
+    best = rivals.idxmax(axis=1)
     for test in analysis.tests_within.query("p_holm < @LEVEL").itertuples():
         reference = against or best[test.dataset]
         if reference in (test.first, test.second):
@@ -77,9 +81,9 @@ def _accuracy(analysis: Analysis) -> Section:
         f"Mean ± standard deviation (%) on the test parts, with the best in bold. ▲ and ▼ mark those above and below "
         f"{against or 'the best'} at p < {LEVEL} ({name}; Holm's correction within each data set)."
     )
-    return Section(
-        "Accuracy", text, cells.rename_axis("data set"), means.round(9).eq(means.round(9).max(axis=1), axis=0)
-    )
+    if fewer.any(axis=None):
+        text += " A mean with an n has only that many of the runs, so it is never bold; the tests use the same splits."
+    return Section("Accuracy", text, cells.rename_axis("data set"), rivals.eq(rivals.max(axis=1), axis=0))
 
 
 def _pairs(analysis: Analysis) -> list[Section]:

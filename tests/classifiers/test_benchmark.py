@@ -17,9 +17,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from typer.testing import CliRunner
 
+from classifiers.benchmark.analysis import COLUMNS, Analysis
 from classifiers.benchmark.jobs import score, split
 from classifiers.benchmark.methods import METHODS, find_methods
-from classifiers.benchmark.protocols import PAPERS
+from classifiers.benchmark.protocols import PAPERS, Protocol
+from classifiers.benchmark.report import sections
 from classifiers.cli import app
 from classifiers.table import load_dataset
 
@@ -137,6 +139,15 @@ def test_a_name_is_fetched_by_its_id_and_no_network_is_explained(tmp_path, monke
     monkeypatch.setattr(datasets, "fetch_openml", fetch)
     assert "4 columns of numbers and 1 of categories" in benchmark("Pima", "--methods", "tree", out=tmp_path).stderr
     assert "OpenML cannot be reached" in benchmark("glass", out=tmp_path, code=2).stderr
+
+
+def test_a_method_that_ran_only_the_easy_splits_is_neither_bold_nor_ranked_first():
+    rows = [("iris", "full", run, share) for run, share in enumerate((0.95, 0.6, 0.6))] + [("iris", "short", 0, 0.9)]
+    table = pd.DataFrame(rows, columns=COLUMNS[:4]).reindex(columns=COLUMNS)
+    summary, accuracy, *_ = sections(Analysis(table, Protocol()), {"iris": load_dataset(IRIS)})
+    assert summary.table.index.tolist() == ["full", "short"]
+    assert accuracy.table.loc["iris"].tolist() == ["71.7 ± 20.2", "90.0 (n = 1)"]
+    assert accuracy.strong.loc["iris"].tolist() == [True, False]
 
 
 def test_a_paper_takes_its_own_data_sets_from_a_folder(tmp_path):
