@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from rich import box
 from rich.console import Console
@@ -56,7 +56,15 @@ def command() -> Iterator[None]:
 
 
 @contextmanager
-def exit_on_interrupt(farewell: Callable[[], None]) -> Iterator[None]:
+def on_signal(number: int, handler: Callable[..., object]) -> Iterator[None]:
+    before = signal.signal(number, handler)
+    try:
+        yield
+    finally:
+        signal.signal(number, before)
+
+
+def exit_on_interrupt(farewell: Callable[[], None]) -> AbstractContextManager[None]:
     """Ctrl-C ends the process at once. As an exception, it can be swallowed inside Numba."""
 
     def interrupted(*_: object) -> None:
@@ -65,8 +73,4 @@ def exit_on_interrupt(farewell: Callable[[], None]) -> Iterator[None]:
         finally:
             os._exit(130)
 
-    before = signal.signal(signal.SIGINT, interrupted)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, before)
+    return on_signal(signal.SIGINT, interrupted)

@@ -13,7 +13,7 @@ from neuro.experiments.runner import Outcome
 from neuro.experiments.significance import compare_columns, corrected, mann_whitney, resampled_t, signed_rank
 from neuro.experiments.store import Job
 
-COLUMNS = ["dataset", "method", "run", "accuracy", "fit_seconds", "size", "neurons", "members", "diversity"]
+COLUMNS = ["dataset", "method", "run", "accuracy", "fit_seconds", "size", "neurons", "members", "diversity", "seed"]
 
 
 def results_table(jobs: Sequence[Job], outcome: Outcome) -> pd.DataFrame:

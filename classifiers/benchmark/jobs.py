@@ -33,6 +33,8 @@ def plan(datasets: Mapping[str, Dataset], protocol: Protocol, seed: int) -> list
     jobs = []
     for name, data in datasets.items():
         Encoder.fit(data.features).check_size(len(data.labels), name)
+        if np.count_nonzero(np.bincount(data.labels) > 1) < 2:
+            raise InputError(f"{name}: a class of one row cannot be tested, which leaves under two classes; add rows")
         splitting = {"test_share": protocol.test_share, "folds": protocol.folds, "seed": seed}
         try:
             split(data, 0, protocol.test_share, protocol.folds, seed)

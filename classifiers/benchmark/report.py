@@ -1,7 +1,7 @@
 """A benchmark's report."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import matplotlib.pyplot as plt
 import pandas as pd
@@ -35,17 +35,20 @@ def summary(analysis: Analysis) -> pd.DataFrame:
     return pd.DataFrame(columns).loc[ranks.index].rename_axis("method")
 
 
-def sections(analysis: Analysis, datasets: Mapping[str, Dataset]) -> list[Section]:
+def sections(analysis: Analysis, datasets: Mapping[str, Dataset], notes: Sequence[str] = ()) -> list[Section]:
     protocol, friedman = analysis.protocol, analysis.friedman
-    splits = f"{1 / protocol.test_share:.0f}-fold cross-validation" if protocol.folds else "shuffled splits"
+    split = (
+        f"one fold of a {1 / protocol.test_share:.0f}-fold cross-validation" if protocol.folds else "a shuffled split"
+    )
+    seed = analysis.results["seed"].iloc[0]
     overview = (
-        f"Every method gets the same stratified {splits}, with {protocol.test_share:.0%} of the rows for testing, and "
-        "preprocessing fitted to the training part. Ranks (1 is best) and this accuracy are over the runs that "
-        "all methods have."
+        f"A run is {split}, stratified, with {protocol.test_share:.0%} of the rows for testing and preprocessing "
+        f"fitted to the rest. Every method gets the same ones, from seed {seed}. Ranks (1 is best) and this accuracy "
+        "are over the runs that all methods have."
     )
     if friedman is not None:
         overview += f" Friedman's test that all rank alike: p {'' if friedman < 0.001 else '= '}{p_text(friedman)}."
-    parts = [Section("Summary", overview, summary(analysis)), _accuracy(analysis)]
+    parts = [Section("Summary", " ".join([overview, *notes]), summary(analysis)), _accuracy(analysis)]
     if protocol.published:
         published = pd.DataFrame(protocol.published).reindex(list(datasets)).rename_axis("data set")
         parts.append(Section("Published figures", "From the paper, on its own splits.", _text(published, "{:g}")))

@@ -12,6 +12,7 @@ from sklearn import datasets
 
 from classifiers.table import Columns, Dataset, Reading, load_dataset
 from neuro.errors import InputError
+from neuro.experiments.command import is_output
 
 BUNDLED = {
     "iris": datasets.load_iris,
@@ -37,7 +38,8 @@ def find_sources(arguments: Sequence[str]) -> Sources:
     for argument in arguments:
         path, name = Path(argument), argument.strip().lower().replace("_", "-")
         if argument and path.is_dir():
-            tables = sorted(file for file in path.iterdir() if _TABLE.fullmatch(file.name) and file.is_file())
+            files = (file for file in path.iterdir() if file.is_file() and not is_output(file))
+            tables = sorted(file for file in files if _TABLE.fullmatch(file.name))
             if not tables:
                 raise InputError(
                     f"{path}: there is no table in this folder; give one with CSV, TSV, xlsx or ARFF files"

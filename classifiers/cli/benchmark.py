@@ -59,11 +59,14 @@ def benchmark(
 
     with command():
         protocol = _protocol(paper, methods, runs, against)
-        sources = find_sources(data or [])
+        sources, notes = find_sources(data or []), []
         if paper or not sources:
-            sources = choose_sources(sources, protocol.datasets)
+            given, sources = sources, choose_sources(sources, protocol.datasets)
             if absent := [name for name in protocol.datasets if name not in sources]:
-                say(f"Left out, for want of their files: {', '.join(absent)}.", "yellow")
+                notes.append(f"Left out, for want of their files: {', '.join(absent)}.")
+                say(notes[0], "yellow")
+            if others := [name for name, source in given.items() if source not in sources.values()]:
+                say(f"Skipped, as the paper does not use them: {', '.join(others)}.")
         datasets = _load(
             sources,
             Columns(target, drop or (), categorical or (), numeric or (), skip_unlabelled),
@@ -74,7 +77,8 @@ def benchmark(
         def findings(outcome: Outcome) -> Findings:
             analysis = Analysis(results_table(planned, outcome), protocol)
             tables = {"results.csv": analysis.results, "tests.csv": analysis.tests}
-            return Findings(protocol.title, report.summary(analysis), report.sections(analysis, datasets), tables)
+            sections = report.sections(analysis, datasets, notes)
+            return Findings(protocol.title, report.summary(analysis), sections, tables)
 
         run_and_report(planned, out, jobs, scheduler, findings)
 

@@ -1,5 +1,6 @@
 """The part of a command that runs jobs: its folder, its progress and its exit code."""
 
+import signal
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -7,11 +8,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from neuro.console import print_table, say
+from neuro.console import on_signal, print_table, say
 from neuro.errors import InputError
 from neuro.experiments.page import Section, write_page
 from neuro.experiments.runner import Outcome, run_jobs
-from neuro.experiments.store import Job, Store
+from neuro.experiments.store import Job, Store, holds_jobs
 from neuro.io.files import locked_folder, write_csv
 
 _FILES = ("results.csv", "tests.csv", "convergence.csv", "report.html")
@@ -25,11 +26,15 @@ class Findings(NamedTuple):
     tables: Mapping[str, pd.DataFrame]  # by file name
 
 
+def is_output(file: Path) -> bool:
+    return file.name in _FILES and holds_jobs(file.parent)
+
+
 def run_and_report(
     jobs: Sequence[Job], out: Path, processes: int | None, scheduler: str | None, analyse: Callable[[Outcome], Findings]
 ) -> None:
-    """Exits with 1 if a job failed, after reporting on the rest, and with 130 on Ctrl-C."""
-    if not (out / "jobs").is_dir() and any((out / name).exists() for name in _FILES):
+    """Exits with 1 if a job failed, after reporting on the rest, and with 130 on Ctrl-C or `kill`."""
+    if not holds_jobs(out) and any((out / name).exists() for name in _FILES):
         raise InputError(f"{out} holds results or a report that did not come from a run here; choose another --out")
     due, announced = 0.0, 0
 
@@ -43,7 +48,7 @@ def run_and_report(
             say(f"{len(outcome.results):,} of {len(jobs):,} jobs done{earlier}.")
             due = time.monotonic() + _SECONDS_BETWEEN_LINES
 
-    with locked_folder(out):
+    with locked_folder(out), on_signal(signal.SIGTERM, signal.default_int_handler):  # so that no worker is left
         try:
             outcome = run_jobs(jobs, Store(out), processes, scheduler, progress)
         except KeyboardInterrupt:
@@ -65,4 +70,4 @@ def _write(out: Path, findings: Findings, outcome: Outcome) -> None:
     warning = [Section("Failed jobs", "The figures below leave these out.", failed)] if outcome.failures else []
     write_page(out / "report.html", findings.title, [*warning, *findings.sections])
     print_table([findings.summary.index.name], list(findings.summary), findings.summary.itertuples(name=None))
-    say(f"Wrote {out / 'results.csv'} and {out / 'report.html'}.")
+    say(f"Wrote {out / 'report.html'}, with {', '.join(findings.tables)} beside it.")

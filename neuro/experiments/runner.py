@@ -75,9 +75,12 @@ def run_jobs(
 
 
 def _attempt(index: int, job: Job) -> tuple[int, Result | str]:
-    """On one thread: the workers already fill the cores, and BLAS would round by its threads."""
+    """On one thread: the workers already fill the cores, and BLAS would round by its threads.
+
+    Under Dask, a job's own joblib calls would otherwise spread over the cluster.
+    """
     try:
-        with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        with threadpool_limits(1), parallel_config("sequential", n_jobs=1), warnings.catch_warnings(action="ignore"):
             return index, job.work()
     except Exception as error:
         return index, f"{type(error).__name__}: {error}"

@@ -32,10 +32,10 @@ def signed_rank(differences: Sample) -> float:
 
 def resampled_t(a: Sample, b: Sample, test_share: float) -> float:
     """Nadeau and Bengio's paired t-test (2003). Splits share rows, so the plain test's variance is too small."""
-    differences = (a - b).round(12)
+    differences = a - b
+    if np.ptp(differences) < 1e-9:  # as on a tiny test part. There is no t, so the sign test stands in
+        return float(stats.binomtest(0, len(a)).pvalue) if abs(differences[0]) > 1e-9 else 1.0
     variance = differences.var(ddof=1) * (1 / len(a) + test_share / (1 - test_share))
-    if not variance:
-        return 1.0  # a few equal differences, as on a tiny test part, are no evidence
     return float(2 * stats.t.sf(abs(differences.mean()) / np.sqrt(variance), len(a) - 1))
 
 

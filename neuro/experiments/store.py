@@ -14,6 +14,7 @@ from neuro.io.formats import Format
 
 RESULT = Format("result", version=1, megabytes=16)
 Result = dict[str, Any]
+_DIGITS = 24  # of the hash
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,11 @@ class Job:
     title: str  # for messages
     settings: Mapping[str, Any]  # all that the result depends on, as JSON values
     work: Callable[[], Result]  # it is sent to another process
+
+
+def holds_jobs(folder: Path) -> bool:
+    """Whether a run has saved results there. A user may have a `jobs` folder of their own."""
+    return any((folder / "jobs").glob("[0-9a-f]" * _DIGITS + ".json"))
 
 
 class Store:
@@ -41,4 +47,4 @@ class Store:
 
     def _path(self, job: Job) -> Path:
         key = json.dumps([self._release, job.settings], sort_keys=True)
-        return self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.json"
+        return self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:_DIGITS]}.json"

@@ -50,11 +50,14 @@ def compare(
             realism="hardware" if hardware else None,
             baselines=baselines,
         )
-        save_figure(rip_env.plots.plot_overlay(result.runs, until=until), out)
+        figure = rip_env.plots.plot_overlay(result.runs, until=until)
+        if hardware:
+            figure.suptitle(f"A hardware trial of {figure.get_suptitle()}")
+        save_figure(figure, out)
         if csv:
             write_csv(csv, stack(result.runs, "controller"))
         if as_json:
             print_json(result.to_pandas().to_dict("records"))
         else:
-            print_comparison(result)
+            print_comparison(result, hardware)
     say(f"Wrote {out}" + (f" and {csv}" if csv else ""))

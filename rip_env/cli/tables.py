@@ -57,10 +57,10 @@ def _overall(report: Report) -> list[str]:
     return [cost_text(report.cost), *unseen, f"{report.hardware.held:.1%}"]
 
 
-def print_comparison(comparison: Comparison) -> None:
+def print_comparison(comparison: Comparison, hardware: bool) -> None:
     run = next(iter(comparison.runs.values()))
     push = "" if run.push_time is None else f", pushed at {run.push_time:g} s"
-    show(f"Rig: {run.rig.name}. Start: {run.name}{push}.")
+    show(f"Rig: {run.rig.name}. Start: {run.name}{push}{', as a hardware trial' * hardware}.")
     rows = [[name, *run_cells(comparison.runs[name]), *_overall(report)] for name, report in comparison.reports.items()]
     overall = "4-scenario\ncost", "unseen\nsolved", "unseen\ncost", "hardware\nheld"
     print_table(["controller"], [*RUN_COLUMNS, *overall], rows)

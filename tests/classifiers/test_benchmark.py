@@ -1,5 +1,8 @@
 import base64
 import re
+import subprocess
+import sys
+import time
 from html.parser import HTMLParser
 from urllib.error import URLError
 from xml.etree import ElementTree
@@ -24,6 +27,7 @@ from classifiers.benchmark.protocols import PAPERS, Protocol
 from classifiers.benchmark.report import sections
 from classifiers.cli import app
 from classifiers.table import load_dataset
+from neuro.experiments.store import holds_jobs
 
 IRIS = datasets.load_iris(as_frame=True).frame
 
@@ -119,6 +123,36 @@ def test_names_stay_text_in_the_report_and_in_a_spreadsheet(tmp_path):
     assert {"<script>", r"$\x$ 表"} <= set(ElementTree.fromstring(base64.b64decode(source.split(",")[1])).itertext())
 
 
+def test_a_users_own_files_are_kept_though_they_have_a_jobs_folder(tmp_path):
+    (tmp_path / "jobs").mkdir()
+    for name in ("jobs/train.json", "results.csv"):
+        (tmp_path / name).write_text("mine")
+    assert "choose another --out" in benchmark("iris", "--methods", "knn", out=tmp_path, code=2).stderr
+    assert (tmp_path / "results.csv").read_text() == "mine"
+
+
+def test_results_in_the_data_folder_are_not_taken_for_data(table, tmp_path):
+    for runs in (1, 2):
+        benchmark(tmp_path, "--methods", "knn", "--runs", runs, "--seed", 7, out=tmp_path)
+    assert results(tmp_path)[["dataset", "seed"]].to_numpy().tolist() == [["mine", 7]] * 2
+    assert "from seed 7" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_test_part_of_one_class_is_refused(tmp_path):
+    IRIS[:51].to_csv(tmp_path / "t.csv", index=False)
+    assert "under two classes" in benchmark(tmp_path / "t.csv", out=tmp_path / "out", code=2).stderr
+
+
+def test_kill_stops_the_workers_too_and_keeps_what_is_done(tmp_path):
+    arguments = "benchmark", "iris", "--methods", "forest", "--runs", "1000", "--jobs", "2", "--out", tmp_path
+    with subprocess.Popen([sys.executable, "-m", "classifiers.cli", *arguments], stderr=subprocess.PIPE) as process:
+        while not holds_jobs(tmp_path) and process.poll() is None:
+            time.sleep(0.05)
+        process.terminate()
+        messages = process.communicate(timeout=60)[1]  # the pipe stays open for as long as a worker lives
+    assert process.returncode == 130 and b"finished jobs are saved" in messages
+
+
 def test_a_failed_job_is_reported_and_the_rest_are_kept(tmp_path):
     pd.DataFrame({"x": [0.1, 0.5, 0.2, 0.9, 0.3, 0.8], "y": list("ababab")}).to_csv(tmp_path / "tiny.csv", index=False)
     result = benchmark(
@@ -156,7 +190,8 @@ def test_a_paper_takes_its_own_data_sets_from_a_folder(tmp_path):
     result = benchmark(tmp_path, "--paper", "bais", "--methods", "no-search", "--runs", 2, out=tmp_path / "out")
     assert "Left out, for want of their files: wine" in result.stderr
     assert results(tmp_path / "out")["dataset"].tolist() == ["iris"] * 2
-    assert "98.8" in (tmp_path / "out/report.html").read_text("utf-8")
+    assert "does not use them: other" in result.stderr
+    assert all(text in (tmp_path / "out/report.html").read_text("utf-8") for text in ("98.8", "their files: wine"))
 
 
 @pytest.mark.parametrize(

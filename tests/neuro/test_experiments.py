@@ -31,6 +31,7 @@ def make_jobs(folder, count, faults=(), **settings):
     """Each leaves a mark when it starts. The function is local, so that it travels to the workers by value."""
 
     def work(number, fault):
+        from joblib import effective_n_jobs
         from threadpoolctl import threadpool_info
 
         first_try = not list(Path(folder).glob(f"{number}-*.mark"))
@@ -42,7 +43,10 @@ def make_jobs(folder, count, faults=(), **settings):
         if fault == "hang" and first_try:
             time.sleep(60)
         matrix = np.random.default_rng(number).random((50, 50))
-        return {"value": (matrix @ matrix).sum(), "threads": max(pool["num_threads"] for pool in threadpool_info())}
+        threads = max(
+            effective_n_jobs(None), effective_n_jobs(-1), *(pool["num_threads"] for pool in threadpool_info())
+        )
+        return {"value": (matrix @ matrix).sum(), "threads": threads}
 
     faults = dict(faults)
     return [Job(f"job {n}", {"n": n, **settings}, functools.partial(work, n, faults.get(n))) for n in range(count)]
@@ -94,6 +98,7 @@ def test_a_cluster_gives_the_local_results_though_a_worker_is_killed_midway(tmp_
         remote = run_jobs(jobs, Store(tmp_path / "remote"), scheduler=cluster.scheduler_address)
     workers = {mark.name.split("-")[1] for mark in marks(tmp_path)}
     assert len(marks(tmp_path, 4)) == 2 and len(workers) >= 2 and str(os.getpid()) not in workers
+    assert {result["threads"] for result in remote.results.values()} == {1}
     assert remote.results == run_jobs(jobs, Store(tmp_path / "local"), 1).results
 
 
@@ -116,6 +121,13 @@ def test_the_resampled_t_test_is_the_paired_one_with_its_variance_raised():
     paired = stats.ttest_rel(a, b)
     assert resampled_t(a, b, 0) == pytest.approx(paired.pvalue)
     assert resampled_t(a, b, 0.25) == pytest.approx(2 * stats.t.sf(abs(paired.statistic) / np.sqrt(1 + 10 / 3), 9))
+
+
+@pytest.mark.parametrize("runs", [2, 3, 5, 10, 20, 30])
+@pytest.mark.parametrize("lead", [0, 1 / 13, 0.2])
+def test_a_constant_lead_gets_the_sign_test_however_it_rounds(runs, lead):
+    b = np.arange(runs) % 7 / 13
+    assert resampled_t(b + lead, b, 0.25) == pytest.approx(2 ** (1 - runs) if lead else 1)
 
 
 def test_columns_are_compared_on_the_rows_that_both_have():
