@@ -79,7 +79,7 @@ def plot_network(network: Network, inputs: Sequence[str], outputs: Sequence[str]
     axes.set(xlim=(-0.16, 1.06), ylim=(-0.13, 1.09))
     shown = f" (the {MOST_LINKS} strongest shown)" if len(network.links) > MOST_LINKS else ""
     axes.set_title(
-        f"{len(network.links)} connections{shown}, {hidden} hidden nodes; the widest line is a weight of {largest:.3g}"
+        f"Connections: {len(network.links)}{shown}. Hidden nodes: {hidden}. Widest line: a weight of {largest:.3g}"
     )
     axes.set_axis_off()
     return figure

@@ -81,7 +81,7 @@ class NEATClassifier(Classifier):
 
     def describe(self) -> str:
         check_is_fitted(self)
-        return f"a network of {self.n_hidden_} hidden nodes and {self.n_connections_} connections"
+        return f"a network of {self.n_connections_} connections (hidden nodes: {self.n_hidden_})"
 
     def plot(self, ax: Any = None) -> "Figure":
         """The network, and the learning curve. `ax` is two axes."""

@@ -105,7 +105,7 @@ def test_a_stored_model_is_the_same_model(name, tmp_path):
         from_state(state)
 
 
-@pytest.mark.parametrize(("name", "words"), [("neat", "connections"), ("bais", "members"), ("op-elm", "kept")])
+@pytest.mark.parametrize(("name", "words"), [("neat", "Connections"), ("bais", "members"), ("op-elm", "kept")])
 def test_plots(name, words):
     figure = fitted(name).plot()
     figure.canvas.draw()
