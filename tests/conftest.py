@@ -35,6 +35,11 @@ def evolved(run_folder):
     return rip_env.evolve_controller(seed=11, config=config, out=run_folder)
 
 
+@pytest.fixture
+def no_plots(monkeypatch):
+    monkeypatch.setattr("rip_env.plots.run.save_run_plots", lambda *_: None)
+
+
 @pytest.fixture(autouse=True)
 def close_figures():
     yield

@@ -30,8 +30,7 @@ def test_earlier_champions_open():
     assert len(first.network.links) == history["champion_connections"][0]
 
 
-def test_a_checkpoint_resumes(tmp_path, monkeypatch):
-    monkeypatch.setattr("rip_env.plots.run.save_run_plots", lambda *_: None)
+def test_a_checkpoint_resumes(tmp_path, no_plots):
     before = pd.read_csv(SAMPLES / "default/history.csv")
     after = rip_env.evolve_controller(
         out=shutil.copytree(SAMPLES / "default", tmp_path / "run"), resume=True, generations=len(before) + 3
@@ -58,3 +57,17 @@ def test_a_model_gives_the_probabilities_that_it_gave(method):
 def test_a_jobs_result_opens():
     saved = RESULT.load_json(SAMPLES / "result.json")
     assert saved["settings"]["dataset"] == "iris" and 0.9 < saved["result"]["accuracy"] <= 1
+
+
+@pytest.mark.parametrize("run", ["robust-attempt", "robust-polish"])
+def test_a_checkpoint_from_the_middle_of_a_robust_run_resumes(run, tmp_path, no_plots):
+    released = pd.read_csv(SAMPLES / run / "history.csv")  # it goes on for one generation after the checkpoint
+    shutil.copy(SAMPLES / run / "checkpoint.npz", tmp_path)
+    result = rip_env.evolve_controller(out=tmp_path, resume=True)
+    pd.testing.assert_frame_equal(result.history[: len(released) - 1], released[:-1])
+    # The same drawn rigs give the same costs, but for float32's rounding, which encoder steps amplify.
+    following, expected = result.history.iloc[len(released) - 1], released.iloc[-1]
+    assert following[:4].tolist() == expected[:4].tolist()
+    assert following["best_cost"] == pytest.approx(expected["best_cost"], rel=0.1)
+    assert (result.history["phase"] == "polish").sum() >= 150
+    assert result.report.solved and result.report.hardware.held > 0.9

@@ -25,11 +25,6 @@ SHORT = {
 }
 
 
-@pytest.fixture
-def no_plots(monkeypatch):
-    monkeypatch.setattr("rip_env.plots.run.save_run_plots", lambda *_: None)
-
-
 def test_it_solves_the_task_through_the_phases_in_order(evolved):
     assert evolved.report.solved and evolved.report.quiet
     assert evolved.report.unseen_solved > 0.95

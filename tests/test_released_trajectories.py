@@ -1,0 +1,32 @@
+"""Environments and saved controllers follow the trajectories that were recorded with c8ef2e1."""
+
+import json
+import math
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+
+import rip_env
+
+DATA = Path(__file__).parent / "data"
+RECORDED = json.loads((DATA / "released-trajectories.json").read_text())
+
+
+@pytest.mark.parametrize("recorded", RECORDED["environments"])
+def test_an_environment(recorded):
+    env = gymnasium.make("rip_env:RotaryPendulum-v0", **recorded["settings"])
+    env.reset(seed=5), env.reset()
+    steps = [env.step([action]) for action in 0.4 * np.sin(np.arange(150) / 5)]
+    np.testing.assert_allclose(steps[-1][4]["state"], recorded["state"], rtol=1e-9)
+    np.testing.assert_allclose(steps[-1][0], recorded["observation"], rtol=1e-6)
+    assert sum(step[1] for step in steps) == pytest.approx(recorded["return"], rel=1e-9)
+
+
+@pytest.mark.parametrize("recorded", RECORDED["runs"])
+def test_a_saved_controller(recorded):
+    run = rip_env.simulate(rip_env.Controller.load(DATA / "formats/1" / recorded["controller"]), **recorded["settings"])
+    np.testing.assert_allclose(run.states[50], recorded["state at 0.5 s"], rtol=1e-9)
+    figures = {name: None if value == math.inf else value for name, value in run.to_dict().items()}
+    assert figures == pytest.approx(recorded["figures"], rel=1e-6, abs=1e-9)
