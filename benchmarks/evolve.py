@@ -14,10 +14,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from neuro.threads import Threads
+from neuro.compiled.threads import Threads
 from rip_env import Controller
-from rip_env.plant import Plant
-from rip_env.task import SCENARIO_STARTS
+from rip_env.physics.plant import Plant
+from rip_env.task.scenarios import SCENARIO_STARTS
 
 COMMAND = [sys.executable, "-m", "rip_env.cli", "evolve"]
 

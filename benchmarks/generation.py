@@ -16,15 +16,15 @@ import numba
 import numpy as np
 from neat_python_peer import peer_seconds
 
-from neuro.lanes import zeros
+from neuro.compiled.lanes import zeros
+from neuro.compiled.threads import Threads
 from neuro.neat import pack
-from neuro.threads import Threads
 from rip_env import load_rig
 from rip_env.controllers import rollout
-from rip_env.dynamics import load_state, step, store_state
-from rip_env.plant import Plant
-from rip_env.scoring import BLOCK
-from rip_env.task import EPISODE_STEPS, unseen_starts
+from rip_env.physics.dynamics import load_state, step, store_state
+from rip_env.physics.plant import Plant
+from rip_env.simulation.scoring import BLOCK
+from rip_env.task.scenarios import EPISODE_STEPS, unseen_starts
 from rip_env.training.config import PRESETS
 from rip_env.training.scaling import scaled_inputs
 from rip_env.training.search import Search

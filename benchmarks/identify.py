@@ -22,7 +22,7 @@ from scipy.integrate import odeint
 from scipy.signal import savgol_filter
 
 from rip_env import Rig, load_rig
-from rip_env.linear import lqr_gain
+from rip_env.physics.linear import lqr_gain
 
 COMMAND = [sys.executable, "-m", "rip_env.cli", "identify"]
 RIGS = ["qube-servo-2", "srv02", *map(str, sorted((Path(__file__).parent / "rigs").glob("*.toml")))]

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import neat
 
-from rip_env.plant import DT, Plant
-from rip_env.task import EPISODE_STEPS, SCENARIOS
+from rip_env.physics.plant import DT, Plant
+from rip_env.task.scenarios import EPISODE_STEPS, SCENARIOS
 
 GENERATIONS = 3
 PLANT = Plant.of("qube-servo-2")

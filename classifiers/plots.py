@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from classifiers.bais.member import ACTIVATIONS
-from neuro.network_plot import plot_network
-from neuro.plots import NEGATIVE, POSITIVE, axes_grid
+from neuro.network.picture import plot_network
+from neuro.support.plots import NEGATIVE, POSITIVE, axes_grid
 
 if TYPE_CHECKING:
     from classifiers.bais.estimator import BAISClassifier

@@ -4,10 +4,10 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from neuro.io.files import PathLike
-from neuro.io.formats import Format
+from neuro.support.files import PathLike
+from neuro.support.formats import Format
 
-CHECKPOINT = Format("checkpoint", version=1, megabytes=1024)
+CHECKPOINT = Format("checkpoint", megabytes=1024)
 
 
 class Checkpointer:

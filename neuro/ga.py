@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from neuro.config import CHECKED, Count, Share
 from neuro.errors import InputError
+from neuro.support.config import CHECKED, Count, Share
 from neuro.vectors import VectorOptimizer
 
 __all__ = ["GA", "GAConfig"]

@@ -8,21 +8,21 @@ import wrapt
 if TYPE_CHECKING:
     from neuro.errors import InputError
     from rip_env import plots
-    from rip_env.comparison import Comparison, compare
     from rip_env.controllers.agent import Agent
     from rip_env.controllers.classical import LQR, EnergySwingUp
     from rip_env.controllers.neural import Controller
-    from rip_env.hardware.export import export_c
-    from rip_env.hardware.realism import Realism
+    from rip_env.evaluation.comparison import Comparison, compare
+    from rip_env.evaluation.report import Report, evaluate
+    from rip_env.evaluation.trajectory import Trajectory, simulate
+    from rip_env.export.header import export_c
     from rip_env.identification.procedure import identify
     from rip_env.identification.result import Identification
-    from rip_env.plant import linearize
+    from rip_env.physics.plant import linearize
+    from rip_env.physics.rig import Rig, load_rig
     from rip_env.policy.evolve import PolicyResult, evolve_policy
     from rip_env.policy.network import Policy
-    from rip_env.report import Report, evaluate
-    from rip_env.rig import Rig, load_rig
+    from rip_env.simulation.realism import Realism
     from rip_env.training.evolve import EvolutionResult, evolve_controller
-    from rip_env.trajectory import Trajectory, simulate
 
 __all__ = [
     "LQR",
@@ -55,20 +55,20 @@ __all__ = [
 _MODULES = {
     "neuro.errors": ["InputError"],
     "rip_env.controllers.neural": ["Controller"],
-    "rip_env.comparison": ["Comparison", "compare"],
+    "rip_env.evaluation.comparison": ["Comparison", "compare"],
     "rip_env.controllers.agent": ["Agent"],
     "rip_env.controllers.classical": ["LQR", "EnergySwingUp"],
     "rip_env.policy.evolve": ["PolicyResult", "evolve_policy"],
     "rip_env.policy.network": ["Policy"],
-    "rip_env.hardware.export": ["export_c"],
-    "rip_env.hardware.realism": ["Realism"],
+    "rip_env.export.header": ["export_c"],
+    "rip_env.simulation.realism": ["Realism"],
     "rip_env.identification.procedure": ["identify"],
     "rip_env.identification.result": ["Identification"],
-    "rip_env.plant": ["linearize"],
-    "rip_env.report": ["Report", "evaluate"],
-    "rip_env.rig": ["Rig", "load_rig"],
+    "rip_env.physics.plant": ["linearize"],
+    "rip_env.evaluation.report": ["Report", "evaluate"],
+    "rip_env.physics.rig": ["Rig", "load_rig"],
     "rip_env.training.evolve": ["EvolutionResult", "evolve_controller"],
-    "rip_env.trajectory": ["Trajectory", "simulate"],
+    "rip_env.evaluation.trajectory": ["Trajectory", "simulate"],
 }
 
 

@@ -10,7 +10,7 @@ import pytest
 
 import rip_env
 from classifiers import TableModel
-from neuro.experiments.store import RESULT
+from neuro.support.experiments.store import RESULT
 from rip_env.training.evolve import SUMMARY
 
 SAMPLES = Path(__file__).parent / "data/formats/1"

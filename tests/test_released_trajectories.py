@@ -1,11 +1,11 @@
 """Environments and saved controllers follow the trajectories that were recorded with c8ef2e1."""
 
 import json
-import math
 from pathlib import Path
 
 import gymnasium
 import numpy as np
+import pandas as pd
 import pytest
 
 import rip_env
@@ -28,5 +28,5 @@ def test_an_environment(recorded):
 def test_a_saved_controller(recorded):
     run = rip_env.simulate(rip_env.Controller.load(DATA / "formats/1" / recorded["controller"]), **recorded["settings"])
     np.testing.assert_allclose(run.states[50], recorded["state at 0.5 s"], rtol=1e-9)
-    figures = {name: None if value == math.inf else value for name, value in run.to_dict().items()}
-    assert figures == pytest.approx(recorded["figures"], rel=1e-6, abs=1e-9)
+    found, expected = (pd.Series(each, dtype=float) for each in (run.to_dict(), recorded["figures"]))
+    pd.testing.assert_series_equal(found, expected, rtol=1e-6, atol=1e-9)

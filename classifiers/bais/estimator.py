@@ -12,12 +12,12 @@ from sklearn.utils.validation import check_is_fitted
 from classifiers.bais.judges import Candidate, CrossValidatedJudge, Judge, PaperJudge
 from classifiers.bais.settings import PRESETS, Settings, Stage
 from classifiers.bais.voting import disagreement, majority
-from classifiers.base import Classifier
-from classifiers.history import History
-from classifiers.limits import whole
+from classifiers.common.base import Classifier
+from classifiers.common.history import History
+from classifiers.common.limits import whole
 from neuro import Evaluation, Loop
 from neuro.bais import BAIS
-from neuro.threads import Threads
+from neuro.compiled.threads import Threads
 from neuro.vectors import VectorOptimizer
 
 if TYPE_CHECKING:

@@ -12,8 +12,8 @@ from classifiers.bais.member import ABSENT, TANH, Member
 from classifiers.bais.ramps import Ramps
 from classifiers.bais.trainer import train, untrained
 from classifiers.bais.voting import majority
-from classifiers.splits import stratified_places, stratified_sample
-from classifiers.tiles import Tiles
+from classifiers.common.splits import stratified_places, stratified_sample
+from classifiers.common.tiles import Tiles
 
 NEURON_GENES = 10
 DECAYS = (0.03, 0.1, 0.3, 1.0, 3.0)  # by the default preset's eleventh gene

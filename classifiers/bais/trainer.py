@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classifiers.bais.member import COS, SIN, SINH_LIMIT, TANH, Member
-from classifiers.conjugate import advance, begin, converged
-from classifiers.losses import cross_entropy, logistic_squares
-from classifiers.tiles import WIDTH, Tiles
-from neuro.elementary import TAU, clip, exp, sincos_turns
-from neuro.jit import helper, inline, kernel
-from neuro.lanes import Lanes, exceeds, load, store, zeros
+from classifiers.common.conjugate import advance, begin, converged
+from classifiers.common.losses import cross_entropy, logistic_squares
+from classifiers.common.tiles import WIDTH, Tiles
+from neuro.compiled.elementary import TAU, clip, exp, sincos_turns
+from neuro.compiled.jit import helper, inline, kernel
+from neuro.compiled.lanes import Lanes, exceeds, load, store, zeros
 
 Floats = NDArray[np.float32]
 PATIENCE = 10  # iterations without a lower validation loss

@@ -9,9 +9,9 @@ import pandas as pd
 from scipy import stats
 
 from classifiers.benchmark.protocols import Protocol
-from neuro.experiments.runner import Outcome
-from neuro.experiments.significance import compare_columns, corrected, mann_whitney, resampled_t, signed_rank
-from neuro.experiments.store import Job
+from neuro.support.experiments.runner import Outcome
+from neuro.support.experiments.significance import compare_columns, corrected, mann_whitney, resampled_t, signed_rank
+from neuro.support.experiments.store import Job
 
 COLUMNS = ["dataset", "method", "run", "accuracy", "fit_seconds", "size", "neurons", "members", "diversity", "seed"]
 

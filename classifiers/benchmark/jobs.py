@@ -16,14 +16,14 @@ from sklearn.datasets import load_iris
 from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedShuffleSplit
 from sklearn.preprocessing import StandardScaler
 
-from classifiers.base import Classifier
 from classifiers.benchmark.methods import METHODS
 from classifiers.benchmark.protocols import Protocol
 from classifiers.benchmark.sizes import measure
+from classifiers.common.base import Classifier
 from classifiers.table import Dataset, Encoder
 from neuro.errors import InputError
-from neuro.experiments.runner import check_count
-from neuro.experiments.store import Job, Result
+from neuro.support.experiments.runner import check_count
+from neuro.support.experiments.store import Job, Result
 
 Rows = NDArray[np.intp]
 

@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 
 from classifiers.benchmark.analysis import Analysis
 from classifiers.table import Dataset
-from neuro.experiments.page import Section, box_plot, p_text
-from neuro.experiments.significance import LEVEL
-from neuro.plots import plain
+from neuro.support.experiments.page import Section, box_plot, p_text
+from neuro.support.experiments.significance import LEVEL
+from neuro.support.plots import plain
 
 _MOST_PAIRS = 15  # shown; tests.csv has them all
 _MEANS = {

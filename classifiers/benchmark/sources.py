@@ -12,7 +12,7 @@ from sklearn import datasets
 
 from classifiers.table import Columns, Dataset, Reading, load_dataset
 from neuro.errors import InputError
-from neuro.experiments.command import is_output
+from neuro.support.experiments.command import is_output
 
 BUNDLED = {
     "iris": datasets.load_iris,

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from classifiers.cli import options
-from neuro.experiments.options import JobsOption, OutOption, SchedulerOption
-from neuro.io.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
+from neuro.support.experiments.options import JobsOption, OutOption, SchedulerOption
+from neuro.support.tables.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
 
 if TYPE_CHECKING:
     from classifiers.benchmark.protocols import Protocol
@@ -53,9 +53,9 @@ def benchmark(
     from classifiers.benchmark.jobs import plan
     from classifiers.benchmark.sources import choose_sources, find_sources
     from classifiers.table import Columns, Reading
-    from neuro.console import command, say
-    from neuro.experiments.command import Findings, run_and_report
-    from neuro.experiments.runner import Outcome
+    from neuro.support.console import command, say
+    from neuro.support.experiments.command import Findings, run_and_report
+    from neuro.support.experiments.runner import Outcome
 
     with command():
         protocol = _protocol(paper, methods, runs, against)
@@ -100,8 +100,8 @@ def _protocol(paper: str | None, methods: list[str] | None, runs: int | None, ag
 def _load(sources: "Sources", columns: "Columns", reading: "Reading") -> dict[str, "Dataset"]:
     """All of them before any work, so that one message lists every bad table."""
     from classifiers.benchmark.sources import load_source
-    from neuro.console import say
     from neuro.errors import InputError
+    from neuro.support.console import say
 
     datasets, problems = {}, []
     for name, source in sources.items():

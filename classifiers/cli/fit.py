@@ -7,7 +7,7 @@ import typer
 
 from classifiers.cli import options
 from classifiers.cli.options import Method, Preset
-from neuro.io.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
+from neuro.support.tables.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
 
 _TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".arff", ".gz")
 
@@ -38,7 +38,7 @@ def fit(
     from classifiers.cli.report import print_columns, print_held_out
     from classifiers.table import Columns, Encoder, Reading, TableModel, load_dataset
     from classifiers.table.holdout import confusion_matrix, held_out_rows
-    from neuro.console import command, exit_on_interrupt, say, show
+    from neuro.support.console import command, exit_on_interrupt, say, show
 
     with command():
         _check_outputs(table, out, plot)
@@ -66,7 +66,7 @@ def fit(
         show(f"Model, fitted to all {len(held):,} rows: {estimator.describe()}")
         say(f"Saved the model as {out}.")
         if plot:
-            from neuro.plots import save_figure
+            from neuro.support.plots import save_figure
 
             save_figure(estimator.plot(), plot)
             say(f"Saved the picture as {plot}.")
@@ -75,13 +75,13 @@ def fit(
 def _check_outputs(table: Path, out: Path, plot: Path | None) -> None:
     """Before any work, and so that a slip cannot write one kind of file over another."""
     from neuro.errors import InputError
-    from neuro.io.files import check_writable
+    from neuro.support.files import check_writable
 
     check_writable(out, table)
     if out.suffix.lower() in _TABLE_ENDINGS:
         raise InputError(f"{out}: --out takes the model's name, and this is a table's; give one like model.npz")
     if plot:
-        from neuro.plots import picture_format
+        from neuro.support.plots import picture_format
 
         picture_format(plot)
         check_writable(plot, table)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from classifiers.cli.options import MissingOption, TableArgument
-from neuro.io.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
+from neuro.support.tables.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
 
 
 def predict(
@@ -22,8 +22,8 @@ def predict(
 ) -> None:
     """Write a prediction for each row of a table, as CSV on standard output."""
     from classifiers.table import Reading, TableModel
-    from neuro.console import command, say
-    from neuro.io.files import as_text, dump_csv
+    from neuro.support.console import command, say
+    from neuro.support.files import as_text, dump_csv
 
     with command():
         reading = Reading(encoding, sheet, header_row, decimal, missing or ())

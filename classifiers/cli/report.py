@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from classifiers.table import Dataset
-from neuro.console import print_table, show
+from neuro.support.console import print_table, show
 
 _MOST_NAMES, _MOST_CLASSES, _MOST_MISTAKES = 60, 30, 20
 _HEADINGS_WIDTH = 70  # longer labels head the matrix by number

@@ -9,13 +9,13 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 from sklearn.utils.validation import check_is_fitted
 
-from classifiers.base import Classifier
+from classifiers.common.base import Classifier
+from classifiers.common.limits import check_cells, whole
+from classifiers.common.tiles import one_hot
 from classifiers.elm.layer import Layer, contrast_layer, random_layer
 from classifiers.elm.press import LeaveOneOut, Readout
 from classifiers.elm.pruning import prune_by_ga, prune_by_rank
-from classifiers.limits import check_cells, whole
-from classifiers.tiles import one_hot
-from neuro.threads import Threads
+from neuro.compiled.threads import Threads
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
-from classifiers.tiles import WIDTH, tile
-from neuro.jit import helper, inline, kernel
-from neuro.lanes import exceeds, fill, load, maximum, store, total, zeros
-from neuro.threads import Threads
+from classifiers.common.tiles import WIDTH, tile
+from neuro.compiled.jit import helper, inline, kernel
+from neuro.compiled.lanes import exceeds, fill, load, maximum, store, total, zeros
+from neuro.compiled.threads import Threads
 
 RIDGE = 1e-8  # a row; it keeps the Gram matrix positive definite
 _CACHED = 50_000  # entries of Cholesky factors in use at once

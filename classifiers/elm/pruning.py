@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from classifiers.common.history import History
 from classifiers.elm.mrsr import rank
 from classifiers.elm.press import LeaveOneOut, Readout
-from classifiers.history import History
 from neuro import Evaluation, Loop
+from neuro.compiled.threads import Threads
 from neuro.ga import GA
-from neuro.threads import Threads
 
 GENERATIONS = 300
 WINDOW, TOLERANCE = 50, 1e-5  # stop once the best cost falls by less than this a generation, on average

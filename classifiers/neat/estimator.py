@@ -7,18 +7,18 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
-from classifiers.base import Classifier
-from classifiers.history import History
-from classifiers.limits import whole
+from classifiers.common.base import Classifier
+from classifiers.common.history import History
+from classifiers.common.limits import whole
+from classifiers.common.splits import stratified_sample
+from classifiers.common.tiles import Tiles, tile
 from classifiers.neat.evaluation import FORWARD_WIDTH, compute_logits
 from classifiers.neat.objective import CrossEntropy
 from classifiers.neat.settings import PRESETS, Settings
-from classifiers.splits import stratified_sample
-from classifiers.tiles import Tiles, tile
 from neuro import Loop
+from neuro.compiled.threads import Threads
 from neuro.neat import NEAT, pack
 from neuro.network import Networks
-from neuro.threads import Threads
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

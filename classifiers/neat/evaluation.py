@@ -9,13 +9,13 @@ import numpy as np
 from numba import intp
 from numpy.typing import NDArray
 
-from classifiers.conjugate import LOSS, advance, begin, converged
-from classifiers.losses import cross_entropy
-from classifiers.tiles import WIDTH, Tiles
-from neuro.activations import RELU, TANH
-from neuro.jit import inline, kernel
-from neuro.lanes import Lanes, aligned, exceeds, load, store, total, zeros
+from classifiers.common.conjugate import LOSS, advance, begin, converged
+from classifiers.common.losses import cross_entropy
+from classifiers.common.tiles import WIDTH, Tiles
+from neuro.compiled.jit import inline, kernel
+from neuro.compiled.lanes import Lanes, aligned, exceeds, load, store, total, zeros
 from neuro.network import Networks, propagate
+from neuro.network.activations import RELU, TANH
 
 Floats = NDArray[np.float32]
 DIFFERENTIABLE = ("tanh", "relu")  # whose slope follows from their value

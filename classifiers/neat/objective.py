@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from classifiers.common.tiles import Tiles
 from classifiers.neat.evaluation import descend, loss_and_gradient
-from classifiers.tiles import Tiles
 from neuro import Evaluation
+from neuro.compiled.threads import Threads
 from neuro.neat import Genomes, pack
-from neuro.threads import Threads
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from classifiers.table.labels import check_classes, find_target, labelled_rows
 from classifiers.table.options import Columns, Reading
 from classifiers.table.spelling import in_order, lookalikes
 from neuro.errors import InputError
-from neuro.io.files import PathLike
-from neuro.io.tables.numbers import number_or_nan
-from neuro.io.tables.table import Table
+from neuro.support.files import PathLike
+from neuro.support.tables.numbers import number_or_nan
+from neuro.support.tables.table import Table
 
 _MOST_PROBLEMS = 8
 

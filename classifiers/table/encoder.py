@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from pydantic.dataclasses import dataclass
 
-from classifiers.limits import MAX_CELLS
-from neuro.config import CHECKED
+from classifiers.common.limits import MAX_CELLS
 from neuro.errors import InputError
+from neuro.support.config import CHECKED
 
 
 @dataclass(frozen=True, config=CHECKED)

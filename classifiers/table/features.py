@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from neuro.errors import InputError
-from neuro.io.tables.numbers import MISSING, parse_numbers
-from neuro.io.tables.table import Table
+from neuro.support.tables.numbers import MISSING, parse_numbers
+from neuro.support.tables.table import Table
 
 MAX_CATEGORIES = 1000
 _FEW = 10  # so many different numbers may well be codes

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from classifiers.limits import MAX_CLASSES
+from classifiers.common.limits import MAX_CLASSES
 from classifiers.table.spelling import lookalikes
 from neuro.errors import InputError
-from neuro.io.tables.numbers import number_or_nan
-from neuro.io.tables.table import Table, listing
+from neuro.support.tables.numbers import number_or_nan
+from neuro.support.tables.table import Table, listing
 
 _ANOTHER = "name the column of classes with --target"
 

@@ -9,8 +9,8 @@ from classifiers.table.encoder import Encoder, Feature
 from classifiers.table.features import read_categories, stray_word
 from classifiers.table.spelling import fold
 from neuro.errors import InputError
-from neuro.io.tables.numbers import MISSING, parse_numbers
-from neuro.io.tables.table import Table, listing
+from neuro.support.tables.numbers import MISSING, parse_numbers
+from neuro.support.tables.table import Table, listing
 
 
 def match_features(

@@ -7,17 +7,17 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from classifiers import storage
+from classifiers.table import storage
 from classifiers.table.dataset import Dataset
 from classifiers.table.encoder import Encoder
 from classifiers.table.matching import match_features
 from classifiers.table.options import Reading
-from neuro.config import parse, to_dict
 from neuro.errors import InputError
-from neuro.io.files import PathLike
-from neuro.io.formats import Format
+from neuro.support.config import parse, to_dict
+from neuro.support.files import PathLike
+from neuro.support.formats import Format
 
-MODEL = Format("classifier", version=1, megabytes=512)
+MODEL = Format("classifier", megabytes=512)
 _BLOCK_CELLS = 10_000_000  # encoded at a time
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from neuro.io.files import PathLike
-from neuro.io.tables.numbers import MISSING
-from neuro.io.tables.read import read_table
-from neuro.io.tables.table import Table, cell_text
+from neuro.support.files import PathLike
+from neuro.support.tables.numbers import MISSING
+from neuro.support.tables.read import read_table
+from neuro.support.tables.table import Table, cell_text
 
 
 @dataclass(frozen=True)

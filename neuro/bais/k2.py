@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from neuro.jit import helper, inline, kernel
+from neuro.compiled.jit import helper, inline, kernel
 
 Integers = NDArray[np.int64]
 

@@ -11,8 +11,8 @@ from pydantic.dataclasses import dataclass
 
 from neuro.bais.bayes_net import BayesNet
 from neuro.bais.suppression import suppress
-from neuro.config import CHECKED, Count, Natural, Share
 from neuro.errors import InputError
+from neuro.support.config import CHECKED, Count, Natural, Share
 from neuro.vectors import VectorOptimizer
 
 MAX_VALUES = 16

@@ -5,7 +5,7 @@ from numba import intp
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from neuro.jit import borrowed, helper, kernel
+from neuro.compiled.jit import borrowed, helper, kernel
 from neuro.neat import mutation
 from neuro.neat.crossover import cross
 from neuro.neat.dbm import mutate_by_difference

@@ -2,7 +2,7 @@
 
 from numpy.random import Generator
 
-from neuro.jit import inline
+from neuro.compiled.jit import inline
 from neuro.neat.genome import LINKS, Genome, copy
 from neuro.neat.operators import uniform
 

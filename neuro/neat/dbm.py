@@ -2,7 +2,7 @@
 
 from numpy.random import Generator
 
-from neuro.jit import helper
+from neuro.compiled.jit import helper
 from neuro.neat.genome import LINKS, Genome, find, row
 from neuro.neat.operators import Operators, normal, pick
 

@@ -11,8 +11,8 @@ import numpy as np
 from numba import intp
 from numpy.typing import NDArray
 
-from neuro.activations import NAMES
-from neuro.jit import borrowed, helper, inline
+from neuro.compiled.jit import borrowed, helper, inline
+from neuro.network.activations import NAMES
 
 NODE = np.dtype([("id", "<i8"), ("activation", "<i8")])
 LINK = np.dtype([("id", "<i8"), ("source", "<i8"), ("target", "<i8"), ("weight", "<f8"), ("enabled", "<i8")])

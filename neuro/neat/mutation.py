@@ -5,7 +5,7 @@ from numba import intp
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from neuro.jit import helper
+from neuro.compiled.jit import helper
 from neuro.neat.genome import (
     LINKS,
     NODES,

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from neuro.activations import NAMES
-from neuro.jit import helper, inline
+from neuro.compiled.jit import helper, inline
 from neuro.neat.config import NEATConfig
+from neuro.network.activations import NAMES
 
 SMALLEST_STEP = 0.003
 

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from neuro.activations import LINEAR
-from neuro.jit import helper, kernel
+from neuro.compiled.jit import helper, kernel
 from neuro.neat.genome import NODES, Genome, Genomes, link_ends, row
 from neuro.network import Networks
+from neuro.network.activations import LINEAR
 
 _UNSEEN, _OPEN = -1, -2
 

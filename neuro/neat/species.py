@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from neuro.jit import inline, kernel
+from neuro.compiled.jit import inline, kernel
 from neuro.neat.config import NEATConfig
 from neuro.neat.genome import LINKS, NODES, Genome, Genomes, row
 

@@ -23,7 +23,7 @@ def animate(
 ) -> None:
     """Write a GIF of one run."""
     import rip_env
-    from neuro.console import command, say
+    from neuro.support.console import command, say
     from rip_env.cli.arguments import load_controller, parse_push, parse_start
 
     with command():

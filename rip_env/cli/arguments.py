@@ -8,8 +8,8 @@ from neuro.errors import InputError
 from rip_env.controllers import Actor
 from rip_env.controllers.classical import LQR, EnergySwingUp
 from rip_env.controllers.neural import Controller
-from rip_env.rig import DEFAULT_RIG, RigLike
-from rip_env.task import check_scenario, check_state
+from rip_env.physics.rig import DEFAULT_RIG, RigLike
+from rip_env.task.scenarios import check_scenario, check_state
 
 _BASELINES = {"lqr": LQR, "energyswingup": EnergySwingUp}
 _PI = re.compile(r"([+-]?)(?:pi|π)(?:/([1-9]\d*))?", re.IGNORECASE)
@@ -36,7 +36,7 @@ def load_controller(text: str, rig: RigLike | None, generation: int | None = Non
 
 def check_outputs(picture: Path, csv: Path | None) -> None:
     """Before any work, and so that a slip cannot write one kind of file over another."""
-    from neuro.plots import picture_format
+    from neuro.support.plots import picture_format
 
     picture_format(picture)
     if csv and csv.suffix.lower() != ".csv":

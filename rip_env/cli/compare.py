@@ -28,12 +28,12 @@ def compare(
 ) -> None:
     """Overlay controllers and the baselines, with one table. The rig defaults to the first controller's."""
     import rip_env
-    from neuro.console import command, say
-    from neuro.io.files import write_csv
-    from neuro.plots import save_figure
+    from neuro.support.console import command, say
+    from neuro.support.files import write_csv
+    from neuro.support.plots import save_figure
     from rip_env.cli.arguments import baseline_named, check_outputs, load_controller, parse_push, parse_start
     from rip_env.cli.tables import print_comparison, print_json
-    from rip_env.trajectory import rig_for, stack
+    from rip_env.evaluation.trajectory import rig_for, stack
 
     with command():
         check_outputs(out, csv)

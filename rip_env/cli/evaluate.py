@@ -11,7 +11,7 @@ def evaluate(
 ) -> None:
     """Score a controller, on its own rig or another."""
     import rip_env
-    from neuro.console import command
+    from neuro.support.console import command
     from rip_env.cli.arguments import load_controller
     from rip_env.cli.tables import print_json, print_report
 

@@ -32,7 +32,7 @@ def evolve(
 ) -> None:
     """Evolve a controller that swings the pendulum up and holds it."""
     import rip_env
-    from neuro.console import command, exit_on_interrupt, say
+    from neuro.support.console import command, exit_on_interrupt, say
     from rip_env.cli.progress import TrainingProgress
     from rip_env.cli.tables import print_report
     from rip_env.training.folder import default_folder

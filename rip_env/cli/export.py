@@ -18,11 +18,11 @@ def export(
 ) -> None:
     """Write a controller as one C header, for firmware."""
     import rip_env
-    from neuro.console import command, say
+    from neuro.support.console import command, say
     from rip_env.cli.arguments import load_controller
     from rip_env.cli.tables import print_trials
-    from rip_env.hardware.export import as_exported
-    from rip_env.hardware.trials import run_trials
+    from rip_env.evaluation.trials import run_trials
+    from rip_env.export.header import as_exported
 
     with command():
         if out.suffix.lower() not in _SUFFIXES:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from neuro.io.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
+from neuro.support.tables.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
 
 if TYPE_CHECKING:
     from rip_env.identification.result import Identification
@@ -42,8 +42,8 @@ def identify(
 ) -> None:
     """Fit a rig to logs of time, volts and the two angles."""
     import rip_env
-    from neuro.console import command, exit_on_interrupt, say
-    from neuro.plots import save_figure
+    from neuro.support.console import command, exit_on_interrupt, say
+    from neuro.support.plots import save_figure
 
     with command():
         plot = _check_outputs(out, plot, [*logs, Path(rig)])
@@ -81,8 +81,8 @@ def identify(
 def _check_outputs(out: Path, plot: Path | None, inputs: list[Path]) -> Path:
     """Before any work. Returns the picture's path."""
     from neuro.errors import InputError
-    from neuro.io.files import check_writable
-    from neuro.plots import picture_format
+    from neuro.support.files import check_writable
+    from neuro.support.plots import picture_format
 
     check_writable(out, *inputs)
     if out.suffix.lower() != ".toml":
@@ -94,7 +94,7 @@ def _check_outputs(out: Path, plot: Path | None, inputs: list[Path]) -> Path:
 
 
 def _report(result: "Identification") -> None:
-    from neuro.console import print_table, show
+    from neuro.support.console import print_table, show
     from rip_env.identification.parameters import LOSSES, RATIOS, REDUNDANT, value_of
 
     def status(key: str) -> str:

@@ -33,12 +33,12 @@ def plot(
 ) -> None:
     """Draw what a controller does, from all four scenarios unless --start is given."""
     import rip_env
-    from neuro.console import command, say
-    from neuro.io.files import write_csv
-    from neuro.plots import save_figure
+    from neuro.support.console import command, say
+    from neuro.support.files import write_csv
+    from neuro.support.plots import save_figure
     from rip_env.cli.arguments import check_outputs, load_controller, parse_push, parse_start
-    from rip_env.task import SCENARIOS
-    from rip_env.trajectory import stack
+    from rip_env.evaluation.trajectory import stack
+    from rip_env.task.scenarios import SCENARIOS
 
     with command():
         out = out or Path(f"{kind}.png")

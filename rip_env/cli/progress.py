@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from neuro.console import messages, say
-from rip_env.task import SCENARIOS
+from neuro.support.console import messages, say
+from rip_env.task.scenarios import SCENARIOS
 
 
 class TrainingProgress:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from neuro.experiments.options import JobsOption, OutOption, SchedulerOption
+from neuro.support.experiments.options import JobsOption, OutOption, SchedulerOption
 from rip_env.cli.options import RigOption
 
 _VARIANT_HELP = (
@@ -29,9 +29,9 @@ def study(
     out: OutOption = Path("study"),
 ) -> None:
     """Compare ways of evolving a controller, over many seeds."""
-    from neuro.console import command
     from neuro.errors import InputError
-    from neuro.experiments.command import run_and_report
+    from neuro.support.console import command
+    from neuro.support.experiments.command import run_and_report
     from rip_env.study.jobs import plan, tables
     from rip_env.study.report import findings
     from rip_env.study.variants import DBM_SWEEP, find_variants

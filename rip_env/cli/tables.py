@@ -5,11 +5,11 @@ import math
 import typer
 from pydantic_core import to_json
 
-from neuro.console import print_table, show
-from rip_env.comparison import Comparison
-from rip_env.hardware.trials import Trials
-from rip_env.report import Report
-from rip_env.trajectory import Trajectory
+from neuro.support.console import print_table, show
+from rip_env.evaluation.comparison import Comparison
+from rip_env.evaluation.report import Report
+from rip_env.evaluation.trajectory import Trajectory
+from rip_env.evaluation.trials import Trials
 
 RUN_COLUMNS = ("solved", "quiet", "cost", "settling\n(s)", "peak arm\n(rad)", "revolutions", "RMS\nvolts")
 

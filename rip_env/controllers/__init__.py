@@ -6,9 +6,9 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from neuro.threads import Threads
-from rip_env.plant import Plant
-from rip_env.scoring import Scores
+from neuro.compiled.threads import Threads
+from rip_env.physics.plant import Plant
+from rip_env.simulation.scoring import Scores
 
 BatchLaw = Callable[[NDArray[np.float64]], NDArray[np.float64]]  # from states (4, count) to volts (count,)
 

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from neuro.errors import InputError
 from rip_env.controllers import Actor
-from rip_env.rig import Rig, RigLike, load_rig
-from rip_env.signals import check_actions, observation_rows
-from rip_env.simulator import Simulator
-from rip_env.task import check_state
+from rip_env.physics.rig import Rig, RigLike, load_rig
+from rip_env.simulation.observations import check_actions, observation_rows
+from rip_env.simulation.simulator import Simulator
+from rip_env.task.scenarios import check_state
 
 PolicyFunction = Callable[[NDArray[np.float32]], Any]
 ControllerLike = Actor | PolicyFunction

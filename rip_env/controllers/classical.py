@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from neuro.threads import Threads
+from neuro.compiled.threads import Threads
 from rip_env.controllers import BatchLaw, energy_law, tuning
-from rip_env.plant import Plant
-from rip_env.rig import DEFAULT_RIG, RigLike, load_rig
-from rip_env.scoring import Scores
-from rip_env.task import check_state
+from rip_env.physics.plant import Plant
+from rip_env.physics.rig import DEFAULT_RIG, RigLike, load_rig
+from rip_env.simulation.scoring import Scores
+from rip_env.task.scenarios import check_state
 
 
 class LQR:

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from neuro.elementary import clip
-from neuro.jit import inline, kernel
-from neuro.lanes import Lanes, exceeds, fill, load, minimum, store, zeros
-from neuro.threads import Threads
-from rip_env.dynamics import State, accelerations, flushed, load_state, step, wrap
-from rip_env.plant import Plant
-from rip_env.scoring import BLOCK, TALLIES, Scores, count_step, hold_steps, new_tally, store_tally
-from rip_env.task import EPISODE_STEPS, energy_error
+from neuro.compiled.elementary import clip
+from neuro.compiled.jit import inline, kernel
+from neuro.compiled.lanes import Lanes, exceeds, fill, load, minimum, store, zeros
+from neuro.compiled.threads import Threads
+from rip_env.physics.dynamics import State, accelerations, flushed, load_state, step, wrap
+from rip_env.physics.plant import Plant
+from rip_env.simulation.scoring import BLOCK, TALLIES, Scores, count_step, hold_steps, new_tally, store_tally
+from rip_env.task.scenarios import EPISODE_STEPS, energy_error
 
 # A law is 13 numbers: the four gains K, then these. They have no units, so one guess suits any rig.
 CATCH_ANGLE, CATCH_ENERGY, ARM_CLIP, PUMP, PUMP_LIMIT, SHARPNESS, SURPLUS, CENTRING, ARM_DAMPING = range(4, 13)

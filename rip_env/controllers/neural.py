@@ -9,26 +9,26 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic.dataclasses import dataclass
 
-from neuro.config import CHECKED, Finite, parse, to_dict
+from neuro.compiled.jit import kernel
+from neuro.compiled.lanes import store, zeros
+from neuro.compiled.threads import Threads
 from neuro.errors import InputError
-from neuro.io.files import PathLike
-from neuro.io.formats import Format
-from neuro.jit import kernel
-from neuro.lanes import store, zeros
 from neuro.network import Network, Networks
-from neuro.threads import Threads
+from neuro.support.config import CHECKED, Finite, parse, to_dict
+from neuro.support.files import PathLike
+from neuro.support.formats import Format
 from rip_env.controllers import BatchLaw
 from rip_env.controllers.rollout import HUGE_WEIGHT, rollout
 from rip_env.controllers.wiring import MEMORY, Wiring, check_signals, command, sense
-from rip_env.dynamics import load_state
-from rip_env.hardware.rates import RateFilter
-from rip_env.plant import Plant
-from rip_env.rig import Rig
-from rip_env.scoring import Scores
-from rip_env.task import check_state
+from rip_env.physics.dynamics import load_state
+from rip_env.physics.plant import Plant
+from rip_env.physics.rig import Rig
+from rip_env.simulation.rates import RateFilter
+from rip_env.simulation.scoring import Scores
+from rip_env.task.scenarios import check_state
 
-CONTROLLER = Format("controller", version=1, megabytes=8)
-CHAMPIONS = Format("champions", version=1, megabytes=256)
+CONTROLLER = Format("controller", megabytes=8)
+CHAMPIONS = Format("champions", megabytes=256)
 CONTROLLER_FILE, CHAMPIONS_FILE = "controller.json", "champions.json"
 
 

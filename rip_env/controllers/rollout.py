@@ -5,18 +5,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from neuro.fusion import fuse, room_to_fuse
-from neuro.jit import kernel, take_turn
-from neuro.lanes import aligned, load, store, zeros
+from neuro.compiled.jit import kernel, take_turn
+from neuro.compiled.lanes import aligned, load, store, zeros
+from neuro.compiled.threads import Threads
 from neuro.network import Networks
-from neuro.threads import Threads
+from neuro.network.fusion import fuse, room_to_fuse
 from rip_env.controllers.wiring import MEMORY, Wiring, command, sense
-from rip_env.dynamics import flushed, load_state
-from rip_env.hardware.realism import Realism
-from rip_env.hardware.world import Effects, move, observe
-from rip_env.plant import Plant
-from rip_env.scoring import BLOCK, TALLIES, Scores, count_cost, count_step, hold_steps, new_tally, store_tally
-from rip_env.task import EPISODE_STEPS, LIMIT
+from rip_env.physics.dynamics import flushed, load_state
+from rip_env.physics.plant import Plant
+from rip_env.simulation.realism import Realism
+from rip_env.simulation.scoring import (
+    BLOCK,
+    TALLIES,
+    Scores,
+    count_cost,
+    count_step,
+    hold_steps,
+    new_tally,
+    store_tally,
+)
+from rip_env.simulation.world import Effects, move, observe
+from rip_env.task.scenarios import EPISODE_STEPS, LIMIT
 
 NARROW = 4  # a network gets a multiple of this many lanes
 HUGE_WEIGHT = 1e9  # beyond it a network gets the worst cost

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from neuro import Evaluation, Loop
 from neuro.cma import CMA
-from neuro.threads import Threads
+from neuro.compiled.threads import Threads
 from rip_env.controllers import energy_law as law
-from rip_env.linear import check_motor, lqr_gain
-from rip_env.plant import STABLE, Plant
-from rip_env.rig import Rig
-from rip_env.scoring import Scores
-from rip_env.task import SCENARIO_STARTS, random_starts
+from rip_env.physics.linear import check_motor, lqr_gain
+from rip_env.physics.plant import STABLE, Plant
+from rip_env.physics.rig import Rig
+from rip_env.simulation.scoring import Scores
+from rip_env.task.scenarios import SCENARIO_STARTS, random_starts
 
 # Errors in (θ, α, θ̇, α̇) that weigh as much as the full voltage.
 _TOLERATED = list(itertools.product((0.25, 0.5, 1, 2, 4, 10), (0.2, 1), (5, 15, 50), (5, 15, 50)))

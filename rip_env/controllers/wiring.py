@@ -6,12 +6,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from neuro.elementary import clip
-from neuro.jit import inline
-from neuro.lanes import Lanes, fill, load, maximum, store, width
+from neuro.compiled.elementary import clip
+from neuro.compiled.jit import inline
+from neuro.compiled.lanes import Lanes, fill, load, maximum, store, width
 from neuro.network import Networks, propagate
-from rip_env.dynamics import State, load_state, store_state, wrap
-from rip_env.hardware.rates import estimate_rate
+from rip_env.physics.dynamics import State, load_state, store_state, wrap
+from rip_env.simulation.rates import estimate_rate
 
 PLAIN = ("arm", "pendulum", "arm_rate", "pendulum_rate", "sin_pendulum", "cos_pendulum")
 # A zone's weight is max(cos α, 0), 1 − |cos α| or max(−cos α, 0). They add up to 1.

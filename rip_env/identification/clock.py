@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neuro.errors import InputError
-from neuro.io.tables.table import Table
+from neuro.support.tables.table import Table
 from rip_env.identification.options import SECONDS
 
 LONGEST_PERIOD, SHORTEST_PERIOD = 0.051, 1e-6  # s

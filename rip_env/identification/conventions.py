@@ -10,8 +10,8 @@ from rip_env.identification.clock import steady_time
 from rip_env.identification.logs import Log
 from rip_env.identification.options import LogOptions
 from rip_env.identification.regression import Evidence, weigh_evidence
-from rip_env.plant import GRAVITY, Plant
-from rip_env.rig import Rig
+from rip_env.physics.plant import GRAVITY, Plant
+from rip_env.physics.rig import Rig
 
 WORST_MISFIT = 0.6
 FEWEST_DEGREES = 1.5  # a pendulum whose readings span less is taken to be in radians

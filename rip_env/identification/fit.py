@@ -10,7 +10,7 @@ from scipy.optimize import least_squares
 from rip_env.identification.logs import Floats
 from rip_env.identification.parameters import LOSSES, RATIOS, Parameters
 from rip_env.identification.windows import Model, Windows
-from rip_env.plant import Plant
+from rip_env.physics.plant import Plant
 
 DELAY = "delay"
 DELAY_UNIT, LEAN_UNIT, BIAS_UNIT = 0.01, 0.03, 0.05  # s, rad, and a share of the voltage limit

@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from neuro.errors import InputError
-from neuro.io.files import PathLike
-from neuro.io.tables.numbers import parse_numbers, read_numbers
-from neuro.io.tables.read import read_table
-from neuro.io.tables.table import Table
+from neuro.support.files import PathLike
+from neuro.support.tables.numbers import parse_numbers, read_numbers
+from neuro.support.tables.read import read_table
+from neuro.support.tables.table import Table
 from rip_env.identification.clock import in_order, time_unit
 from rip_env.identification.options import SECONDS, LogOptions
 

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from neuro.config import CHECKED, Finite, Natural, parse
 from neuro.errors import InputError
+from neuro.support.config import CHECKED, Finite, Natural, parse
 
 Sign = Literal["normal", "reversed"]
 Counts = Annotated[Finite, Field(ge=16, le=1e9)]

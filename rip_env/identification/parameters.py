@@ -8,8 +8,8 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 
-from rip_env.plant import Plant
-from rip_env.rig import Rig
+from rip_env.physics.plant import Plant
+from rip_env.physics.rig import Rig
 
 # Logarithms of a ratio to the start.
 RATIOS = ("arm.length", "arm.inertia_about_axis", "pendulum.inertia_about_com", "motor.resistance")

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from neuro.config import override
 from neuro.errors import InputError
+from neuro.support.config import override
 from rip_env.identification import disturbances, fit
 from rip_env.identification.conventions import settle
 from rip_env.identification.forecast import HORIZON, Forecast, forecast, history
@@ -20,9 +20,9 @@ from rip_env.identification.options import check_options
 from rip_env.identification.parameters import LOSSES, RATIOS, REDUNDANT, Parameters, value_of
 from rip_env.identification.result import Identification
 from rip_env.identification.windows import Model, Windows, tile
-from rip_env.linear import check_motor
-from rip_env.plant import DT, Plant
-from rip_env.rig import DEFAULT_RIG, Rig, RigLike, load_rig
+from rip_env.physics.linear import check_motor
+from rip_env.physics.plant import DT, Plant
+from rip_env.physics.rig import DEFAULT_RIG, Rig, RigLike, load_rig
 
 WINDOW = 3.0  # in the pendulum's time constants: upright, an error grows about e³-fold in one
 FEWEST_WINDOWS, MOST_WINDOWS = 8, 240

@@ -11,7 +11,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.optimize import nnls
 
 from rip_env.identification.logs import Floats, Log
-from rip_env.plant import Plant
+from rip_env.physics.plant import Plant
 
 MOST_ROWS = 4000
 _CELLS = 4  # to a smoothing width

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import tomli_w
 
-from neuro.config import to_dict
-from neuro.io.files import PathLike, atomic
+from neuro.support.config import to_dict
+from neuro.support.files import PathLike, atomic
 from rip_env.identification.conventions import Conventions
 from rip_env.identification.forecast import Forecast
 from rip_env.identification.logs import Log
-from rip_env.rig import Rig
+from rip_env.physics.rig import Rig
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -48,7 +48,7 @@ class Identification:
 
     def plot(self, ax: Any = None) -> "Figure":
         """Measured against predicted. `ax` is 2 × 3 axes."""
-        from rip_env.plots.identification import plot_identification
+        from rip_env.drawing.identification import plot_identification
 
         return plot_identification(self, ax)
 

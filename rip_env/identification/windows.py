@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from neuro.jit import kernel
-from neuro.lanes import load, store, zeros
-from rip_env.dynamics import integrate, load_state
+from neuro.compiled.jit import kernel
+from neuro.compiled.lanes import load, store, zeros
 from rip_env.identification.logs import Floats, Log
-from rip_env.plant import Plant
+from rip_env.physics.dynamics import integrate, load_state
+from rip_env.physics.plant import Plant
 
 _WIDTH = 16
 MOST_SAMPLES = 72  # in a window; a faster log is thinned

@@ -8,13 +8,13 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from neuro.errors import InputError
-from neuro.plots import axes_grid, plain
+from neuro.support.plots import axes_grid, plain
 from rip_env.controllers.agent import ControllerLike
-from rip_env.plant import Plant
-from rip_env.plots.time_series import pi_ticks
-from rip_env.report import outcomes
-from rip_env.rig import RigLike
-from rip_env.trajectory import rig_for
+from rip_env.drawing.time_series import pi_ticks
+from rip_env.evaluation.report import outcomes
+from rip_env.evaluation.trajectory import rig_for
+from rip_env.physics.plant import Plant
+from rip_env.physics.rig import RigLike
 
 _FAILED = "#F2C4C4"
 

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from neuro import InputError, network_plot, plots
+from neuro import InputError
+from neuro.network import picture as network_plot
+from neuro.support import plots
 from rip_env.controllers.neural import Controller
 from rip_env.controllers.wiring import PLAIN, SIGNALS
 from rip_env.policy.network import Policy

@@ -13,9 +13,9 @@ import pandas as pd
 from gymnasium.spaces import Box, Discrete, Space
 
 from neuro import Evaluation, InputError, Loop
-from neuro.config import override
 from neuro.neat import NEAT, Genomes, NEATConfig, pack
 from neuro.network import Network
+from neuro.support.config import override
 from rip_env.policy.network import BoxActions, DiscreteActions, Policy
 
 Env = gymnasium.Env[Any, Any]

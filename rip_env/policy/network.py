@@ -6,15 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic.dataclasses import dataclass
 
-from neuro.config import CHECKED, Count, Finite, parse, to_dict
+from neuro.compiled.jit import kernel
+from neuro.compiled.lanes import zeros
 from neuro.errors import InputError
-from neuro.io.files import PathLike
-from neuro.io.formats import Format
-from neuro.jit import kernel
-from neuro.lanes import zeros
 from neuro.network import Network, Networks, propagate
+from neuro.support.config import CHECKED, Count, Finite, parse, to_dict
+from neuro.support.files import PathLike
+from neuro.support.formats import Format
 
-POLICY = Format("policy", version=1, megabytes=64)
+POLICY = Format("policy", megabytes=64)
 
 
 @dataclass(frozen=True, config=CHECKED)

@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from neuro.config import to_dict
-from neuro.experiments.runner import Outcome, check_count
-from neuro.experiments.store import Job, Result
+from neuro.support.config import to_dict
+from neuro.support.experiments.runner import Outcome, check_count
+from neuro.support.experiments.store import Job, Result
 from rip_env.training.evolve import EvolutionResult, evolve_controller
 from rip_env.training.request import Request
 

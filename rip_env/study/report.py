@@ -5,11 +5,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from neuro.experiments.command import Findings
-from neuro.experiments.page import Section, box_plot, p_text
-from neuro.experiments.significance import LEVEL, compare_columns, mann_whitney
-from neuro.plots import log_costs, plain
-from rip_env.task import LIMIT
+from neuro.support.experiments.command import Findings
+from neuro.support.experiments.page import Section, box_plot, p_text
+from neuro.support.experiments.significance import LEVEL, compare_columns, mann_whitney
+from neuro.support.plots import log_costs, plain
+from rip_env.task.scenarios import LIMIT
 
 
 def findings(runs: pd.DataFrame, curves: pd.DataFrame, rig: str) -> Findings:

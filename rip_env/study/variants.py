@@ -7,8 +7,8 @@ from pathlib import Path
 
 from neuro.errors import InputError
 from neuro.neat.config import DBM_MEANS, with_dbm
-from rip_env.linear import check_motor
-from rip_env.rig import RigLike
+from rip_env.physics.linear import check_motor
+from rip_env.physics.rig import RigLike
 from rip_env.training.config import PRESETS
 from rip_env.training.request import Request
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from neuro.compiled.threads import Threads
 from neuro.network import Network, Networks
-from neuro.threads import Threads
-from rip_env.task import SCENARIO_STARTS
+from rip_env.task.scenarios import SCENARIO_STARTS
 from rip_env.training.conditions import Conditions
 
 VALIDATION_STARTS = 252  # with the four scenarios, whole blocks of lanes

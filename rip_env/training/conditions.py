@@ -7,15 +7,15 @@ from typing import Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from neuro.compiled.threads import Threads
 from neuro.network import Networks
-from neuro.threads import Threads
 from rip_env.controllers.rollout import rollout
 from rip_env.controllers.wiring import Wiring
-from rip_env.hardware.realism import Realism
-from rip_env.plant import Plant
-from rip_env.rig import Rig
-from rip_env.scoring import Scores
-from rip_env.task import EPISODE_STEPS
+from rip_env.physics.plant import Plant
+from rip_env.physics.rig import Rig
+from rip_env.simulation.realism import Realism
+from rip_env.simulation.scoring import Scores
+from rip_env.task.scenarios import EPISODE_STEPS
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from neuro import neat
-from neuro.config import CHECKED, Count, Finite, Natural, NonNegative
 from neuro.neat import MutationOdds, NEATConfig
+from neuro.support.config import CHECKED, Count, Finite, Natural, NonNegative
 from rip_env.controllers.wiring import PLAIN, SIGNALS, check_signals
-from rip_env.hardware.rates import RATE_FILTER, RateFilter
-from rip_env.hardware.realism import Realism
-from rip_env.rig import Rig
+from rip_env.physics.rig import Rig
+from rip_env.simulation.rates import RATE_FILTER, RateFilter
+from rip_env.simulation.realism import Realism
 
 Generations = Annotated[Count, Field(le=1_000_000)]
 _NEAT = NEATConfig(node_wiring=0.3, odds=MutationOdds(add_node=0.05))  # small networks leave room for spare nodes

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rip_env.plant import DT, Plant
-from rip_env.task import EPISODE_STEPS, SCENARIO_STARTS, SCENARIOS, hanging_starts
+from rip_env.physics.plant import DT, Plant
+from rip_env.task.scenarios import EPISODE_STEPS, SCENARIO_STARTS, SCENARIOS, hanging_starts
 from rip_env.training.conditions import Conditions
 from rip_env.training.config import TrainingConfig
 from rip_env.training.objective import Objective

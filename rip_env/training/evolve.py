@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from neuro.checkpoint import CHECKPOINT, Checkpointer
-from neuro.config import parse, to_dict
+from neuro.compiled.threads import Threads
 from neuro.errors import InputError
-from neuro.io.files import PathLike, write_csv
-from neuro.io.formats import Format
-from neuro.threads import Threads
+from neuro.support.config import parse, to_dict
+from neuro.support.files import PathLike, write_csv
+from neuro.support.formats import Format
 from rip_env.controllers.neural import Controller, save_champions
-from rip_env.report import Report, evaluate
-from rip_env.rig import RigLike
+from rip_env.evaluation.report import Report, evaluate
+from rip_env.physics.rig import RigLike
 from rip_env.training import folder as files
 from rip_env.training.request import ConfigLike, Request
 from rip_env.training.search import Search
@@ -22,7 +22,7 @@ from rip_env.training.search import Search
 if TYPE_CHECKING:
     import pandas as pd
 
-SUMMARY = Format("summary", version=1, megabytes=1)
+SUMMARY = Format("summary", megabytes=1)
 
 
 @dataclass(frozen=True, repr=False)

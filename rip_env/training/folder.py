@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from neuro.errors import InputError
-from neuro.io.files import PathLike, locked_folder
+from neuro.support.files import PathLike, locked_folder
 from rip_env.controllers.neural import CHAMPIONS_FILE, CONTROLLER_FILE
 
 CHECKPOINT_FILE = "checkpoint.npz"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rip_env.scoring import Scores
+from rip_env.simulation.scoring import Scores
 
 FREE_ARM = 1.1  # rad
 LOST_BALANCE = 5.0  # for dropping the pendulum in a stabilising scenario

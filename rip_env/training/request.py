@@ -6,10 +6,10 @@ from typing import Any, Self
 
 from pydantic.dataclasses import dataclass
 
-from neuro.config import CHECKED, Natural, choose, override, parse
 from neuro.errors import InputError
-from neuro.io.files import PathLike, read_toml
-from rip_env.rig import Rig, RigLike, load_rig
+from neuro.support.config import CHECKED, Natural, choose, override, parse
+from neuro.support.files import PathLike, read_toml
+from rip_env.physics.rig import Rig, RigLike, load_rig
 from rip_env.training.config import PRESETS, TrainingConfig
 
 ConfigLike = Mapping[str, Any] | PathLike

@@ -4,8 +4,8 @@ import numpy as np
 
 from rip_env.controllers.neural import Input
 from rip_env.controllers.wiring import SIGNALS
-from rip_env.linear import lqr_gain
-from rip_env.rig import Rig
+from rip_env.physics.linear import lqr_gain
+from rip_env.physics.rig import Rig
 from rip_env.training.config import TrainingConfig
 
 

@@ -8,18 +8,18 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from neuro import Evaluation, Loop
-from neuro.config import parse, to_dict
+from neuro.compiled.threads import Threads
 from neuro.neat import NEAT, pack
 from neuro.network import Network, Networks
-from neuro.threads import Threads
+from neuro.support.config import parse, to_dict
 from rip_env.controllers.neural import Controller
 from rip_env.controllers.rollout import NARROW, total_costs
 from rip_env.controllers.wiring import Wiring
-from rip_env.linear import check_motor
-from rip_env.plant import ACCURATE, STABLE
-from rip_env.rig import Rig
-from rip_env.scoring import BLOCK
-from rip_env.task import hanging_starts, random_starts
+from rip_env.physics.linear import check_motor
+from rip_env.physics.plant import ACCURATE, STABLE
+from rip_env.physics.rig import Rig
+from rip_env.simulation.scoring import BLOCK
+from rip_env.task.scenarios import hanging_starts, random_starts
 from rip_env.training import curriculum
 from rip_env.training.champion import VALIDATION_STARTS, Champion, Judge, Review
 from rip_env.training.conditions import Conditions

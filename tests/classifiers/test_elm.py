@@ -8,11 +8,11 @@ from sklearn.datasets import load_wine
 from sklearn.linear_model import lars_path_gram
 
 from classifiers import ELMClassifier, GAPELMClassifier, OPELMClassifier
+from classifiers.common.tiles import one_hot
 from classifiers.elm.mrsr import rank
 from classifiers.elm.press import RIDGE, LeaveOneOut, Readout
 from classifiers.elm.pruning import prune_by_ga
-from classifiers.tiles import one_hot
-from neuro.threads import Threads
+from neuro.compiled.threads import Threads
 
 
 @given(st.integers(0, 10**6), st.integers(12, 70), st.integers(2, 4))

@@ -11,8 +11,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from classifiers import BAISClassifier, ELMClassifier, GAPELMClassifier, NEATClassifier, OPELMClassifier
-from classifiers.storage import from_state, to_state
-from neuro.io.formats import Format
+from classifiers.table.storage import from_state, to_state
+from neuro.support.formats import Format
 
 ESTIMATORS = {
     "neat": NEATClassifier(generations=10),
@@ -91,7 +91,7 @@ def test_pipeline_and_grid_search():
 
 @every
 def test_a_stored_model_is_the_same_model(name, tmp_path):
-    kind = Format("test", 1, 8)
+    kind = Format("test", 8)
     kind.save_archive(tmp_path / "model", to_state(fitted(name)))
     state = kind.load_archive(tmp_path / "model")
     loaded = from_state(state)

@@ -12,8 +12,8 @@ from classifiers import BAISClassifier, NEATClassifier
 from classifiers.bais import trainer
 from classifiers.bais.member import Member
 from classifiers.bais.voting import disagreement, majority
+from classifiers.common.tiles import Tiles, one_hot
 from classifiers.neat import evaluation
-from classifiers.tiles import Tiles, one_hot
 from neuro.network import Network, Networks, Node
 
 seeds, row_counts = st.integers(0, 10**6), st.sampled_from([1, 33, 300])

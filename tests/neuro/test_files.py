@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from neuro import InputError
-from neuro.io.files import atomic, read_bytes
-from neuro.io.formats import Format
+from neuro.support.files import atomic, read_bytes
+from neuro.support.formats import Format
 
-SAMPLE = Format("sample", version=2, megabytes=1)
+SAMPLE = Format("sample", megabytes=1, migrations=(lambda body: body | {"second": body["first"] + 1},))
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):
@@ -39,10 +39,10 @@ def test_cut_foreign_and_newer_files_are_named(tmp_path, kind):
         path.write_bytes(whole[:length])
         with pytest.raises(InputError, match="cut short"):
             load(path)
-    getattr(Format("other", 1, 1), f"save_{kind}")(path, {})
+    getattr(Format("other", 1), f"save_{kind}")(path, {})
     with pytest.raises(InputError, match="rip-neuro other"):
         load(path)
-    getattr(Format("sample", 3, 1), f"save_{kind}")(path, {})
+    getattr(Format("sample", 1, (dict, dict)), f"save_{kind}")(path, {})
     with pytest.raises(InputError, match="upgrade"):
         load(path)
 
@@ -51,3 +51,15 @@ def test_a_pickle_is_never_loaded(tmp_path):
     np.savez(tmp_path / "x.npz", document=np.array([{}], object))
     with pytest.raises(InputError, match="allow_pickle"):
         SAMPLE.load_archive(tmp_path / "x.npz")
+
+
+@pytest.mark.parametrize("kind", ["json", "archive"])
+def test_an_older_file_goes_through_each_later_migration_in_order(tmp_path, kind):
+    newest = Format("sample", 1, (*SAMPLE.migrations, lambda body: {"third": 10 * body["second"]}))
+    path, load = tmp_path / "file", getattr(newest, f"load_{kind}")
+    for older, body in ((Format("sample", 1), {"first": 1}), (SAMPLE, {"second": 2}), (newest, {"third": 20})):
+        getattr(older, f"save_{kind}")(path, body)
+        assert load(path) == {"third": 20}
+    getattr(SAMPLE, f"save_{kind}")(path, {})
+    with pytest.raises(InputError, match="damaged"):
+        load(path)

@@ -2,11 +2,11 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from neuro.activations import NAMES
-from neuro.fusion import fuse, room_to_fuse
-from neuro.jit import kernel
-from neuro.lanes import zeros
+from neuro.compiled.jit import kernel
+from neuro.compiled.lanes import zeros
 from neuro.network import Network, Networks, Node, propagate
+from neuro.network.activations import NAMES
+from neuro.network.fusion import fuse, room_to_fuse
 
 INPUTS, LANES = 3, 8
 

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-CALLEE = "from neuro.jit import inline\n\n@inline\ndef constant():\n    return {}\n"
+CALLEE = "from neuro.compiled.jit import inline\n\n@inline\ndef constant():\n    return {}\n"
 CALLER = """
-from neuro.jit import kernel, on_first_compilation
+from neuro.compiled.jit import kernel, on_first_compilation
 from demo.callee import constant
 
 @kernel

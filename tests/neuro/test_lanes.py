@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from neuro.activations import NAMES, activate
-from neuro.elementary import exp, sincos_turns
-from neuro.jit import kernel
-from neuro.lanes import load, store, zeros
+from neuro.compiled.elementary import exp, sincos_turns
+from neuro.compiled.jit import kernel
+from neuro.compiled.lanes import load, store, zeros
+from neuro.network.activations import NAMES, activate
 
 
 @kernel

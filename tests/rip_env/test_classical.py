@@ -5,9 +5,9 @@ import pytest
 from scipy.signal import cont2discrete
 
 from rip_env import LQR, EnergySwingUp, InputError, evaluate, linearize, load_rig, simulate
-from rip_env.linear import lqr_gain
-from rip_env.report import outcomes
-from rip_env.task import unseen_starts
+from rip_env.evaluation.report import outcomes
+from rip_env.physics.linear import lqr_gain
+from rip_env.task.scenarios import unseen_starts
 
 RIGS = ["qube-servo-2", "qube-servo-3", "srv02", *sorted((Path(__file__).parents[2] / "benchmarks/rigs").iterdir())]
 

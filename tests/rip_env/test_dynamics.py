@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 
-from neuro.jit import kernel
-from neuro.lanes import load, store, zeros
+from neuro.compiled.jit import kernel
+from neuro.compiled.lanes import load, store, zeros
 from rip_env import InputError, linearize, load_rig
-from rip_env.dynamics import accelerations, load_state, step, store_state
-from rip_env.plant import Plant
+from rip_env.physics.dynamics import accelerations, load_state, step, store_state
+from rip_env.physics.plant import Plant
 
 DATA = Path(__file__).parents[1] / "data"  # rows computed by MuJoCo 4.2
 STATE = ["arm", "pendulum", "arm_rate", "pendulum_rate"]

@@ -5,7 +5,7 @@ from matplotlib.patches import FancyArrowPatch
 from PIL import Image
 
 from neuro.network import Network, Node
-from neuro.network_plot import plot_network
+from neuro.network.picture import plot_network
 from rip_env import LQR, InputError, compare, plots, simulate
 
 

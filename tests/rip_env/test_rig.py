@@ -3,9 +3,9 @@ from importlib import resources
 import pytest
 
 from rip_env import InputError, load_rig
-from rip_env.linear import check_motor
+from rip_env.physics.linear import check_motor
 
-TEXT = (resources.files("rip_env") / "rigs/qube-servo-2.toml").read_text()
+TEXT = (resources.files("rip_env.physics") / "rigs/qube-servo-2.toml").read_text()
 
 
 def load(tmp_path, text, encoding="utf-8"):

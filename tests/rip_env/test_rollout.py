@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from neuro import Evaluation, Loop
+from neuro.compiled.threads import Threads
 from neuro.neat import NEAT, PRESETS, pack
 from neuro.network import Networks
-from neuro.threads import Threads
 from rip_env import simulate
 from rip_env.controllers.rollout import rollout, total_costs
-from rip_env.plant import Plant
-from rip_env.task import unseen_starts
+from rip_env.physics.plant import Plant
+from rip_env.task.scenarios import unseen_starts
 
 PLANT = Plant.of("qube-servo-2")
 

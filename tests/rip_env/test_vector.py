@@ -6,7 +6,7 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from gymnasium.wrappers.vector import NormalizeObservation, RecordEpisodeStatistics
 
 from rip_env import InputError
-from rip_env.vector import RotaryPendulumVectorEnv
+from rip_env.env.vector import RotaryPendulumVectorEnv
 
 ID, N = "rip_env:RotaryPendulum-v0", 19
 MODES = pytest.mark.parametrize("mode", list(AutoresetMode))

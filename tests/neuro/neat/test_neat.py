@@ -9,9 +9,9 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import shortest_path
 
 from neuro import Evaluation, InputError, Loop
-from neuro.activations import NAMES
 from neuro.neat import NEAT, PRESETS, MutationOdds, pack
 from neuro.neat.species import distances, speciate, survivors
+from neuro.network.activations import NAMES
 
 PAPER = PRESETS["paper"]
 INPUTS, OUTPUTS = 3, 2

@@ -11,8 +11,8 @@ import pytest
 from typer.testing import CliRunner
 
 import rip_env
-from neuro.activations import NAMES
 from neuro.network import Network, Node
+from neuro.network.activations import NAMES
 from rip_env import Controller, InputError
 from rip_env.cli import app
 from rip_env.controllers.neural import Input

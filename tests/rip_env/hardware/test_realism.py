@@ -10,13 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rip_env
-from neuro.threads import Threads
+from neuro.compiled.threads import Threads
 from rip_env import InputError, Realism
 from rip_env.controllers.rollout import rollout
-from rip_env.episodes import run_episodes
-from rip_env.hardware import world
-from rip_env.plant import Plant
-from rip_env.task import hanging_starts
+from rip_env.evaluation.episodes import run_episodes
+from rip_env.physics.plant import Plant
+from rip_env.simulation import world
+from rip_env.task.scenarios import hanging_starts
 
 ID = "rip_env:RotaryPendulum-v0"
 RIG = rip_env.load_rig()

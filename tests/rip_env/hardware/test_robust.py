@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import rip_env
-from rip_env.hardware.trials import run_trials
+from rip_env.evaluation.trials import run_trials
 
 
 @pytest.fixture(scope="module")

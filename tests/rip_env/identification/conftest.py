@@ -9,7 +9,7 @@ import pytest
 from scipy.integrate import odeint
 
 import rip_env
-from rip_env.linear import lqr_gain
+from rip_env.physics.linear import lqr_gain
 
 QUANTUM = 2 * np.pi / 2048
 

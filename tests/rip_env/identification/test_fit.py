@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import rip_env
 from rip_env.identification.parameters import LOSSES, RATIOS, Parameters, value_of
-from rip_env.plant import Plant
+from rip_env.physics.plant import Plant
 
 
 @pytest.mark.parametrize(("kind", "rate"), [("hanging", 50), ("balancing", 200), ("swinging", 300)])

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from neuro.checkpoint import CHECKPOINT
-from neuro.config import override
+from neuro.compiled.threads import Threads
 from neuro.network import Network, Networks, Node
-from neuro.threads import Threads
+from neuro.support.config import override
 from rip_env import Controller, InputError, evolve_controller, load_rig
 from rip_env.training.config import PRESETS
 from rip_env.training.folder import claim

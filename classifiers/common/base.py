@@ -1,0 +1,91 @@
+"""What the five estimators share: scikit-learn's contract and input scaling."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state, gen_batches
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import ThreadpoolController
+
+from classifiers.common.limits import MAX_CLASSES, check_cells
+from classifiers.common.scaling import Scaling
+from neuro.compiled.threads import MAX_THREADS, Threads
+from neuro.support.config import choose
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_BLAS = ThreadpoolController()
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """A subclass learns from scaled inputs and class numbers in `_learn`, and predicts in `_probabilities`."""
+
+    _stored: tuple[str, ...] = ()  # learned attributes, besides those set here, that a model file holds
+
+    @property
+    def _preset(self) -> str:
+        """An estimator that has no presets is as in its paper."""
+        return choose("preset", getattr(self, "preset", "paper"), ("default", "paper"))
+
+    def _learn(self, X: NDArray[np.float64], y: NDArray[np.intp], rng: np.random.Generator, threads: Threads) -> None:
+        raise NotImplementedError
+
+    def _probabilities(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
+        raise NotImplementedError
+
+    def describe(self) -> str:
+        """One line on what was learned."""
+        raise NotImplementedError
+
+    def plot(self, ax: Any = None) -> "Figure":
+        """What was learned, and how the search went."""
+        raise NotImplementedError
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        self.__dict__.pop("scaling_", None)  # a fit that fails leaves no mixture of two models
+        inputs, labels = validate_data(self, X, y, dtype=np.float64, accept_sparse="csr")
+        check_classification_targets(labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        if len(self.classes_) == 1:
+            raise ValueError(f"y has only one class, {self.classes_.tolist()[0]!r}; a classifier needs two or more")
+        if len(self.classes_) > MAX_CLASSES:
+            raise ValueError(f"y has {len(self.classes_):,} classes, over the limit of {MAX_CLASSES:,}")
+        check_cells(len(codes), inputs.shape[1], "columns")
+        check_cells(len(codes), len(self.classes_), "classes")
+        inputs = _dense(inputs)
+        scaling = Scaling.fit(inputs, compress_tails=self._preset == "default")
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**32, size=4, dtype=np.uint32))
+        n_threads = min(effective_n_jobs(getattr(self, "n_jobs", 1)), MAX_THREADS)
+        # BLAS stays on one thread, so that a model does not depend on the cores.
+        with _BLAS.limit(limits=1, user_api="blas"), Threads(n_threads) as threads:
+            self._learn(scaling(inputs), codes, rng, threads)
+        self.scaling_ = scaling
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        inputs = validate_data(self, X, dtype=np.float64, accept_sparse="csr", reset=False)
+        batches = gen_batches(inputs.shape[0], 4096)
+        return np.vstack([self._probabilities(self.scaling_(_dense(inputs[rows]))) for rows in batches])
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "scaling_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+def _dense(X: Any) -> NDArray[np.float64]:
+    return X.toarray() if sparse.issparse(X) else X

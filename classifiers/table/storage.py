@@ -1,0 +1,65 @@
+"""A fitted estimator as JSON values and arrays, so that it can be saved without pickle."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import classifiers
+from classifiers.bais.member import Member
+from classifiers.bais.ramps import Ramps
+from classifiers.common.base import Classifier
+from classifiers.common.scaling import Scaling
+from neuro.errors import InputError
+from neuro.network import Network
+from neuro.support.config import parse, to_dict
+
+_ESTIMATORS = ("NEATClassifier", "BAISClassifier", "GAPELMClassifier", "ELMClassifier", "OPELMClassifier")
+_COMMON = ("classes_", "n_features_in_", "feature_names_in_", "scaling_")
+# How each attribute that is neither an array of numbers nor a JSON value is written, and read.
+_CODECS: dict[str, Any] = {
+    "classes_": (np.ndarray.tolist, np.array),
+    "feature_names_in_": (np.ndarray.tolist, lambda names: np.array(names, object)),
+    "scaling_": (Scaling._asdict, lambda parts: Scaling(**parts)),
+    "ramps_": (Ramps._asdict, lambda parts: Ramps(**parts)),
+    "history_": (lambda table: table.to_dict("list"), pd.DataFrame),
+    "network_": (to_dict, lambda table: parse(Network, table, "the network")),
+    "members_": (lambda members: [vars(m) for m in members], lambda tables: [Member(**table) for table in tables]),
+}
+
+
+def to_state(estimator: Classifier) -> dict[str, Any]:
+    kind = type(estimator)
+    if kind.__name__ not in _ESTIMATORS:
+        raise InputError(f"a {kind.__name__} cannot be saved without pickle; use one of {', '.join(_ESTIMATORS)}")
+    parameters = {k: v.item() if isinstance(v, np.generic) else v for k, v in estimator.get_params().items()}
+    if isinstance(parameters["random_state"], np.random.RandomState):
+        parameters["random_state"] = None  # the fit has moved it on, so it would not give this model again
+    learned = {name: getattr(estimator, name) for name in (*_COMMON, *estimator._stored) if hasattr(estimator, name)}
+    return {
+        "kind": kind.__name__,
+        "parameters": parameters,
+        "learned": {name: _CODECS[name][0](value) if name in _CODECS else value for name, value in learned.items()},
+    }
+
+
+def from_state(state: Mapping[str, Any]) -> Classifier:
+    """The inverse of `to_state`. Raises ValueError unless the result can predict."""
+    try:
+        if state["kind"] not in _ESTIMATORS:
+            raise ValueError(f"its estimator is {state['kind']!r:.60}")
+        estimator: Classifier = getattr(classifiers, state["kind"])(**state["parameters"])
+        for name in (*_COMMON, *estimator._stored):
+            if name != "feature_names_in_" or name in state["learned"]:
+                value = state["learned"][name]
+                setattr(estimator, name, _CODECS[name][1](value) if name in _CODECS else value)
+        if any(part.shape != (estimator.n_features_in_,) for part in estimator.scaling_):
+            raise ValueError("its scaling does not match its inputs")
+        with np.errstate(all="ignore"):
+            trial = estimator._probabilities(estimator.scaling_(estimator.scaling_.centre[None]))
+        if trial.shape != (1, len(estimator.classes_)) or not np.isfinite(trial).all():
+            raise ValueError("its weights do not give a probability for each class")
+    except (KeyError, TypeError, AttributeError, IndexError) as error:
+        raise ValueError(f"a part of the estimator is missing or malformed: {error}") from None
+    return estimator

@@ -1,0 +1,1 @@
+"""What kernels are written with: Numba's decorators, SIMD lanes, elementary functions and threads."""

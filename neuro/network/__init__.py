@@ -1,0 +1,5 @@
+"""Networks: their structure, their one evaluator and their picture."""
+
+from neuro.network.graph import VALUE_LIMIT, Network, Networks, Node, propagate
+
+__all__ = ["VALUE_LIMIT", "Network", "Networks", "Node", "propagate"]

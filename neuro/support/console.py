@@ -1,0 +1,76 @@
+"""What every command shares: results on standard output, messages on standard error, and exit codes."""
+
+import io
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from neuro.compiled.jit import on_first_compilation
+from neuro.errors import InputError
+
+# No markup, so that users' names and paths stay text.
+results = Console(markup=False, highlight=False, emoji=False)
+messages = Console(stderr=True, markup=False, highlight=False, emoji=False)
+
+
+def show(text: str) -> None:
+    results.print(text, soft_wrap=True)
+
+
+def say(text: str, style: str | None = None) -> None:
+    messages.print(text, style=style, soft_wrap=True)
+
+
+def print_table(labels: Sequence[str], figures: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    table = Table(*labels, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    for heading in figures:
+        table.add_column(heading, justify="right")
+    for row in rows:
+        table.add_row(*row)
+    # At its natural width, so that a narrow terminal or a pipe never cuts a number short.
+    table.width = results.measure(table, options=results.options.update_width(1000)).maximum
+    results.print(table, crop=False)
+
+
+@contextmanager
+def command() -> Iterator[None]:
+    """Announce compilation, and turn bad input into a message and exit code 2."""
+    os.environ["MPLBACKEND"] = "agg"  # commands save pictures and open no window
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale cannot print is no crash
+    notice = "Compiling for this processor. It can take half a minute, and only the first time."
+    try:
+        with on_first_compilation(lambda: say(notice)):
+            yield
+    except BrokenPipeError:
+        raise  # as after `| head`; Typer ends quietly
+    except (InputError, OSError) as error:
+        say(f"error: {error}", "red")
+        raise SystemExit(2) from None
+
+
+@contextmanager
+def on_signal(number: int, handler: Callable[..., object]) -> Iterator[None]:
+    before = signal.signal(number, handler)
+    try:
+        yield
+    finally:
+        signal.signal(number, before)
+
+
+def exit_on_interrupt(farewell: Callable[[], None]) -> AbstractContextManager[None]:
+    """Ctrl-C ends the process at once. As an exception, it can be swallowed inside Numba."""
+
+    def interrupted(*_: object) -> None:
+        try:
+            farewell()
+        finally:
+            os._exit(130)
+
+    return on_signal(signal.SIGINT, interrupted)

@@ -1,0 +1,58 @@
+"""What every figure needs: its axes, its colours and its file."""
+
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
+from numpy.typing import NDArray
+
+from neuro.errors import InputError
+from neuro.support.files import PathLike, atomic
+
+FORMATS = ("png", "svg", "pdf")
+POSITIVE, NEGATIVE = "#0072B2", "#D55E00"  # distinct to colour-blind eyes
+
+
+def plain(text: str) -> str:
+    """A user's text, safe from being read as mathematics."""
+    return text.replace("$", r"\$")
+
+
+def axes_grid(
+    ax: Any, rows: int, columns: int, size: tuple[float, float], **sharing: Any
+) -> tuple[Figure, NDArray[Any]]:
+    """The caller's axes as a (rows, columns) array, or those of a new figure."""
+    if ax is None:
+        return plt.subplots(rows, columns, figsize=size, squeeze=False, layout="constrained", **sharing)
+    grid = np.array(ax, object)
+    if grid.size != rows * columns:
+        raise InputError(f"this plot takes {rows} × {columns} axes, and ax has {grid.size}")
+    return grid.flat[0].figure, grid.reshape(rows, columns)
+
+
+def log_costs(axes: Axes) -> None:
+    """A logarithmic y axis, marked in plain numbers."""
+    axes.set_yscale("log")
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.yaxis.set_minor_formatter(NullFormatter())
+
+
+def picture_format(path: PathLike) -> str:
+    kind = Path(path).suffix.lower().lstrip(".")
+    if kind not in FORMATS:
+        raise InputError(f"{path}: end a picture's name in one of .{', .'.join(FORMATS)}")
+    return kind
+
+
+def save_figure(figure: Figure, path: PathLike) -> None:
+    """Write a figure in the format of the path's ending, and close it."""
+    try:
+        with atomic(path) as file:
+            figure.savefig(file, format=picture_format(path), dpi=110)
+    finally:
+        plt.close(figure)

@@ -1,0 +1,1 @@
+"""The scene and the figures, drawn from plain data."""

@@ -1,0 +1,60 @@
+"""Several controllers' runs on the same axes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from neuro.support.plots import axes_grid, plain
+from rip_env.drawing.time_series import (
+    finish_time_axes,
+    pi_ticks,
+    target_band,
+    time_shown,
+    verdict,
+    voltage_limits,
+    wrapped,
+)
+from rip_env.evaluation.trajectory import Trajectory
+from rip_env.task.scenarios import ARM_BAND, PENDULUM_BAND
+
+_LABELS = ("pendulum α (rad)", "arm θ (rad)", "dα/dt (rad/s)", "dθ/dt (rad/s)", "voltage (V)")
+
+
+def plot_overlay(runs: Mapping[str, Trajectory], ax: Any = None, until: float | None = None) -> Figure:
+    """`ax` is five axes. If any run is solved, the unsolved ones are faint and may leave the frame."""
+    figure, grid = axes_grid(ax, 5, 1, (9, 10), sharex=True)
+    pendulum, arm, pendulum_rate, arm_rate, volts = grid.flat
+    leading = [run for run in runs.values() if run.solved] or list(runs.values())
+    first = leading[0]
+    for index, (name, run) in enumerate(runs.items()):
+        style = {"color": f"C{index}"} | ({"zorder": 3} if run in leading else {"alpha": 0.35, "linewidth": 0.8})
+        pendulum.plot(*wrapped(run.states[:, 1], run.time)[::-1], label=plain(f"{name}: {verdict(run)}"), **style)
+        for axes, column in ((arm, 0), (arm_rate, 2), (pendulum_rate, 3)):
+            axes.plot(run.time, run.states[:, column], **style)
+        volts.step(run.time, run.volts, where="post", **style)
+    for axes, column in ((arm, 0), (arm_rate, 2), (pendulum_rate, 3)):
+        axes.set_ylim(1.1 * max(0.15, *(np.abs(run.states[:, column]).max() for run in leading)) * np.array([-1, 1]))
+    target_band(pendulum, PENDULUM_BAND, "0.4", "target band")
+    target_band(arm, ARM_BAND, "0.4")
+    pi_ticks(pendulum, "y")
+    voltage_limits(volts, first)
+    end = time_shown(leading, until)
+    finish_time_axes(grid, _LABELS, [first], end)
+    # Given by hand, since a legend drops names that begin with an underscore.
+    handles = [*pendulum.lines, *pendulum.patches]
+    pendulum.legend(
+        handles,
+        [item.get_label() for item in handles],
+        fontsize=9,
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=2,
+        frameon=False,
+    )
+    if ax is None:
+        figure.suptitle(
+            plain(f"{first.name} on {first.rig.name}") + (f": the first {end:g} s of 10" if end < 10 else "")
+        )
+    return figure

@@ -1,0 +1,41 @@
+"""Phase portraits."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from neuro.support.plots import axes_grid, plain
+from rip_env.drawing.time_series import pi_ticks, wrapped
+from rip_env.evaluation.trajectory import Trajectory
+from rip_env.physics.plant import Plant
+
+
+def plot_phase(runs: Sequence[Trajectory], ax: Any = None) -> Figure:
+    """Rate against angle for the pendulum and the arm. `ax` is two axes."""
+    figure, ((pendulum, arm),) = axes_grid(ax, 1, 2, (12, 5.2))
+    plant, angles = Plant.of(runs[0].rig), np.linspace(-np.pi, np.pi, 201)
+    separatrix = 2 * np.sqrt(plant.G / plant.B) * np.sin(angles / 2)  # ½ B α̇² = G (1 − cos α)
+    pendulum.plot(angles, separatrix, ":", color="0.5", label="the energy of upright")
+    pendulum.plot(angles, -separatrix, ":", color="0.5")
+    for index, run in enumerate(runs):
+        theta, alpha, theta_dot, alpha_dot = run.states.T
+        for axes, (x, y) in ((pendulum, wrapped(alpha, alpha_dot)), (arm, (theta, theta_dot))):
+            axes.plot(x, y, color=f"C{index}", label=run.name)
+            axes.plot(x[0], y[0], "o", color=f"C{index}")
+            for step in range(8, min(len(x) - 1, 200), 16):  # arrows show which way time runs
+                if np.hypot(x[step + 1] - x[step], (y[step + 1] - y[step]) / 10) > 0.03:
+                    head = {"arrowstyle": "-|>", "color": f"C{index}", "shrinkA": 0, "shrinkB": 0}
+                    axes.annotate("", (x[step + 1], y[step + 1]), (x[step], y[step]), arrowprops=head)
+    pendulum.plot([], [], "o", color="0.4", label="start")
+    for axes in (pendulum, arm):
+        axes.plot(0, 0, "k+", markersize=12, label="target")
+        axes.grid(alpha=0.25)
+    pendulum.set(xlabel="pendulum α (rad, 0 is upright)", ylabel="dα/dt (rad/s)")
+    arm.set(xlabel="arm θ (rad)", ylabel="dθ/dt (rad/s)")
+    pi_ticks(pendulum, "x")
+    arm.legend(*pendulum.get_legend_handles_labels(), fontsize=9, loc="upper left", bbox_to_anchor=(1, 1))
+    if ax is None:
+        figure.suptitle(plain(f"Phase portraits on {runs[0].rig.name}"))
+    return figure

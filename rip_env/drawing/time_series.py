@@ -1,0 +1,95 @@
+"""Angles, rates and voltage against time."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from neuro.errors import InputError
+from neuro.support.plots import axes_grid, plain
+from rip_env.evaluation.trajectory import Trajectory
+from rip_env.task.scenarios import ARM_BAND, PENDULUM_BAND
+
+ARM, PENDULUM, VOLTAGE = "#0072B2", "#D55E00", "0.25"
+
+
+def wrapped(angle: NDArray[np.float64], other: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """An angle within ±π, and its partner on the other axis, with a gap wherever the angle wraps."""
+    turns = np.round(angle / (2 * np.pi))
+    if len(angle) > 1 and np.isclose(abs(angle[0] - 2 * np.pi * turns[0]), np.pi):
+        turns[0] = turns[1]  # exactly hanging belongs to the side that it leaves by
+    gaps = np.flatnonzero(np.diff(turns)) + 1
+    return np.insert(angle - 2 * np.pi * turns, gaps, np.nan), np.insert(other, gaps, np.nan)
+
+
+def time_shown(runs: Iterable[Trajectory], until: float | None = None) -> float:
+    """`until`, or a second past the last settling, since the rest is flat; all 10 s if any run is not calm."""
+    if until is not None:
+        if not 0 < until <= 10:
+            raise InputError(f"until is {until}; give a time above 0 and up to 10 s")
+        return until
+    ends = [max(run.settling_time or 0, run.push_time or 0) + 1 if run.solved and run.quiet else 10 for run in runs]
+    return min(float(np.ceil(max(ends))), 10)
+
+
+def pi_ticks(axes: Axes, which: str) -> None:
+    """Mark an axis that spans about ±π in quarter turns. A closer view keeps its decimals."""
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    if 2 < np.abs(axis.get_view_interval()).max() < 4:
+        axis.set_ticks(np.pi * np.arange(-2, 3) / 2, ["−π", "−π/2", "0", "π/2", "π"])
+
+
+def finish_time_axes(grid: NDArray[Any], labels: Sequence[str], runs: Sequence[Trajectory], end: float) -> None:
+    """Label a grid with a column for each run, and mark the pushes."""
+    for run, column in zip(runs, grid.T, strict=True):
+        for axes in column:
+            axes.set_xlim(0, end)
+            axes.grid(alpha=0.25)
+            if run.push_time is not None:
+                axes.axvline(run.push_time, color="0.4", linestyle="--", linewidth=0.8, label="push")
+        column[-1].set_xlabel("time (s)")
+    for axes, label in zip(grid[:, 0], labels, strict=False):
+        axes.set_ylabel(label)
+
+
+def target_band(axes: Axes, half_width: float, colour: str, label: str | None = None) -> None:
+    axes.axhspan(-half_width, half_width, color=colour, alpha=0.2, linewidth=0, label=label)
+
+
+def voltage_limits(axes: Axes, run: Trajectory) -> None:
+    for sign in (-1, 1):
+        axes.axhline(sign * run.rig.motor.max_voltage, color="0.6", linestyle=":", linewidth=1)
+
+
+def verdict(run: Trajectory) -> str:
+    if not run.complete:
+        return "hit an end stop" if run.hit_stop else "the simulation diverged"
+    return f"cost {run.cost:.3f}, " + (f"settles in {run.settling_time:.2f} s" if run.solved else "not solved")
+
+
+def plot_trajectories(runs: Sequence[Trajectory], ax: Any = None, until: float | None = None) -> Figure:
+    """A column for each run. `ax` is 3 × runs axes, or one for each run to get the angles alone."""
+    rows = 1 if ax is not None and np.size(ax) == len(runs) else 3
+    figure, grid = axes_grid(ax, rows, len(runs), (max(3.3 * len(runs), 7), 6.5), sharex=True, sharey="row")
+    end = time_shown(runs, until)
+    for run, (angles, *others) in zip(runs, grid.T, strict=True):
+        target_band(angles, ARM_BAND, ARM, "target bands")
+        target_band(angles, PENDULUM_BAND, PENDULUM)
+        angles.plot(run.time, run.states[:, 0], color=ARM, label="arm θ")
+        angles.plot(*wrapped(run.states[:, 1], run.time)[::-1], color=PENDULUM, label="pendulum α (0 is upright)")
+        angles.set_title(f"{run.name}\n{verdict(run)}", fontsize=10)
+        if others:
+            rates, volts = others
+            rates.plot(run.time, run.states[:, 2], color=ARM)
+            rates.plot(run.time, run.states[:, 3], color=PENDULUM)
+            voltage_limits(volts, run)
+            volts.step(run.time, run.volts, where="post", color=VOLTAGE, linewidth=1)
+    pi_ticks(grid[0, 0], "y")
+    finish_time_axes(grid, ("angle (rad)", "rate (rad/s)", "voltage (V)"), runs, end)
+    grid[0, 0].legend(fontsize=8, loc="best")
+    if ax is None:
+        figure.suptitle(plain(runs[0].rig.name) + (f": the first {end:g} s of 10" if end < 10 else ""))
+    return figure

@@ -1,0 +1,1 @@
+"""How good a controller is: trajectories, trials, reports and comparisons."""

@@ -1,0 +1,1 @@
+"""From a controller to source code for firmware."""

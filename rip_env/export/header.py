@@ -1,0 +1,74 @@
+"""A controller as one C header."""
+
+import dataclasses
+import re
+
+import jinja2
+import numpy as np
+
+from neuro.errors import InputError
+from neuro.network import VALUE_LIMIT
+from neuro.support.files import PathLike, atomic
+from rip_env.controllers.neural import Controller
+from rip_env.controllers.rollout import HUGE_WEIGHT
+from rip_env.controllers.wiring import SIGNALS
+from rip_env.physics.plant import DT
+from rip_env.simulation.rates import RATE_FILTER
+
+_ACTIVATIONS = {
+    "linear": "x",
+    "step": "x > 0.0f ? 1.0f : 0.0f",
+    "sin": "sinf(3.1415927f * x)",
+    "gauss": "expf(-0.5f * x * x)",
+    "tanh": "tanhf(x)",
+    "logistic": "0.5f + 0.5f * tanhf(0.5f * x)",
+    "negate": "-x",
+    "abs": "fabsf(x)",
+    "relu": "x > 0.0f ? x : 0.0f",
+    "cos": "cosf(3.1415927f * x)",
+    "square": "x * x",
+}
+_PLAIN = {
+    "arm": "arm",
+    "pendulum": "pendulum",
+    "arm_rate": "c->arm_rate",
+    "pendulum_rate": "c->pendulum_rate",
+    "sin_pendulum": "sine",
+    "cos_pendulum": "cosine",
+}
+_UNSAFE = re.compile(r"[^\w .,:;#&'()+=-]")  # so no comment mark, trigraph, backslash or line break is left
+
+
+def as_exported(controller: Controller) -> Controller:
+    """The controller that the header equals. Firmware has only angles, so it always estimates rates."""
+    return dataclasses.replace(controller, rate_filter=controller.rate_filter or RATE_FILTER)
+
+
+def export_c(controller: Controller, path: PathLike) -> None:
+    """Write one header, valid as C99 and as C++, with `rip_controller_reset` and `rip_controller_step`."""
+    if controller.has_huge_weight or any(abs(item.scale) > HUGE_WEIGHT for item in controller.inputs):
+        raise InputError(f"the controller has a weight or scale beyond {HUGE_WEIGHT:g}, which would overflow a C float")
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("rip_env", "export"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters["float32"] = lambda value: f"{np.float32(value)!s}f"
+    network = controller.network
+    header = templates.get_template("controller.h.jinja").render(
+        name=_UNSAFE.sub("_", controller.rig.name),
+        period=DT,
+        max_voltage=controller.rig.motor.max_voltage,
+        rate_filter=as_exported(controller).rate_filter,
+        mirror=controller.mirror,
+        inputs=controller.inputs,
+        nodes=network.nodes,
+        n_values=network.n_values,
+        output=network.outputs[0],
+        value_limit=VALUE_LIMIT,
+        activations=_ACTIVATIONS,
+        signals={name: _PLAIN[plain] + (f" * {zone}" if zone else "") for name, (plain, zone) in SIGNALS.items()},
+    )
+    with atomic(path) as file:
+        file.write(header.encode())

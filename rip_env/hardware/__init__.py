@@ -1,1 +1,0 @@
-"""What a real pendulum adds to the ideal one, and the way from a controller to firmware."""

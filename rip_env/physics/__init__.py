@@ -1,0 +1,1 @@
+"""The machine: its parameters, its equations of motion and their linearisation."""

@@ -1,1 +1,0 @@
-"""The machine in 3-D."""

@@ -1,0 +1,1 @@
+"""What a controller is asked to do: the starts, the bands and the costs."""
