@@ -1,30 +1,26 @@
 """The BAIS ensemble."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import softmax
-from sklearn.utils.validation import check_is_fitted
 
 from classifiers.bais.judges import Candidate, CrossValidatedJudge, Judge, PaperJudge
 from classifiers.bais.settings import PRESETS, Settings, Stage
 from classifiers.bais.voting import disagreement, majority
-from classifiers.common.base import Classifier
+from classifiers.common.base import EvolvedClassifier
 from classifiers.common.history import History
-from classifiers.common.limits import whole
+from classifiers.common.limits import check_integer
 from neuro import Evaluation, Loop
 from neuro.bais import BAIS
 from neuro.compiled.threads import Threads
 from neuro.vectors import VectorOptimizer
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
-
-class BAISClassifier(Classifier):
+class BAISClassifier(EvolvedClassifier):
     """BAIS evolves a diverse pool of networks with mixed activations, and then chooses an ensemble from it.
 
     `generations` is the first stage's; None is the preset's.
@@ -34,19 +30,6 @@ class BAISClassifier(Classifier):
     """
 
     _stored = ("members_", "ramps_", "pool_size_", "disagreement_", "soft_voting_", "history_")
-
-    def __init__(
-        self,
-        *,
-        preset: str = "default",
-        generations: int | None = None,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.preset = preset
-        self.generations = generations
-        self.n_jobs = n_jobs
-        self.random_state = random_state
 
     def _settings(self) -> Settings:
         return PRESETS[self._preset]
@@ -58,7 +41,7 @@ class BAISClassifier(Classifier):
         settings = self._settings()
         first = settings.networks
         if self.generations is not None:
-            first = Stage(first.config, whole("generations", self.generations, 1, 100_000))
+            first = Stage(first.config, check_integer("generations", self.generations, 1, 100_000))
         judge: Judge = (CrossValidatedJudge if settings.cross_validated else PaperJudge)(X, y, len(self.classes_), rng)
         histories = {}
 
@@ -81,9 +64,8 @@ class BAISClassifier(Classifier):
         votes = np.array([candidate.votes for candidate in pool])
 
         def ensembles(antibodies: NDArray[np.int64]) -> Evaluation:
-            return Evaluation(
-                np.array([judge.ensemble(votes[bits > 0]) if bits.any() else np.inf for bits in antibodies])
-            )
+            costs = [judge.ensemble(votes[bits > 0]) if bits.any() else np.inf for bits in antibodies]
+            return Evaluation(np.array(costs))
 
         bits = search("selection", settings.selection, ensembles, len(pool), (0.5, 0.5), 1).population[0]
         chosen = [pool[index] for index in np.flatnonzero(bits)]
@@ -103,17 +85,14 @@ class BAISClassifier(Classifier):
             return np.asarray(sum(softmax(member.logits(X), axis=1) for member in self.members_)) / len(self.members_)
         return majority(np.array([member.logits(X).argmax(axis=1) for member in self.members_]), len(self.classes_))
 
-    def describe(self) -> str:
-        check_is_fitted(self)
+    def _describe(self) -> str:
         neurons = np.mean([len(member.activations) for member in self.members_])
         return (
             f"{len(self.members_)} of {self.pool_size_} networks chosen, with {neurons:.1f} hidden neurons "
             f"and a pairwise disagreement of {self.diversity_:.3f} on average"
         )
 
-    def plot(self, ax: Any = None) -> "Figure":
-        """The members' neurons, their disagreement, and the two stages. `ax` is four axes."""
-        from classifiers.plots import plot_bais
+    def _plot(self, ax: Any) -> Any:
+        from classifiers.bais.picture import plot_bais
 
-        check_is_fitted(self)
-        return plot_bais(self, ax)
+        return plot_bais(self.members_, self.pool_size_, self.disagreement_, self.diversity_, self.history_, ax)

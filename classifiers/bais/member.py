@@ -41,8 +41,8 @@ class Member:
         """(rows, classes), from the first `n_inputs` of the scaled columns and their ramps."""
         hidden = self.hidden_weights[:, :-1] @ X[:, : self.n_inputs].T + self.hidden_weights[:, -1:]
         for gene, function in _FUNCTIONS.items():
-            own = self.activations == gene
-            hidden[own] = function(hidden[own])
+            neurons = self.activations == gene
+            hidden[neurons] = function(hidden[neurons])
         return (self.output_weights[:, :-1] @ hidden + self.output_weights[:, -1:]).T
 
     def __repr__(self) -> str:

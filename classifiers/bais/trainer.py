@@ -86,9 +86,8 @@ def loss_and_gradient(problem: Problem, data: Tiles, weights: Floats, gradient: 
             np.dot(second.T, outputs, hidden)
             for neuron in range(n_hidden):
                 for column in range(0, n_rows, WIDTH):
-                    store(
-                        slopes, neuron, column, load(slopes, neuron, column, zero) * load(hidden, neuron, column, zero)
-                    )
+                    delta = load(slopes, neuron, column, zero) * load(hidden, neuron, column, zero)
+                    store(slopes, neuron, column, delta)
             np.dot(slopes, inputs.T, by_first)
             for i in range(len(gradient)):
                 gradient[i] += part[i]

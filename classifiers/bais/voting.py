@@ -22,4 +22,4 @@ def majority(votes: NDArray[Any], n_classes: int) -> NDArray[np.float64]:
 
 def disagreement(right: NDArray[np.bool_]) -> NDArray[np.float64]:
     """(members, members): the share of rows that exactly one of two gets right, from `right` (members, rows)."""
-    return np.array([(right != own).mean(axis=1) for own in right])
+    return np.array([(right != member).mean(axis=1) for member in right])

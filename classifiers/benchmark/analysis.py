@@ -67,7 +67,7 @@ class Analysis:
     def tests_across(self) -> pd.DataFrame:
         """Pairs of methods over the data sets, each of which gives their mean difference on the same splits."""
         pairs = self.tests_within.groupby(["first", "second"], sort=False)["difference"]
-        return corrected([(a, b, len(own), own.mean(), signed_rank(own.to_numpy())) for (a, b), own in pairs])
+        return corrected([(a, b, len(gaps), gaps.mean(), signed_rank(gaps.to_numpy())) for (a, b), gaps in pairs])
 
     @property
     def tests(self) -> pd.DataFrame:

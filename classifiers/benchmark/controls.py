@@ -54,7 +54,7 @@ class ClonalEnsemble(BOAEnsemble):
         return optimizer
 
 
-class _Blind(BAIS):
+class _RandomSearch(BAIS):
     def _sample(self, count: int) -> NDArray[np.int64]:
         return self._random(count)
 
@@ -63,7 +63,7 @@ class RandomSearchEnsemble(BAISClassifier):
     """BAIS with random antibodies in place of the Bayesian network's samples."""
 
     def _optimizer(self, stage: Stage, length: int, odds: Sequence[float], seed: int, include: Any) -> VectorOptimizer:
-        return _Blind(length, odds, stage.config, seed, include)
+        return _RandomSearch(length, odds, stage.config, seed, include)
 
 
 class UnsearchedEnsemble(BAISClassifier):

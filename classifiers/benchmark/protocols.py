@@ -1,9 +1,10 @@
 """What a benchmark runs, and the three papers' experiments."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from classifiers.benchmark.methods import ALPHA_SWEEP, DBM_SWEEP, OURS, RIVALS
+from classifiers.benchmark.methods import ALPHA_SWEEP, DBM_SWEEP, OURS, RIVALS, find_methods
+from neuro.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -77,3 +78,14 @@ PAPERS = {
         fewer_runs={"adult": 3},
     ),
 }
+
+
+def choose_protocol(paper: str | None, methods: list[str] | None, runs: int | None, against: str | None) -> Protocol:
+    """The default protocol or a paper's, with whatever else is given in place of its settings."""
+    protocol = PAPERS[paper] if paper else Protocol()
+    names = find_methods(methods) if methods else protocol.methods
+    reference = find_methods([against])[0] if against else protocol.against
+    if against and reference not in names:
+        raise InputError(f"--against is {against}, which is not being run; add it to --methods")
+    protocol = replace(protocol, methods=names, against=reference if reference in names else None)
+    return replace(protocol, runs=runs, fewer_runs={}, slow_runs={}) if runs else protocol

@@ -37,9 +37,8 @@ def summary(analysis: Analysis) -> pd.DataFrame:
 
 def sections(analysis: Analysis, datasets: Mapping[str, Dataset], notes: Sequence[str] = ()) -> list[Section]:
     protocol, friedman = analysis.protocol, analysis.friedman
-    split = (
-        f"one fold of a {1 / protocol.test_share:.0f}-fold cross-validation" if protocol.folds else "a shuffled split"
-    )
+    fold = f"one fold of a {1 / protocol.test_share:.0f}-fold cross-validation"
+    split = fold if protocol.folds else "a shuffled split"
     seed = analysis.results["seed"].iloc[0]
     overview = (
         f"A run is {split}, stratified, with {protocol.test_share:.0%} of the rows for testing and preprocessing "
@@ -52,10 +51,8 @@ def sections(analysis: Analysis, datasets: Mapping[str, Dataset], notes: Sequenc
     if protocol.published:
         published = pd.DataFrame(protocol.published).reindex(list(datasets)).rename_axis("data set")
         parts.append(Section("Published figures", "From the paper, on its own splits.", _text(published, "{:g}")))
-    parts += [
-        Section("Box plots", "Test accuracy (%) over the runs.", figure=_boxes(analysis.results)),
-        *_pairs(analysis),
-    ]
+    parts.append(Section("Box plots", "Test accuracy (%) over the runs.", figure=_boxes(analysis.results)))
+    parts += _pairs(analysis)
     for column, (title, text, form) in _MEANS.items():
         if not (grid := analysis.grid(column).dropna(axis=1, how="all")).empty:
             parts.append(Section(title, f"The mean over the runs. {text}", _text(grid, form).rename_axis("data set")))
@@ -93,14 +90,13 @@ def _pairs(analysis: Analysis) -> list[Section]:
     tests = analysis.tests_across.sort_values("p", kind="stable").head(_MOST_PAIRS)
     if tests.empty or tests["n"].max() < 2:
         return []
-    table = pd.DataFrame(
-        {
-            "difference (points)": _text(100 * tests["difference"], "{:+.2f}"),
-            "data sets": tests["n"],
-            "p": tests["p"].map(p_text),
-            "p, corrected": tests["p_holm"].map(p_text),
-        }
-    ).set_axis((tests["first"] + " − " + tests["second"]).rename("pair"))
+    columns = {
+        "difference (points)": _text(100 * tests["difference"], "{:+.2f}"),
+        "data sets": tests["n"],
+        "p": tests["p"].map(p_text),
+        "p, corrected": tests["p_holm"].map(p_text),
+    }
+    table = pd.DataFrame(columns).set_axis((tests["first"] + " − " + tests["second"]).rename("pair"))
     text = (
         f"Wilcoxon's signed-rank test on each data set's mean difference, with Holm's correction for "
         f"{len(analysis.tests_across)} pairs. It takes six data sets to reach p < {LEVEL} even before the correction. "
@@ -116,8 +112,8 @@ def _boxes(results: pd.DataFrame) -> Figure:
     rows = math.ceil(len(groups) / columns)
     size = 1.6 + 2.9 * columns, rows * (0.8 + 0.22 * len(methods))
     figure, grid = plt.subplots(rows, columns, figsize=size, sharey=True, squeeze=False, layout="constrained")
-    for axes, (name, own) in zip(grid.flat, groups, strict=False):
-        box_plot(axes, {method: 100 * own.loc[own["method"] == method, "accuracy"] for method in methods})
+    for axes, (name, runs) in zip(grid.flat, groups, strict=False):
+        box_plot(axes, {method: 100 * runs.loc[runs["method"] == method, "accuracy"] for method in methods})
         axes.set_title(plain(name), fontsize=11)
     for axes in grid.flat[len(groups) :]:
         axes.set_axis_off()

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any
@@ -69,6 +69,25 @@ def choose_sources(sources: Sources, names: Sequence[str]) -> Sources:
             f"none of these is one of the paper's data sets; name the files after them: {', '.join(names)}"
         )
     return {name: given[name] for name in names if name in given}
+
+
+def load_sources(
+    sources: Sources, columns: Columns, reading: Reading, on_load: Callable[[str, Dataset], object]
+) -> dict[str, Dataset]:
+    """All of them before any work, so that one message lists every bad table."""
+    loaded, problems = {}, []
+    for name, source in sources.items():
+        try:
+            loaded[name] = load_source(source, columns, reading)
+        except InputError as problem:
+            problems.append(str(problem))
+            if isinstance(source, str):  # without a network, the rest would fail alike
+                break
+        else:
+            on_load(name, loaded[name])
+    if problems:
+        raise InputError("\n".join(problems))
+    return loaded
 
 
 def load_source(source: Path | str, columns: Columns, reading: Reading) -> Dataset:

@@ -1,19 +1,13 @@
 """`neuro-classify benchmark`."""
 
-import dataclasses
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from classifiers.cli import options
 from neuro.support.experiments.options import JobsOption, OutOption, SchedulerOption
 from neuro.support.tables.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
-
-if TYPE_CHECKING:
-    from classifiers.benchmark.protocols import Protocol
-    from classifiers.benchmark.sources import Sources
-    from classifiers.table import Columns, Dataset, Reading
 
 
 def benchmark(
@@ -51,14 +45,16 @@ def benchmark(
     from classifiers.benchmark import report
     from classifiers.benchmark.analysis import Analysis, results_table
     from classifiers.benchmark.jobs import plan
-    from classifiers.benchmark.sources import choose_sources, find_sources
+    from classifiers.benchmark.protocols import choose_protocol
+    from classifiers.benchmark.sources import choose_sources, find_sources, load_sources
+    from classifiers.cli.report import print_overview
     from classifiers.table import Columns, Reading
     from neuro.support.console import command, say
     from neuro.support.experiments.command import Findings, run_and_report
     from neuro.support.experiments.runner import Outcome
 
     with command():
-        protocol = _protocol(paper, methods, runs, against)
+        protocol = choose_protocol(paper, methods, runs, against)
         sources, notes = find_sources(data or []), []
         if paper or not sources:
             given, sources = sources, choose_sources(sources, protocol.datasets)
@@ -67,11 +63,9 @@ def benchmark(
                 say(notes[0], "yellow")
             if others := [name for name, source in given.items() if source not in sources.values()]:
                 say(f"Skipped, as the paper does not use them: {', '.join(others)}.")
-        datasets = _load(
-            sources,
-            Columns(target, drop or (), categorical or (), numeric or (), skip_unlabelled),
-            Reading(encoding, sheet, header_row, decimal, missing or (), not_missing or ()),
-        )
+        columns = Columns(target, drop or (), categorical or (), numeric or (), skip_unlabelled)
+        reading = Reading(encoding, sheet, header_row, decimal, missing or (), not_missing or ())
+        datasets = load_sources(sources, columns, reading, print_overview)
         planned = plan(datasets, protocol, seed)
 
         def findings(outcome: Outcome) -> Findings:
@@ -81,44 +75,3 @@ def benchmark(
             return Findings(protocol.title, report.summary(analysis), sections, tables)
 
         run_and_report(planned, out, jobs, scheduler, findings)
-
-
-def _protocol(paper: str | None, methods: list[str] | None, runs: int | None, against: str | None) -> "Protocol":
-    from classifiers.benchmark.methods import find_methods
-    from classifiers.benchmark.protocols import PAPERS, Protocol
-    from neuro.errors import InputError
-
-    protocol = PAPERS[paper] if paper else Protocol()
-    names = find_methods(methods) if methods else protocol.methods
-    reference = find_methods([against])[0] if against else protocol.against
-    if against and reference not in names:
-        raise InputError(f"--against is {against}, which is not being run; add it to --methods")
-    protocol = dataclasses.replace(protocol, methods=names, against=reference if reference in names else None)
-    return dataclasses.replace(protocol, runs=runs, fewer_runs={}, slow_runs={}) if runs else protocol
-
-
-def _load(sources: "Sources", columns: "Columns", reading: "Reading") -> dict[str, "Dataset"]:
-    """All of them before any work, so that one message lists every bad table."""
-    from classifiers.benchmark.sources import load_source
-    from neuro.errors import InputError
-    from neuro.support.console import say
-
-    datasets, problems = {}, []
-    for name, source in sources.items():
-        try:
-            datasets[name] = data = load_source(source, columns, reading)
-        except InputError as problem:
-            problems.append(str(problem))
-            if isinstance(source, str):  # without a network, the rest would fail alike
-                break
-            continue
-        n_text = len(data.features.select_dtypes("category").columns)
-        say(
-            f"{name}: {len(data.labels):,} rows; {data.features.shape[1] - n_text} columns of numbers and {n_text} of "
-            f"categories; {len(data.classes)} classes in {data.target!r:.60}."
-        )
-        for note in data.notes:
-            say(f"{name}: {note}", "yellow")
-    if problems:
-        raise InputError("\n".join(problems))
-    return datasets

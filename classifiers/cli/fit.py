@@ -42,11 +42,9 @@ def fit(
 
     with command():
         _check_outputs(table, out, plot)
-        dataset = load_dataset(
-            table,
-            Columns(target, drop or (), categorical or (), numeric or (), skip_unlabelled),
-            Reading(encoding, sheet, header_row, decimal, missing or (), not_missing or ()),
-        )
+        columns = Columns(target, drop or (), categorical or (), numeric or (), skip_unlabelled)
+        reading = Reading(encoding, sheet, header_row, decimal, missing or (), not_missing or ())
+        dataset = load_dataset(table, columns, reading)
         Encoder.fit(dataset.features).check_size(len(dataset.labels), dataset.source)
         for note in dataset.notes:
             say(note, "yellow")

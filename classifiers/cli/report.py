@@ -1,14 +1,24 @@
-"""What `fit` found, printed."""
+"""What the commands found, printed."""
 
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from classifiers.table import Dataset
-from neuro.support.console import print_table, show
+from neuro.support.console import print_table, say, show
 
 _MOST_NAMES, _MOST_CLASSES, _MOST_MISTAKES = 60, 30, 20
 _HEADINGS_WIDTH = 70  # longer labels head the matrix by number
+
+
+def print_overview(name: str, data: Dataset) -> None:
+    n_text = len(data.features.select_dtypes("category").columns)
+    say(
+        f"{name}: {len(data.labels):,} rows; {data.features.shape[1] - n_text} columns of numbers and {n_text} of "
+        f"categories; {len(data.classes)} classes in {data.target!r:.60}."
+    )
+    for note in data.notes:
+        say(f"{name}: {note}", "yellow")
 
 
 def print_columns(dataset: Dataset) -> None:

@@ -39,12 +39,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _probabilities(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
         raise NotImplementedError
 
-    def describe(self) -> str:
-        """One line on what was learned."""
+    def _describe(self) -> str:
         raise NotImplementedError
 
-    def plot(self, ax: Any = None) -> "Figure":
-        """What was learned, and how the search went."""
+    def _plot(self, ax: Any) -> Any:
         raise NotImplementedError
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
@@ -78,6 +76,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
+    def describe(self) -> str:
+        check_is_fitted(self)
+        return self._describe()
+
+    def plot(self, ax: Any = None) -> "Figure":
+        check_is_fitted(self)
+        return self._plot(ax)
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "scaling_")
 
@@ -85,6 +91,23 @@ class Classifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+class EvolvedClassifier(Classifier):
+    """One whose parameters are a preset and the length of its search."""
+
+    def __init__(
+        self,
+        *,
+        preset: str = "default",
+        generations: int | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.preset = preset
+        self.generations = generations
+        self.n_jobs = n_jobs
+        self.random_state = random_state
 
 
 def _dense(X: Any) -> NDArray[np.float64]:

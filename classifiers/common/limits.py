@@ -7,7 +7,7 @@ MAX_CELLS = 200_000_000  # rows × columns, or rows × classes or neurons
 MAX_CLASSES = 1_000
 
 
-def whole(name: str, value: Any, low: int, high: int) -> int:
+def check_integer(name: str, value: Any, low: int, high: int) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
         raise ValueError(f"{name} is {value!r}; give a whole number from {low} to {high:,}")
     return int(value)

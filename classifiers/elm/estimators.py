@@ -1,24 +1,20 @@
 """The three extreme learning machines."""
 
 import numbers
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
-from sklearn.utils.validation import check_is_fitted
 
 from classifiers.common.base import Classifier
-from classifiers.common.limits import check_cells, whole
+from classifiers.common.limits import check_cells, check_integer
 from classifiers.common.tiles import one_hot
 from classifiers.elm.layer import Layer, contrast_layer, random_layer
 from classifiers.elm.press import LeaveOneOut, Readout
 from classifiers.elm.pruning import prune_by_ga, prune_by_rank
 from neuro.compiled.threads import Threads
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 class ELMClassifier(Classifier):
@@ -42,7 +38,7 @@ class ELMClassifier(Classifier):
         return np.ones(self.n_hidden, bool)
 
     def _learn(self, X: NDArray[np.float64], y: NDArray[np.intp], rng: np.random.Generator, threads: Threads) -> None:
-        check_cells(len(X), whole("n_hidden", self.n_hidden, 1, self._most_hidden), "neurons")
+        check_cells(len(X), check_integer("n_hidden", self.n_hidden, 1, self._most_hidden), "neurons")
         weights, biases = self._layer(X, y, rng)
         readout = Readout(np.tanh(X @ weights + biases), one_hot(y, len(self.classes_)))
         self.kept_ = kept = self._prune(readout, rng, threads)
@@ -59,16 +55,13 @@ class ELMClassifier(Classifier):
         outputs = np.tanh(X @ self.hidden_weights_ + self.hidden_biases_) @ self.output_weights_
         return softmax(self.sharpness_ * outputs, axis=1)
 
-    def describe(self) -> str:
-        check_is_fitted(self)
+    def _describe(self) -> str:
         return f"{self.n_hidden_} of {len(self.kept_)} tanh neurons kept"
 
-    def plot(self, ax: Any = None) -> "Figure":
-        """The neurons kept and, where they were pruned, how they were chosen. `ax` is an axes for each."""
-        from classifiers.plots import plot_elm
+    def _plot(self, ax: Any) -> Any:
+        from classifiers.elm.picture import plot_elm
 
-        check_is_fitted(self)
-        return plot_elm(self, ax)
+        return plot_elm(self.kept_, self.output_weights_, getattr(self, "history_", None), self._describe(), ax)
 
 
 class OPELMClassifier(ELMClassifier):

@@ -45,8 +45,8 @@ class LeaveOneOut:
 
         def work(first: int, stop: int) -> None:
             for start in range(first, stop, batch):
-                own = slice(start, min(start + batch, stop))
-                _leave_one_out(readout.gram, readout.moments, hidden, targets, masks[own], sums[own])
+                part = slice(start, min(start + batch, stop))
+                _leave_one_out(readout.gram, readout.moments, hidden, targets, masks[part], sums[part])
 
         self._threads.split(work, len(masks))
         right, squares = sums.T / len(readout.hidden)
@@ -79,17 +79,17 @@ def _tile_sums(
         store(z, i, 0, value)
         leverage += value * value
     growth = 1.0 / maximum(1.0 - leverage, 1e-12)
-    squares, own, rival, real = zero, zero, fill(zero, -1e300), zero
+    squares, true_output, best_other, real = zero, zero, fill(zero, -1e300), zero
     for c in range(len(targets)):
         target = residual = load(targets, c, 0, zero)
         for j in range(k):
             residual -= factor[k + c, j] * load(z, j, 0, zero)
         residual *= growth
         squares += residual * residual
-        own += target * (target - residual)
-        rival = maximum(target - residual - 1e300 * target, rival)
+        true_output += target * (target - residual)
+        best_other = maximum(target - residual - 1e300 * target, best_other)
         real += target
-    return total(real * exceeds(own, rival)), total(squares)
+    return total(real * exceeds(true_output, best_other)), total(squares)
 
 
 @kernel

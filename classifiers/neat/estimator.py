@@ -1,15 +1,14 @@
 """The NEAT-DBM classifier."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
-from sklearn.utils.validation import check_is_fitted
 
-from classifiers.common.base import Classifier
+from classifiers.common.base import EvolvedClassifier
 from classifiers.common.history import History
-from classifiers.common.limits import whole
+from classifiers.common.limits import check_integer
 from classifiers.common.splits import stratified_sample
 from classifiers.common.tiles import Tiles, tile
 from classifiers.neat.evaluation import FORWARD_WIDTH, compute_logits
@@ -20,30 +19,14 @@ from neuro.compiled.threads import Threads
 from neuro.neat import NEAT, pack
 from neuro.network import Networks
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
-
-class NEATClassifier(Classifier):
+class NEATClassifier(EvolvedClassifier):
     """One network with softmax outputs, grown from a linear one by NEAT-DBM. `generations=None` is the preset's.
 
     Learned: `network_`, with `n_hidden_` nodes and `n_connections_`; and `history_`, a row a generation.
     """
 
     _stored = ("network_", "history_")
-
-    def __init__(
-        self,
-        *,
-        preset: str = "default",
-        generations: int | None = None,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.preset = preset
-        self.generations = generations
-        self.n_jobs = n_jobs
-        self.random_state = random_state
 
     def _settings(self) -> Settings:
         return PRESETS[self._preset]
@@ -58,7 +41,7 @@ class NEATClassifier(Classifier):
             return CrossEntropy(data, threads, passes, settings.decay, settings.link_cost)
 
         loop = Loop(optimizer, objective(stratified_sample(y, settings.search_rows, rng), settings.passes))
-        loop.run(whole("generations", generations, 1, 1_000_000), callbacks=[history])
+        loop.run(check_integer("generations", generations, 1, 1_000_000), callbacks=[history])
         champion = optimizer.population[:1]
         objective(slice(None), settings.final_passes)(champion)
         self.network_, self.history_ = pack(champion).network(0), history.to_pandas()
@@ -79,13 +62,11 @@ class NEATClassifier(Classifier):
         compute_logits(Networks.of([network]), inputs, np.empty((network.n_values, inputs.shape[2])), logits)
         return softmax(np.hstack(list(logits)).T[: len(X)], axis=1)
 
-    def describe(self) -> str:
-        check_is_fitted(self)
+    def _describe(self) -> str:
         return f"a network of {self.n_connections_} connections (hidden nodes: {self.n_hidden_})"
 
-    def plot(self, ax: Any = None) -> "Figure":
-        """The network, and the learning curve. `ax` is two axes."""
-        from classifiers.plots import plot_neat
+    def _plot(self, ax: Any) -> Any:
+        from classifiers.neat.picture import plot_neat
 
-        check_is_fitted(self)
-        return plot_neat(self, ax)
+        inputs = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
+        return plot_neat(self.network_, list(inputs), [str(label) for label in self.classes_], self.history_, ax)

@@ -1,7 +1,6 @@
 """The cost of a genome as a classifier."""
 
-import dataclasses
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,7 +28,7 @@ class CrossEntropy:
         # Packing genomes whose weights are their own places tells where each packed link came from.
         numbered = genomes.links.copy()
         numbered["weight"] = np.arange(numbered.size).reshape(numbered.shape)
-        networks = pack(dataclasses.replace(genomes, links=numbered))
+        networks = pack(replace(genomes, links=numbered))
         genes = np.unravel_index(networks.weight[: networks.n_links.sum()].astype(np.intp), numbered.shape)
         networks = networks._replace(weight=genomes.links["weight"][genes].astype(np.float32))
 

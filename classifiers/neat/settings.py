@@ -1,7 +1,6 @@
 """The two presets of the NEAT-DBM classifier."""
 
-import dataclasses
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from classifiers.neat.evaluation import DIFFERENTIABLE
 from neuro import neat
@@ -28,9 +27,7 @@ class Settings:
                 f"{n_inputs:,} columns and {n_classes:,} classes need {minimal:,} connections from the start, over "
                 f"NEAT's limit of {MAX_LINKS - self.spare_links:,}; use BAIS or an ELM"
             )
-        return dataclasses.replace(
-            self.neat, max_connections=max(self.neat.max_connections, minimal + self.spare_links)
-        )
+        return replace(self.neat, max_connections=max(self.neat.max_connections, minimal + self.spare_links))
 
 
 PRESETS = {

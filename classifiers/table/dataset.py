@@ -38,7 +38,7 @@ def load_dataset(
     """Read a table and decide what each column is. Raises InputError where that is unclear."""
     columns, reading = columns or Columns(), reading or Reading()
     table, missing = reading.read(source), reading.missing_texts()
-    asked = _asked(table, columns)
+    asked = _requested_kinds(table, columns)
     target = find_target(table, columns.target, [name for name, kind in asked.items() if kind == "dropped"])
     if asked.get(target, "categories") != "categories":
         raise InputError(f"{table.source}: {target!r:.60} is the target, so leave it out of --drop and --numeric")
@@ -60,7 +60,7 @@ def load_dataset(
             except InputError as problem:
                 problems.append(str(problem))
             else:
-                notes += _doubts(features[name], stated=name in asked or name in table.declared)
+                notes += _warnings(features[name], stated=name in asked or name in table.declared)
     if problems:
         raise InputError("\n".join(dict.fromkeys(problems)))
     if not features:
@@ -69,14 +69,12 @@ def load_dataset(
             f"{table.source}: there is no column to learn from besides the target {target!r:.60}; "
             f"add one, and separate columns with commas, semicolons or tabs{reasons}"
         )
-    classes = in_order(table.cells[target].unique())
+    classes = tuple(in_order(table.cells[target].unique()))
     labels = pd.Index(classes).get_indexer(table.cells[target])
-    return Dataset(
-        table.source, pd.DataFrame(features), labels, tuple(classes), target, missing, left_out, tuple(notes)
-    )
+    return Dataset(table.source, pd.DataFrame(features), labels, classes, target, missing, left_out, tuple(notes))
 
 
-def _asked(table: Table, columns: Columns) -> dict[str, str]:
+def _requested_kinds(table: Table, columns: Columns) -> dict[str, str]:
     asked: dict[str, str] = {}
     for kind, names in (("dropped", columns.drop), ("categories", columns.categorical), ("numbers", columns.numeric)):
         for name in _find_all(table, names):
@@ -91,7 +89,7 @@ def _find_all(table: Table, names: Sequence[str]) -> list[str]:
     return [table.find(part) for name in names for part in ([name] if table.has(name) else name.split(","))]
 
 
-def _doubts(column: pd.Series, stated: bool) -> list[str]:
+def _warnings(column: pd.Series, stated: bool) -> list[str]:
     if column.dtype != "category":
         if stated or len(column) < 20 or not (np.diff(column) == 1).all():
             return []

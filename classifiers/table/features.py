@@ -35,7 +35,7 @@ def read_feature(
     if kind != "categories":
         values, words = parse_numbers(table, name, decimal, MISSING.union(missing))  # NA is never a number
         if words.any() and (kind == "numbers" or _meant_as_numbers(table.cells[name], values, words)):
-            raise stray_word(table, name, words, f", or give {_cures(name)}")
+            raise not_a_number_error(table, name, words, f", or give {_cures(name)}")
         if not words.any():
             if not asked and _ID_NAME.fullmatch(name) and _all_different_integers(values):
                 raise Unusable(f"it looks like an ID or a row number; keep it with --numeric {shlex.quote(name)}")
@@ -62,7 +62,7 @@ def read_categories(table: Table, name: str, missing: Collection[str]) -> pd.Ser
     return cells.mask(cells.isin(missing)).astype("category")
 
 
-def stray_word(table: Table, name: str, words: np.ndarray, more_cures: str = "") -> InputError:
+def not_a_number_error(table: Table, name: str, words: np.ndarray, more_cures: str = "") -> InputError:
     word = shlex.quote(table.cells[name].iloc[np.argmax(words)])
     option = f"--missing={word}" if word.isprintable() and len(word) < 40 else "--missing TEXT"
     return InputError(

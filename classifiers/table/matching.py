@@ -6,7 +6,7 @@ from collections.abc import Collection
 import pandas as pd
 
 from classifiers.table.encoder import Encoder, Feature
-from classifiers.table.features import read_categories, stray_word
+from classifiers.table.features import not_a_number_error, read_categories
 from classifiers.table.spelling import fold
 from neuro.errors import InputError
 from neuro.support.tables.numbers import MISSING, parse_numbers
@@ -26,7 +26,7 @@ def match_features(
         else:
             values, words = parse_numbers(table, name, decimal, MISSING.union(missing))
             if words.any():
-                raise stray_word(table, name, words)
+                raise not_a_number_error(table, name, words)
             column = pd.Series(values, table.cells.index)
         if not column.count():
             notes.append(f"Warning: column {name!r:.60} has no values.")

@@ -6,16 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-import classifiers
+from classifiers.bais.estimator import BAISClassifier
 from classifiers.bais.member import Member
 from classifiers.bais.ramps import Ramps
 from classifiers.common.base import Classifier
 from classifiers.common.scaling import Scaling
+from classifiers.elm.estimators import ELMClassifier, GAPELMClassifier, OPELMClassifier
+from classifiers.neat.estimator import NEATClassifier
 from neuro.errors import InputError
 from neuro.network import Network
 from neuro.support.config import parse, to_dict
 
-_ESTIMATORS = ("NEATClassifier", "BAISClassifier", "GAPELMClassifier", "ELMClassifier", "OPELMClassifier")
+_KINDS = (NEATClassifier, BAISClassifier, GAPELMClassifier, ELMClassifier, OPELMClassifier)
+_ESTIMATORS = {kind.__name__: kind for kind in _KINDS}
 _COMMON = ("classes_", "n_features_in_", "feature_names_in_", "scaling_")
 # How each attribute that is neither an array of numbers nor a JSON value is written, and read.
 _CODECS: dict[str, Any] = {
@@ -49,7 +52,7 @@ def from_state(state: Mapping[str, Any]) -> Classifier:
     try:
         if state["kind"] not in _ESTIMATORS:
             raise ValueError(f"its estimator is {state['kind']!r:.60}")
-        estimator: Classifier = getattr(classifiers, state["kind"])(**state["parameters"])
+        estimator: Classifier = _ESTIMATORS[state["kind"]](**state["parameters"])
         for name in (*_COMMON, *estimator._stored):
             if name != "feature_names_in_" or name in state["learned"]:
                 value = state["learned"][name]

@@ -1,0 +1,31 @@
+"""An ensemble's members, their disagreement, and the two stages of its search."""
+
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
+
+from classifiers.bais.member import ACTIVATIONS, Member
+from classifiers.common.picture import plot_history
+from neuro.support.plots import axes_grid
+
+
+def plot_bais(
+    members: list[Member], pool_size: int, disagreement: NDArray, diversity: float, history: pd.DataFrame, ax: Any
+) -> Figure:
+    figure, ((neurons, pairs), stages) = axes_grid(ax, 2, 2, (11, 8))
+    counts = pd.DataFrame([member.neurons for member in members], columns=ACTIVATIONS[1:]).fillna(0)
+    counts.astype(int).plot.bar(ax=neurons, stacked=True, rot=0, legend=False)
+    neurons.legend(ncols=4, loc="upper center", frameon=False)
+    neurons.set(xlabel="member, best first", ylabel="hidden neurons", ylim=(0, 1.2 * counts.sum(axis=1).max()))
+    neurons.set_title(f"{len(counts)} members, chosen from {pool_size}")
+    image = pairs.imshow(disagreement, vmin=0, vmax=max(disagreement.max(), 0.01))
+    figure.colorbar(image, ax=pairs, label="share of rows that just one gets right")
+    pairs.set(xlabel="member", ylabel="member", title=f"Disagreement: {diversity:.3f} on average")
+    for axis in (pairs.xaxis, pairs.yaxis, neurons.yaxis):
+        axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    for number, (stage, rows) in enumerate(history.groupby("stage", sort=False)):
+        plot_history(stages[number], rows, f"Stage {number + 1}: {stage}")
+    return figure
