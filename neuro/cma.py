@@ -93,8 +93,7 @@ class CMA:
         self._sigma = min(self._sigma * math.sqrt(size), _LARGEST_SIGMA)
 
     def state(self) -> dict[str, Any]:
-        arrays = {name: getattr(self, name) for name in _STATE}
-        return {**arrays, "rng": self._rng.bit_generator.state}
+        return {name: getattr(self, name) for name in _STATE} | {"rng": self._rng.bit_generator.state}
 
     def restore(self, state: Mapping[str, Any]) -> None:
         for name in _STATE:

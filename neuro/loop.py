@@ -50,11 +50,7 @@ class Loop(Generic[C]):
         self.evaluations += len(candidates)
 
     def state(self) -> dict[str, Any]:
-        return {
-            "generation": self.generation,
-            "evaluations": self.evaluations,
-            "optimizer": self.optimizer.state(),
-        }
+        return {"generation": self.generation, "evaluations": self.evaluations, "optimizer": self.optimizer.state()}
 
     def restore(self, state: Mapping[str, Any]) -> None:
         self.generation, self.evaluations = int(state["generation"]), int(state["evaluations"])

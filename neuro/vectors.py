@@ -14,11 +14,6 @@ _ROWS = ("population", "costs", "behaviours", "payloads")
 class VectorOptimizer:
     """A subclass breeds in `_offspring` and chooses survivors in `_survive`."""
 
-    population: NDArray[np.int64]
-    costs: NDArray[np.float64]
-    behaviours: NDArray[Any]  # the genes themselves, where the objective gives none
-    payloads: NDArray[Any]
-
     def __init__(self, population: NDArray[np.int64], rng: np.random.Generator) -> None:
         self.population, self._rng = population, rng
         self.forget()

@@ -30,10 +30,10 @@ class BayesNet:
         parents = {child: np.flatnonzero(column).tolist() for child, column in enumerate(self.edges.T)}
         samples = np.zeros((count, len(parents)), np.int64)
         for child in TopologicalSorter(parents).static_order():
-            own = parents[child]
-            place = self.values ** np.arange(len(own))
-            counts = np.ones((self.values ** len(own), self.values))
-            np.add.at(counts, (self.data[:, own] @ place, self.data[:, child]), 1)
-            cumulative = counts.cumsum(axis=1)[samples[:, own] @ place]
+            given = parents[child]
+            place = self.values ** np.arange(len(given))
+            counts = np.ones((self.values ** len(given), self.values))
+            np.add.at(counts, (self.data[:, given] @ place, self.data[:, child]), 1)
+            cumulative = counts.cumsum(axis=1)[samples[:, given] @ place]
             samples[:, child] = (rng.random((count, 1)) * cumulative[:, -1:] >= cumulative).sum(axis=1)
         return samples

@@ -14,8 +14,8 @@ def suppress(behaviour: NDArray[Any], threshold: float, floor: int) -> NDArray[n
     if not threshold:
         return np.ones(len(behaviour), bool)
     kept, copy = np.zeros(len(behaviour), bool), np.zeros(len(behaviour), bool)
-    for row, own in enumerate(behaviour):
-        distances = (behaviour[:row] != own).mean(axis=1)
+    for row, antibody in enumerate(behaviour):
+        distances = (behaviour[:row] != antibody).mean(axis=1)
         kept[row], copy[row] = not (distances[kept[:row]] < threshold).any(), (distances == 0).any()
     suppressed = np.flatnonzero(~kept)
     kept[suppressed[np.argsort(copy[suppressed], kind="stable")][: max(floor - kept.sum(), 0)]] = True

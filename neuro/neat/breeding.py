@@ -17,12 +17,7 @@ _DRAWS = 20  # a mutation with nothing to act on is drawn again, this often at m
 
 @helper
 def _mutate(
-    child: Genome,
-    parents: Genome,
-    current: int,
-    counter: NDArray[np.int64],
-    operators: Operators,
-    rng: Generator,
+    child: Genome, parents: Genome, current: int, counter: NDArray[np.int64], operators: Operators, rng: Generator
 ) -> bool:
     draw, odds = uniform(rng), operators.cumulative_odds
     if draw < odds[0]:

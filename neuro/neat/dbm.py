@@ -22,11 +22,8 @@ def mutate_by_difference(child: Genome, parents: Genome, current: int, operators
     r1 = _pick_other(rng, size, current, current, current)
     r2 = _pick_other(rng, size, current, r1, r1)
     r3 = _pick_other(rng, size, current, r1, r2)
-    base, plus, minus = (
-        child if operators.dbm_from_self else row(parents, r1),
-        row(parents, r2),
-        row(parents, r3),
-    )
+    base = child if operators.dbm_from_self else row(parents, r1)
+    plus, minus = row(parents, r2), row(parents, r3)
     scale = operators.dbm_mean + operators.dbm_sd * normal(rng)
     changed = False
     for n in range(child.counts[LINKS]):

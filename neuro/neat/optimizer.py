@@ -18,9 +18,6 @@ from neuro.protocol import Evaluation
 class NEAT:
     """Evolves networks from minimal ones. `neuro.neat.pack` turns what `ask` gives into networks."""
 
-    population: Genomes
-    costs: NDArray[np.float64]
-
     def __init__(
         self,
         n_inputs: int,
@@ -51,7 +48,7 @@ class NEAT:
         self.forget()
 
     def forget(self) -> None:
-        self.costs = np.empty(0)
+        self.costs: NDArray[np.float64] = np.empty(0)
         self._asked: Genomes | None = None
 
     def ask(self) -> Genomes:

@@ -52,10 +52,7 @@ def _distance(a: Genome, b: Genome, coefficients: tuple[float, float, float]) ->
 
 @kernel
 def distances(
-    genomes: Genome,
-    first: NDArray[np.int64],
-    second: NDArray[np.int64],
-    coefficients: tuple[float, float, float],
+    genomes: Genome, first: NDArray[np.int64], second: NDArray[np.int64], coefficients: tuple[float, float, float]
 ) -> NDArray[np.float64]:
     """The compatibility distance of each pair of rows."""
     result = np.empty(len(first))
@@ -80,12 +77,12 @@ def _assign(
 ) -> NDArray[np.int64]:
     species, representatives, count = np.empty(len(order), np.int64), np.empty(len(order), np.int64), 0
     for index in order:
-        genome, own = row(genomes, index), 0
-        while own < count and _distance(genome, row(genomes, representatives[own]), coefficients) > threshold:
-            own += 1
-        if own == count:
-            representatives[own], count = index, count + 1
-        species[index] = own
+        genome, match = row(genomes, index), 0
+        while match < count and _distance(genome, row(genomes, representatives[match]), coefficients) > threshold:
+            match += 1
+        if match == count:
+            representatives[match], count = index, count + 1
+        species[index] = match
     return species
 
 
@@ -96,21 +93,21 @@ def survivors(species: NDArray[np.int64], places: int, pressure: float) -> NDArr
     members' mean fitness. Places go out in proportion to that, best members first, by the
     highest-averages (D'Hondt) rule, which needs no rounding and gives no species more than it can fill.
     """
-    alive = _claims(species, pressure).argsort(kind="stable")[:places]
+    alive = _quotients(species, pressure).argsort(kind="stable")[:places]
     alive.sort()
     return alive
 
 
 @kernel
-def _claims(species: NDArray[np.int64], pressure: float) -> NDArray[np.float64]:
-    """Negated, so that the strongest sorts first."""
+def _quotients(species: NDArray[np.int64], pressure: float) -> NDArray[np.float64]:
+    """Each genome's D'Hondt quotient, negated so that the largest sorts first."""
     size = len(species)
-    members, fitness, claims = np.zeros(size), np.zeros(size), np.empty(size)
+    members, fitness, quotients = np.zeros(size), np.zeros(size), np.empty(size)
     for rank in range(size):
         members[species[rank]] += 1
         fitness[species[rank]] += (1 - rank / size) ** pressure
-        claims[rank] = -1 / members[species[rank]]
+        quotients[rank] = -1 / members[species[rank]]
     for rank in range(size):
-        claims[rank] *= fitness[species[rank]] / members[species[rank]]
-    claims[0] = -np.inf  # the champion
-    return claims
+        quotients[rank] *= fitness[species[rank]] / members[species[rank]]
+    quotients[0] = -np.inf  # the champion
+    return quotients

@@ -41,13 +41,12 @@ class Network:
     outputs: Annotated[tuple[Natural, ...], Field(min_length=1)]
 
     def __post_init__(self) -> None:
+        last = self.n_values - 1
         for source, target, _ in self.links:
-            if source >= self.n_values:
-                raise ValueError(
-                    f"a link into value {target} has source {source}, out of range 0 to {self.n_values - 1}"
-                )
+            if source > last:
+                raise ValueError(f"a link into value {target} has source {source}, out of range 0 to {last}")
         for output in self.outputs:
-            if not self.n_inputs < output < self.n_values:
+            if not self.n_inputs < output <= last:
                 raise ValueError(f"output {output} is out of range: it is not the number of a node")
 
     @property
@@ -124,20 +123,23 @@ class Networks(NamedTuple):
 
 
 @inline
-def _weight(weights: NDArray[Any], link: int, like: Lanes) -> Lanes:
+def _weight(weights: NDArray[Any], link: int, template: Lanes) -> Lanes:
     if weights.ndim == 2:
-        return load(weights, link, 0, like)
-    return fill(like, weights[link])
+        return load(weights, link, 0, template)
+    return fill(template, weights[link])
 
 
 @inline
-def propagate(networks: Networks, index: int, values: NDArray[Any], column: int, like: Lanes) -> None:
-    """One step of one network, on the lanes of `values` (values, lanes) that start at `column`."""
+def propagate(networks: Networks, index: int, values: NDArray[Any], column: int, template: Lanes) -> None:
+    """One step of one network, on the lanes of `values` (values, lanes) that start at `column`.
+
+    `template` gives only the width and precision of the lanes.
+    """
     row = networks.n_inputs
-    store(values, row, column, fill(like, 1.0))
+    store(values, row, column, fill(template, 1.0))
     for node in range(networks.first_node[index], networks.first_node[index + 1]):
-        total = fill(like, 0.0)
+        total = fill(template, 0.0)
         for link in range(networks.first_link[node], networks.first_link[node + 1]):
-            total += _weight(networks.weight, link, like) * load(values, networks.source[link], column, like)
+            total += _weight(networks.weight, link, template) * load(values, networks.source[link], column, template)
         row += 1
         store(values, row, column, clip(activate(networks.activation[node], total), VALUE_LIMIT))

@@ -44,32 +44,19 @@ def plot_network(network: Network, inputs: Sequence[str], outputs: Sequence[str]
     for source, target, weight in links:
         size, twin = np.sqrt(abs(weight) / largest), drawn[source, target]
         drawn[source, target] += 1
-        style = {
-            "color": POSITIVE if weight >= 0 else NEGATIVE,
-            "linewidth": 0.4 + 3 * size,
-            "alpha": 0.35 + 0.55 * size,
-        }
         if source >= target:
-            style |= {
-                "color": BACKWARD,
-                "linestyle": (0, (3, 1.5)),
-                "linewidth": 1.2 + 2 * size,
-                "alpha": 1,
-                "zorder": 2,
-            }
+            style = {"color": BACKWARD, "ls": (0, (3, 1.5)), "lw": 1.2 + 2 * size, "alpha": 1, "zorder": 2}
+        else:
+            colour = POSITIVE if weight >= 0 else NEGATIVE
+            style = {"color": colour, "lw": 0.4 + 3 * size, "alpha": 0.35 + 0.55 * size}
         if source == target:
             centre = figure.dpi_scale_trans + ScaledTranslation(*places[source], axes.transData)
             axes.add_patch(Ellipse((0, 0.3), 0.3 + 0.1 * twin, 0.4 + 0.1 * twin, fill=False, transform=centre, **style))
             continue
         bend = _bend(places, source, target) + 0.06 * twin
-        ends: dict[str, Any] = {
-            "shrinkA": 4 if source in names else diameter / 2,
-            "shrinkB": diameter / 2,
-            "connectionstyle": f"arc3,rad={bend}",
-        }
-        axes.add_patch(
-            FancyArrowPatch(places[source], places[target], arrowstyle="-|>", mutation_scale=10, **ends, **style)
-        )
+        gaps: dict[str, Any] = {"shrinkA": 4 if source in names else diameter / 2, "shrinkB": diameter / 2}
+        arrow: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 10, "connectionstyle": f"arc3,rad={bend}"}
+        axes.add_patch(FancyArrowPatch(places[source], places[target], **arrow, **gaps, **style))
     keys: dict[str, Any] = {"positive weight": (POSITIVE, "-"), "negative weight": (NEGATIVE, "-")}
     if any(source >= target for source, target, _ in links):
         keys["backward link (reads the last step)"] = (BACKWARD, "--")

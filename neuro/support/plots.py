@@ -23,11 +23,11 @@ def plain(text: str) -> str:
 
 
 def axes_grid(
-    ax: Any, rows: int, columns: int, size: tuple[float, float], **sharing: Any
+    ax: Any, rows: int, columns: int, size: tuple[float, float], **options: Any
 ) -> tuple[Figure, NDArray[Any]]:
     """The caller's axes as a (rows, columns) array, or those of a new figure."""
     if ax is None:
-        return plt.subplots(rows, columns, figsize=size, squeeze=False, layout="constrained", **sharing)
+        return plt.subplots(rows, columns, figsize=size, squeeze=False, layout="constrained", **options)
     grid = np.array(ax, object)
     if grid.size != rows * columns:
         raise InputError(f"this plot takes {rows} × {columns} axes, and ax has {grid.size}")

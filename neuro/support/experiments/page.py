@@ -33,18 +33,9 @@ def p_text(p: float) -> str:
 def box_plot(axes: Axes, samples: Mapping[str, pd.Series]) -> None:
     """A row for each, the first on top."""
     places = range(len(samples), 0, -1)
-    style: dict[str, Any] = {
-        "medianprops": {"color": NEGATIVE, "linewidth": 2},
-        "flierprops": {"markersize": 3},
-        "manage_ticks": False,
-    }
-    axes.boxplot(
-        [own.to_numpy(float) for own in samples.values()],
-        orientation="horizontal",
-        positions=places,
-        widths=0.6,
-        **style,
-    )
+    values = [sample.to_numpy(float) for sample in samples.values()]
+    style: dict[str, Any] = {"medianprops": {"color": NEGATIVE, "linewidth": 2}, "flierprops": {"markersize": 3}}
+    axes.boxplot(values, orientation="horizontal", positions=places, widths=0.6, manage_ticks=False, **style)
     axes.set_yticks(places, [plain(name) for name in samples])
     axes.grid(axis="x", alpha=0.25)
 

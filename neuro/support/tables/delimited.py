@@ -5,6 +5,7 @@ import io
 import itertools
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -53,11 +54,9 @@ def _separator(source: str, text: str) -> str:
 
     def agreement(separator: str, fewest: int = 2) -> float:
         rows: Counter[int] = Counter()
-        try:
+        with suppress(csv.Error):  # an overlong cell, as the wrong separator makes of a wide row
             for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
                 rows[len(row)] += 1
-        except csv.Error:  # an overlong cell, as the wrong separator makes of a wide row
-            pass
         return max((count for length, count in rows.items() if length >= fewest), default=0) / max(rows.total(), 1)
 
     best = max(_SEPARATORS, key=agreement)
