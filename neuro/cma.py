@@ -16,9 +16,39 @@ _STATE = ("mean", "costs", "_sigma", "_covariance", "_paths")
 
 
 class CMA:
-    """It keeps no elite and moves by an average, so a lucky evaluation cannot hold it.
+    """Active CMA-ES, which minimises over vectors of real numbers.
 
-    Its one survivor is the distribution's mean, which it asks about with every batch of samples.
+    It keeps no elite and moves by an average, so one lucky evaluation cannot hold it in place. Its only survivor is the
+    mean of its distribution, which it asks about with every batch of samples.
+
+    Parameters
+    ----------
+    mean : array-like of shape (n_dimensions,)
+        Where the search starts.
+    sigma : float
+        The first step size: the standard deviation of the first samples in each dimension.
+    samples : int
+        The number of samples in a generation.
+    seed : int or numpy.random.SeedSequence, default=None
+        The same seed gives the same run. None gives a different one each time.
+
+    Attributes
+    ----------
+    mean : ndarray of shape (n_dimensions,)
+        The current estimate of the minimum.
+    population : ndarray of shape (1, n_dimensions)
+        The mean, as a population of one.
+    costs : ndarray of shape (1,)
+        The cost of the mean that was last asked about. It is empty until there is one.
+
+    Examples
+    --------
+    >>> from neuro import Evaluation, Loop
+    >>> from neuro.cma import CMA
+    >>> optimizer = CMA([0, 0], sigma=0.5, samples=12, seed=0)
+    >>> loop = Loop(optimizer, lambda x: Evaluation(((x - [1, -2]) ** 2).sum(axis=1))).run(60)
+    >>> optimizer.mean.round(2).tolist()
+    [1.0, -2.0]
     """
 
     def __init__(
@@ -53,9 +83,17 @@ class CMA:
         return self.mean[None]
 
     def forget(self) -> None:
+        """Drop the survivors' costs, so that they are evaluated again under an objective that has changed."""
         self.costs = np.empty(0)
 
     def ask(self) -> NDArray[np.float64]:
+        """Propose candidates to evaluate.
+
+        Returns
+        -------
+        ndarray of shape (1 + samples, n_dimensions) or (1, n_dimensions)
+            The mean and then the samples, or the mean alone if it has no cost.
+        """
         if not len(self.costs):
             return self.population
         self._normal = self._rng.standard_normal((self._samples, len(self.mean)))
@@ -63,6 +101,13 @@ class CMA:
         return np.vstack([self.mean, self.mean + self._sigma * self._steps])
 
     def tell(self, evaluation: Evaluation) -> None:
+        """Take the evaluation of the last `ask`, and move the distribution towards the better samples.
+
+        Parameters
+        ----------
+        evaluation : Evaluation
+            One cost for each candidate of the last `ask`, in the same order.
+        """
         if len(self.costs):
             self._adapt(np.argsort(evaluation.cost[1:], kind="stable"))
         self.costs = evaluation.cost[:1]
@@ -93,9 +138,23 @@ class CMA:
         self._sigma = min(self._sigma * math.sqrt(size), _LARGEST_SIGMA)
 
     def state(self) -> dict[str, Any]:
+        """Give all that changes as the optimiser runs, the random state included.
+
+        Returns
+        -------
+        dict
+            Arrays and JSON values, for `restore`.
+        """
         return {name: getattr(self, name) for name in _STATE} | {"rng": self._rng.bit_generator.state}
 
     def restore(self, state: Mapping[str, Any]) -> None:
+        """Continue exactly from a saved state.
+
+        Parameters
+        ----------
+        state : mapping
+            What `state` gave, for an optimiser with the same settings.
+        """
         for name in _STATE:
             setattr(self, name, state[name])
         self._rng.bit_generator.state = state["rng"]

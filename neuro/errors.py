@@ -2,4 +2,7 @@
 
 
 class InputError(ValueError):
-    """Something the user gave is wrong. The message names it and the cure; commands exit with 2."""
+    """Something that the user gave is wrong.
+
+    The message names the fault and its cure. The commands print it and exit with code 2.
+    """

@@ -16,9 +16,21 @@ __all__ = ["GA", "GAConfig"]
 
 @dataclass(frozen=True, config=CHECKED)
 class GAConfig:
+    """The settings of `GA`.
+
+    Parameters
+    ----------
+    population : int, default=50
+        The number of genomes, at least 2.
+    elite : float, default=0.1
+        The share of the population that lives on unchanged. It is always at least one genome.
+    crossover : float, default=0.8
+        The share of each generation that comes by crossover. What this and `elite` leave comes by mutation.
+    """
+
     population: Annotated[Count, Field(ge=2)] = 50
-    elite: Share = 0.1  # at least one genome
-    crossover: Share = 0.8  # the rest of each generation comes by mutation
+    elite: Share = 0.1
+    crossover: Share = 0.8
 
     def __post_init__(self) -> None:
         if self.elite + self.crossover > 1:
@@ -26,7 +38,38 @@ class GAConfig:
 
 
 class GA(VectorOptimizer):
-    """Minimises over `length` bits, by uniform crossover and bit flips. Only the elite outlive a generation."""
+    """A genetic algorithm that minimises over vectors of bits.
+
+    Parents are drawn by roulette on their ranks, and children come by uniform crossover or by bit flips. Only the elite
+    outlive a generation.
+
+    Parameters
+    ----------
+    length : int
+        The number of bits.
+    config : GAConfig, default=None
+        The settings. None is ``GAConfig()``.
+    seed : int or numpy.random.SeedSequence, default=None
+        The same seed gives the same run. None gives a different one each time.
+
+    Attributes
+    ----------
+    population : ndarray of int of shape (n_survivors, length)
+        The survivors, best first once they have costs.
+    costs : ndarray of shape (n_survivors,)
+        The survivors' costs in rising order. It is empty until they are evaluated.
+    behaviours, payloads : ndarray of shape (n_survivors, ...)
+        The survivors' rows of their `Evaluation`. Where it had none, these are the genes and zeros.
+
+    Examples
+    --------
+    >>> from neuro import Evaluation, Loop
+    >>> from neuro.ga import GA
+    >>> target = [1, 0, 1, 1, 0, 0, 1, 0]
+    >>> loop = Loop(GA(8, seed=0), lambda bits: Evaluation((bits != target).sum(axis=1))).run(20)
+    >>> loop.optimizer.population[0].tolist()
+    [1, 0, 1, 1, 0, 0, 1, 0]
+    """
 
     def __init__(
         self, length: int, config: GAConfig | None = None, seed: int | np.random.SeedSequence | None = None

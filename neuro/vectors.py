@@ -26,14 +26,29 @@ class VectorOptimizer:
         raise NotImplementedError
 
     def forget(self) -> None:
+        """Drop the survivors' costs, so that they are evaluated again under an objective that has changed."""
         self.costs, self.behaviours, self.payloads = np.empty(0), np.empty(0), np.empty(0)
         self._asked: NDArray[np.int64] | None = None
 
     def ask(self) -> NDArray[np.int64]:
+        """Propose candidates to evaluate.
+
+        Returns
+        -------
+        ndarray of int of shape (n_candidates, length)
+            The survivors if they have no costs, and otherwise their offspring.
+        """
         self._asked = self._offspring() if len(self.costs) else self.population
         return self._asked
 
     def tell(self, evaluation: Evaluation) -> None:
+        """Take the evaluation of the last `ask`, and choose the survivors.
+
+        Parameters
+        ----------
+        evaluation : Evaluation
+            One cost for each candidate of the last `ask`, in the same order.
+        """
         asked, n_parents = self._asked, len(self.costs)
         if asked is None or len(evaluation.cost) != len(asked):
             raise ValueError("tell takes one cost for each candidate of the last ask")
@@ -50,9 +65,23 @@ class VectorOptimizer:
         self._asked = None
 
     def state(self) -> dict[str, Any]:
+        """Give all that changes as the optimiser runs, the random state included.
+
+        Returns
+        -------
+        dict
+            Arrays and JSON values, for `restore`.
+        """
         return {name: getattr(self, name) for name in _ROWS} | {"rng": self._rng.bit_generator.state}
 
     def restore(self, state: Mapping[str, Any]) -> None:
+        """Continue exactly from a saved state.
+
+        Parameters
+        ----------
+        state : mapping
+            What `state` gave, for an optimiser with the same settings.
+        """
         self.forget()
         for name in _ROWS:
             setattr(self, name, state[name])

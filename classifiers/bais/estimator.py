@@ -21,12 +21,52 @@ from neuro.vectors import VectorOptimizer
 
 
 class BAISClassifier(EvolvedClassifier):
-    """BAIS evolves a diverse pool of networks with mixed activations, and then chooses an ensemble from it.
+    """An ensemble of networks with mixed activations, found by the Bayesian artificial immune system.
 
-    `generations` is the first stage's; None is the preset's.
+    The first stage evolves a diverse pool of networks, and the second chooses the ensemble from that pool.
 
-    Learned: `members_`, best first; `pool_size_`, the networks that they were chosen from; `disagreement_`
-    (members, members) and its mean over pairs, `diversity_`; and `history_`, a row a generation of each stage.
+    Parameters
+    ----------
+    preset : {"default", "paper"}, default="default"
+        Under "paper" networks are judged by their accuracy, and the majority decides. Under "default" they are judged
+        by cross-validated log loss, and their probabilities are averaged.
+    generations : int, default=None
+        The length of the first stage. None is 6 under "default" and 50 under "paper".
+    n_jobs : int, default=None
+        The number of threads: None is one, and -1 is all cores. It changes the speed, never the model.
+    random_state : int or RandomState instance, default=None
+        Pass an int to get the same model from every fit.
+
+    Attributes
+    ----------
+    members_ : list of Member
+        The networks of the ensemble, best first.
+    pool_size_ : int
+        The number of networks that they were chosen from.
+    disagreement_ : ndarray of shape (n_members, n_members)
+        For each pair of members, the share of rows that exactly one of the two gets right.
+    diversity_ : float
+        The mean disagreement over the pairs.
+    history_ : DataFrame
+        A row for each generation of each stage. The columns are stage, generation, evaluations, best_cost, median_cost
+        and population. The costs guided the search, so they are optimistic and are no test score.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in rising order.
+    n_features_in_ : int
+        The number of columns seen by `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if `X` had names that were all strings.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from classifiers import BAISClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = BAISClassifier(generations=1, random_state=0).fit(X, y)
+    >>> model.predict([[5.0, 3.4, 1.5, 0.2], [6.8, 3.0, 5.8, 2.2]]).tolist()
+    [0, 2]
+    >>> 1 <= len(model.members_) <= model.pool_size_
+    True
     """
 
     _stored = ("members_", "ramps_", "pool_size_", "disagreement_", "soft_voting_", "history_")

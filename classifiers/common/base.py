@@ -46,6 +46,20 @@ class Classifier(ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn from labelled rows.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Numbers, with none missing. The estimator scales them itself.
+        y : array-like of shape (n_samples,)
+            The labels, of 2 to 1,000 classes.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         self.__dict__.pop("scaling_", None)  # a fit that fails leaves no mixture of two models
         inputs, labels = validate_data(self, X, y, dtype=np.float64, accept_sparse="csr")
         check_classification_targets(labels)
@@ -67,20 +81,66 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+        """Estimate the probability of each class.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Numbers, with none missing. The estimator scales them itself.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            The columns are in the order of `classes_`, and each row adds up to 1.
+        """
         check_is_fitted(self)
         inputs = validate_data(self, X, dtype=np.float64, accept_sparse="csr", reset=False)
         batches = gen_batches(inputs.shape[0], 4096)
         return np.vstack([self._probabilities(self.scaling_(_dense(inputs[rows]))) for rows in batches])
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Predict the most probable class.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Numbers, with none missing. The estimator scales them itself.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Labels from `classes_`.
+        """
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
     def describe(self) -> str:
+        """Say what was learned.
+
+        Returns
+        -------
+        str
+            One line on the size of the fitted model.
+        """
         check_is_fitted(self)
         return self._describe()
 
     def plot(self, ax: Any = None) -> "Figure":
+        """Draw what was learned, and how the search went.
+
+        NEAT-DBM shows its network and its learning curve. BAIS shows its members' neurons, their disagreement, and its
+        two stages. An ELM shows the neurons that it kept and, if it was pruned, how they were chosen.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes or array-like of Axes, default=None
+            Where to draw: four axes for BAIS, one for the plain ELM, and two for the others. None makes a new figure.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure that holds the axes.
+        """
         check_is_fitted(self)
         return self._plot(ax)
 

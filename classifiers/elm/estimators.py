@@ -18,10 +18,47 @@ from neuro.compiled.threads import Threads
 
 
 class ELMClassifier(Classifier):
-    """`n_hidden` tanh neurons with random, fixed weights, and output weights by least squares.
+    """An extreme learning machine (ELM): tanh neurons with random, fixed weights, and a least-squares readout.
 
-    Learned: `n_hidden_` and the mask `kept_`; for the kept neurons, `hidden_weights_` (inputs, neurons),
-    `hidden_biases_` and `output_weights_` (neurons, classes).
+    It keeps every neuron. Its probabilities are a softmax of its outputs, whose sharpness is fitted to the training
+    rows.
+
+    Parameters
+    ----------
+    n_hidden : int, default=40
+        The number of neurons, up to 5,000.
+    random_state : int or RandomState instance, default=None
+        Pass an int to get the same model from every fit.
+
+    Attributes
+    ----------
+    n_hidden_ : int
+        The number of neurons kept.
+    kept_ : ndarray of bool of shape (n_hidden,)
+        Which neurons were kept.
+    hidden_weights_ : ndarray of shape (n_features_in_, n_hidden_)
+        The weights from the scaled columns to the kept neurons.
+    hidden_biases_ : ndarray of shape (n_hidden_,)
+        The kept neurons' biases.
+    output_weights_ : ndarray of shape (n_hidden_, n_classes)
+        The weights from the kept neurons to the outputs.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in rising order.
+    n_features_in_ : int
+        The number of columns seen by `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if `X` had names that were all strings.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from classifiers import ELMClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = ELMClassifier(n_hidden=20, random_state=0).fit(X, y)
+    >>> model.predict([[5.0, 3.4, 1.5, 0.2], [6.8, 3.0, 5.8, 2.2]]).tolist()
+    [0, 2]
+    >>> model.describe()
+    '20 of 20 tanh neurons kept'
     """
 
     _stored: tuple[str, ...] = ("kept_", "hidden_weights_", "hidden_biases_", "output_weights_", "sharpness_")
@@ -65,9 +102,49 @@ class ELMClassifier(Classifier):
 
 
 class OPELMClassifier(ELMClassifier):
-    """Ranks an ELM's neurons by multiresponse sparse regression, and keeps the prefix with the lowest PRESS.
+    """An optimally pruned extreme learning machine (OP-ELM).
 
-    Learned: as `ELMClassifier`, and `history_`, a row for each prefix.
+    It ranks the neurons by multiresponse sparse regression, and keeps as many of the first as give the lowest PRESS,
+    the mean squared leave-one-out error.
+
+    Parameters
+    ----------
+    n_hidden : int, default=40
+        The number of neurons before pruning, up to 1,000.
+    random_state : int or RandomState instance, default=None
+        Pass an int to get the same model from every fit.
+
+    Attributes
+    ----------
+    n_hidden_ : int
+        The number of neurons kept.
+    kept_ : ndarray of bool of shape (n_hidden,)
+        Which neurons were kept.
+    hidden_weights_ : ndarray of shape (n_features_in_, n_hidden_)
+        The weights from the scaled columns to the kept neurons.
+    hidden_biases_ : ndarray of shape (n_hidden_,)
+        The kept neurons' biases.
+    output_weights_ : ndarray of shape (n_hidden_, n_classes)
+        The weights from the kept neurons to the outputs.
+    history_ : DataFrame
+        A row for each number of neurons. The columns are neurons, added (the neuron that came last) and press.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in rising order.
+    n_features_in_ : int
+        The number of columns seen by `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if `X` had names that were all strings.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from classifiers import OPELMClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = OPELMClassifier(random_state=0).fit(X, y)
+    >>> model.predict([[5.0, 3.4, 1.5, 0.2], [6.8, 3.0, 5.8, 2.2]]).tolist()
+    [0, 2]
+    >>> model.n_hidden_ < 40
+    True
     """
 
     _stored = (*ELMClassifier._stored, "history_")
@@ -79,9 +156,56 @@ class OPELMClassifier(ELMClassifier):
 
 
 class GAPELMClassifier(ELMClassifier):
-    """An ELM pruned by a GA, which minimises `alpha` · leave-one-out error + (1 − `alpha`) · share of neurons kept.
+    """An extreme learning machine whose neurons are pruned by a genetic algorithm (GAP-ELM).
 
-    Learned: as `ELMClassifier`, and `history_`, a row a generation. Its costs are optimistic: they are no test score.
+    The search minimises `alpha` · leave-one-out error + (1 − `alpha`) · share of neurons kept.
+
+    Parameters
+    ----------
+    n_hidden : int, default=40
+        The number of neurons before pruning, up to 1,000.
+    alpha : float, default=0.99
+        The weight of the error, from 0 to 1. A lower one keeps fewer neurons.
+    preset : {"default", "paper"}, default="default"
+        Under "paper" the neurons' weights are random, and the error is the misclassification rate. Under "default" each
+        neuron looks along a line between two classes, and the error is half the mean squared error.
+    n_jobs : int, default=None
+        The number of threads: None is one, and -1 is all cores. It changes the speed, never the model.
+    random_state : int or RandomState instance, default=None
+        Pass an int to get the same model from every fit.
+
+    Attributes
+    ----------
+    n_hidden_ : int
+        The number of neurons kept.
+    kept_ : ndarray of bool of shape (n_hidden,)
+        Which neurons were kept.
+    hidden_weights_ : ndarray of shape (n_features_in_, n_hidden_)
+        The weights from the scaled columns to the kept neurons.
+    hidden_biases_ : ndarray of shape (n_hidden_,)
+        The kept neurons' biases.
+    output_weights_ : ndarray of shape (n_hidden_, n_classes)
+        The weights from the kept neurons to the outputs.
+    history_ : DataFrame
+        A row for each generation. The columns are generation, evaluations, best_cost, median_cost and population. The
+        costs guided the search, so they are optimistic and are no test score.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in rising order.
+    n_features_in_ : int
+        The number of columns seen by `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if `X` had names that were all strings.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from classifiers import GAPELMClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = GAPELMClassifier(random_state=0).fit(X, y)
+    >>> model.predict([[5.0, 3.4, 1.5, 0.2], [6.8, 3.0, 5.8, 2.2]]).tolist()
+    [0, 2]
+    >>> model.n_hidden_ < 40
+    True
     """
 
     _stored = (*ELMClassifier._stored, "history_")

@@ -21,9 +21,48 @@ from neuro.network import Networks
 
 
 class NEATClassifier(EvolvedClassifier):
-    """One network with softmax outputs, grown from a linear one by NEAT-DBM. `generations=None` is the preset's.
+    """One small network with softmax outputs, grown from a linear one by NEAT-DBM.
 
-    Learned: `network_`, with `n_hidden_` nodes and `n_connections_`; and `history_`, a row a generation.
+    Parameters
+    ----------
+    preset : {"default", "paper"}, default="default"
+        Under "paper" the weights change by mutation alone. Under "default" each child is also trained by conjugate
+        gradients, and pays for each connection.
+    generations : int, default=None
+        The length of the search. None is 100 under "default" and 500 under "paper".
+    n_jobs : int, default=None
+        The number of threads: None is one, and -1 is all cores. It changes the speed, never the model.
+    random_state : int or RandomState instance, default=None
+        Pass an int to get the same model from every fit.
+
+    Attributes
+    ----------
+    network_ : Network
+        The best network, which takes the scaled columns.
+    n_hidden_ : int
+        Its number of hidden nodes.
+    n_connections_ : int
+        Its number of connections.
+    history_ : DataFrame
+        A row for each generation. The columns are generation, evaluations, best_cost, median_cost and population. The
+        costs guided the search, so they are optimistic and are no test score.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in rising order.
+    n_features_in_ : int
+        The number of columns seen by `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if `X` had names that were all strings.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from classifiers import NEATClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = NEATClassifier(generations=5, random_state=0).fit(X, y)
+    >>> model.predict([[5.0, 3.4, 1.5, 0.2], [6.8, 3.0, 5.8, 2.2]]).tolist()
+    [0, 2]
+    >>> len(model.history_)
+    5
     """
 
     _stored = ("network_", "history_")

@@ -20,22 +20,73 @@ _MOST_PROBLEMS = 8
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """`features` has float and Categorical columns, NaN where missing, and is indexed by the file's row numbers."""
+    """A table as features and labels, as `load_dataset` returns it.
+
+    Attributes
+    ----------
+    source : str
+        The table's name in messages.
+    features : DataFrame of shape (n_rows, n_features)
+        Float and Categorical columns, with NaN where a cell is missing. The index is the file's row numbers.
+    labels : ndarray of int of shape (n_rows,)
+        Each row's position in `classes`.
+    classes : tuple of str
+        The labels, as the table spells them.
+    target : str
+        The name of the column of classes.
+    missing : frozenset of str
+        The texts that stood for a missing cell.
+    left_out : dict of str to str
+        For each column that was left out, the reason.
+    notes : tuple of str
+        Warnings, and what was skipped or chosen, for the user to read.
+    """
 
     source: str
     features: pd.DataFrame
-    labels: np.ndarray  # each row's place in `classes`
-    classes: tuple[str, ...]  # as the user wrote them
+    labels: np.ndarray
+    classes: tuple[str, ...]
     target: str
-    missing: frozenset[str]  # the texts that stood for a missing cell
-    left_out: dict[str, str]  # the reason, by column
+    missing: frozenset[str]
+    left_out: dict[str, str]
     notes: tuple[str, ...]
 
 
 def load_dataset(
     source: PathLike | pd.DataFrame, columns: Columns | None = None, reading: Reading | None = None
 ) -> Dataset:
-    """Read a table and decide what each column is. Raises InputError where that is unclear."""
+    """Read a table, and decide which columns are numbers, categories, the target, or of no use.
+
+    Parameters
+    ----------
+    source : path-like or DataFrame
+        A CSV, TSV, xlsx, ARFF or KEEL file, gzipped or not, or a table in memory.
+    columns : Columns, default=None
+        What the columns are for. None is ``Columns()``.
+    reading : Reading, default=None
+        How the file is written. None is ``Reading()``.
+
+    Returns
+    -------
+    Dataset
+        The features and labels, with notes on what was decided.
+
+    Raises
+    ------
+    InputError
+        If the table cannot be read, or it is unclear what a column holds.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from classifiers.table import Columns, load_dataset
+    >>> trees = pd.DataFrame({"kind": ["oak", "fir", "oak", "fir"], "height": [21.5, 40.0, "?", 38.5]})
+    >>> dataset = load_dataset(trees, Columns(target="kind"))
+    >>> dataset.classes, dataset.labels.tolist()
+    (('fir', 'oak'), [1, 0, 1, 0])
+    >>> dataset.features["height"].tolist()
+    [21.5, 40.0, nan, 38.5]
+    """
     columns, reading = columns or Columns(), reading or Reading()
     table, missing = reading.read(source), reading.missing_texts()
     asked = _requested_kinds(table, columns)

@@ -30,12 +30,38 @@ class Feature:
 
 @dataclass(frozen=True, config=CHECKED)
 class Encoder:
-    """`Encoder.fit(training rows).transform(any rows)`, on the features of a `Dataset`."""
+    """Turns the features of a `Dataset` into a matrix of numbers.
+
+    A missing number becomes its column's median, and each category gets a column of 0 and 1. Make one with
+    `Encoder.fit` on the training rows, and then `transform` any rows.
+
+    Parameters
+    ----------
+    features : tuple of Feature
+        For each column in order, its name and either its median or its categories.
+
+    Attributes
+    ----------
+    width : int
+        The number of columns in the matrix.
+    """
 
     features: tuple[Feature, ...]
 
     @classmethod
     def fit(cls, features: pd.DataFrame) -> Self:
+        """Learn each column's median or categories.
+
+        Parameters
+        ----------
+        features : DataFrame of shape (n_rows, n_features)
+            The training rows of `Dataset.features`.
+
+        Returns
+        -------
+        Encoder
+            A new encoder.
+        """
         return cls(tuple(_learn(name, column) for name, column in features.items()))
 
     @property
@@ -43,6 +69,20 @@ class Encoder:
         return sum(feature.width for feature in self.features)
 
     def check_size(self, rows: int, source: str = "the table") -> None:
+        """Refuse a matrix that would be too large.
+
+        Parameters
+        ----------
+        rows : int
+            The number of rows to encode.
+        source : str, default="the table"
+            The table's name in the message.
+
+        Raises
+        ------
+        InputError
+            If the matrix would have over 200 million cells.
+        """
         if rows * self.width > MAX_CELLS:
             widest = max(self.features, key=lambda feature: feature.width)
             raise InputError(
@@ -51,7 +91,18 @@ class Encoder:
             )
 
     def transform(self, features: pd.DataFrame) -> np.ndarray:
-        """float64 of shape (rows, width). A category that `fit` did not see is 0 in all of its feature's columns."""
+        """Encode rows as a matrix.
+
+        Parameters
+        ----------
+        features : DataFrame of shape (n_rows, n_features)
+            It has the columns that `fit` saw.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, width)
+            A category that `fit` did not see is 0 in all of its feature's columns.
+        """
         self.check_size(len(features))
         matrix, start = np.zeros((len(features), self.width)), 0
         for feature in self.features:

@@ -31,7 +31,35 @@ class _Description:
 
 @dataclass(frozen=True, eq=False)
 class TableModel:
-    """What `neuro-classify fit` saves. `estimator` takes `encoder`'s matrix and predicts places in `classes`."""
+    """A fitted estimator together with its table's preprocessing, as `neuro-classify fit` saves it.
+
+    Make one with `TableModel.fit` or `TableModel.load`.
+
+    Attributes
+    ----------
+    target : str
+        The name of the column of classes.
+    classes : tuple of str
+        The labels, as the table spells them.
+    missing : tuple of str
+        The texts that stand for a missing cell.
+    encoder : Encoder
+        Turns a table's features into the estimator's inputs.
+    estimator : scikit-learn classifier
+        Takes the encoder's matrix, and predicts positions in `classes`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from classifiers import ELMClassifier
+    >>> from classifiers.table import TableModel, load_dataset
+    >>> trees = pd.DataFrame({"height": [20, 22, 24, 38, 40, 42], "kind": ["oak"] * 3 + ["fir"] * 3})
+    >>> TableModel.fit(load_dataset(trees), ELMClassifier(3, random_state=0)).save("trees.npz")
+    >>> TableModel.load("trees.npz").predict(pd.DataFrame({"height": [21, 41]}))
+      prediction
+    0        oak
+    1        fir
+    """
 
     target: str
     classes: tuple[str, ...]
@@ -41,7 +69,22 @@ class TableModel:
 
     @classmethod
     def fit(cls, dataset: Dataset, estimator: Any, rows: np.ndarray | slice = slice(None)) -> Self:
-        """Fit the preprocessing and `estimator` to the given rows, which must include every class."""
+        """Fit the preprocessing and an estimator to a data set.
+
+        Parameters
+        ----------
+        dataset : Dataset
+            From `load_dataset`.
+        estimator : scikit-learn classifier
+            It is fitted in place. Only this package's five can be saved afterwards.
+        rows : ndarray or slice, default=slice(None)
+            The rows to learn from, as positions or a mask. They must include every class.
+
+        Returns
+        -------
+        TableModel
+            A new model.
+        """
         features = dataset.features.iloc[rows]
         encoder = Encoder.fit(features)
         encoder.check_size(len(features), dataset.source)
@@ -53,6 +96,23 @@ class TableModel:
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
+        """Read a model file.
+
+        Parameters
+        ----------
+        path : path-like
+            A file from `save` or from `neuro-classify fit`.
+
+        Returns
+        -------
+        TableModel
+            The saved model.
+
+        Raises
+        ------
+        InputError
+            If the file cannot be read, is damaged, or comes from a newer release.
+        """
         body = MODEL.load_archive(path)
         try:
             about = parse(_Description, body.get("table"), "table")
@@ -66,6 +126,18 @@ class TableModel:
         return cls(about.target, about.classes, about.missing, about.encoder, estimator)
 
     def save(self, path: PathLike) -> None:
+        """Write the model as a NumPy archive, without pickle.
+
+        Parameters
+        ----------
+        path : path-like
+            The file to write, such as model.npz.
+
+        Raises
+        ------
+        InputError
+            If the estimator is not one of this package's five, or the file cannot be made.
+        """
         about = _Description(self.target, self.classes, self.missing, self.encoder)
         MODEL.save_archive(path, {"table": to_dict(about), "estimator": storage.to_state(self.estimator)})
 
@@ -77,9 +149,25 @@ class TableModel:
         probabilities: bool = False,
         on_note: Callable[[str], object] | None = None,
     ) -> pd.DataFrame:
-        """A column "prediction" of labels as text, and on request "probability_LABEL" for each class.
+        """Predict the class of each row of a table.
 
-        The index is the DataFrame's own, or the file's row numbers. `on_note` hears of unseen categories and the like.
+        Parameters
+        ----------
+        table : path-like or DataFrame
+            A CSV, TSV, xlsx, ARFF or KEEL file, gzipped or not, or a table in memory. Its columns are matched to the
+            model's by name.
+        reading : Reading, default=None
+            How the file is written. None is ``Reading()``.
+        probabilities : bool, default=False
+            Whether to add a column "probability_LABEL" for each class.
+        on_note : callable, default=None
+            Called with the text of each warning, such as one about a category that the model has not seen.
+
+        Returns
+        -------
+        DataFrame
+            Its column "prediction" holds the labels as text. The index is that of the given DataFrame, or the file's
+            row numbers.
         """
         reading = reading or Reading()
         missing = reading.missing_texts(frozenset(self.missing))

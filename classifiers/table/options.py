@@ -13,30 +13,88 @@ from neuro.support.tables.table import Table, cell_text
 
 @dataclass(frozen=True)
 class Reading:
-    """How the file is written."""
+    """How a table's file is written.
+
+    Each parameter is the command-line option of the same name.
+
+    Parameters
+    ----------
+    encoding : str, default="utf-8"
+        The encoding of a text file, such as "cp1252" or "utf-16".
+    sheet : str, default=None
+        The sheet of a workbook. None is the first visible one that holds a table.
+    header_row : int, default=None
+        The row of column names, counted from 1, or 0 if there is none. None has it found.
+    decimal : {".", ","}, default=None
+        The decimal mark of cells like 1,234, where the table does not show which it uses.
+    missing : sequence of str, default=()
+        Texts that stand for a missing cell, besides the usual ones such as "?" and "NA".
+    not_missing : sequence of str, default=()
+        Texts such as "NA" that are real values in this table.
+    """
 
     encoding: str = "utf-8"
     sheet: str | None = None
-    header_row: int | None = None  # found if None, and 0 if there is none
-    decimal: str | None = None  # "." or ",", for cells like 1,234
-    missing: Sequence[str] = ()  # more texts that stand for a missing cell
-    not_missing: Sequence[str] = ()  # texts like NA that are real values here
+    header_row: int | None = None
+    decimal: str | None = None
+    missing: Sequence[str] = ()
+    not_missing: Sequence[str] = ()
 
     def read(self, source: PathLike | pd.DataFrame) -> Table:
+        """Read a table's cells as text.
+
+        Parameters
+        ----------
+        source : path-like or DataFrame
+            A CSV, TSV, xlsx, ARFF or KEEL file, gzipped or not, or a table in memory.
+
+        Returns
+        -------
+        Table
+            The cells, indexed by the file's row numbers.
+        """
         if isinstance(source, pd.DataFrame):
             return Table.from_frame(source)
         return read_table(source, encoding=self.encoding, sheet=self.sheet, header_row=self.header_row)
 
     def missing_texts(self, usual: frozenset[str] = MISSING) -> frozenset[str]:
+        """List the texts that stand for a missing cell.
+
+        Parameters
+        ----------
+        usual : frozenset of str, default="?", "NA" and the like
+            The texts to start from.
+
+        Returns
+        -------
+        frozenset of str
+            Those with `missing` added and `not_missing` removed. The empty text is always among them.
+        """
         return usual.union(map(cell_text, self.missing)).difference(map(cell_text, self.not_missing)) | {""}
 
 
 @dataclass(frozen=True)
 class Columns:
-    """What the columns are for."""
+    """What a table's columns are for.
 
-    target: str | None = None  # if None, the one that a KEEL file names, or else the last
+    Each parameter is the command-line option of the same name.
+
+    Parameters
+    ----------
+    target : str, default=None
+        The column of classes. None is the output that a KEEL file names, or else the last column not dropped.
+    drop : sequence of str, default=()
+        Columns to leave out.
+    categorical : sequence of str, default=()
+        Columns to take as categories, even if they hold numbers.
+    numeric : sequence of str, default=()
+        Columns to take as numbers.
+    skip_unlabelled : bool, default=False
+        Whether to leave out the rows that have no label. If False, such a row is an error.
+    """
+
+    target: str | None = None
     drop: Sequence[str] = ()
     categorical: Sequence[str] = ()
     numeric: Sequence[str] = ()
-    skip_unlabelled: bool = False  # leave out rows with no label
+    skip_unlabelled: bool = False

@@ -20,16 +20,39 @@ MAX_VALUES = 16
 
 @dataclass(frozen=True, config=CHECKED)
 class BAISConfig:
-    """The defaults are the paper's, but for the floor and the cap, which it lacks."""
+    """The settings of `BAIS`.
 
-    population: Count = 50  # at the start
-    floor: Count = 1  # suppression alone can leave one antibody on an easy problem,
-    cap: Count = 100  # and let thousands live on a hard one
-    selected: Annotated[Share, Field(gt=0)] = 0.7  # the best share, from which the model is learned
-    sampled: Annotated[Share, Field(gt=0)] = 0.5  # of the population's size, as is the next
+    The defaults are the paper's, except for `floor` and `cap`, which the paper lacks.
+
+    Parameters
+    ----------
+    population : int, default=50
+        The number of antibodies at the start.
+    floor : int, default=1
+        The fewest antibodies that suppression leaves. Unchecked, it can leave just one on an easy problem.
+    cap : int, default=100
+        The most antibodies that survive a generation. Unchecked, thousands can on a hard problem.
+    selected : float, default=0.7
+        The best share of the population, from which the Bayesian network is learned.
+    sampled : float, default=0.5
+        The antibodies drawn from that network in a generation, as a share of the population.
+    newcomers : float, default=0.05
+        The random antibodies added in a generation, as a share of the population.
+    max_parents : int, default=2
+        The most parents that a gene has in the network, up to 4. With 0 the network has no edges.
+    threshold : float, default=0.1
+        Of two antibodies whose behaviours differ in less than this share of entries, the worse is suppressed. With 0
+        none is.
+    """
+
+    population: Count = 50
+    floor: Count = 1
+    cap: Count = 100
+    selected: Annotated[Share, Field(gt=0)] = 0.7
+    sampled: Annotated[Share, Field(gt=0)] = 0.5
     newcomers: Share = 0.05
-    max_parents: Annotated[Natural, Field(le=4)] = 2  # 0 is a model with no edges
-    threshold: Share = 0.1  # 0 suppresses nothing
+    max_parents: Annotated[Natural, Field(le=4)] = 2
+    threshold: Share = 0.1
 
     def __post_init__(self) -> None:
         if self.floor > self.cap:
@@ -37,7 +60,43 @@ class BAISConfig:
 
 
 class BAIS(VectorOptimizer):
-    """Minimises over vectors of `length` small integers. `odds` are each value's in a random antibody."""
+    """The Bayesian artificial immune system, which minimises over vectors of small integers (antibodies).
+
+    Each generation learns a Bayesian network from the best antibodies and samples new ones from it. Of two antibodies
+    that behave alike the worse is removed, so the population stays diverse and its size varies.
+
+    Parameters
+    ----------
+    length : int
+        The number of genes.
+    odds : sequence of float, default=(0.5, 0.5)
+        The relative odds of each value in a random antibody. A gene runs from 0 to ``len(odds) - 1``, and has 2 to 16
+        values.
+    config : BAISConfig, default=None
+        The settings. None is ``BAISConfig()``.
+    seed : int or numpy.random.SeedSequence, default=None
+        The same seed gives the same run. None gives a different one each time.
+    include : array-like of shape (length,), default=None
+        An antibody that the first population must hold.
+
+    Attributes
+    ----------
+    population : ndarray of int of shape (n_survivors, length)
+        The survivors, best first once they have costs.
+    costs : ndarray of shape (n_survivors,)
+        The survivors' costs in rising order. It is empty until they are evaluated.
+    behaviours, payloads : ndarray of shape (n_survivors, ...)
+        The survivors' rows of their `Evaluation`. Where it had none, these are the genes and zeros.
+
+    Examples
+    --------
+    >>> from neuro import Evaluation, Loop
+    >>> from neuro.bais import BAIS
+    >>> optimizer, target = BAIS(5, odds=(1, 1, 1), seed=0), [2, 0, 1, 1, 2]
+    >>> loop = Loop(optimizer, lambda genes: Evaluation((genes != target).sum(axis=1)))
+    >>> loop.run(500, stop=lambda loop: 0 in optimizer.costs).optimizer.population[0].tolist()
+    [2, 0, 1, 1, 2]
+    """
 
     def __init__(
         self,
@@ -47,7 +106,6 @@ class BAIS(VectorOptimizer):
         seed: int | np.random.SeedSequence | None = None,
         include: ArrayLike | None = None,
     ) -> None:
-        """`include` is one antibody that the first population must hold."""
         if length < 1 or not 2 <= len(odds) <= MAX_VALUES:
             raise InputError(f"BAIS needs a length of at least 1, and odds for 2 to {MAX_VALUES} values")
         self.config, self._odds = config or BAISConfig(), np.divide(odds, sum(odds))

@@ -12,7 +12,25 @@ from neuro.support.config import CHECKED, Count, Finite, NonNegative, Share
 
 @dataclass(frozen=True, config=CHECKED)
 class MutationOdds:
-    """Relative odds of the seven mutations. `dbm=0` is plain NEAT."""
+    """The relative odds of NEAT-DBM's seven mutations, of which each child gets one.
+
+    Parameters
+    ----------
+    add_connection : float, default=0.1
+        Link two random nodes.
+    change_activation : float, default=0.08
+        Give a hidden node another activation.
+    remove_connection : float, default=0.05
+        Remove a link, though never one from an input to an output.
+    merge_connections : float, default=0.02
+        Make two parallel links into one.
+    add_node : float, default=0.15
+        Put a hidden node on a link, or beside it.
+    weights : float, default=0.3
+        Move the weights by random steps.
+    dbm : float, default=0.3
+        Move the weights by the scaled difference of two other genomes. With 0 the algorithm is plain NEAT.
+    """
 
     add_connection: NonNegative = 0.10
     change_activation: NonNegative = 0.08
@@ -29,27 +47,72 @@ class MutationOdds:
 
 @dataclass(frozen=True, config=CHECKED)
 class NEATConfig:
-    """The defaults are the `default` preset."""
+    """The settings of `NEAT`.
 
-    population: Annotated[Count, Field(ge=4, le=10_000)] = 64  # DBM needs four distinct genomes
+    The defaults are ``PRESETS["default"]``, and the paper's settings are ``PRESETS["paper"]``.
+
+    Parameters
+    ----------
+    population : int, default=64
+        The number of genomes, up to 10,000. Difference-based mutation (DBM) needs at least 4.
+    max_connections : int, default=60
+        A child with more links than this, counting disabled ones, is dropped.
+    recurrent : bool, default=True
+        Whether a link may close a cycle.
+    crossover : float, default=0.3
+        The share of children that have two parents.
+    odds : MutationOdds, default=MutationOdds()
+        The relative odds of the mutations.
+    activations : tuple of str, default=("relu", "abs")
+        Those that a hidden node may have, from linear, step, sin, gauss, tanh, logistic, negate, abs, relu, cos and
+        square.
+    largest_step : float, default=3.0
+        The largest of the log-uniform step sizes, which start at 0.003.
+    weight_steps : {"log-uniform", "paper"}, default="log-uniform"
+        Whether weights move by steps of a randomly drawn size, or by the paper's small steps and fresh weights.
+    node_beside_link : float, default=0.5
+        The share of new nodes that leave the old link in place.
+    node_wiring : float, default=1.0
+        The probability that each input, and the bias, also feeds such a node.
+    node_loop : float, default=0.0
+        The probability that such a node feeds itself, which gives it a memory.
+    node_fanout : float, default=0.0
+        The probability that such a node feeds each output besides the old link's target.
+    dbm_base : {"self", "donor"}, default="self"
+        Whether DBM adds its scaled difference to the child's weights or to a third genome's.
+    dbm_mean : float, default=0.5
+        The mean of F, the normally distributed factor that scales the difference.
+    dbm_sd : float, default=0.1
+        The standard deviation of F.
+    excess : float, default=1.0
+        The weight c1 of excess genes in the compatibility distance, which divides genomes into species.
+    disjoint : float, default=1.0
+        The weight c2 of disjoint genes in that distance.
+    weight_difference : float, default=0.4
+        The weight c3 of the mean difference between matching weights in that distance.
+    pressure : float, default=2.0
+        A genome's fitness is the share of genomes that are no better, raised to this power.
+    """
+
+    population: Annotated[Count, Field(ge=4, le=10_000)] = 64
     max_connections: Annotated[Count, Field(le=100_000)] = 60
-    recurrent: bool = True  # whether a link may close a cycle
-    crossover: Share = 0.3  # share of children that have two parents
+    recurrent: bool = True
+    crossover: Share = 0.3
     odds: MutationOdds = dataclasses.field(default_factory=MutationOdds)
-    activations: tuple[str, ...] = ("relu", "abs")  # that a hidden node may have
-    largest_step: Annotated[Finite, Field(ge=0.01, le=1000)] = 3.0  # of the log-uniform steps
+    activations: tuple[str, ...] = ("relu", "abs")
+    largest_step: Annotated[Finite, Field(ge=0.01, le=1000)] = 3.0
     weight_steps: Literal["paper", "log-uniform"] = "log-uniform"
-    node_beside_link: Share = 0.5  # share of new nodes that leave the old link in place
-    node_wiring: Share = 1.0  # odds that each input, and the bias, also feeds such a node
-    node_loop: Share = 0.0  # odds that it feeds itself too, which gives it a memory
-    node_fanout: Share = 0.0  # odds that it feeds each output, and not only the old link's target
-    dbm_base: Literal["donor", "self"] = "self"  # what the scaled difference is added to
-    dbm_mean: Annotated[Finite, Field(ge=0, le=10)] = 0.5  # F ~ N(dbm_mean, dbm_sd)
+    node_beside_link: Share = 0.5
+    node_wiring: Share = 1.0
+    node_loop: Share = 0.0
+    node_fanout: Share = 0.0
+    dbm_base: Literal["donor", "self"] = "self"
+    dbm_mean: Annotated[Finite, Field(ge=0, le=10)] = 0.5
     dbm_sd: Annotated[Finite, Field(ge=0, le=10)] = 0.1
-    excess: NonNegative = 1.0  # c1, c2 and c3 of the compatibility distance
+    excess: NonNegative = 1.0
     disjoint: NonNegative = 1.0
     weight_difference: NonNegative = 0.4
-    pressure: Annotated[Finite, Field(ge=0, le=32)] = 2.0  # fitness = (share of genomes no better) ^ pressure
+    pressure: Annotated[Finite, Field(ge=0, le=32)] = 2.0
 
     def __post_init__(self) -> None:
         if not self.activations or not set(self.activations) <= set(NAMES):

@@ -31,17 +31,48 @@ class Genome(NamedTuple):
 
 @dataclass(frozen=True)
 class Genomes:
-    """A population, or a batch of children."""
+    """A population or a batch of children, with one row of each array for each genome.
+
+    It has a length, and a slice of it is a `Genomes` that shares its memory.
+
+    Parameters
+    ----------
+    n_inputs : int
+        The number of inputs, not counting the bias.
+    n_outputs : int
+        The number of outputs.
+    nodes : structured ndarray of shape (n_genomes, node_capacity)
+        The hidden nodes, with the fields ``id`` and ``activation``.
+    links : structured ndarray of shape (n_genomes, link_capacity)
+        The links, with the fields ``id``, ``source``, ``target``, ``weight`` and ``enabled``.
+    counts : ndarray of int of shape (n_genomes, 2)
+        How many of each row's nodes, and of its links, are in use.
+    """
 
     n_inputs: int
     n_outputs: int
-    nodes: NDArray[Any]  # (genomes, capacity) of NODE
-    links: NDArray[Any]  # (genomes, capacity) of LINK
-    counts: NDArray[np.int64]  # (genomes, 2): the nodes and links in use
+    nodes: NDArray[Any]
+    links: NDArray[Any]
+    counts: NDArray[np.int64]
 
     @classmethod
     def minimal(cls, n_inputs: int, n_outputs: int, weights: NDArray[np.float64]) -> Self:
-        """Every input and the bias joined to every output; `weights` is (genomes, links)."""
+        """Make genomes in which every input and the bias is joined to every output.
+
+        Parameters
+        ----------
+        n_inputs : int
+            The number of inputs, not counting the bias.
+        n_outputs : int
+            The number of outputs.
+        weights : ndarray of shape (n_genomes, (n_inputs + 1) * n_outputs)
+            For each output in turn, the weights from the inputs and then from the bias.
+
+        Returns
+        -------
+        Genomes
+            They have no hidden nodes.
+        """
         size, n_links = weights.shape
         links = np.zeros((size, n_links), LINK)
         links["id"] = n_inputs + 1 + n_outputs + np.arange(n_links)
@@ -57,7 +88,18 @@ class Genomes:
         return type(self)(self.n_inputs, self.n_outputs, self.nodes[rows], self.links[rows], self.counts[rows])
 
     def blank(self, size: int) -> Self:
-        """Empty genomes, with room for the largest of these after any one mutation."""
+        """Make empty genomes, with room for the largest of these after any one mutation.
+
+        Parameters
+        ----------
+        size : int
+            The number of genomes.
+
+        Returns
+        -------
+        Genomes
+            They have no nodes or links in use.
+        """
         nodes, links = self.counts[:, NODES].max() + 1, self.counts[:, LINKS].max() + self.n_inputs + self.n_outputs + 3
         arrays = np.zeros((size, nodes), NODE), np.zeros((size, links), LINK), np.zeros((size, 2), np.int64)
         return type(self)(self.n_inputs, self.n_outputs, *arrays)
@@ -69,7 +111,18 @@ class Genomes:
         return Genome(n_sources, n_sources + self.n_outputs, self.nodes, self.links, self.counts)
 
     def check(self, next_id: int) -> None:
-        """Raise ValueError unless the genomes are safe for kernels, which check no bounds."""
+        """Check that the genomes are safe for compiled code, which checks no bounds.
+
+        Parameters
+        ----------
+        next_id : int
+            The next innovation number. Every id must be below it.
+
+        Raises
+        ------
+        ValueError
+            If an array has the wrong type or shape, or an index is out of range.
+        """
         shapes = [(a.dtype, a.ndim, len(a), a.flags.c_contiguous) for a in (self.nodes, self.links, self.counts)]
         if shapes != [(kind, 2, len(self), True) for kind in (NODE, LINK, np.int64)] or self.counts.shape[1] != 2:
             raise ValueError("the genomes' arrays have the wrong type or shape")

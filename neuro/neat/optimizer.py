@@ -16,7 +16,41 @@ from neuro.protocol import Evaluation
 
 
 class NEAT:
-    """Evolves networks from minimal ones. `neuro.neat.pack` turns what `ask` gives into networks."""
+    """NEAT with difference-based mutation, which evolves the structure and the weights of networks.
+
+    It starts from networks with no hidden nodes. Its candidates are `Genomes`, which `pack` turns into networks.
+
+    Parameters
+    ----------
+    n_inputs : int
+        The number of inputs, not counting the bias.
+    n_outputs : int
+        The number of outputs.
+    config : NEATConfig, default=None
+        The settings. None is ``NEATConfig()``.
+    seed : int or numpy.random.SeedSequence, default=None
+        The same seed gives the same run. None gives a different one each time.
+
+    Attributes
+    ----------
+    population : Genomes
+        The survivors, best first once they have costs.
+    costs : ndarray of shape (n_survivors,)
+        The survivors' costs in rising order. It is empty until they are evaluated.
+    n_species : int
+        The number of species among the survivors.
+
+    Examples
+    --------
+    Evolve a network that has exactly 20 connections.
+
+    >>> from neuro import Evaluation, Loop
+    >>> from neuro.neat import NEAT, pack
+    >>> optimizer = NEAT(n_inputs=3, n_outputs=1, seed=0)
+    >>> loop = Loop(optimizer, lambda genomes: Evaluation(abs(pack(genomes).n_links - 20.0))).run(50)
+    >>> len(pack(optimizer.population).network(0).links)
+    20
+    """
 
     def __init__(
         self,
@@ -48,10 +82,18 @@ class NEAT:
         self.forget()
 
     def forget(self) -> None:
+        """Drop the survivors' costs, so that they are evaluated again under an objective that has changed."""
         self.costs: NDArray[np.float64] = np.empty(0)
         self._asked: Genomes | None = None
 
     def ask(self) -> Genomes:
+        """Propose candidates to evaluate.
+
+        Returns
+        -------
+        Genomes
+            The survivors if they have no costs, and otherwise a child of each, less those over `max_connections`.
+        """
         if len(self.costs):
             children = self.population.blank(len(self.population))
             kept = breed(self.population.arrays, children.arrays, self._counter, self._operators, self._rng)
@@ -61,6 +103,13 @@ class NEAT:
         return self._asked
 
     def tell(self, evaluation: Evaluation) -> None:
+        """Take the evaluation of the last `ask`, and choose the survivors.
+
+        Parameters
+        ----------
+        evaluation : Evaluation
+            One cost for each candidate of the last `ask`, in the same order.
+        """
         if self._asked is None or len(evaluation.cost) != len(self._asked):
             raise ValueError("tell takes one cost for each candidate of the last ask")
         # Children come first, so that they win ties and neutral changes can drift.
@@ -79,6 +128,13 @@ class NEAT:
         return target
 
     def state(self) -> dict[str, Any]:
+        """Give all that changes as the optimiser runs, the random state included.
+
+        Returns
+        -------
+        dict
+            Arrays and JSON values, for `restore`.
+        """
         genes = {name: getattr(self.population, name) for name in ("nodes", "links", "counts")}
         return {
             "genes": genes,
@@ -89,6 +145,13 @@ class NEAT:
         }
 
     def restore(self, state: Mapping[str, Any]) -> None:
+        """Continue exactly from a saved state.
+
+        Parameters
+        ----------
+        state : mapping
+            What `state` gave, for an optimiser with the same settings.
+        """
         population = Genomes(self._n_inputs, self._n_outputs, **state["genes"])
         population.check(state["next_id"])
         if len(population) != self.config.population or len(state["costs"]) not in (0, len(population)):

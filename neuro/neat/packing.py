@@ -12,7 +12,21 @@ _UNSEEN, _OPEN = -1, -2
 
 
 def pack(genomes: Genomes) -> Networks:
-    """The genomes' networks, less disabled links and nodes that reach no output."""
+    """Turn genomes into networks that can run.
+
+    Disabled links, and nodes that reach no output, are left out.
+
+    Parameters
+    ----------
+    genomes : Genomes
+        Such as those from `NEAT.ask`, or `NEAT.population`.
+
+    Returns
+    -------
+    Networks
+        One network for each genome, in the same order. Its ``network(index)`` gives one of them, and its ``n_links``,
+        of shape (n_genomes,), their sizes.
+    """
     n_hidden, n_links = genomes.counts.sum(axis=0)
     n_nodes = n_hidden + len(genomes) * genomes.n_outputs
     networks = Networks(
