@@ -5,10 +5,13 @@ import pytest
 
 from neuro import Evaluation, Loop
 from neuro.bais import BAIS
-from neuro.checkpoint import CHECKPOINT
+from neuro.clonal import Clonal
 from neuro.cma import CMA
 from neuro.ga import GA
 from neuro.neat import NEAT, PRESETS
+from neuro.support.formats import Format
+
+STATE = Format("optimiser state", megabytes=16)
 
 
 def weight_error(genomes):
@@ -20,6 +23,7 @@ CASES = {
     "neat-paper": (lambda seed: NEAT(2, 1, PRESETS["paper"], seed), weight_error),
     "bais": (lambda seed: BAIS(30, seed=seed), lambda bits: bits.sum(axis=1, dtype=float)),
     "ga": (lambda seed: GA(30, seed=seed), lambda bits: bits.sum(axis=1, dtype=float)),
+    "clonal": (lambda seed: Clonal(30, seed=seed), lambda bits: bits.sum(axis=1, dtype=float)),
     "cma": (lambda seed: CMA(np.ones(5), 0.5, 12, seed), lambda x: (x**2).sum(axis=1)),
 }
 ELITIST = [name for name in CASES if name != "cma"]
@@ -59,9 +63,9 @@ def test_the_seed_decides(case):
 
 def test_ten_generations_equal_five_a_resume_and_five_more(case, tmp_path):
     whole = make_loop(case).run(10)
-    CHECKPOINT.save_archive(tmp_path / "half.npz", make_loop(case).run(5).state())
+    STATE.save_archive(tmp_path / "half.npz", make_loop(case).run(5).state())
     resumed = make_loop(case, seed=99)
-    resumed.restore(CHECKPOINT.load_archive(tmp_path / "half.npz"))
+    resumed.restore(STATE.load_archive(tmp_path / "half.npz"))
     np.testing.assert_equal(resumed.run(10).state(), whole.state())
 
 
