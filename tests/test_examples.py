@@ -1,36 +1,83 @@
-import subprocess
+"""Each example runs as it stands, and its variables and files hold the results that it promises."""
+
+import runpy
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 
 import rip_env
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-EXPECTED = {
-    "classify": ["NEATClassifier: 9", "neurons kept", "networks chosen"],
-    "compare_controllers": ["NEAT-DBM", "EnergySwingUp"],
-    "evolve_and_plot": ["solved=True"],
-    "other_environments": ["reaches 475: True"],
-    "train_sb3": ["8,192 steps", "PPO"],
-    "vector_env": ["best 9"],
-}
 
 
-def test_every_example_is_listed():
-    assert {path.stem for path in EXAMPLES.glob("*.py")} == set(EXPECTED)
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """run(name, *arguments): the example's variables, after it has run in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(name, *arguments):
+        monkeypatch.setattr(sys, "argv", [name, *arguments])
+        return runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
+
+    return run
 
 
-@pytest.mark.parametrize("name", EXPECTED)
-def test_it_runs_as_it_stands(name, tmp_path):
-    command = [sys.executable, EXAMPLES / f"{name}.py"]
-    if name == "train_sb3":
-        pytest.importorskip("stable_baselines3", reason="the agents extra is optional")
-        command.append("1")
-    if name == "other_environments":
-        command.append("CartPole-v1")
-    output = subprocess.check_output(command, cwd=tmp_path, text=True)
-    assert all(text in output for text in EXPECTED[name])
+def is_drawn(path):
+    with Image.open(path) as picture:
+        return np.ptp(picture.convert("L")) > 100
+
+
+def test_every_example_has_a_test():
+    assert [path.name for path in EXAMPLES.glob("*.py") if f"test_{path.stem}" not in globals()] == []
+
+
+def test_classify(run):
+    accuracies = run("classify")["accuracies"]
+    assert set(accuracies) == {"NEATClassifier", "GAPELMClassifier", "BAISClassifier"}
+    assert min(accuracies.values()) >= 0.9
+    assert is_drawn("ensemble.png")
+
+
+def test_compare_controllers(run):
+    runs = run("compare_controllers")["comparison"].runs
+    solved = {name: trajectory.solved for name, trajectory in runs.items()}
+    assert set(solved) == {"NEAT-DBM", "EnergySwingUp", "LQR"}
+    assert solved["NEAT-DBM"]
+    assert solved["EnergySwingUp"]
+    assert all(is_drawn(name) for name in ("compare.png", "recovery.png", "push.gif"))
+    with Image.open("push.gif") as animation:
+        assert animation.n_frames > 10
+
+
+def test_evolve_and_plot(run):
+    swing_up = run("evolve_and_plot")["run"]
+    assert swing_up.solved
+    saved = rip_env.Controller.load("srv02-controller.json")
+    np.testing.assert_array_equal(rip_env.simulate(saved, "srv02", "swing-up").states, swing_up.states)
+    assert is_drawn("swing-up.png")
+
+
+def test_other_environments(run):
+    variables = run("other_environments", "CartPole-v1")
+    assert variables["mean"] >= variables["threshold"] == 475
+
+
+def test_train_sb3(run):
+    pytest.importorskip("stable_baselines3", reason="the agents extra is optional")
+    variables = run("train_sb3", "1")
+    assert variables["model"].num_timesteps == 32 * 256  # one batch
+    assert set(variables["comparison"].runs) == {"PPO", "EnergySwingUp", "LQR"}
+    assert is_drawn("ppo.png")
+
+
+def test_vector_env(run):
+    returns = run("vector_env")["returns"]
+    assert returns.shape == (1024,)
+    assert np.isfinite(returns).all()
+    assert 900 <= returns.max() <= 1000
 
 
 def test_the_angles_config_gives_a_controller_that_ignores_rates():
