@@ -14,9 +14,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from neuro.compiled.threads import Threads
 from rip_env import Controller
+from rip_env.evaluation.episodes import run_episodes
 from rip_env.physics.plant import Plant
+from rip_env.simulation.conditions import Conditions
 from rip_env.task.scenarios import SCENARIO_STARTS
 
 COMMAND = [sys.executable, "-m", "rip_env.cli", "evolve"]
@@ -31,7 +32,8 @@ def measure(*arguments: str) -> dict[str, float]:
         seconds = time.perf_counter() - began
         summary = json.loads((Path(folder) / "summary.json").read_text())
         controller = Controller.load(folder)
-    finer = controller.scores(Plant.of(controller.rig)._replace(substeps=5), SCENARIO_STARTS, Threads(1))
+    plant = Plant.of(controller.rig)._replace(substeps=5)
+    finer = run_episodes(controller, Conditions(controller.rig, plant), SCENARIO_STARTS)
     return {
         "solved_and_quiet": int(summary["solved"] and summary["quiet"]),
         "cost": summary["cost"],

@@ -7,6 +7,7 @@ NUMBA_CPU_NAME=haswell NUMBA_CPU_FEATURES=+avx,+avx2,+fma,+bmi,+bmi2,+sse4.2,+po
 """
 
 import dataclasses
+import itertools
 import re
 import time
 from collections import Counter
@@ -20,14 +21,15 @@ from neuro.compiled.lanes import zeros
 from neuro.compiled.threads import Threads
 from neuro.neat import pack
 from rip_env import load_rig
-from rip_env.controllers import rollout
+from rip_env.controllers import network_law
 from rip_env.physics.dynamics import load_state, step, store_state
 from rip_env.physics.plant import Plant
-from rip_env.simulation.scoring import BLOCK
-from rip_env.task.scenarios import EPISODE_STEPS, unseen_starts
+from rip_env.simulation.episodes import BLOCK, total_costs
+from rip_env.task.scenarios import unseen_starts
 from rip_env.training.config import PRESETS
 from rip_env.training.scaling import scaled_inputs
 from rip_env.training.search import Search
+from rip_env.training.setup import Setup
 
 GENERATIONS, SEEDS, STRIDE, STEPS = 500, range(5), 25, 400_000
 RIG, PAPER = load_rig(), PRESETS["paper"]
@@ -40,7 +42,7 @@ def physics(plant, states, first, stop):
     zero = zeros(states, BLOCK)
     for lane in range(first * BLOCK, stop * BLOCK, BLOCK):
         x = load_state(states, lane, zero)
-        for _ in range(EPISODE_STEPS):
+        for _ in range(1000):
             x = step(plant, x, zero + 1.0)
         store_state(states, lane, x)
 
@@ -52,7 +54,7 @@ def seconds(work, *arguments) -> float:
 
 
 def advance(search: Search, generations: int) -> float:
-    return seconds(lambda: search.loop.run(search.loop.generation + generations, callbacks=[search._after_generation]))
+    return seconds(lambda: list(itertools.islice(search.generations(), generations)))
 
 
 def physics_seconds(threads: Threads) -> float:
@@ -62,15 +64,15 @@ def physics_seconds(threads: Threads) -> float:
 
 def generations(one: Threads, two: Threads) -> tuple[Counter, Search]:
     """Seconds a generation. The measurements take turns, so that a busy moment slows them alike."""
-    total, kernel = Counter(), rollout._run_blocks
+    total, kernel = Counter(), network_law._run
 
     def timed_kernel(*arguments):
         total["rollouts"] += seconds(kernel, *arguments)
 
     for seed in SEEDS:
-        alone, paired = Search(RIG, PAPER, seed, one), Search(RIG, PAPER, seed, two)
+        alone, paired = Search(Setup(RIG, PAPER, seed, one)), Search(Setup(RIG, PAPER, seed, two))
         for _ in range(GENERATIONS // STRIDE):
-            with mock.patch.object(rollout, "_run_blocks", timed_kernel):
+            with mock.patch.object(network_law, "_run", timed_kernel):
                 total["one"] += advance(alone, STRIDE)
             total.update(physics=physics_seconds(one), two=advance(paired, STRIDE), physics_two=physics_seconds(two))
     return Counter({key: value / GENERATIONS / len(SEEDS) for key, value in total.items()}), alone
@@ -78,22 +80,23 @@ def generations(one: Threads, two: Threads) -> tuple[Counter, Search]:
 
 def population_ratio(one: Threads) -> float:
     large = dataclasses.replace(PAPER, neat=dataclasses.replace(PAPER.neat, population=1000))
-    times = [[advance(Search(RIG, config, seed, one), 50) for config in (PAPER, large)] for seed in SEEDS]
+    times = [[advance(Search(Setup(RIG, config, seed, one)), 50) for config in (PAPER, large)] for seed in SEEDS]
     return np.divide(*np.sum(times, axis=0)[::-1])
 
 
 def starts_ratio(search: Search, one: Threads, count: int) -> float:
-    arguments = PLANT, search.controller(search.champions[-1].network).packed[0], pack(search.loop.optimizer.population)
-    times = [
-        [seconds(rollout.total_costs, *arguments, unseen_starts(n), one) for n in (10 * count, count)] for _ in range(5)
-    ]
+    arguments = (
+        network_law.NetworkLaw(search.setup.wiring, pack(search.stage.loop.optimizer.population)),
+        search.setup.conditions,
+    )
+    times = [[seconds(total_costs, *arguments, unseen_starts(n), one) for n in (10 * count, count)] for _ in range(5)]
     return np.divide(*np.sum(times, axis=0))
 
 
 def vector_arithmetic() -> dict[str, int]:
     """Float32 additions, multiplications and divisions in the rollout's x86 code, by their width."""
-    uncached = numba.njit(error_model="numpy")(rollout._run_blocks.py_func)  # cached code cannot be inspected
-    signature = next(s for s in rollout._run_blocks.signatures if s[-1].dtype == numba.float32)
+    uncached = numba.njit(error_model="numpy")(network_law._run.py_func)  # cached code cannot be inspected
+    signature = next(s for s in network_law._run.signatures if s[-1][-1].dtype == numba.float32)
     uncached.compile(signature)
     found = re.findall(r"v(?:add|sub|mul|div|fn?m(?:add|sub)\d+)([ps])s\t.*%([xyz]mm)", uncached.inspect_asm(signature))
     return dict(Counter(register if kind == "p" else "scalar" for kind, register in found))
@@ -101,7 +104,7 @@ def vector_arithmetic() -> dict[str, int]:
 
 def main() -> None:
     with Threads(1) as one, Threads(2) as two:
-        advance(Search(RIG, PAPER, 0, one), 2), physics_seconds(one)  # compiles
+        advance(Search(Setup(RIG, PAPER, 0, one)), 2), physics_seconds(one)  # compiles
         t, search = generations(one, two)
         peer = peer_seconds([item.scale for item in scaled_inputs(RIG, PAPER)])
         print(f"a generation on one core: {1e3 * t['one']:.2f} ms, {1e9 * t['one'] / STEPS:.1f} ns a step")

@@ -6,11 +6,13 @@ from pathlib import Path
 
 import neat
 
-from rip_env.physics.plant import DT, Plant
-from rip_env.task.scenarios import EPISODE_STEPS, SCENARIOS
+from rip_env.physics.plant import Plant
+from rip_env.task.costs import TASK
+from rip_env.task.scenarios import SCENARIOS
 
 GENERATIONS = 3
 PLANT = Plant.of("qube-servo-2")
+DT, EPISODE_STEPS = PLANT.period, TASK.steps(PLANT.period)[0]
 
 
 def slope(alpha: float, theta_dot: float, alpha_dot: float, torque: float) -> tuple[float, float]:
@@ -30,7 +32,7 @@ def episode(network: neat.nn.RecurrentNetwork, start: tuple[float, ...], scales:
         (action,) = network.activate(
             [q * scales[0], math.remainder(a, math.tau) * scales[1], u * scales[2], w * scales[3]]
         )
-        torque = PLANT.torque_per_volt * PLANT.max_voltage * max(-1.0, min(1.0, action))
+        torque = PLANT.torque_per_unit * PLANT.command_limit * max(-1.0, min(1.0, action))
         u1, w1 = slope(a, u, w, torque)
         u2, w2 = slope(a + h * w, u + h * u1, w + h * w1, torque)
         u3, w3 = slope(a + h * (w + h * w1), u + h * u2, w + h * w2, torque)

@@ -20,6 +20,9 @@ WITH_EXAMPLES = [
     *(f"classifiers.{kind}Classifier" for kind in ("NEAT", "BAIS", "ELM", "OPELM", "GAPELM")),
     *(f"classifiers.table.{name}" for name in ("TableModel", "load_dataset")),
     *(f"neuro.{name}" for name in ("Loop", "neat.NEAT", "bais.BAIS", "ga.GA", "clonal.Clonal", "cma.CMA")),
+    *(f"rip_env.{name}" for name in ("Agent", "Controller", "compare", "evaluate", "evolve_controller", "simulate")),
+    "rip_env.env.RotaryPendulumEnv",
+    "rip_env.vector.RotaryPendulumVectorEnv",
 ]
 
 

@@ -33,6 +33,11 @@ def helper(function: F) -> F:
     return numba.njit(**_CALLEE)(function)
 
 
+def pasted(function: F) -> F:
+    """A kernel's whole body, typed as a part of its caller so that LLVM optimises it only once."""
+    return numba.njit(inline="always")(function)
+
+
 def kernel(function: F) -> F:
     """An entry point from Python, cached on disk where a folder is writable."""
     folder = _cache_folder(function.__module__)

@@ -125,8 +125,8 @@ exceeds = _primitive(
     2,
     lambda ops, kind, a, b: ops.select(ops.fcmp_ordered(">", a, b), a.type([1.0] * kind.width), a.type(None)),
 )
-# fill(like, x): x in every lane.
-fill = _primitive(2, lambda _builder, _kind, _like, value: value)
+# fill(template, x): x in every lane.
+fill = _primitive(2, lambda _builder, _kind, _template, value: value)
 
 
 @intrinsic(prefer_literal=True)
@@ -184,13 +184,13 @@ def _holds(matrix: Any, kind: Any) -> bool:
 
 
 @intrinsic
-def load(_: Any, matrix: Any, row: Any, column: Any, like: Any) -> Any:
-    """`matrix[row, column : column + width]`, as wide as `like`. Bounds are not checked."""
+def load(_: Any, matrix: Any, row: Any, column: Any, template: Any) -> Any:
+    """`matrix[row, column : column + width]`, as wide as `template`. Bounds are not checked."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values), align=like.dtype.bitwidth // 8)
+        return builder.load(_address(context, builder, signature, values), align=template.dtype.bitwidth // 8)
 
-    return (like(matrix, row, column, like), emit) if _holds(matrix, like) else None
+    return (template(matrix, row, column, template), emit) if _holds(matrix, template) else None
 
 
 @intrinsic

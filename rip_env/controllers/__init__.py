@@ -6,9 +6,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from neuro.compiled.threads import Threads
-from rip_env.physics.plant import Plant
-from rip_env.simulation.scoring import Scores
+from rip_env.simulation.episodes import Law
 
 BatchLaw = Callable[[NDArray[np.float64]], NDArray[np.float64]]  # from states (4, count) to volts (count,)
 
@@ -23,7 +21,5 @@ class Actor(Protocol):
 class Compiled(Actor, Protocol):
     """A controller that can run many whole episodes without returning to Python."""
 
-    def scores(self, plant: Plant, starts: NDArray[np.float64], threads: Threads) -> Scores: ...
-
-    def batch(self, count: int) -> BatchLaw:
-        """`count` copies of it, freshly reset."""
+    @property
+    def law(self) -> Law: ...

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from neuro.errors import InputError
 from rip_env.controllers import Actor
 from rip_env.physics.rig import Rig, RigLike, load_rig
+from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.observations import check_actions, observation_rows
 from rip_env.simulation.simulator import Simulator
 from rip_env.task.scenarios import check_state
@@ -18,11 +19,26 @@ ControllerLike = Actor | PolicyFunction
 
 
 class Agent:
-    """`policy` gets what `RotaryPendulum-v0` would show it, and returns the share of the voltage limit.
+    """Any function from observation to action, as a controller.
 
-    That is the limit of `rig` or, with none given, of the rig that it is run on.
-    If it has a `reset()`, that is called before each run. With `vectorized`, it takes a batch of
-    observations and returns a batch of actions, which makes many starts far quicker to evaluate.
+    Parameters
+    ----------
+    policy : callable
+        It gets what ``RotaryPendulum-v0`` would show it, and returns a share of the drive's limit. If it has a
+        ``reset()``, that is called before each run.
+    rig : Rig, str or path, optional
+        The rig whose limit that is. By default, the rig that it is run on.
+    observation : {"trig", "state", "angles"}, default "trig"
+        As in the environment.
+    vectorized : bool, default False
+        Whether `policy` takes a batch of observations, which makes many starts far quicker to evaluate.
+
+    Examples
+    --------
+    >>> import rip_env
+    >>> agent = rip_env.Agent(lambda batch: batch @ [0.3, -4.5, 0.2, -0.4], observation="state", vectorized=True)
+    >>> rip_env.simulate(agent, scenario="stabilize").solved
+    True
     """
 
     def __init__(
@@ -31,23 +47,36 @@ class Agent:
         self.policy, self.observation, self.vectorized = policy, observation, vectorized
         self.rig = None if rig is None else load_rig(rig)
         self._rows = observation_rows(observation)
-        self._max_voltage = (self.rig or load_rig()).motor.max_voltage
-        self._observer = Simulator(load_rig())  # only for sines and wrapping, which no rig changes
+        self._command_limit = (self.rig or load_rig()).command_limit
+        self._observer = Simulator(Conditions.of(load_rig()))  # only for sines and wrapping, which no rig changes
 
     def reset(self) -> None:
+        """Reset the policy, if it can be reset."""
         if hasattr(self.policy, "reset"):
             self.policy.reset()
 
     def act(self, state: ArrayLike) -> float:
+        """Give the command for the next period.
+
+        Parameters
+        ----------
+        state : array_like of shape (4,)
+            θ and α in rad, then their rates in rad/s. α may be wrapped or not.
+
+        Returns
+        -------
+        float
+            The command, in the drive's unit and within its limit.
+        """
         self._observer.table[:4, 0] = check_state(state, limit=np.inf)
         self._observer.refresh()
-        return self.volts(self._observer.table).item()
+        return self.commands(self._observer.table).item()
 
-    def volts(self, table: NDArray[np.float64]) -> NDArray[np.float64]:
+    def commands(self, table: NDArray[np.float64]) -> NDArray[np.float64]:
         """For each column of a simulator's table."""
         observations = table[self._rows].T.astype(np.float32, order="C")
         actions = self.policy(observations if self.vectorized else observations[0])
-        return check_actions(actions, len(observations)).clip(-1, 1) * self._max_voltage
+        return check_actions(actions, len(observations)).clip(-1, 1) * self._command_limit
 
 
 def as_actor(controller: ControllerLike, rig: Rig) -> Actor:

@@ -9,10 +9,13 @@ from numpy.typing import NDArray
 from neuro import Evaluation, Loop
 from neuro.cma import CMA
 from neuro.compiled.threads import Threads
-from rip_env.controllers import energy_law as law
+from rip_env.controllers import classical_law as law
+from rip_env.controllers.classical_law import ClassicalLaw
 from rip_env.physics.linear import check_motor, lqr_gain
-from rip_env.physics.plant import STABLE, Plant
+from rip_env.physics.plant import STABLE
 from rip_env.physics.rig import Rig
+from rip_env.simulation.conditions import Conditions
+from rip_env.simulation.episodes import rollout
 from rip_env.simulation.scoring import Scores
 from rip_env.task.scenarios import SCENARIO_STARTS, random_starts
 
@@ -49,32 +52,34 @@ def tune_lqr(rig: Rig) -> tuple[float, ...]:
     laws[:, :4] = [lqr_gain(rig, tolerated) for tolerated in _TOLERATED]
     laws[:, [law.CATCH_ANGLE, law.CATCH_ENERGY, law.ARM_CLIP]] = _NEVER
     nearby = np.random.default_rng(1).uniform(-1, 1, (30, 4)) * [np.pi / 2, 0.3, 1, 1]
-    plant = Plant.of(rig)
+    exact = Conditions.of(rig)
     with Threads() as threads:
-        scores = law.run_laws(plant, plant, laws, np.vstack([SCENARIO_STARTS[:2], nearby]), threads)
+        scores = rollout(ClassicalLaw(exact.plant, laws.T), exact, np.vstack([SCENARIO_STARTS[:2], nearby]), threads)
     return tuple(laws[np.argmin(_merit(scores, 2))])
 
 
 @functools.lru_cache(maxsize=64)
 def tune_swing_up(rig: Rig) -> tuple[float, ...]:
     """CMA-ES on the settings' logarithms, begun again until every validation start is solved."""
-    gain, exact, coarse = tune_lqr(rig)[:4], Plant.of(rig), Plant.of(rig, STABLE)
+    gain, exact, coarse = tune_lqr(rig)[:4], Conditions.of(rig), Conditions.of(rig, None, STABLE)
     rng = np.random.default_rng(2)
     validation = np.vstack([SCENARIO_STARTS, random_starts(rng, 508)])
     found: list[tuple[float, bool, tuple[float, ...]]] = []
 
-    def laws(logarithms: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.hstack([np.tile(gain, (len(logarithms), 1)), np.exp(logarithms.clip(-8, 8))])
+    def laws(logarithms: NDArray[np.float64]) -> ClassicalLaw:
+        return ClassicalLaw(
+            exact.plant, np.hstack([np.tile(gain, (len(logarithms), 1)), np.exp(logarithms.clip(-8, 8))]).T
+        )
 
     def objective(logarithms: NDArray[np.float64]) -> Evaluation:
         starts = np.vstack([SCENARIO_STARTS, random_starts(rng, 60)])
-        return Evaluation(_merit(law.run_laws(coarse, coarse, laws(logarithms), starts, threads, np.float32), 4))
+        return Evaluation(_merit(rollout(laws(logarithms), coarse, starts, threads, np.float32), 4))
 
     def review(loop: Loop[NDArray[np.float64]]) -> None:
         if loop.generation % _REVIEW_EVERY == 0:
             mean = laws(loop.optimizer.population)
-            scores = law.run_laws(exact, exact, mean, validation, threads)
-            found.append((_merit(scores, 4)[0], bool((scores.solved & scores.quiet).all()), tuple(mean[0])))
+            scores = rollout(mean, exact, validation, threads)
+            found.append((_merit(scores, 4)[0], bool((scores.solved & scores.quiet).all()), tuple(mean.settings[:, 0])))
 
     with Threads() as threads:
         for seed in range(_TRIES):

@@ -1,4 +1,4 @@
-"""How a network is joined to the pendulum: the signals it reads, and the voltage it sets."""
+"""How a network is joined to the pendulum: the signals it reads, and the command it gives."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
@@ -11,6 +11,7 @@ from neuro.compiled.jit import inline
 from neuro.compiled.lanes import Lanes, fill, load, maximum, store, width
 from neuro.network import Networks, propagate
 from rip_env.physics.dynamics import State, load_state, store_state, wrap
+from rip_env.physics.rig import Rig
 from rip_env.simulation.rates import estimate_rate
 
 PLAIN = ("arm", "pendulum", "arm_rate", "pendulum_rate", "sin_pendulum", "cos_pendulum")
@@ -24,6 +25,13 @@ MEMORY = 5  # rows after a network's values: the last angles and rates, and whet
 _COS = PLAIN.index("cos_pendulum")  # the one signal that keeps its sign in a mirror
 
 
+def label(name: str) -> str:
+    """A signal's name in a picture."""
+    plain, zone = SIGNALS[name]
+    symbol = ("θ", "α", "dθ/dt", "dα/dt", "sin α", "cos α")[PLAIN.index(plain)]
+    return f"{symbol} {zone.replace('_', ' ')}" if zone else symbol
+
+
 def check_signals(names: Sequence[str]) -> None:
     if not names or len(set(names)) < len(names) or not set(names) <= set(SIGNALS):
         raise ValueError(f"the inputs are {list(names)}; choose one or more of {', '.join(SIGNALS)}, each once")
@@ -34,21 +42,23 @@ class Wiring(NamedTuple):
     zone: NDArray[np.uint8]  # (inputs,) into ZONES, or past its end for none
     scale: NDArray[np.float64]  # (inputs,)
     mirror: bool
-    max_voltage: float  # what an action of 1 asks for
+    command_limit: float  # what an action of 1 asks for
+    period: float  # s
     rate_filter: float  # 0 takes the rates as they are given
 
     @classmethod
-    def of(cls, inputs: Mapping[str, float], mirror: bool, max_voltage: float, rate_filter: float | None) -> Self:
+    def of(cls, inputs: Mapping[str, float], mirror: bool, rig: Rig, rate_filter: float | None) -> Self:
         signals = np.array([PLAIN.index(SIGNALS[name][0]) for name in inputs], np.uint8)
         zones = np.array([(*ZONES, None).index(SIGNALS[name][1]) for name in inputs], np.uint8)
-        return cls(signals, zones, np.array(list(inputs.values()), np.float64), mirror, max_voltage, rate_filter or 0.0)
+        scales = np.array(list(inputs.values()), np.float64)
+        return cls(signals, zones, scales, mirror, rig.command_limit, rig.period, rate_filter or 0.0)
 
 
 @inline
-def _with_estimated_rates(weight: float, x: State, memory: NDArray[Any]) -> State:
+def _with_estimated_rates(wiring: Wiring, x: State, memory: NDArray[Any]) -> State:
     last, started = load_state(memory, 0, x.theta), load(memory, 4, 0, x.theta)
-    theta_dot = estimate_rate(weight, x.theta, last.theta, last.theta_dot, started)
-    alpha_dot = estimate_rate(weight, x.alpha, last.alpha, last.alpha_dot, started)
+    theta_dot = estimate_rate(wiring.rate_filter, wiring.period, x.theta, last.theta, last.theta_dot, started)
+    alpha_dot = estimate_rate(wiring.rate_filter, wiring.period, x.alpha, last.alpha, last.alpha_dot, started)
     x = State(x.theta, x.alpha, theta_dot, alpha_dot, x.sin, x.cos)
     store_state(memory, 0, x)
     store(memory, 4, 0, fill(started, 1.0))
@@ -59,7 +69,7 @@ def _with_estimated_rates(weight: float, x: State, memory: NDArray[Any]) -> Stat
 def sense(wiring: Wiring, x: State, values: NDArray[Any]) -> None:
     """Write the inputs into `values` (values + MEMORY, 2 · lanes). The second half of a row is the mirror image."""
     if wiring.rate_filter:
-        x = _with_estimated_rates(wiring.rate_filter, x, values[-MEMORY:])
+        x = _with_estimated_rates(wiring, x, values[-MEMORY:])
     signals = (x.theta, wrap(x.alpha), x.theta_dot, x.alpha_dot, x.sin, x.cos)
     zones = (maximum(x.cos, 0.0), 1.0 - abs(x.cos), maximum(-x.cos, 0.0), fill(x.cos, 1.0))
     for row in range(len(wiring.signal)):
@@ -70,15 +80,15 @@ def sense(wiring: Wiring, x: State, values: NDArray[Any]) -> None:
 
 
 @inline
-def command(wiring: Wiring, networks: Networks, values: NDArray[Any], like: Lanes) -> Lanes:
-    """The first network's action, as a share of the voltage limit.
+def command(wiring: Wiring, networks: Networks, values: NDArray[Any], template: Lanes) -> Lanes:
+    """The first network's action, times the drive's limit.
 
     The plant is symmetric under (x, V) → (−x, −V). With `mirror` the action is ½ (f(x) − f(−x)), so what
     is learned on one side holds on the other, and upright at rest gets exactly 0 V.
     """
     for side in range(2 if wiring.mirror else 1):
-        propagate(networks, 0, values, side * width(like), like)
-    action = load(values, networks.outputs[0, 0], 0, like)
+        propagate(networks, 0, values, side * width(template), template)
+    action = load(values, networks.outputs[0, 0], 0, template)
     if wiring.mirror:
-        action = 0.5 * (action - load(values, networks.outputs[0, 0], width(like), like))
-    return clip(action, 1.0)
+        action = 0.5 * (action - load(values, networks.outputs[0, 0], width(template), template))
+    return clip(action, 1.0) * wiring.command_limit

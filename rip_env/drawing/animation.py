@@ -9,31 +9,46 @@ from neuro.errors import InputError
 from neuro.support.files import PathLike, atomic
 from rip_env.drawing.scene import SIZE, Scene
 from rip_env.drawing.time_series import time_shown
-from rip_env.evaluation.trajectory import Trajectory
-from rip_env.physics.plant import DT
+from rip_env.simulation.recording import Recording
 
 _FRAME = 0.04  # s; viewers do not keep up with much shorter frames
 
 
 def animate(
-    run: Trajectory, path: PathLike, *, until: float | None = None, speed: float = 0.5, size: int = SIZE
+    run: Recording, path: PathLike, *, until: float | None = None, speed: float = 0.5, size: int = SIZE
 ) -> None:
-    """Write a looping GIF, by default up to a second after the run settles. A `speed` of 1 is real time."""
+    """Write a run as a looping GIF.
+
+    Parameters
+    ----------
+    run : Trajectory
+        What `simulate` gave.
+    path : str or path
+        The file to write, ending in .gif.
+    until : float, optional
+        Seconds to show. By default a second past settling, or all if a run does not settle.
+    speed : float, default 0.5
+        1 is real time.
+    size : int, default 480
+        The width and the height, in pixels.
+    """
     if Path(path).suffix.lower() != ".gif":
         raise InputError(f"{path}: end an animation's name in .gif")
     if not (0.05 <= speed <= 10 and 100 <= size <= 1000):
         raise InputError(f"the speed is {speed} and the size {size}; give 0.05 to 10, and 100 to 1000 pixels")
-    stride = max(1, round(speed * _FRAME / DT))
+    period = run.rig.period
+    stride = max(1, round(speed * _FRAME / period))
     rows = np.flatnonzero(run.time <= time_shown([run], until))[::stride]
     scene = Scene(run.rig, size)
-    palette = scene.draw(0.5, 2, run.rig.motor.max_voltage / 2, 0).quantize(
-        96, Image.Quantize.MAXCOVERAGE
-    )  # one for all, or they flicker
+    # One palette for all frames, or they flicker.
+    palette = scene.draw(0.5, 2, run.rig.command_limit / 2, 0).quantize(96, Image.Quantize.MAXCOVERAGE)
     first, *rest = (
-        scene.draw(run.states[row, 0], run.states[row, 1], run.volts[row], row * DT).quantize(
+        scene.draw(run.states[row, 0], run.states[row, 1], run.volts[row], row * period).quantize(
             palette=palette, dither=Image.Dither.NONE
         )
         for row in rows
     )
     with atomic(path) as file:
-        first.save(file, "GIF", save_all=True, append_images=rest, duration=round(1000 * stride * DT / speed), loop=0)
+        first.save(
+            file, "GIF", save_all=True, append_images=rest, duration=round(1000 * stride * period / speed), loop=0
+        )

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rip_env.physics.plant import DT
 from rip_env.physics.rig import Rig
-from rip_env.simulation.simulator import ARM, PENDULUM, VOLTS
+from rip_env.simulation.simulator import ARM, COMMAND, PENDULUM
 
 if TYPE_CHECKING:
     from rip_env.drawing.scene import Scene
@@ -31,7 +30,7 @@ class Display:
         """One column of a simulator's table."""
         if mode is None:
             return None
-        image = _scene(self._rig).draw(column[ARM], column[PENDULUM], column[VOLTS], steps * DT)
+        image = _scene(self._rig).draw(column[ARM], column[PENDULUM], column[COMMAND], steps * self._rig.period)
         if mode == "rgb_array":
             return np.array(image)
         os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
@@ -46,7 +45,7 @@ class Display:
             window.blit(pygame.image.frombytes(image.tobytes(), image.size, "RGB"))
         pygame.event.pump()
         pygame.display.flip()
-        self._clock.tick(1 / DT)
+        self._clock.tick(1 / self._rig.period)
         return None
 
     def close(self) -> None:

@@ -12,18 +12,33 @@ from rip_env.drawing.time_series import (
     pi_ticks,
     target_band,
     time_shown,
+    title,
     verdict,
     voltage_limits,
     wrapped,
 )
-from rip_env.evaluation.trajectory import Trajectory
-from rip_env.task.scenarios import ARM_BAND, PENDULUM_BAND
+from rip_env.simulation.recording import Recording
 
 _LABELS = ("pendulum α (rad)", "arm θ (rad)", "dα/dt (rad/s)", "dθ/dt (rad/s)", "voltage (V)")
 
 
-def plot_overlay(runs: Mapping[str, Trajectory], ax: Any = None, until: float | None = None) -> Figure:
-    """`ax` is five axes. If any run is solved, the unsolved ones are faint and may leave the frame."""
+def plot_overlay(runs: Mapping[str, Recording], ax: Any = None, until: float | None = None) -> Figure:
+    """Draw several runs over one another. If any is solved, the others are faint and may leave the frame.
+
+    Parameters
+    ----------
+    runs : mapping of str to Trajectory
+        What `simulate` gave, by name.
+    ax : five Axes, optional
+        Where to draw. By default a new figure is made.
+    until : float, optional
+        Seconds to show. By default a second past settling, or all if a run does not settle.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that holds the axes.
+    """
     figure, grid = axes_grid(ax, 5, 1, (9, 10), sharex=True)
     pendulum, arm, pendulum_rate, arm_rate, volts = grid.flat
     leading = [run for run in runs.values() if run.solved] or list(runs.values())
@@ -36,25 +51,16 @@ def plot_overlay(runs: Mapping[str, Trajectory], ax: Any = None, until: float | 
         volts.step(run.time, run.volts, where="post", **style)
     for axes, column in ((arm, 0), (arm_rate, 2), (pendulum_rate, 3)):
         axes.set_ylim(1.1 * max(0.15, *(np.abs(run.states[:, column]).max() for run in leading)) * np.array([-1, 1]))
-    target_band(pendulum, PENDULUM_BAND, "0.4", "target band")
-    target_band(arm, ARM_BAND, "0.4")
+    target_band(pendulum, first.task.pendulum_band, "0.4", "target band")
+    target_band(arm, first.task.arm_band, "0.4")
     pi_ticks(pendulum, "y")
     voltage_limits(volts, first)
     end = time_shown(leading, until)
     finish_time_axes(grid, _LABELS, [first], end)
     # Given by hand, since a legend drops names that begin with an underscore.
     handles = [*pendulum.lines, *pendulum.patches]
-    pendulum.legend(
-        handles,
-        [item.get_label() for item in handles],
-        fontsize=9,
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
-        ncols=2,
-        frameon=False,
-    )
+    names = [item.get_label() for item in handles]
+    pendulum.legend(handles, names, fontsize=9, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False)
     if ax is None:
-        figure.suptitle(
-            plain(f"{first.name} on {first.rig.name}") + (f": the first {end:g} s of 10" if end < 10 else "")
-        )
+        figure.suptitle(title(f"{first.name} on {first.rig.name}", first, end))
     return figure

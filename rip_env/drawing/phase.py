@@ -8,12 +8,25 @@ from matplotlib.figure import Figure
 
 from neuro.support.plots import axes_grid, plain
 from rip_env.drawing.time_series import pi_ticks, wrapped
-from rip_env.evaluation.trajectory import Trajectory
 from rip_env.physics.plant import Plant
+from rip_env.simulation.recording import Recording
 
 
-def plot_phase(runs: Sequence[Trajectory], ax: Any = None) -> Figure:
-    """Rate against angle for the pendulum and the arm. `ax` is two axes."""
+def plot_phase(runs: Sequence[Recording], ax: Any = None) -> Figure:
+    """Draw rate against angle, for the pendulum and for the arm.
+
+    Parameters
+    ----------
+    runs : sequence of Trajectory
+        What `simulate` gave.
+    ax : two Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that holds the axes.
+    """
     figure, ((pendulum, arm),) = axes_grid(ax, 1, 2, (12, 5.2))
     plant, angles = Plant.of(runs[0].rig), np.linspace(-np.pi, np.pi, 201)
     separatrix = 2 * np.sqrt(plant.G / plant.B) * np.sin(angles / 2)  # ½ B α̇² = G (1 − cos α)

@@ -32,7 +32,7 @@ class Scene:
     """The origin is where the arm meets the motor's axis, z is up, and the arm's zero is +x."""
 
     def __init__(self, rig: Rig, size: int = SIZE) -> None:
-        self._max_voltage, self._pixels = rig.motor.max_voltage, size * _FINE
+        self._max_voltage, self._pixels = rig.command_limit, size * _FINE
         arm, rod = rig.arm.length, 2 * rig.pendulum.center_of_mass
         radius = math.hypot(arm, rod)  # the tip stays on this sphere, which is scaled to 1
         self._arm, self._rod = arm / radius, rod / radius

@@ -1,6 +1,6 @@
 """Angles, rates and voltage against time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from neuro.errors import InputError
 from neuro.support.plots import axes_grid, plain
-from rip_env.evaluation.trajectory import Trajectory
-from rip_env.task.scenarios import ARM_BAND, PENDULUM_BAND
+from rip_env.simulation.recording import Recording
 
 ARM, PENDULUM, VOLTAGE = "#0072B2", "#D55E00", "0.25"
 
@@ -25,14 +24,17 @@ def wrapped(angle: NDArray[np.float64], other: NDArray[np.float64]) -> tuple[NDA
     return np.insert(angle - 2 * np.pi * turns, gaps, np.nan), np.insert(other, gaps, np.nan)
 
 
-def time_shown(runs: Iterable[Trajectory], until: float | None = None) -> float:
-    """`until`, or a second past the last settling, since the rest is flat; all 10 s if any run is not calm."""
-    if until is not None:
-        if not 0 < until <= 10:
-            raise InputError(f"until is {until}; give a time above 0 and up to 10 s")
-        return until
-    ends = [max(run.settling_time or 0, run.push_time or 0) + 1 if run.solved and run.quiet else 10 for run in runs]
-    return min(float(np.ceil(max(ends))), 10)
+def time_shown(runs: Sequence[Recording], until: float | None = None) -> float:
+    """`until`, or a second past the last settling, since the rest is flat; the whole episode if any run is not calm."""
+    whole = runs[0].task.seconds
+    if until is not None and not 0 < until <= whole:
+        raise InputError(f"until is {until}; give a time above 0 and up to {whole:g} s")
+    ends = [max(run.settling_time or 0, run.push_time or 0) + 1 if run.solved and run.quiet else whole for run in runs]
+    return until or min(float(np.ceil(max(ends))), whole)
+
+
+def title(text: str, run: Recording, end: float) -> str:
+    return plain(text) + (f": the first {end:g} s of {run.task.seconds:g}" if end < run.task.seconds else "")
 
 
 def pi_ticks(axes: Axes, which: str) -> None:
@@ -42,7 +44,7 @@ def pi_ticks(axes: Axes, which: str) -> None:
         axis.set_ticks(np.pi * np.arange(-2, 3) / 2, ["−π", "−π/2", "0", "π/2", "π"])
 
 
-def finish_time_axes(grid: NDArray[Any], labels: Sequence[str], runs: Sequence[Trajectory], end: float) -> None:
+def finish_time_axes(grid: NDArray[Any], labels: Sequence[str], runs: Sequence[Recording], end: float) -> None:
     """Label a grid with a column for each run, and mark the pushes."""
     for run, column in zip(runs, grid.T, strict=True):
         for axes in column:
@@ -59,25 +61,40 @@ def target_band(axes: Axes, half_width: float, colour: str, label: str | None = 
     axes.axhspan(-half_width, half_width, color=colour, alpha=0.2, linewidth=0, label=label)
 
 
-def voltage_limits(axes: Axes, run: Trajectory) -> None:
+def voltage_limits(axes: Axes, run: Recording) -> None:
     for sign in (-1, 1):
-        axes.axhline(sign * run.rig.motor.max_voltage, color="0.6", linestyle=":", linewidth=1)
+        axes.axhline(sign * run.rig.command_limit, color="0.6", linestyle=":", linewidth=1)
 
 
-def verdict(run: Trajectory) -> str:
+def verdict(run: Recording) -> str:
     if not run.complete:
         return "hit an end stop" if run.hit_stop else "the simulation diverged"
     return f"cost {run.cost:.3f}, " + (f"settles in {run.settling_time:.2f} s" if run.solved else "not solved")
 
 
-def plot_trajectories(runs: Sequence[Trajectory], ax: Any = None, until: float | None = None) -> Figure:
-    """A column for each run. `ax` is 3 × runs axes, or one for each run to get the angles alone."""
+def plot_trajectories(runs: Sequence[Recording], ax: Any = None, until: float | None = None) -> Figure:
+    """Draw the angles, the rates and the command against time, with a column for each run.
+
+    Parameters
+    ----------
+    runs : sequence of Trajectory
+        What `simulate` gave.
+    ax : 3 × runs array of Axes, or one for each run for the angles alone, optional
+        Where to draw. By default a new figure is made.
+    until : float, optional
+        Seconds to show. By default a second past settling, or all if a run does not settle.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that holds the axes.
+    """
     rows = 1 if ax is not None and np.size(ax) == len(runs) else 3
     figure, grid = axes_grid(ax, rows, len(runs), (max(3.3 * len(runs), 7), 6.5), sharex=True, sharey="row")
     end = time_shown(runs, until)
     for run, (angles, *others) in zip(runs, grid.T, strict=True):
-        target_band(angles, ARM_BAND, ARM, "target bands")
-        target_band(angles, PENDULUM_BAND, PENDULUM)
+        target_band(angles, run.task.arm_band, ARM, "target bands")
+        target_band(angles, run.task.pendulum_band, PENDULUM)
         angles.plot(run.time, run.states[:, 0], color=ARM, label="arm θ")
         angles.plot(*wrapped(run.states[:, 1], run.time)[::-1], color=PENDULUM, label="pendulum α (0 is upright)")
         angles.set_title(f"{run.name}\n{verdict(run)}", fontsize=10)
@@ -91,5 +108,5 @@ def plot_trajectories(runs: Sequence[Trajectory], ax: Any = None, until: float |
     finish_time_axes(grid, ("angle (rad)", "rate (rad/s)", "voltage (V)"), runs, end)
     grid[0, 0].legend(fontsize=8, loc="best")
     if ax is None:
-        figure.suptitle(plain(runs[0].rig.name) + (f": the first {end:g} s of 10" if end < 10 else ""))
+        figure.suptitle(title(runs[0].rig.name, runs[0], end))
     return figure

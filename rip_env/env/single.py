@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 from neuro.errors import InputError
 from neuro.support.config import choose
 from rip_env.drawing.display import Display
-from rip_env.physics.plant import DT
-from rip_env.physics.rig import DEFAULT_RIG, RigLike, load_rig
+from rip_env.physics.rig import DEFAULT_PERIOD, DEFAULT_RIG, RigLike, load_rig
 from rip_env.simulation import observations as signals
+from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.realism import RealismLike, load_realism
-from rip_env.simulation.simulator import COST, ENDED, VOLTS, Simulator
+from rip_env.simulation.simulator import COMMAND, COST, ENDED, Simulator
 from rip_env.task.scenarios import RANDOM, check_scenario, check_state
 
 
@@ -28,24 +28,59 @@ def chosen_start(options: Mapping[str, Any] | None, scenario: str) -> str | NDAr
 
 
 class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
-    """Swing a Furuta pendulum up and hold it. θ is the arm's angle and α the pendulum's, 0 upright.
+    """Swing a Furuta pendulum up and hold it. Its id is ``rip_env:RotaryPendulum-v0``.
 
-    | observation | holds (rad, rad/s)         |
-    | ----------- | -------------------------- |
-    | "trig"      | θ, sin α, cos α, θ̇, α̇      |
-    | "state"     | θ, α in [−π, π), θ̇, α̇      |
-    | "angles"    | θ, α in [−π, π)            |
+    Parameters
+    ----------
+    rig : Rig, str or path, default "qube-servo-2"
+        The rig, its built-in name or its file.
+    scenario : {"random", "stabilize", "stabilize-arm", "swing-up", "swing-up-arm"}, default "random"
+        Where episodes start.
+    observation : {"trig", "state", "angles"}, default "trig"
+        What the agent sees.
+    reward : {"shaped", "paper"}, default "shaped"
+        What it is paid.
+    render_mode : {"rgb_array", "human"}, optional
+        Whether `render` gives a frame, or a window shows each step.
+    realism : Realism, dict or "hardware", optional
+        Sensor, drive and model faults. By default there are none.
 
-    | reward   | a step                                                 |
-    | -------- | ------------------------------------------------------ |
-    | "shaped" | within [0, 1]: 1 upright and centred at rest           |
-    | "paper"  | −0.01 · (|θ|/π + |α|/π + |θ̇|/30 + |α̇|/30)              |
+    Notes
+    -----
+    θ is the arm's angle and α the pendulum's, which is 0 upright. Angles are in rad and rates in rad/s.
 
-    The action is the share of the voltage limit, held for 0.01 s. `info` has the true unwrapped "state"
-    and the step's "cost". An episode terminates only if the simulation diverges or, with `realism`, at an end stop.
+    =========================  =======================  ==========================================================
+    argument                   space                    holds
+    =========================  =======================  ==========================================================
+    ``observation="trig"``     ``Box((5,), float32)``   θ, sin α, cos α, θ̇, α̇
+    ``observation="state"``    ``Box((4,), float32)``   θ, α in [−π, π), θ̇, α̇
+    ``observation="angles"``   ``Box((2,), float32)``   θ, α in [−π, π)
+    the action                 ``Box(-1, 1, (1,))``     a share of the drive's limit, held for one period
+    =========================  =======================  ==========================================================
+
+    θ and the rates are bounded by ±100,000.
+
+    =====================  =======================================================================================
+    argument               reward for a step
+    =====================  =======================================================================================
+    ``reward="shaped"``    within [0, 1]: 1 upright and centred at rest, and ⅓ hanging
+    ``reward="paper"``     the cost, negated: −period · (|θ|/π + |α|/π + |θ̇|/30 + |α̇|/30)
+    =====================  =======================================================================================
+
+    ``info`` has the true, unwrapped "state" and the step's "cost". An episode terminates only if the simulation
+    diverges or, with `realism`, at an end stop. ``gymnasium.make`` truncates it after 1,000 steps.
+
+    Examples
+    --------
+    >>> import gymnasium
+    >>> env = gymnasium.make("rip_env:RotaryPendulum-v0", scenario="swing-up")
+    >>> observation, info = env.reset(seed=0)
+    >>> observation, reward, terminated, truncated, info = env.step([0.0])
+    >>> observation.shape, round(reward, 2)
+    ((5,), 0.33)
     """
 
-    metadata = {"render_modes": ["human", "rgb_array"], "render_fps": round(1 / DT)}  # noqa: RUF012
+    metadata = {"render_modes": ["human", "rgb_array"], "render_fps": round(1 / DEFAULT_PERIOD)}  # noqa: RUF012
 
     def __init__(
         self,
@@ -66,7 +101,7 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
         self.observation_space = signals.observation_space(self._rows)
         self.action_space = signals.action_space()
         self.realism = load_realism(realism, self.rig)
-        self._simulator = Simulator(self.rig, 1, self.realism)
+        self._simulator = Simulator(Conditions.of(self.rig, self.realism))
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -83,7 +118,7 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
 
     def step(self, action: ArrayLike) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
         column = self._simulator.table[:, 0]
-        column[VOLTS] = min(max(signals.check_actions(action, 1).item(), -1), 1) * self.rig.motor.max_voltage
+        column[COMMAND] = min(max(signals.check_actions(action, 1).item(), -1), 1) * self.rig.command_limit
         self._simulator.step()
         self._steps += 1
         if self.render_mode == "human":

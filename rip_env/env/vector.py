@@ -16,11 +16,12 @@ from rip_env.drawing.display import Display
 from rip_env.env.single import RotaryPendulumEnv, chosen_start
 from rip_env.physics.rig import DEFAULT_RIG, RigLike, load_rig
 from rip_env.simulation import observations as signals
+from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.realism import RealismLike, load_realism
-from rip_env.simulation.simulator import COST, ENDED, VOLTS, Simulator
-from rip_env.task.scenarios import EPISODE_STEPS, RANDOM, check_scenario
+from rip_env.simulation.simulator import COMMAND, COST, ENDED, Simulator
+from rip_env.task.scenarios import RANDOM, check_scenario
 
-MAX_ENVS = 2**20
+MAX_ENVS, EPISODE_STEPS = 2**20, 1000
 Mask = NDArray[np.bool_]
 
 
@@ -31,7 +32,38 @@ def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
 
 
 class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
-    """For the same seed it equals `SyncVectorEnv` over `RotaryPendulumEnv`, infos included."""
+    """Many pendulums in one compiled step, as ``gymnasium.make_vec`` gives them.
+
+    For the same seed it equals ``SyncVectorEnv`` over `RotaryPendulumEnv`, which tables the spaces and rewards.
+
+    Parameters
+    ----------
+    num_envs : int, default 1
+        The number of pendulums, up to 2²⁰.
+    rig : Rig, str or path, default "qube-servo-2"
+        The rig, its built-in name or its file.
+    scenario : {"random", "stabilize", "stabilize-arm", "swing-up", "swing-up-arm"}, default "random"
+        Where episodes start.
+    observation : {"trig", "state", "angles"}, default "trig"
+        What the agent sees.
+    reward : {"shaped", "paper"}, default "shaped"
+        What it is paid.
+    render_mode : {"rgb_array"}, optional
+        Whether `render` gives frames.
+    max_episode_steps : int, default 1000
+        Steps until an episode is truncated, or -1 for no limit.
+    autoreset_mode : {"NextStep", "SameStep", "Disabled"}, default "NextStep"
+        When an episode that has ended is reset.
+    realism : Realism, dict or "hardware", optional
+        Sensor, drive and model faults. By default there are none.
+
+    Examples
+    --------
+    >>> import gymnasium
+    >>> envs = gymnasium.make_vec("rip_env:RotaryPendulum-v0", num_envs=1024)
+    >>> envs.reset(seed=0)[0].shape
+    (1024, 5)
+    """
 
     metadata = RotaryPendulumEnv.metadata | {"render_modes": ["rgb_array"], "autoreset_mode": AutoresetMode.NEXT_STEP}
 
@@ -64,7 +96,7 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.realism = load_realism(realism, self.rig)
-        self._simulator, self._display = Simulator(self.rig, num_envs, self.realism), Display(self.rig)
+        self._simulator, self._display = Simulator(Conditions.of(self.rig, self.realism), num_envs), Display(self.rig)
         self._rngs: dict[int, np.random.Generator] = {}
         self._seeds: dict[int, int] = {}
         self._steps = np.zeros(num_envs, np.int64)
@@ -84,9 +116,9 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         if seed is not None and len(seed) != self.num_envs:
             raise InputError(f"there are {len(seed)} seeds for {self.num_envs} environments; give one each, or one")
         for index in np.flatnonzero(mask).tolist():
-            own = None if seed is None else seed[index]
-            if own is not None or index not in self._rngs:
-                self._rngs[index], self._seeds[index] = np_random(None if own is None else int(own))
+            given = None if seed is None else seed[index]
+            if given is not None or index not in self._rngs:
+                self._rngs[index], self._seeds[index] = np_random(None if given is None else int(given))
         self._begin(mask, start)
         return self._observations(), self._info(np.zeros(self.num_envs), mask)
 
@@ -97,7 +129,7 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         if waiting is not None and self.autoreset_mode is AutoresetMode.DISABLED:
             raise ResetNeeded("an episode has ended; call reset(options={'reset_mask': terminated | truncated})")
         table = self._simulator.table
-        table[VOLTS] = signals.check_actions(actions, self.num_envs).clip(-1, 1) * self.rig.motor.max_voltage
+        table[COMMAND] = signals.check_actions(actions, self.num_envs).clip(-1, 1) * self.rig.command_limit
         self._simulator.step()
         self._steps += 1
         rewards, costs, terminated = signals.rewards(self._reward, table), table[COST].copy(), table[ENDED] > 0

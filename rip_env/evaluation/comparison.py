@@ -23,7 +23,17 @@ BASELINES = {"EnergySwingUp": EnergySwingUp, "LQR": LQR}
 
 @dataclass(frozen=True)
 class Comparison:
-    runs: dict[str, Trajectory]  # from the chosen start, by controller
+    """Several controllers on one rig, as `compare` gives them.
+
+    Parameters
+    ----------
+    runs : dict of str to Trajectory
+        Each controller's run from the chosen start.
+    reports : dict of str to Report
+        Each controller's whole record.
+    """
+
+    runs: dict[str, Trajectory]
     reports: dict[str, Report]
 
     def to_pandas(self) -> pd.DataFrame:
@@ -42,7 +52,18 @@ class Comparison:
         return pd.DataFrame(rows)
 
     def plot(self, ax: Any = None) -> "Figure":
-        """The runs overlaid. `ax` is five axes."""
+        """Draw the runs over one another.
+
+        Parameters
+        ----------
+        ax : five Axes, optional
+            Where to draw. By default a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure that holds the axes.
+        """
         from rip_env.drawing.overlay import plot_overlay
 
         return plot_overlay(self.runs, ax=ax)
@@ -59,7 +80,39 @@ def compare(
     baselines: bool = True,
     starts: int = 1000,
 ) -> Comparison:
-    """Run named controllers, and the baselines designed for `rig`, which defaults to the first controller's."""
+    """Run several controllers from one start, and evaluate each.
+
+    Parameters
+    ----------
+    controllers : mapping of str to controller
+        The controllers or policy functions, by name.
+    rig : Rig, str or path, optional
+        The rig to run on. By default the first controller's.
+    scenario : str or array_like of shape (4,), default "swing-up"
+        A scenario's name, or the first state: θ and α in rad, then their rates in rad/s.
+    seed : int, default 0
+        Draws the "random" scenario and the realism.
+    push : (float, float), optional
+        A tap on the pendulum: its time in seconds, and the rad/s that it adds.
+    realism : Realism, dict or "hardware", optional
+        Sensor, drive and model faults. By default there are none.
+    baselines : bool, default True
+        Whether to add `EnergySwingUp` and `LQR`, designed for the rig.
+    starts : int, default 1000
+        As in `evaluate`.
+
+    Returns
+    -------
+    Comparison
+        The runs and the reports.
+
+    Examples
+    --------
+    >>> import rip_env
+    >>> both = {"LQR": rip_env.LQR(), "idle": lambda observation: 0.0}
+    >>> rip_env.compare(both, scenario="stabilize", baselines=False, starts=1).to_pandas()["solved"].tolist()
+    [True, False]
+    """
     if not isinstance(controllers, Mapping) or not (controllers or baselines):
         raise InputError("give the controllers as a dict from name to controller, with at least one")
     rig = rig_for(next(iter(controllers.values()), None), rig)

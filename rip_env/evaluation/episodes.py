@@ -1,69 +1,49 @@
-"""Whole episodes of any controller from many starts, stepped from Python."""
+"""Whole episodes of any controller from many starts, by the fastest way that it has."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from neuro.compiled.threads import Threads
 from rip_env.controllers import Actor, Compiled
 from rip_env.controllers.agent import Agent
-from rip_env.physics.rig import Rig
+from rip_env.simulation.conditions import Conditions
+from rip_env.simulation.episodes import rollout
 from rip_env.simulation.observations import check_actions
-from rip_env.simulation.realism import Realism
-from rip_env.simulation.simulator import COST, ENDED, IN_BAND, STOPPED, STRAY, VOLTS, Simulator
-from rip_env.task.scenarios import EPISODE_STEPS, HOLD_STEPS
+from rip_env.simulation.scoring import Scores, score
+from rip_env.simulation.simulator import COMMAND, DIVERGED, ENDED, Simulator
+
+_MOST_RECORDED = 2**20  # steps at once, which is 100 MB
 
 
-class Episodes(NamedTuple):
-    """Each is (starts,)."""
-
-    cost: NDArray[np.float64]  # inf if it ended early
-    solved: NDArray[np.bool_]
-    held: NDArray[np.bool_]  # within the hardware trials' band
-    hit_stop: NDArray[np.bool_]
-    final_rms_volts: NDArray[np.float64]
+def one_at_a_time(actor: Actor) -> Callable[[NDArray[np.float64]], NDArray[np.float64]]:
+    """A law for a simulator of one pendulum."""
+    return lambda seen: check_actions(actor.act(seen[:4, 0].copy()), 1)
 
 
 def run_episodes(
-    actor: Actor, rig: Rig, starts: NDArray[np.float64], realism: Realism | None = None, seed: Any = 0
-) -> Episodes:
-    """All at once if the controller can take a batch, else one by one. `seed` draws the realism."""
-    rng = np.random.default_rng(seed)
-
-    def run(own: NDArray[np.float64], law: Callable[[NDArray[np.float64]], Any]) -> Episodes:
-        simulator = Simulator(rig, len(own), realism)
-        for index, start in enumerate(own):
-            simulator.begin(index, start, rng)
-        simulator.refresh()
-        return _lockstep(simulator, law, rig.motor.max_voltage)
-
-    def alone(start: NDArray[np.float64]) -> Episodes:
-        actor.reset()
-        return run(start[None], lambda seen: check_actions(actor.act(seen[:4, 0].copy()), 1))
-
+    actor: Actor, conditions: Conditions, starts: NDArray[np.float64], seed: Any = 0, threads: int | None = None
+) -> Scores:
+    """Each score is (starts,). `seed` draws the worlds one by one, so every controller meets the same ones."""
+    rng, realism = np.random.default_rng(seed), conditions.realism
     if isinstance(actor, Compiled):
-        batch = actor.batch(len(starts))
-        return run(starts, lambda seen: batch(seen[:4]))
+        if realism:
+            starts = np.hstack([starts, [np.concatenate(realism.draw(conditions.rig, rng, 1)) for _ in starts]])
+        with Threads(threads) as pool:
+            return Scores(*(each[0] for each in rollout(actor.law, conditions, starts, pool)))
+    steps, parts = conditions.task.steps(conditions.plant.period)[0], []
+    law, size = one_at_a_time(actor), 1
     if isinstance(actor, Agent) and actor.vectorized:
+        law, size = actor.commands, _MOST_RECORDED // steps
+    for batch in np.split(starts, range(size, len(starts), size)):
+        simulator = Simulator(conditions, len(batch))
+        for index, start in enumerate(batch):
+            simulator.begin(index, start, rng)
         actor.reset()
-        return run(starts, actor.volts)
-    return Episodes(*map(np.concatenate, zip(*map(alone, starts), strict=True)))
-
-
-def _lockstep(simulator: Simulator, law: Callable[[NDArray[np.float64]], Any], limit: float) -> Episodes:
-    table, seen = simulator.table, simulator.seen
-    cost, ended, outside, stray, power = np.zeros((5, table.shape[1]))
-    for remaining in reversed(range(EPISODE_STEPS)):
-        table[VOLTS] = law(seen)
-        simulator.step()
-        cost += table[COST]
-        ended = np.where(ended, ended, table[ENDED])
-        if remaining < HOLD_STEPS:
-            outside += 1 - table[IN_BAND]
-            stray = np.maximum(stray, table[STRAY])
-            power += table[VOLTS].clip(-limit, limit) ** 2 / HOLD_STEPS
-    whole = ended == 0
-    return Episodes(
-        np.where(whole, cost, np.inf), whole & (outside == 0), whole & (stray < 1), ended == STOPPED, np.sqrt(power)
-    )
+        history = simulator.record(law)
+        history = history[np.minimum(np.arange(steps + 1), len(history) - 1)]  # an early end lasts
+        history[:, :4, (history[:, ENDED] == DIVERGED).any(axis=0)] = np.inf
+        parts.append(score(conditions, history[:, :4], history[:-1, COMMAND]))
+    return Scores(*(np.hstack(each)[0] for each in zip(*parts, strict=True)))

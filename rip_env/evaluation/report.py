@@ -3,18 +3,13 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from neuro.compiled.threads import Threads
 from neuro.errors import InputError
-from rip_env.controllers import Compiled
 from rip_env.controllers.agent import ControllerLike, as_actor
 from rip_env.evaluation.episodes import run_episodes
 from rip_env.evaluation.trajectory import Trajectory, rig_for, simulate
 from rip_env.evaluation.trials import TRIALS, Trials, run_trials
-from rip_env.physics.plant import Plant
 from rip_env.physics.rig import Rig, RigLike
+from rip_env.simulation.conditions import Conditions
 from rip_env.task.scenarios import SCENARIOS, unseen_starts
 
 if TYPE_CHECKING:
@@ -25,11 +20,34 @@ MAX_STARTS = 1_000_000
 
 @dataclass(frozen=True)
 class Report:
+    """A controller's record, as `evaluate` gives it.
+
+    Parameters
+    ----------
+    rig : Rig
+        The rig that it ran on.
+    runs : dict of str to Trajectory
+        The four scenarios, by name.
+    unseen_starts : int
+        The number of random starts, none of which training uses.
+    unseen_solved, unseen_cost : float
+        The share of them that is solved, and their mean cost.
+    hardware : Trials
+        The number of ``trials``, the shares that are ``held`` and that ``hit_stops``, and ``rms_volts`` while holding.
+
+    Attributes
+    ----------
+    cost : float
+        The sum over the four scenarios.
+    solved, quiet : bool
+        Whether all four are.
+    """
+
     rig: Rig
-    runs: dict[str, Trajectory]  # by scenario
+    runs: dict[str, Trajectory]
     unseen_starts: int
-    unseen_solved: float  # a share
-    unseen_cost: float  # the mean
+    unseen_solved: float
+    unseen_cost: float
     hardware: Trials
 
     @property
@@ -46,6 +64,7 @@ class Report:
         return all(run.quiet for run in self.runs.values())
 
     def to_dict(self) -> dict[str, Any]:
+        """Give what ``rip-env evaluate --json`` prints."""
         return {
             "rig": self.rig.name,
             "solved": self.solved,
@@ -61,36 +80,56 @@ class Report:
         }
 
     def plot(self, ax: Any = None) -> "Figure":
-        """The four trajectories. `ax` is a 3 × 4 grid of axes."""
+        """Draw the four trajectories.
+
+        Parameters
+        ----------
+        ax : 3 × 4 array of Axes, optional
+            Where to draw. By default a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure that holds the axes.
+        """
         from rip_env.drawing.time_series import plot_trajectories
 
         return plot_trajectories(list(self.runs.values()), ax=ax)
 
 
-def outcomes(
-    controller: ControllerLike, rig: Rig, starts: NDArray[np.float64], threads: int | None = None
-) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
-    """Whether each of `starts` (starts, 4) is solved, and its cost, by the fastest way the controller has."""
-    actor = as_actor(controller, rig)
-    if isinstance(actor, Compiled):
-        with Threads(threads) as pool:
-            scores = actor.scores(Plant.of(rig), starts, pool)
-        return scores.solved[0], scores.cost[0]
-    episodes = run_episodes(actor, rig, starts)
-    return episodes.solved, episodes.cost
-
-
 def evaluate(
     controller: ControllerLike, rig: RigLike | None = None, *, starts: int = 1000, threads: int | None = None
 ) -> Report:
-    """Run the four scenarios, `starts` unseen starts, and as many hardware trials up to 500.
+    """Run the four scenarios, unseen starts and hardware trials.
 
-    The rig is the controller's own unless another is given.
+    Parameters
+    ----------
+    controller : controller or callable
+        An object with ``reset()`` and ``act(state)``, or a function from observation to action.
+    rig : Rig, str or path, optional
+        The rig to run on. By default the controller's own, or else "qube-servo-2".
+    starts : int, default 1000
+        The number of unseen starts. There are as many hardware trials, up to 500.
+    threads : int, optional
+        By default one for each core. It changes the speed, never the result.
+
+    Returns
+    -------
+    Report
+        The figures and the four trajectories.
+
+    Examples
+    --------
+    >>> import rip_env
+    >>> report = rip_env.evaluate(rip_env.LQR(), starts=10)
+    >>> [name for name, run in report.runs.items() if run.solved]
+    ['stabilize', 'stabilize-arm']
     """
     if not 1 <= starts <= MAX_STARTS:
         raise InputError(f"starts is {starts}; give a number from 1 to {MAX_STARTS:,}")
     rig = rig_for(controller, rig)
     runs = {name: simulate(controller, rig, name) for name in SCENARIOS}
-    solved, costs = outcomes(controller, rig, unseen_starts(starts), threads)
-    trials = run_trials(as_actor(controller, rig), rig, min(starts, TRIALS))
-    return Report(rig, runs, starts, float(solved.mean()), float(costs.mean()), trials)
+    actor = as_actor(controller, rig)
+    unseen = run_episodes(actor, Conditions.of(rig), unseen_starts(starts), threads=threads)
+    trials = run_trials(actor, rig, min(starts, TRIALS), threads)
+    return Report(rig, runs, starts, float(unseen.solved.mean()), float(unseen.cost.mean()), trials)

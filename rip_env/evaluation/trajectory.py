@@ -2,21 +2,21 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from neuro.errors import InputError
+from rip_env.controllers import Compiled
 from rip_env.controllers.agent import ControllerLike, as_actor
-from rip_env.controllers.neural import Controller
-from rip_env.physics.plant import DT
+from rip_env.evaluation.episodes import one_at_a_time
 from rip_env.physics.rig import DEFAULT_RIG, Rig, RigLike, load_rig
-from rip_env.simulation.observations import check_actions
+from rip_env.simulation.conditions import START_FIELDS, Conditions
 from rip_env.simulation.realism import RealismLike, load_realism
-from rip_env.simulation.simulator import COST, ENDED, IN_BAND, STOPPED, VOLTS, Simulator
-from rip_env.task.scenarios import EPISODE_STEPS, HOLD_STEPS, QUIET, check_scenario
+from rip_env.simulation.recording import Recording
+from rip_env.simulation.simulator import COMMAND, COST, DIVERGED, ENDED, IN_BAND, STOPPED, Simulator
+from rip_env.task.scenarios import check_scenario
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,82 +25,77 @@ if TYPE_CHECKING:
 MAX_PUSH = 100  # rad/s
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Trajectory:
-    """Row n is the state at n · 0.01 s. A run that diverged, or hit an end stop, ends early, and costs inf."""
+class Trajectory(Recording):
+    """One episode, as `simulate` gives it. Row n is the state after n periods.
 
-    name: str
-    rig: Rig
-    states: NDArray[np.float64]  # (rows, 4): θ, α, θ̇, α̇, unwrapped
-    volts: NDArray[np.float64]  # held until the next row
-    costs: NDArray[np.float64]  # of the step that led to the row
-    in_band: NDArray[np.bool_]
-    push_time: float | None = None
-    hit_stop: bool = False
+    A run that diverges or hits an end stop ends early, and its cost is infinite.
 
-    @property
-    def time(self) -> NDArray[np.float64]:
-        return np.round(np.arange(len(self.states)) * DT, 9)
+    Parameters
+    ----------
+    name : str
+        The scenario's.
+    rig : Rig
+        The rig that it ran on.
+    states : ndarray of shape (rows, 4)
+        θ, α, θ̇ and α̇, with the angles unwrapped.
+    volts : ndarray of shape (rows,)
+        The command, in the drive's unit. Each is held until the next row.
+    costs : ndarray of shape (rows,)
+        The cost of the step that led to each row.
+    in_band : ndarray of bool of shape (rows,)
+        Whether |θ| < 0.1 and |α| < 0.05.
+    push_time : float, optional
+        When the pendulum was tapped, in seconds.
+    hit_stop : bool, default False
+        Whether an end stop ended the run.
+    task : Task, optional
+        The episode's length and bands.
 
-    @property
-    def complete(self) -> bool:
-        return len(self.states) > EPISODE_STEPS
-
-    @property
-    def diverged(self) -> bool:
-        return not (self.complete or self.hit_stop)
-
-    @property
-    def cost(self) -> float:
-        return float(self.costs.sum()) if self.complete else math.inf
-
-    @property
-    def solved(self) -> bool:
-        """Whether |θ| < 0.1 and |α| < 0.05 throughout the last 2 s."""
-        return self.complete and bool(self.in_band[-HOLD_STEPS:].all())
-
-    @property
-    def settling_time(self) -> float | None:
-        """Seconds until it enters the band for good; None if unsolved."""
-        return float(self.time[np.flatnonzero(~self.in_band).max(initial=-1) + 1]) if self.solved else None
-
-    @property
-    def peak_arm(self) -> float:
-        return float(np.abs(self.states[:, 0]).max())
-
-    @property
-    def revolutions(self) -> int:
-        """Whole turns of the pendulum away from where it began."""
-        return int(np.abs(self.states[:, 1] - self.states[0, 1]).max() / (2 * math.pi))
-
-    @property
-    def rms_volts(self) -> float:
-        return self._rms(EPISODE_STEPS)
-
-    @property
-    def final_rms_volts(self) -> float:
-        """Over the last 2 s."""
-        return self._rms(HOLD_STEPS)
-
-    @property
-    def quiet(self) -> bool:
-        return self.complete and self.final_rms_volts < QUIET * self.rig.motor.max_voltage
-
-    def _rms(self, steps: int) -> float:
-        return float(np.sqrt(np.mean(self.volts[:EPISODE_STEPS][-steps:] ** 2)))
+    Attributes
+    ----------
+    time : ndarray of shape (rows,)
+        In seconds.
+    complete, diverged : bool
+        Whether it lasted the whole episode, and whether the simulation blew up.
+    cost : float
+        The sum of `costs`.
+    solved, quiet : bool
+        Whether it is in band throughout the last 2 s, and whether the RMS command is then under 2% of the limit.
+    settling_time : float or None
+        Seconds until it is in band for good, or None if it is not solved.
+    peak_arm : float
+        The arm's largest angle, in rad.
+    revolutions : int
+        Whole turns of the pendulum away from its start.
+    rms_volts, final_rms_volts : float
+        The RMS command over the whole run, and over its last 2 s.
+    """
 
     def to_dict(self) -> dict[str, Any]:
+        """Give the figures of merit by name."""
         names = "solved quiet cost settling_time peak_arm revolutions rms_volts final_rms_volts"
         return {name: getattr(self, name) for name in names.split()}
 
     def to_pandas(self) -> "pd.DataFrame":
+        """Give a table with a row for each step."""
         import pandas as pd
 
-        states = dict(zip(("arm", "pendulum", "arm_rate", "pendulum_rate"), self.states.T, strict=True))
+        states = dict(zip(START_FIELDS, self.states.T, strict=True))
         return pd.DataFrame({"time": self.time, **states, "volts": self.volts, "cost": self.costs})
 
     def plot(self, ax: Any = None) -> "Figure":
-        """Angles, rates and voltage against time. `ax` is three axes, or one for the angles alone."""
+        """Draw the angles, the rates and the command against time.
+
+        Parameters
+        ----------
+        ax : three Axes, or one for the angles alone, optional
+            Where to draw. By default a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure that holds the axes.
+        """
         from rip_env.drawing.time_series import plot_trajectories
 
         return plot_trajectories([self], ax=ax)
@@ -130,48 +125,61 @@ def simulate(
     push: tuple[float, float] | None = None,
     realism: RealismLike = None,
 ) -> Trajectory:
-    """Run a controller, or any function from observation to action, for 10 s.
+    """Run one episode of 10 s.
 
-    `scenario` is a name or four numbers, and `seed` draws the `random` one and the `realism`.
-    `push` is (seconds, rad/s): a tap on the pendulum that changes its rate by that much.
+    Parameters
+    ----------
+    controller : controller or callable
+        An object with ``reset()`` and ``act(state)``, or a function from observation to action.
+    rig : Rig, str or path, optional
+        The rig to run on. By default the controller's own, or else "qube-servo-2".
+    scenario : str or array_like of shape (4,), default "swing-up"
+        A scenario's name, or the first state: θ and α in rad, then their rates in rad/s.
+    seed : int, default 0
+        Draws the "random" scenario and the realism.
+    push : (float, float), optional
+        A tap on the pendulum: its time in seconds, and the rad/s that it adds.
+    realism : Realism, dict or "hardware", optional
+        Sensor, drive and model faults. By default there are none.
+
+    Returns
+    -------
+    Trajectory
+        Every step, and the run's figures of merit.
+
+    Examples
+    --------
+    With no command the pendulum hangs, which costs 10.
+
+    >>> import rip_env
+    >>> rip_env.simulate(lambda observation: 0.0, "srv02", "swing-up")
+    Trajectory('swing-up' on 'srv02': solved=False, cost=10.000)
     """
     if seed < 0:
         raise InputError(f"the seed is {seed}; give 0 or more")
     rig = rig_for(controller, rig)
     controller = as_actor(controller, rig)
-    push_step, push_rate = _check_push(push) if push is not None else (None, 0.0)
-    simulator = Simulator(rig, 1, load_realism(realism, rig))
-    column, limit = simulator.table[:, 0], rig.motor.max_voltage
+    conditions = Conditions.of(rig, load_realism(realism, rig))
+    tap = None if push is None else _check_push(push, conditions)
+    simulator = Simulator(conditions)
     simulator.begin(0, scenario, np.random.default_rng(seed))
-    simulator.refresh()
-    column[COST] = 0
     controller.reset()
-    rows = []
-    for step in range(EPISODE_STEPS + 1):
-        if step == push_step:
-            simulator.tap(push_rate)
-        if step < EPISODE_STEPS:
-            column[VOLTS] = min(
-                max(check_actions(controller.act(simulator.seen[:4, 0].copy()), 1).item(), -limit), limit
-            )
-        rows.append(column.copy())
-        if step == EPISODE_STEPS:
-            break
-        simulator.step()
-        if column[ENDED] or (isinstance(controller, Controller) and controller.has_huge_weight):
-            break
-    table = np.array(rows)
+    table = simulator.record(one_at_a_time(controller), tap)[..., 0]
+    ended = table[-1, ENDED]
+    if isinstance(controller, Compiled) and controller.law.unusable[0]:
+        table, ended = table[:2], DIVERGED
+    table = table[:-1] if ended else table
     name = check_scenario(scenario) if isinstance(scenario, str) else "custom start"
-    push_time = None if push_step is None else push_step * DT
-    columns = table[:, :4], table[:, VOLTS], table[:, COST], table[:, IN_BAND] > 0
-    return Trajectory(name, rig, *columns, push_time, hit_stop=bool(column[ENDED] == STOPPED))
+    columns = table[:, :4], table[:, COMMAND], table[:, COST], table[:, IN_BAND] > 0
+    return Trajectory(name, rig, *columns, tap[0] * rig.period if tap else None, hit_stop=bool(ended == STOPPED))
 
 
-def _check_push(push: tuple[float, float]) -> tuple[int, float]:
+def _check_push(push: tuple[float, float], conditions: Conditions) -> tuple[int, float]:
     try:
         seconds, rate = map(float, push)
     except (TypeError, ValueError):
         seconds = rate = math.nan
-    if not (0 <= seconds < EPISODE_STEPS * DT and abs(rate) <= MAX_PUSH):
-        raise InputError(f"the push is {push!r}; give a time from 0 to under 10 s, and up to ±{MAX_PUSH} rad/s")
-    return round(seconds / DT), rate
+    end = conditions.task.seconds
+    if not (0 <= seconds < end and abs(rate) <= MAX_PUSH):
+        raise InputError(f"the push is {push!r}; give a time from 0 to under {end:g} s, and up to ±{MAX_PUSH} rad/s")
+    return round(seconds / conditions.plant.period), rate

@@ -8,6 +8,7 @@ import numpy as np
 from rip_env.controllers import Actor
 from rip_env.evaluation.episodes import run_episodes
 from rip_env.physics.rig import Rig
+from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.realism import Realism
 from rip_env.task.scenarios import hanging_starts
 
@@ -21,9 +22,9 @@ class Trials(NamedTuple):
     rms_volts: float  # over the last 2 s, averaged over those that hold; NaN if none does
 
 
-def run_trials(actor: Actor, rig: Rig, count: int = TRIALS) -> Trials:
+def run_trials(actor: Actor, rig: Rig, count: int = TRIALS, threads: int | None = None) -> Trials:
     """Always the same trials. Training draws from streams with other spawn keys."""
     rng = np.random.default_rng(np.random.SeedSequence(0, spawn_key=(2**31 + 1,)))
-    episodes = run_episodes(actor, rig, hanging_starts(rng, count), Realism.of(rig), rng)
-    rms = episodes.final_rms_volts[episodes.held].mean() if episodes.held.any() else math.nan
-    return Trials(count, float(episodes.held.mean()), float(episodes.hit_stop.mean()), float(rms))
+    scores = run_episodes(actor, Conditions.of(rig, Realism.of(rig)), hanging_starts(rng, count), rng, threads)
+    rms = rig.command_limit * scores.final_action[scores.held].mean() if scores.held.any() else math.nan
+    return Trials(count, float(scores.held.mean()), float(scores.hit_stop.mean()), float(rms))

@@ -9,10 +9,9 @@ import numpy as np
 from neuro.errors import InputError
 from neuro.network import VALUE_LIMIT
 from neuro.support.files import PathLike, atomic
+from rip_env.controllers.network_law import HUGE_WEIGHT
 from rip_env.controllers.neural import Controller
-from rip_env.controllers.rollout import HUGE_WEIGHT
 from rip_env.controllers.wiring import SIGNALS
-from rip_env.physics.plant import DT
 from rip_env.simulation.rates import RATE_FILTER
 
 _ACTIVATIONS = {
@@ -45,8 +44,18 @@ def as_exported(controller: Controller) -> Controller:
 
 
 def export_c(controller: Controller, path: PathLike) -> None:
-    """Write one header, valid as C99 and as C++, with `rip_controller_reset` and `rip_controller_step`."""
-    if controller.has_huge_weight or any(abs(item.scale) > HUGE_WEIGHT for item in controller.inputs):
+    """Write a controller as one header, valid as C99 and as C++.
+
+    It defines ``rip_controller_reset`` and ``rip_controller_step``, which takes the two angles and gives the command.
+
+    Parameters
+    ----------
+    controller : Controller
+        An evolved controller.
+    path : str or path
+        The header to write.
+    """
+    if controller.law.unusable[0] or any(abs(item.scale) > HUGE_WEIGHT for item in controller.inputs):
         raise InputError(f"the controller has a weight or scale beyond {HUGE_WEIGHT:g}, which would overflow a C float")
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("rip_env", "export"),
@@ -58,8 +67,8 @@ def export_c(controller: Controller, path: PathLike) -> None:
     network = controller.network
     header = templates.get_template("controller.h.jinja").render(
         name=_UNSAFE.sub("_", controller.rig.name),
-        period=DT,
-        max_voltage=controller.rig.motor.max_voltage,
+        period=controller.rig.period,
+        max_voltage=controller.rig.command_limit,
         rate_filter=as_exported(controller).rate_filter,
         mirror=controller.mirror,
         inputs=controller.inputs,

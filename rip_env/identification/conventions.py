@@ -97,7 +97,7 @@ def settle(log: Log, rig: Rig, options: LogOptions, notes: list[str]) -> tuple[L
 
 
 def _in_volts(log: Log, rig: Rig, options: LogOptions, notes: list[str]) -> Log:
-    volts, limit = log.volts * (options.volts_scale or 1), rig.motor.max_voltage
+    volts, limit = log.volts * (options.volts_scale or 1), rig.command_limit
     peak = np.abs(volts).max()
     if np.mean(np.abs(volts) > 2 * limit) > 0.2:
         raise InputError(
@@ -189,7 +189,7 @@ def _check_scales(trial: _Trial, rig: Rig, options: LogOptions) -> None:
                 "--time-unit, that --arm and --pendulum are not swapped, that they have one unit (or give "
                 "--pendulum-counts), and the start rig's lengths"
             )
-    limit = rig.motor.max_voltage
+    limit = rig.command_limit
     if options.volts_scale is None and np.abs(log.volts).max() <= 1 and evidence.gain > max(2, math.sqrt(limit)):
         raise InputError(
             f"{log.source}: column {options.volts!r:.60} stays within ±1 and moves the arm {evidence.gain:.2g} times "

@@ -37,7 +37,7 @@ def first_guess(parameters: Parameters, logs: int) -> dict[str, float]:
 def model_of(parameters: Parameters, x: Mapping[str, float], logs: int) -> Model:
     plant = Plant.of(parameters.rig(x), math.inf)  # the windows choose their own step
     lean, bias = (np.array([x.get(f"{name} {number}", 0) for number in range(logs)]) for name in ("lean", "bias"))
-    return Model(plant, x.get(DELAY, 0) * DELAY_UNIT, lean * LEAN_UNIT, bias * BIAS_UNIT * plant.max_voltage)
+    return Model(plant, x.get(DELAY, 0) * DELAY_UNIT, lean * LEAN_UNIT, bias * BIAS_UNIT * plant.command_limit)
 
 
 def solve(

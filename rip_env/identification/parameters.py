@@ -39,7 +39,7 @@ class Parameters:
         self.sizes = {
             "arm.damping": p.arm_damping + 0.1 * p.A * self.omega,
             "arm.spring": p.spring + 0.1 * p.A * self.omega**2,
-            "arm.friction": p.arm_friction + 0.03 * p.torque_per_volt * p.max_voltage,
+            "arm.friction": p.arm_friction + 0.03 * p.torque_per_unit * p.command_limit,
             "pendulum.damping": p.pendulum_damping + 0.05 * p.B * self.omega,
             "pendulum.friction": p.pendulum_friction + 0.01 * p.G,
         }

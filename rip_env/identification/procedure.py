@@ -21,7 +21,7 @@ from rip_env.identification.parameters import LOSSES, RATIOS, REDUNDANT, Paramet
 from rip_env.identification.result import Identification
 from rip_env.identification.windows import Model, Windows, tile
 from rip_env.physics.linear import check_motor
-from rip_env.physics.plant import DT, Plant
+from rip_env.physics.plant import Plant
 from rip_env.physics.rig import DEFAULT_RIG, Rig, RigLike, load_rig
 
 WINDOW = 3.0  # in the pendulum's time constants: upright, an error grows about e³-fold in one
@@ -33,10 +33,28 @@ WORST_ERROR = 0.35  # a share of the angles' own change over the horizon
 def identify(
     logs: LogLike | Iterable[LogLike], rig: RigLike = DEFAULT_RIG, *, name: str | None = None, **options: Any
 ) -> Identification:
-    """Fit a rig, starting from `rig`, to one or more logs: files or DataFrames.
+    """Fit a rig to logs of time, the command and the two angles.
 
-    `options` are those of `rip-env identify`, like `time="t"` or `pendulum_sign="reversed"`. Raises `InputError` if
-    a log's conventions are in doubt, or if the fitted rig predicts badly.
+    Parameters
+    ----------
+    logs : path, pandas.DataFrame, or several of them
+        The logs, which are fitted together.
+    rig : Rig, str or path, default "qube-servo-2"
+        The rig to start from.
+    name : str, optional
+        The fitted rig's name. By default the start's, with "-fitted".
+    **options
+        The flags of ``rip-env identify``, like ``time="t"`` or ``pendulum_sign="reversed"``.
+
+    Returns
+    -------
+    Identification
+        The fitted rig, and how well it predicts.
+
+    Raises
+    ------
+    InputError
+        If a log's conventions are in doubt, or the fitted rig predicts badly.
     """
     start, given = load_rig(rig), check_options(options)
     named = override(start, {"name": f"{start.name[:190]}-fitted" if name is None else name}, "identify")
@@ -83,7 +101,7 @@ def _cut(logs: list[Log], parameters: Parameters, omega: float, label: str, note
             f"{label}: it takes {FEWEST_WINDOWS} stretches of {seconds:.2f} s without a gap, and there are "
             f"{len(first)}; log for longer, or without pauses"
         )
-    step = min(0.01 / omega, DT / parameters.plant.substeps)
+    step = min(0.01 / omega, parameters.plant.period / parameters.plant.substeps)
     if len(first) > MOST_WINDOWS:
         # The liveliest of each group of neighbours, so that a long rest does not crowd out the motion.
         travel = [np.cumsum(np.abs(np.diff(log.angles)).sum(axis=0)) for log in logs]
@@ -139,18 +157,18 @@ def _check(ahead: Forecast, x: dict[str, float], label: str) -> None:
 
 def _cautions(rig: Rig, start: Rig, model: Model, logs: list[Log]) -> list[str]:
     notes = []
-    if model.delay > (rig.hardware.delay_steps + 0.5) * DT:
+    if model.delay > (rig.hardware.delay_steps + 0.5) * rig.period:
         notes.append(
             f"The motor lags the logged voltage by {1000 * model.delay:.0f} ms, more than hardware.delay_steps allows "
-            f"for; consider setting it to {round(model.delay / DT)}."
+            f"for; consider setting it to {round(model.delay / rig.period)}."
         )
     for log, lean, bias in zip(logs, model.lean, model.bias, strict=True):
         if abs(lean) > 0.01:
             notes.append(f"{log.source}: the pendulum reads {lean:.3f} rad at upright, after its sign and zero.")
-        if abs(bias) > 0.02 * rig.motor.max_voltage:
+        if abs(bias) > 0.02 * rig.command_limit:
             notes.append(f"{log.source}: a steady pull worth {bias:.2f} V acts on the arm; a rig file cannot hold it.")
     old, new = Plant.of(start), model.plant
-    if not 0.55 < (gain := new.torque_per_volt / new.A / (old.torque_per_volt / old.A)) < 1.8:
+    if not 0.55 < (gain := new.torque_per_unit / new.A / (old.torque_per_unit / old.A)) < 1.8:
         notes.append(
             f"A volt accelerates the arm {gain:.2g} times as much as in the start rig. A wrong --counts or "
             "--volts-scale would look the same, so check them."

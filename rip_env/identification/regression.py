@@ -88,7 +88,7 @@ def weigh_evidence(log: Log, start: Plant) -> Evidence:
         misfits = [fit[1] for fit in fits]
         # Only the arm's own inertia and damping are compared, since the pendulum's term largely cancels them.
         found = (min(fits, key=lambda fit: fit[1])[0] * size / norms)[::2]
-        expected = np.array([start.A, start.arm_damping]) / start.torque_per_volt
+        expected = np.array([start.A, start.arm_damping]) / start.torque_per_unit
         gain = float(np.linalg.norm(arm[:, ::2] @ expected) / (np.linalg.norm(arm[:, ::2] @ found) + 1e-9 * size))
     coupled = _misfit(terms[:, 1:], target, weights) > 1.3 * misfit
     upright = math.remainder(upright, math.tau)

@@ -59,8 +59,8 @@ class Windows:
             rows = np.rint(np.linspace(first[mine], last, samples, axis=1)).astype(int)
             self.time[mine], self.measured[mine] = log.time[rows], log.angles[:, rows].transpose(1, 0, 2)
             self.used[mine] = np.diff(rows, prepend=-1) > 0
-            reach = max(log.period, 0.01)
-            rates = [(np.interp(begin + reach, log.time, a) - a[first[mine]]) / reach for a in log.angles]
+            span = max(log.period, 0.01)
+            rates = [(np.interp(begin + span, log.time, a) - a[first[mine]]) / span for a in log.angles]
             self.guess[mine] = np.column_stack([*log.angles[:, first[mine]], *rates])
         self.elapsed = self.time - self.time[:, :1]
         edge, self._share = np.divmod(self.elapsed[:, None] / step, 1)
@@ -96,16 +96,16 @@ class Windows:
             for share in (0.3, 0.6):
                 enough = (self.elapsed <= share * self.seconds) | (np.cumsum(early, axis=1) <= 3)
                 states = self.fit_states(model, states, 2, early & enough)[0]
-        errors, reach = self.errors(model, states, used), np.ones((self.count, 1))
+        errors, step_size = self.errors(model, states, used), np.ones((self.count, 1))
         for _ in range(rounds):
             slopes = [(self.errors(model, states + nudge, used) - errors) / _NUDGE for nudge in _NUDGE * np.eye(4)]
             basis, triangle = np.linalg.qr(np.stack(slopes, axis=2))
             change = (np.linalg.pinv(triangle) @ (basis.mT @ errors[..., None]))[..., 0]
             change /= np.maximum(np.abs(change / [0.3, 0.3, 5, 5]).max(axis=1, keepdims=True), 1)  # rad and rad/s
-            tried = self.errors(model, states - reach * change, used)
+            tried = self.errors(model, states - step_size * change, used)
             better = (tried**2).sum(axis=1, keepdims=True) <= (errors**2).sum(axis=1, keepdims=True)
-            states, errors = np.where(better, states - reach * change, states), np.where(better, tried, errors)
-            reach = np.where(better, 1, reach / 3)
+            states, errors = np.where(better, states - step_size * change, states), np.where(better, tried, errors)
+            step_size = np.where(better, 1, step_size / 3)
         return states, errors, basis
 
     def rms(self, errors: Floats) -> Floats:

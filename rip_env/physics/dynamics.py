@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from neuro.compiled.elementary import TAU, clip, sincos_turns
 from neuro.compiled.jit import inline
 from neuro.compiled.lanes import Lanes, floor, is_single, load, store
-from rip_env.physics.plant import DT, Plant
+from rip_env.physics.plant import Plant
 
 
 class State(NamedTuple):
@@ -28,10 +28,10 @@ def make_state(theta: Lanes, alpha: Lanes, theta_dot: Lanes, alpha_dot: Lanes) -
 
 
 @inline
-def load_state(states: NDArray[Any], column: int, like: Lanes) -> State:
+def load_state(states: NDArray[Any], column: int, template: Lanes) -> State:
     """From a (4, lanes) array."""
-    theta, alpha = load(states, 0, column, like), load(states, 1, column, like)
-    return make_state(theta, alpha, load(states, 2, column, like), load(states, 3, column, like))
+    theta, alpha = load(states, 0, column, template), load(states, 1, column, template)
+    return make_state(theta, alpha, load(states, 2, column, template), load(states, 3, column, template))
 
 
 @inline
@@ -47,7 +47,7 @@ def wrap(angle: Lanes) -> Lanes:
 
 
 @inline
-def accelerations(p: Plant, x: State, volts: Lanes) -> tuple[Lanes, Lanes]:
+def accelerations(p: Plant, x: State, command: Lanes) -> tuple[Lanes, Lanes]:
     """θ̈ and α̈ from
 
     (A + B s²) θ̈ − C c α̈ = τ − b_arm θ̇ − k θ − f_arm − 2 B s c θ̇ α̇ − C s α̇²
@@ -55,12 +55,12 @@ def accelerations(p: Plant, x: State, volts: Lanes) -> tuple[Lanes, Lanes]:
     """
     coupling = p.C * x.cos
     centrifugal = p.B * x.sin * x.cos * x.theta_dot
-    arm = p.torque_per_volt * volts - p.arm_damping * x.theta_dot - p.spring * x.theta
+    arm = p.torque_per_unit * command - p.arm_damping * x.theta_dot - p.spring * x.theta
     arm -= (2.0 * centrifugal + p.C * x.sin * x.alpha_dot) * x.alpha_dot
     pendulum = p.G * x.sin - p.pendulum_damping * x.alpha_dot + centrifugal * x.theta_dot
     if p.arm_friction + p.pendulum_friction > 0:
-        arm -= clip(p.arm_grip * x.theta_dot, p.arm_friction)
-        pendulum -= clip(p.pendulum_grip * x.alpha_dot, p.pendulum_friction)
+        arm -= clip(p.arm_friction_slope * x.theta_dot, p.arm_friction)
+        pendulum -= clip(p.pendulum_friction_slope * x.alpha_dot, p.pendulum_friction)
     ratio = coupling * (1 / p.B)
     theta_ddot = (arm + ratio * pendulum) / (p.A + p.B * x.sin * x.sin - ratio * coupling)
     return theta_ddot, pendulum * (1 / p.B) + ratio * theta_ddot
@@ -74,18 +74,18 @@ def _ahead(x: State, h: float, slope: tuple[Lanes, Lanes, Lanes, Lanes]) -> Stat
 
 
 @inline
-def _slope(p: Plant, x: State, volts: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    theta_ddot, alpha_ddot = accelerations(p, x, volts)
+def _slope(p: Plant, x: State, command: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    theta_ddot, alpha_ddot = accelerations(p, x, command)
     return x.theta_dot, x.alpha_dot, theta_ddot, alpha_ddot
 
 
 @inline
-def integrate(p: Plant, x: State, volts: Lanes, h: float) -> State:
+def integrate(p: Plant, x: State, command: Lanes, h: float) -> State:
     """One step of RK4, of h seconds."""
-    k1 = _slope(p, x, volts)
-    k2 = _slope(p, _ahead(x, h / 2, k1), volts)
-    k3 = _slope(p, _ahead(x, h / 2, k2), volts)
-    k4 = _slope(p, _ahead(x, h, k3), volts)
+    k1 = _slope(p, x, command)
+    k2 = _slope(p, _ahead(x, h / 2, k1), command)
+    k3 = _slope(p, _ahead(x, h / 2, k2), command)
+    k4 = _slope(p, _ahead(x, h, k3), command)
     total = (
         k1[0] + 2.0 * (k2[0] + k3[0]) + k4[0],
         k1[1] + 2.0 * (k2[1] + k3[1]) + k4[1],
@@ -96,11 +96,11 @@ def integrate(p: Plant, x: State, volts: Lanes, h: float) -> State:
 
 
 @inline
-def step(p: Plant, x: State, volts: Lanes) -> State:
-    """DT seconds with the voltage, clipped to its limit, held."""
-    volts = clip(volts, p.max_voltage)
+def step(p: Plant, x: State, command: Lanes) -> State:
+    """One period with the command, clipped to its limit, held."""
+    command = clip(command, p.command_limit)
     for _ in range(p.substeps):
-        x = integrate(p, x, volts, DT / p.substeps)
+        x = integrate(p, x, command, p.period / p.substeps)
     return x
 
 

@@ -14,6 +14,7 @@ from neuro.support.config import CHECKED, Count, Finite, Natural, parse
 from neuro.support.files import read_toml
 
 DEFAULT_RIG = "qube-servo-2"
+DEFAULT_PERIOD = 0.01  # s, as in the NEAT-DBM paper
 _BUILT_IN = resources.files("rip_env.physics") / "rigs"
 
 # The limits are far from any real rig. They catch millimetres, and keep products within float32.
@@ -61,11 +62,37 @@ class Hardware:
 
 @dataclass(frozen=True, config=CHECKED)
 class Rig:
+    """A pendulum's physical parameters, in SI units. It is usually read from a file by `load_rig`.
+
+    Parameters
+    ----------
+    name : str
+        Shown in tables and plots.
+    arm : Arm
+        Its ``length``, ``inertia_about_axis``, ``damping``, ``spring`` and ``friction``.
+    pendulum : Pendulum
+        Its ``mass``, ``center_of_mass``, ``inertia_about_com``, ``damping`` and ``friction``.
+    motor : Motor
+        The drive's constants and its limit.
+    hardware : Hardware, optional
+        The encoders, the delay and the end stops.
+    """
+
     name: Annotated[str, Field(max_length=200, coerce_numbers_to_str=True)]
     arm: Arm
     pendulum: Pendulum
     motor: Motor
     hardware: Hardware = dataclasses.field(default_factory=Hardware)
+
+    @property
+    def period(self) -> float:
+        """Seconds between commands."""
+        return DEFAULT_PERIOD
+
+    @property
+    def command_limit(self) -> float:
+        """The largest command that the drive takes."""
+        return self.motor.max_voltage
 
 
 RigLike = Rig | str | os.PathLike[str]
@@ -76,7 +103,29 @@ def built_in_rigs() -> list[str]:
 
 
 def load_rig(rig: RigLike = DEFAULT_RIG) -> Rig:
-    """A built-in rig by name, or the rig in a TOML file. A `Rig` is returned as it is."""
+    """Read a rig.
+
+    Parameters
+    ----------
+    rig : str, path or Rig, default "qube-servo-2"
+        A built-in rig's name, or the path of a TOML file. A `Rig` is returned as it is.
+
+    Returns
+    -------
+    Rig
+        The checked parameters.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, or a key in it is unknown or out of range.
+
+    Examples
+    --------
+    >>> import rip_env
+    >>> rip_env.load_rig("srv02").pendulum.mass
+    0.127
+    """
     if isinstance(rig, Rig):
         return rig
     if isinstance(rig, str) and rig.lower() in built_in_rigs():

@@ -9,18 +9,36 @@ from matplotlib.patches import Patch
 
 from neuro.errors import InputError
 from neuro.support.plots import axes_grid, plain
-from rip_env.controllers.agent import ControllerLike
+from rip_env.controllers.agent import ControllerLike, as_actor
 from rip_env.drawing.time_series import pi_ticks
-from rip_env.evaluation.report import outcomes
+from rip_env.evaluation.episodes import run_episodes
 from rip_env.evaluation.trajectory import rig_for
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import RigLike
+from rip_env.simulation.conditions import Conditions
 
 _FAILED = "#F2C4C4"
 
 
 def plot_recovery(controller: ControllerLike, rig: RigLike | None = None, ax: Any = None, cells: int = 61) -> Figure:
-    """Two slices through the starts, `cells` a side, coloured by cost where solved. `ax` is two axes."""
+    """Map the starts that a controller recovers from, in two slices that are coloured by cost.
+
+    Parameters
+    ----------
+    controller : controller or callable
+        An object with ``reset()`` and ``act(state)``, or a function from observation to action.
+    rig : Rig, str or path, optional
+        The rig to run on. By default the controller's own, or else "qube-servo-2".
+    ax : two Axes, optional
+        Where to draw. By default a new figure is made.
+    cells : int, default 61
+        Starts along each side of a slice.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that holds the axes.
+    """
     if not 2 <= cells <= 500:
         raise InputError(f"cells is {cells}; give a number from 2 to 500")
     rig = rig_for(controller, rig)
@@ -29,15 +47,16 @@ def plot_recovery(controller: ControllerLike, rig: RigLike | None = None, ax: An
     slices = (("at rest", 0, np.pi, "arm θ (rad)"), ("arm centred and still", 3, top_rate, "dα/dt (rad/s)"))
     starts = np.zeros((2, cells, cells, 4))
     starts[..., 1] = np.pi * span
-    for plane, (_, column, reach, _) in zip(starts, slices, strict=True):
-        plane[..., column] = reach * span[:, None]
-    solved, costs = outcomes(controller, rig, starts.reshape(-1, 4))
+    for plane, (_, column, extent, _) in zip(starts, slices, strict=True):
+        plane[..., column] = extent * span[:, None]
+    scores = run_episodes(as_actor(controller, rig), Conditions.of(rig), starts.reshape(-1, 4))
+    solved, costs = scores.solved, scores.cost
     shown = np.ma.masked_array(costs, ~solved).reshape(2, cells, cells)
     scale = {"vmin": 0, "vmax": np.percentile(costs[solved], 99) if solved.any() else 1}
     figure, (panels,) = axes_grid(ax, 1, 2, (12, 5.2))
     colours = colormaps["viridis"].with_extremes(bad=_FAILED)
-    for axes, plane, (title, _, reach, label) in zip(panels, shown, slices, strict=True):
-        mesh = axes.pcolormesh(np.pi * span, reach * span, plane, cmap=colours, rasterized=True, **scale)
+    for axes, plane, (title, _, extent, label) in zip(panels, shown, slices, strict=True):
+        mesh = axes.pcolormesh(np.pi * span, extent * span, plane, cmap=colours, rasterized=True, **scale)
         axes.set(xlabel="pendulum α (rad, 0 is upright)", ylabel=label)
         axes.set_title(f"{title}: {np.ma.count(plane):,} of {plane.size:,} solved")
         pi_ticks(axes, "x")

@@ -27,9 +27,23 @@ _REDRAW_EVERY, _SAMPLE_STEPS = 5, 2000
 
 @dataclasses.dataclass(frozen=True)
 class PolicyResult:
+    """What `evolve_policy` gives.
+
+    Parameters
+    ----------
+    policy : Policy
+        The best that was found.
+    mean_return : float
+        Its mean on the validation episodes. They chose it, so use other seeds for a fair figure.
+    solved : bool
+        Whether that mean reaches the target.
+    history : pandas.DataFrame
+        A row for each generation.
+    """
+
     policy: Policy
-    mean_return: float  # on the validation episodes, which chose it: use other seeds for a fair figure
-    solved: bool  # whether that reaches the target
+    mean_return: float
+    solved: bool
     history: pd.DataFrame = dataclasses.field(repr=False)
 
 
@@ -42,11 +56,34 @@ def evolve_policy(
     target: float | None = None,
     config: Mapping[str, Any] | None = None,
 ) -> PolicyResult:
-    """Evolve a policy for an environment, or its id, with Box observations and Box or Discrete actions.
+    """Evolve a policy for any Gymnasium environment with NEAT-DBM.
 
-    Each network plays `episodes` episodes. The run ends after `generations`, or once the best network's mean
-    return over 100 other episodes reaches `target`, by default the environment's reward threshold.
-    `config` replaces settings of NEAT-DBM's `default` preset.
+    Parameters
+    ----------
+    env : str or gymnasium.Env
+        An environment or its id, with Box observations and Box or Discrete actions.
+    seed : int, default 0
+        The same seed gives the same policy.
+    generations : int, default 100
+        The most to run.
+    episodes : int, default 3
+        The number that each network plays in a generation.
+    target : float, optional
+        The run ends once the best network's mean return over 100 other episodes reaches it. By default it is the
+        environment's reward threshold.
+    config : dict, optional
+        Settings that replace those of NEAT-DBM's ``default`` preset.
+
+    Returns
+    -------
+    PolicyResult
+        The policy and the run's history.
+
+    Examples
+    --------
+    >>> import rip_env
+    >>> rip_env.evolve_policy("CartPole-v1", episodes=1, target=20).solved
+    True
     """
     if generations < 1 or episodes < 1 or seed < 0:
         raise InputError("generations and episodes must be at least 1, and the seed at least 0")

@@ -44,7 +44,19 @@ class BoxActions:
 
 @dataclass(frozen=True, config=CHECKED)
 class Policy:
-    """Call it with an observation to get an action. It may have a memory: `reset()` it before each episode."""
+    """An evolved network that is called with an observation and gives an action.
+
+    It may have a memory, so call `reset` before each episode.
+
+    Parameters
+    ----------
+    offset, scale : tuple of float
+        An input is (observation − offset) · scale.
+    actions : DiscreteActions or BoxActions
+        How the outputs become an action.
+    network : Network
+        It has an output for each action.
+    """
 
     offset: tuple[Finite, ...]  # an input is (observation − offset) · scale
     scale: tuple[Finite, ...]
@@ -60,6 +72,7 @@ class Policy:
         self.__dict__["_compiled"] = Networks.of([self.network]), scaling, values
 
     def reset(self) -> None:
+        """Clear the network's memory."""
         self.__dict__["_compiled"][2].fill(0)
 
     def __call__(self, observation: ArrayLike) -> Any:
@@ -76,10 +89,29 @@ class Policy:
         return ((1 - share) * actions.low + share * actions.high).astype(np.float32).reshape(actions.shape)
 
     def save(self, path: PathLike) -> None:
+        """Write the policy as JSON.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. It is replaced only once the new one is whole.
+        """
         POLICY.save_json(path, to_dict(self))
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
+        """Read a saved policy.
+
+        Parameters
+        ----------
+        path : str or path
+            Its file.
+
+        Returns
+        -------
+        Policy
+            The policy, freshly reset.
+        """
         return parse(cls, POLICY.load_json(path), path)
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from neuro.errors import InputError
 from neuro.support.config import choose
 from rip_env.simulation.simulator import ARM, ARM_RATE, COS, COST, PENDULUM_RATE, SHAPED_ERROR, SIN, WRAPPED
-from rip_env.task.scenarios import LIMIT
+from rip_env.task.costs import LIMIT
 
 OBSERVATIONS = {
     "trig": (ARM, SIN, COS, ARM_RATE, PENDULUM_RATE),

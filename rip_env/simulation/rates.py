@@ -8,13 +8,14 @@ from neuro.compiled.jit import inline
 from neuro.compiled.lanes import Lanes
 from neuro.support.config import Share
 from rip_env.physics.dynamics import wrap
-from rip_env.physics.plant import DT
 
 RateFilter = Annotated[Share, Field(gt=0)]
 RATE_FILTER = 0.7  # the weight of the newest difference: less is smoother, and later
 
 
 @inline
-def estimate_rate(weight: float, angle: Lanes, last_angle: Lanes, last_rate: Lanes, started: Lanes) -> Lanes:
+def estimate_rate(
+    weight: float, period: float, angle: Lanes, last_angle: Lanes, last_rate: Lanes, started: Lanes
+) -> Lanes:
     """A backward difference through a first-order low pass. It is 0 where `started` is, at the first step."""
-    return started * (last_rate + weight * (wrap(angle - last_angle) * (1 / DT) - last_rate))
+    return started * (last_rate + weight * (wrap(angle - last_angle) * (1 / period) - last_rate))

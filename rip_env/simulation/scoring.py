@@ -1,114 +1,136 @@
-"""The figures that compiled rollouts keep for each run, step by step."""
+"""The one definition of each score. The compiled episode loop and runs that are stepped from Python both use it."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neuro.compiled.jit import inline
-from neuro.compiled.lanes import Lanes, maximum, store
-from rip_env.physics.dynamics import State
-from rip_env.physics.plant import DT, Plant
-from rip_env.task.scenarios import EPISODE_STEPS, HOLD_STEPS, LIMIT, QUIET, error, in_band, shaped_error, stray
-
-BLOCK = 32  # lanes stepped together: enough independent work to hide the latency of RK4's chain
-_HOLD_SHARE = HOLD_STEPS / EPISODE_STEPS
-
-
-@dataclass(frozen=True)
-class Scores:
-    """Each is (controllers, starts). A run that diverged, or hit an end stop, has inf throughout."""
-
-    cost: NDArray[np.float64]  # the reported cost
-    shaped: NDArray[np.float64]  # the integral of the shaped error
-    final_drop: NDArray[np.float64]  # mean over the last fifth: 0 upright, 1 hanging
-    final_action: NDArray[np.float64]  # RMS share of the voltage limit over the last fifth
-    unsettled: NDArray[np.float64]  # the share of the run up to the last step outside the band
-    peak_arm: NDArray[np.float64]  # rad
-    stray: NDArray[np.float64]  # the furthest out over the last fifth; 1 is the edge of the hardware trials' band
-    chatter: NDArray[np.float64]  # RMS change of the action from one step to the next
-
-    @classmethod
-    def of(cls, totals: NDArray[Any], arm_limit: float = np.inf) -> Self:
-        """From what `store_tally` wrote, shaped (TALLIES, controllers, starts)."""
-        table = totals.astype(np.float64)
-        table[:, ~(table[0] + table[5] < LIMIT) | (table[5] > arm_limit)] = np.inf
-        cost, shaped, final_drop, final_power, unsettled, peak_arm, stray, changes = table
-        return cls(cost, shaped, final_drop, np.sqrt(final_power), unsettled, peak_arm, stray, np.sqrt(changes))
-
-    @property
-    def solved(self) -> NDArray[np.bool_]:
-        return self.unsettled <= 1 - _HOLD_SHARE + 1e-6
-
-    @property
-    def held(self) -> NDArray[np.bool_]:
-        return self.stray < 1
-
-    @property
-    def quiet(self) -> NDArray[np.bool_]:
-        return self.final_action < QUIET
+from neuro.compiled.elementary import clip
+from neuro.compiled.jit import inline, kernel
+from neuro.compiled.lanes import Lanes, fill, load, maximum, store, zeros
+from rip_env.physics.dynamics import State, load_state
+from rip_env.physics.plant import Plant
+from rip_env.simulation.conditions import Conditions
+from rip_env.task.costs import LIMIT, Task, band_excursion, error, from_target, in_band, shaped_error
 
 
 class Tally(NamedTuple):
-    cost: Lanes
-    shaped: Lanes
-    final_drop: Lanes
-    final_power: Lanes
-    unsettled: Lanes
-    peak_arm: Lanes
-    stray: Lanes
-    changes: Lanes
-    action: Lanes  # the last one; it is not stored
+    """Running sums and maxima over an episode's steps. An action is a command as a share of its limit."""
+
+    error: Any
+    shaped: Any
+    power: Any  # action²
+    changes: Any  # (action − the last action)²
+    final_drop: Any
+    final_power: Any
+    band_excursion: Any
+    settling_steps: Any
+    peak_arm: Any
+    last_action: Any
 
 
-TALLIES = len(Tally._fields) - 1
+class Scores(NamedTuple):
+    """Each is (controllers, cases). "Final" is over the task's hold. A run that diverged has inf in every number."""
+
+    cost: NDArray[np.float64]  # the reported cost
+    shaped: NDArray[np.float64]  # the integral of the shaped error
+    rms_action: NDArray[np.float64]
+    chatter: NDArray[np.float64]  # RMS change of the action from one step to the next
+    final_drop: NDArray[np.float64]  # the mean: 0 upright, 1 hanging
+    final_action: NDArray[np.float64]  # RMS
+    band_excursion: NDArray[np.float64]  # the largest final one
+    settling_time: NDArray[np.float64]  # s until it is within the bands for good
+    peak_arm: NDArray[np.float64]  # rad from the centre
+    hit_stop: NDArray[np.bool_]  # the run goes on through it, so that a search can tell a near miss from a wild one
+    solved: NDArray[np.bool_]
+    held: NDArray[np.bool_]
+    quiet: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, totals: NDArray[Any], conditions: Conditions) -> Self:
+        """From tallies, shaped (fields, controllers, cases)."""
+        task, period, tally = conditions.task, conditions.plant.period, Tally(*totals)
+        steps, hold = task.steps(period)
+        tally = Tally(*np.where(tally.error * period + tally.peak_arm < LIMIT, totals, np.inf).astype(np.float64))
+        hit_stop, final_action = tally.peak_arm > conditions.arm_limit, np.sqrt(tally.final_power / hold)
+        return cls(
+            cost=tally.error * period,
+            shaped=tally.shaped * period,
+            rms_action=np.sqrt(tally.power / steps),
+            chatter=np.sqrt(tally.changes / steps),
+            final_drop=tally.final_drop / hold,
+            final_action=final_action,
+            band_excursion=tally.band_excursion,
+            settling_time=tally.settling_steps * period,
+            peak_arm=tally.peak_arm,
+            hit_stop=hit_stop,
+            solved=(tally.settling_steps <= steps - hold + 1) & ~hit_stop,
+            held=(tally.band_excursion < 1) & ~hit_stop,
+            quiet=final_action < task.quiet,
+        )
 
 
 @inline
-def new_tally(zero: Lanes) -> Tally:
-    return Tally(zero, zero, zero, zero, zero, zero, zero, zero, zero)
+def new_tally(task: Task, start: State) -> Tally:
+    zero, outside = fill(start.theta, 0.0), 1.0 - in_band(task, from_target(task, start))
+    return Tally(zero, zero, zero, zero, zero, zero, zero, outside, abs(start.theta), zero)
 
 
 @inline
-def hold_steps(steps: int) -> int:
-    return max(1, round(steps * _HOLD_SHARE))
-
-
-@inline
-def count_step(tally: Tally, plant: Plant, x: State, action: Lanes, t: int, final: bool) -> Tally:
-    """Add step `t`, which `action` ended in `x`. `final` marks the last fifth."""
-    drop, power, furthest, change = tally.final_drop, tally.final_power, tally.stray, action - tally.action
+def count_step(tally: Tally, task: Task, plant: Plant, x: State, command: Lanes, t: int, final: bool) -> Tally:
+    """Add step `t`, which `command` ended in `x`. `final` marks the steps of the hold."""
+    action, relative = clip(command * (1 / plant.command_limit), 1.0), from_target(task, x)
+    drop, power, excursion, change = (
+        tally.final_drop,
+        tally.final_power,
+        tally.band_excursion,
+        action - tally.last_action,
+    )
     if final:
         drop += 0.5 - 0.5 * x.cos
         power += action * action
-        furthest = maximum(stray(x), furthest)
+        excursion = maximum(band_excursion(task, relative), excursion)
     return Tally(
-        tally.cost + error(x),
-        tally.shaped + shaped_error(plant, x),
+        tally.error + error(relative),
+        tally.shaped + shaped_error(plant, relative),
+        tally.power + action * action,
+        tally.changes + change * change,
         drop,
         power,
-        maximum(tally.unsettled, (1.0 - in_band(x)) * (t + 1.0)),
+        excursion,
+        maximum(tally.settling_steps, (1.0 - in_band(task, relative)) * (t + 2.0)),
         maximum(tally.peak_arm, abs(x.theta)),
-        furthest,
-        tally.changes + change * change,
         action,
     )
 
 
 @inline
-def count_cost(tally: Tally, x: State) -> Tally:
+def count_cost(tally: Tally, task: Task, x: State) -> Tally:
     """`count_step` for the cost alone."""
-    return Tally(tally.cost + error(x), *tally[1:])
+    return Tally(tally.error + error(from_target(task, x)), *tally[1:])
 
 
 @inline
-def store_tally(totals: NDArray[Any], lane: int, tally: Tally, steps: int) -> None:
-    store(totals, 0, lane, tally.cost * DT)
-    store(totals, 1, lane, tally.shaped * DT)
-    store(totals, 2, lane, tally.final_drop / hold_steps(steps))
-    store(totals, 3, lane, tally.final_power / hold_steps(steps))
-    store(totals, 4, lane, tally.unsettled / steps)
-    store(totals, 5, lane, tally.peak_arm)
-    store(totals, 6, lane, tally.stray)
-    store(totals, 7, lane, tally.changes / steps)
+def store_tally(totals: NDArray[Any], lane: int, tally: Tally) -> None:
+    for row in range(len(tally)):
+        store(totals, row, lane, tally[row])
+
+
+def score(conditions: Conditions, states: NDArray[np.float64], commands: NDArray[np.float64]) -> Scores:
+    """Of recorded runs: `states` is (steps + 1, 4, runs), and `commands` (steps, runs)."""
+    totals, hold = np.empty((len(Tally._fields), commands.shape[1])), conditions.task.steps(conditions.plant.period)[1]
+    _replay(conditions.task, conditions.plant, states.copy(), commands.copy(), hold, totals)
+    return Scores.of(totals[:, None], conditions)
+
+
+@kernel
+def _replay(
+    task: Task, plant: Plant, states: NDArray[Any], commands: NDArray[Any], hold: int, totals: NDArray[Any]
+) -> None:
+    one = zeros(totals, 1)
+    for run in range(totals.shape[1]):
+        tally = new_tally(task, load_state(states[0], run, one))
+        for t in range(len(commands)):
+            x, final = load_state(states[t + 1], run, one), t >= len(commands) - hold
+            tally = count_step(tally, task, plant, x, load(commands, t, run, one), t, final)
+        store_tally(totals, run, tally)

@@ -1,37 +1,40 @@
 """Pendulums stepped from Python, one step a call. The environments and `simulate` stand on this."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from neuro.compiled.jit import inline, kernel
 from neuro.compiled.lanes import fill, load, store, zeros
 from rip_env.physics.dynamics import State, load_state, store_state, tap, wrap
-from rip_env.physics.plant import DT, Plant
-from rip_env.physics.rig import Rig
-from rip_env.simulation.realism import Realism
-from rip_env.simulation.world import Effects, move, observe
-from rip_env.task.scenarios import LIMIT, in_band, shaped_error, start_state, step_cost, stray
+from rip_env.physics.plant import Plant
+from rip_env.simulation.conditions import Conditions
+from rip_env.simulation.world import ROW, Effects, move, observe, table_rows
+from rip_env.task.costs import LIMIT, Task, error, from_target, in_band, shaped_error
+from rip_env.task.scenarios import start_state
 
 _WIDTH = 16
 # Rows of `Simulator.table`. `Simulator.seen` has the first seven.
-ARM, PENDULUM, ARM_RATE, PENDULUM_RATE, SIN, COS, WRAPPED, COST, SHAPED_ERROR, IN_BAND, STRAY, ENDED, VOLTS = range(13)
+ARM, PENDULUM, ARM_RATE, PENDULUM_RATE, SIN, COS, WRAPPED, COST, SHAPED_ERROR, IN_BAND, ENDED, COMMAND = range(12)
 DIVERGED, STOPPED = 1, 2  # what ENDED may hold, besides 0
-_WORST_COST = DT * LIMIT  # more than any state within the limit costs
 
 
 class Simulator:
-    """`table` has a column for each pendulum: its state, what follows from it, and the volts for its next step.
+    """`table` has a column for each pendulum: its state, what follows from it, and the command for its next step.
 
     `seen` is what its sensors report. One that diverges is left hanging at rest, with the worst cost for that step.
     """
 
-    def __init__(self, rig: Rig, count: int = 1, realism: Realism | None = None) -> None:
-        self._rig, self._realism, self._count = rig, realism, count
-        self._plant = realism.plant(rig) if realism else Plant.of(rig)
-        self._padded = self._seen = np.zeros((VOLTS + 1, -(-count // _WIDTH) * _WIDTH))
-        if realism:
-            self._effects, self._seen = realism.effects, np.zeros((WRAPPED + 1, self._padded.shape[1]))
-            self._world = realism.draw(rig, np.random.default_rng(0), self._padded.shape[1])
+    def __init__(self, conditions: Conditions, count: int = 1) -> None:
+        (self._rig, self._plant, self._realism, self._task), self._count = conditions, count
+        self._effects, self._arm_limit = conditions.effects, conditions.arm_limit
+        self._padded = self._seen = np.zeros((COMMAND + 1, -(-count // _WIDTH) * _WIDTH))
+        self._world = np.zeros((table_rows(self._effects), self._padded.shape[1]))
+        if self._realism:
+            self._seen = np.zeros((WRAPPED + 1, self._padded.shape[1]))
+            self._world[: len(ROW)] = self._realism.draw(self._rig, np.random.default_rng(0), 1)
 
     @property
     def table(self) -> NDArray[np.float64]:
@@ -45,9 +48,10 @@ class Simulator:
         """Give one pendulum a new episode. `refresh` must follow."""
         state = start_state(start, rng)
         if self._realism:
-            self._world[:, index] = self._realism.draw(self._rig, rng, 1)[:, 0]
+            self._world[:, index] = 0
+            self._world[: len(ROW), index] = np.concatenate(self._realism.draw(self._rig, rng, 1))
             state = self._realism.inside_stops(state) if isinstance(start, str) else state
-        self._padded[:4, index], self._padded[VOLTS, index] = state, 0
+        self._padded[:4, index], self._padded[COMMAND, index] = state, 0
 
     def refresh(self) -> None:
         """Fill in the derived rows, after a state has been set."""
@@ -56,18 +60,35 @@ class Simulator:
     def step(self) -> None:
         self._advance(True)
 
-    def tap(self, rate: float) -> None:
-        """Change every pendulum's rate by an impulse."""
-        _tap(self._plant, self._padded, rate)
-        if self._realism:
-            _sense(self._effects, self._realism.reach, self._padded, self._world, self._seen)
+    def record(self, law: Callable[[NDArray[np.float64]], Any], push: tuple[int, float] | None = None) -> NDArray[Any]:
+        """The table at each step of an episode, (steps + 1, rows, pendulums); fewer steps if all have ended.
+
+        `law` turns `seen` into commands. `push` is a step, and what a tap then adds to the pendulums' rate.
+        """
+        steps, limit = self._task.steps(self._plant.period)[0], self._plant.command_limit
+        table, seen, history = self.table, self.seen, np.empty((steps + 1, *self.table.shape))
+        self.refresh()
+        table[COST] = 0
+        for step in range(steps + 1):
+            if push and step == push[0]:
+                _tap(self._plant, self._padded, push[1])
+                self._sense()
+            ended = step > 0 and table[ENDED].all()
+            if step < steps and not ended:
+                table[COMMAND] = law(seen).clip(-limit, limit)
+            history[step] = table
+            if ended or step == steps:
+                break
+            self.step()
+        return history[: step + 1]
 
     def _advance(self, moving: bool) -> None:
-        if self._realism:
-            _advance(self._plant, self._effects, self._padded, self._world, moving)
-            _sense(self._effects, self._realism.reach, self._padded, self._world, self._seen)
-        else:
-            _advance(self._plant, None, self._padded, self._padded, moving)
+        _advance(self._plant, self._task, self._effects, self._padded, self._world, moving)
+        self._sense()
+
+    def _sense(self) -> None:
+        if self._effects:
+            _sense(self._effects, self._arm_limit, self._padded, self._world, self._seen)
 
 
 @inline
@@ -80,35 +101,39 @@ def _store_observables(table: NDArray[np.float64], first: int, x: State) -> None
 
 @kernel
 def _advance(
-    plant: Plant, effects: Effects | None, table: NDArray[np.float64], world: NDArray[np.float64], moving: bool
+    plant: Plant, task: Task, effects: Effects | None, table: NDArray[Any], world: NDArray[Any], moving: bool
 ) -> None:
-    like = zeros(table, _WIDTH)
+    zero = zeros(table, _WIDTH)
     for first in range(0, table.shape[1], _WIDTH):
-        x = load_state(table, first, like)
+        x = load_state(table, first, zero)
         if moving:
-            x = move(plant, effects, world, first, x, load(table, VOLTS, first, like))
+            x = move(plant, effects, world, first, x, load(table, COMMAND, first, zero))
         _store_observables(table, first, x)
-        store(table, COST, first, step_cost(x))
+        x = from_target(task, x)
+        store(table, COST, first, plant.period * error(x))
         store(table, SHAPED_ERROR, first, shaped_error(plant, x))
-        store(table, IN_BAND, first, in_band(x))
-        store(table, STRAY, first, stray(x))
-        store(table, ENDED, first, like)
+        store(table, IN_BAND, first, in_band(task, x))
+        store(table, ENDED, first, zero)
         for i in range(first, first + _WIDTH):
             if not abs(table[0, i]) + abs(table[1, i]) + abs(table[2, i]) + abs(table[3, i]) < LIMIT:
-                for row in range(VOLTS):
+                for row in range(COMMAND):
                     table[row, i] = 0.0
                 table[PENDULUM, i], table[WRAPPED, i], table[COS, i] = np.pi, -np.pi, -1.0
-                table[COST, i], table[SHAPED_ERROR, i], table[ENDED, i] = _WORST_COST, 1.5, DIVERGED
+                table[COST, i], table[SHAPED_ERROR, i], table[ENDED, i] = plant.period * LIMIT, 1.5, DIVERGED
 
 
 @kernel
 def _sense(
-    effects: Effects, reach: float, table: NDArray[np.float64], world: NDArray[np.float64], seen: NDArray[np.float64]
+    effects: Effects,
+    arm_limit: float,
+    table: NDArray[np.float64],
+    world: NDArray[np.float64],
+    seen: NDArray[np.float64],
 ) -> None:
     for first in range(0, table.shape[1], _WIDTH):
         _store_observables(seen, first, observe(effects, world, first, load_state(table, first, zeros(table, _WIDTH))))
     for i in range(table.shape[1]):
-        if abs(table[ARM, i]) > reach:
+        if abs(table[ARM, i]) > arm_limit:
             table[ENDED, i] = STOPPED
 
 

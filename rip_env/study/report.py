@@ -9,7 +9,7 @@ from neuro.support.experiments.command import Findings
 from neuro.support.experiments.page import Section, box_plot, p_text
 from neuro.support.experiments.significance import LEVEL, compare_columns, mann_whitney
 from neuro.support.plots import log_costs, plain
-from rip_env.task.scenarios import LIMIT
+from rip_env.task.costs import LIMIT
 
 
 def findings(runs: pd.DataFrame, curves: pd.DataFrame, rig: str) -> Findings:
@@ -18,7 +18,7 @@ def findings(runs: pd.DataFrame, curves: pd.DataFrame, rig: str) -> Findings:
     costs = runs_shown.pivot(index="seed", columns="variant", values="cost")[runs["variant"].unique()]
     tests = compare_columns(costs, mann_whitney, costs.columns[0])
     corrected = tests.set_index("first")["p_holm"]
-    rows = {name: _row(own, corrected.get(name)) for name, own in runs_shown.groupby("variant", sort=False)}
+    rows = {name: _row(rows, corrected.get(name)) for name, rows in runs_shown.groupby("variant", sort=False)}
     summary = pd.DataFrame.from_dict(rows, "index").rename_axis("variant")
     text = (
         "The cost is the four scenarios' sum, and lower is better. Unseen starts, connections and seconds are medians. "
@@ -68,6 +68,6 @@ def _curves(runs: pd.DataFrame, curves: pd.DataFrame) -> Figure:
 
 def _boxes(costs: pd.DataFrame) -> Figure:
     figure, axes = plt.subplots(figsize=(7, 1 + 0.35 * costs.shape[1]), layout="constrained")
-    box_plot(axes, {name: own.dropna() for name, own in costs.items()})
+    box_plot(axes, {name: column.dropna() for name, column in costs.items()})
     axes.set_xlabel("four-scenario cost")
     return figure

@@ -7,8 +7,10 @@ from numpy.typing import NDArray
 
 from neuro.compiled.threads import Threads
 from neuro.network import Network, Networks
+from rip_env.controllers.network_law import NetworkLaw
+from rip_env.simulation.conditions import Conditions
+from rip_env.simulation.episodes import rollout
 from rip_env.task.scenarios import SCENARIO_STARTS
-from rip_env.training.conditions import Conditions
 
 VALIDATION_STARTS = 252  # with the four scenarios, whole blocks of lanes
 _FAILURE = 20.0  # the cost put on a start that is not solved, or not quietly
@@ -40,27 +42,20 @@ class Judge:
     chatter: float  # its charge
     validation: NDArray[np.float64] | None  # None: the four-scenario cost alone decides, as in the paper
 
-    def review(self, networks: Networks, generation: int, phase: str, threads: Threads) -> Review:
-        scenarios = self.ideal.run(networks, SCENARIO_STARTS, threads)
+    def review(self, law: NetworkLaw, phase: str, threads: Threads) -> Review:
+        """Evaluate these networks without changing the search's state. The caller sets the champion's generation."""
+        scenarios = rollout(law, self.ideal, SCENARIO_STARTS, threads)
         passed, costs = scenarios.solved & scenarios.quiet, scenarios.cost.sum(axis=1)
         merits = costs
         if self.validation is not None:
             merits = np.where(passed, scenarios.cost, 1000 + np.minimum(scenarios.cost, _FAILURE)).mean(axis=1)
         best = int(np.argmin(merits))
-        network, merit, share, failed = networks.network(best), merits[best], np.nan, None
+        network, merit, share, failed = law.networks.network(best), merits[best], np.nan, None
         if self.validation is not None and passed[best].all():
-            scores = self.trial.run(Networks.of([network]), self.validation, threads)
-            clear = scores.peak_arm < _STOP_MARGIN * self.trial.reach
+            scores = rollout(law._replace(networks=Networks.of([network])), self.trial, self.validation, threads)
+            clear = scores.peak_arm < _STOP_MARGIN * self.trial.arm_limit
             good = (scores.held & clear if self.trial.realism else scores.solved & scores.quiet)[0]
             merit += np.where(good, scores.cost[0] + self.chatter * np.minimum(scores.chatter[0], 2), _FAILURE).mean()
             share, failed = good.mean(), self.validation[~good]
-        champion = Champion(
-            generation,
-            phase,
-            network,
-            float(costs[best]),
-            int(passed[best].sum()),
-            float(share),
-            float(merit),
-        )
+        champion = Champion(0, phase, network, float(costs[best]), int(passed[best].sum()), float(share), float(merit))
         return Review(champion, passed[best], failed)

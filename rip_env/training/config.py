@@ -53,8 +53,8 @@ class TrainingConfig:
     def realism(self, rig: Rig) -> Realism | None:
         if not self.hardware:
             return None
-        own: dict[str, Any] = {"variation": self.variation, "spring": self.spring, "dead_zone": self.dead_zone}
-        return dataclasses.replace(Realism.of(rig), estimated_rates=not self.rate_filter, **own)
+        settings: dict[str, Any] = {"variation": self.variation, "spring": self.spring, "dead_zone": self.dead_zone}
+        return dataclasses.replace(Realism.of(rig), estimated_rates=not self.rate_filter, **settings)
 
 
 PRESETS = {

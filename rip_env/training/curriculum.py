@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rip_env.physics.plant import DT, Plant
-from rip_env.task.scenarios import EPISODE_STEPS, SCENARIO_STARTS, SCENARIOS, hanging_starts
-from rip_env.training.conditions import Conditions
+from rip_env.physics.plant import Plant
+from rip_env.simulation.conditions import Conditions
+from rip_env.task.scenarios import SCENARIO_STARTS, SCENARIOS, hanging_starts
 from rip_env.training.config import TrainingConfig
 from rip_env.training.objective import Objective
 
 EXPLORE = Objective(shaped=1.0, arm=3.0, scenario_share=0.8)
 FINISH = Objective(shaped=0.0, arm=0.0, scenario_share=0.8)
+_ANYWHERE = (math.pi / 2, math.pi, 2, 2)
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,7 @@ class Phase:
         return cases
 
 
-RANDOM_STARTS, POLISH = "random starts", "polish"
-
-
-def phases(config: TrainingConfig) -> list[Phase]:
+def attempt_phases(config: TrainingConfig) -> list[Phase]:
     if not config.curriculum:
         return [Phase("four scenarios", 4, (0, 0, 0, 0), None, 2**62, 4)]
     # Starts between upright and a phase's scenario are stepping stones to it.
@@ -52,16 +50,17 @@ def phases(config: TrainingConfig) -> list[Phase]:
         Phase(name, number, (abs(arm), abs(pendulum), 0, 0), EXPLORE, config.patience, config.starts, gated=True)
         for number, (name, (arm, pendulum, _, _)) in enumerate(SCENARIOS.items(), start=1)
     ]
-    anywhere = (math.pi / 2, math.pi, 2, 2)
-    plan.append(Phase(RANDOM_STARTS, 4, anywhere, EXPLORE, config.random_generations, config.starts))
-    plan.append(Phase(POLISH, 4, anywhere, FINISH, config.polish_generations, config.starts))
-    return [phase for phase in plan if phase.generations]
+    return [*plan, Phase("random starts", 4, _ANYWHERE, EXPLORE, config.random_generations, config.starts)]
 
 
-def episode_steps(plant: Plant, periods: float, setbacks: int) -> int:
+def polish_phase(config: TrainingConfig) -> Phase:
+    return Phase("polish", 4, _ANYWHERE, FINISH, config.polish_generations, config.starts)
+
+
+def episode_seconds(plant: Plant, periods: float, setbacks: int) -> float:
     """So many swings of the pendulum, each of at least ⅔ s. Each round that fails gives a weak motor longer."""
     period = 2 * math.pi * math.sqrt(plant.B / plant.G)
-    return round(min(periods * max(period, 2 / 3) * (1 + 0.5 * min(setbacks, 4)) / DT, EPISODE_STEPS))
+    return periods * max(period, 2 / 3) * (1 + 0.5 * min(setbacks, 4))
 
 
 def arm_strictness(setbacks: int) -> float:

@@ -1,36 +1,54 @@
 """`evolve_controller`: a search, its checkpoints and its results."""
 
+import itertools
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from neuro.checkpoint import CHECKPOINT, Checkpointer
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from neuro.checkpoint import Checkpointer
 from neuro.compiled.threads import Threads
 from neuro.errors import InputError
 from neuro.support.config import parse, to_dict
 from neuro.support.files import PathLike, write_csv
 from neuro.support.formats import Format
 from rip_env.controllers.neural import Controller, save_champions
+from rip_env.controllers.wiring import label
 from rip_env.evaluation.report import Report, evaluate
 from rip_env.physics.rig import RigLike
 from rip_env.training import folder as files
+from rip_env.training.checkpoint import CHECKPOINT
 from rip_env.training.request import ConfigLike, Request
 from rip_env.training.search import Search
-
-if TYPE_CHECKING:
-    import pandas as pd
+from rip_env.training.setup import Setup
 
 SUMMARY = Format("summary", megabytes=1)
 
 
 @dataclass(frozen=True, repr=False)
 class EvolutionResult:
+    """What `evolve_controller` gives.
+
+    Parameters
+    ----------
+    controller : Controller
+        The best that was found.
+    history : pandas.DataFrame
+        A row for each generation.
+    report : Report
+        What `evaluate` says of the controller.
+    champions : dict of int to Controller
+        Every best controller so far, by the generation at which it took over.
+    """
+
     controller: Controller
-    history: "pd.DataFrame"  # a row a generation
+    history: pd.DataFrame
     report: Report
-    champions: dict[int, Controller]  # by the generation at which each took over
+    champions: dict[int, Controller]
 
     def __repr__(self) -> str:
         report = self.report
@@ -52,10 +70,40 @@ def evolve_controller(
 ) -> EvolutionResult:
     """Evolve a controller that swings the pendulum up and holds it.
 
-    `rig`, `seed` and `preset` default to "qube-servo-2", 0 and "default"; on resuming, to the checkpoint's.
-    `config` is a dict or a TOML file of settings that replace the preset's. With `out`, checkpoints and
-    results are written to that folder. `callback` gets each generation's row of the history, and the
-    number of generations now "planned". `threads` changes the speed, never the result.
+    Parameters
+    ----------
+    rig : Rig, str or path, optional
+        By default "qube-servo-2". On resuming, this and the next two default to the checkpoint's.
+    seed : int, optional
+        By default 0. The same seed gives the same controller.
+    preset : {"default", "robust", "paper"}, optional
+        "robust" is for a real rig, and "paper" follows the NEAT-DBM paper.
+    generations : int, optional
+        Run exactly this many. By default the schedule ends the run.
+    config : dict, str or path, optional
+        Settings that replace the preset's, or a TOML file of them.
+    threads : int, optional
+        By default one for each core. It changes the speed, never the result.
+    out : str or path, optional
+        A folder for the checkpoint, the results and the plots.
+    resume : bool, default False
+        Continue the run in `out`.
+    overwrite : bool, default False
+        Replace the run in `out`.
+    callback : callable, optional
+        It gets each generation's row of the history as a dict, with the number of generations now "planned".
+
+    Returns
+    -------
+    EvolutionResult
+        The controller, its report and the run's history.
+
+    Examples
+    --------
+    >>> import rip_env
+    >>> result = rip_env.evolve_controller("srv02", seed=1, generations=20)
+    >>> len(result.history), result.controller.rig.name
+    (20, 'srv02')
     """
     began = time.perf_counter()
     if resume and (overwrite or out is None):
@@ -65,28 +113,22 @@ def evolve_controller(
     base = parse(Request, saved.get("request"), checkpoint) if saved else Request.default()
     request = base.changed(rig, preset, seed, generations, config)
     with Threads(threads) as pool:
-        search = Search(request.rig, request.config, request.seed, pool)
+        search = Search(Setup(request.rig, request.config, request.seed, pool))
         if saved:
             request.check_continues(base, checkpoint)
             began -= _restore(search, saved, checkpoint)
-        callbacks = [lambda _: callback(search.history.latest() | {"planned": search.planned})] if callback else []
+        callbacks = [lambda row: callback(row | {"planned": search.planned})] if callback else []
         if out is None:
-            search.run(callbacks)
-            return _result(search, threads)
+            return _run(search, callbacks, threads)
 
-        def state() -> dict[str, Any]:
-            return {
-                "request": to_dict(request),
-                "seconds": time.perf_counter() - began,
-                "search": search.state(),
-            }
+        def save() -> None:
+            state = {"request": to_dict(request), "seconds": time.perf_counter() - began, "search": search.state()}
+            CHECKPOINT.save_archive(checkpoint, state)
 
         with files.claim(out, resume, overwrite) as folder:
-            checkpointer = Checkpointer(checkpoint, state)
-            checkpointer.save()
-            search.run([checkpointer, *callbacks])
-            checkpointer.save()
-            result = _result(search, threads)
+            save()
+            result = _run(search, [Checkpointer(save), *callbacks], threads)
+            save()
             _write(folder, request, result, time.perf_counter() - began)
             return result
 
@@ -104,20 +146,23 @@ def _restore(search: Search, saved: dict[str, Any], checkpoint: Path) -> float:
         seconds = float(saved["seconds"])
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise CHECKPOINT.damaged(checkpoint, error) from None
-    if search.config.generations and search.loop.generation > search.config.generations:
-        raise InputError(f"{checkpoint} is already at generation {search.loop.generation}; ask for at least that many")
+    if search.config.generations and len(search.history) > search.config.generations:
+        raise InputError(f"{checkpoint} is already at generation {len(search.history)}; ask for at least that many")
     return seconds
 
 
-def _result(search: Search, threads: int | None) -> EvolutionResult:
-    champions = {champion.generation: search.controller(champion.network) for champion in search.lineage()}
+def _run(search: Search, callbacks: list[Callable[[Any], object]], threads: int | None) -> EvolutionResult:
+    remaining = search.config.generations and search.config.generations - len(search.history)
+    with threadpool_limits(1):  # BLAS would add up in an order that depends on its threads
+        for row in itertools.islice(search.generations(), remaining):
+            for callback in callbacks:
+                callback(row)
+    champions = {champion.generation: search.setup.controller(champion.network) for champion in search.lineage()}
     controller = champions[max(champions)]
-    return EvolutionResult(controller, search.history.to_pandas(), evaluate(controller, threads=threads), champions)
+    return EvolutionResult(controller, pd.DataFrame(search.history), evaluate(controller, threads=threads), champions)
 
 
 def _write(folder: Path, request: Request, result: EvolutionResult, seconds: float) -> None:
-    from rip_env.plots.run import save_run_plots
-
     result.controller.save(folder / files.CONTROLLER_FILE)
     save_champions(folder / files.CHAMPIONS_FILE, result.champions)
     write_csv(folder / files.HISTORY_FILE, result.history)
@@ -130,4 +175,16 @@ def _write(folder: Path, request: Request, result: EvolutionResult, seconds: flo
         "config": to_dict(request.config),
     }
     SUMMARY.save_json(folder / files.SUMMARY_FILE, result.report.to_dict() | run)
-    save_run_plots(result, [folder / name for name in files.PLOT_FILES])
+    _save_plots(folder, result)
+
+
+def _save_plots(folder: Path, result: EvolutionResult) -> None:
+    from neuro.network.picture import plot_network
+    from neuro.support.plots import save_figure
+    from rip_env.drawing.learning import plot_learning
+
+    network = plot_network(result.controller.network, [label(i.signal) for i in result.controller.inputs], ["action"])
+    for figure, name in zip(
+        (result.report.plot(), plot_learning(result.history), network), files.PLOT_FILES, strict=True
+    ):
+        save_figure(figure, folder / name)

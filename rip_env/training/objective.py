@@ -21,7 +21,7 @@ class Objective:
     arm: float
     scenario_share: float
     chatter: float = 0.0
-    reach: float = np.inf  # rad to the end stops
+    arm_limit: float = np.inf  # rad to the end stops
 
     def __call__(self, scores: Scores, n_scenarios: int, n_links: NDArray[np.uint32]) -> NDArray[np.float64]:
         dropped = np.minimum(3 * scores.final_drop, 1)
@@ -29,8 +29,8 @@ class Objective:
         overrun = np.clip(scores.peak_arm - FREE_ARM, 0, 6 + 0.04 * scores.peak_arm)
         each = 4 * np.log1p(scores.cost / 4)  # so that one wild run does not outweigh the others
         each += self.shaped * scores.shaped + self.arm * overrun + 2 * dropped + scores.final_action
-        if self.reach < np.inf:
-            each += PER_RADIAN_NEAR_STOP * np.clip(scores.peak_arm - NEAR_STOP * self.reach, 0, 1)
+        if self.arm_limit < np.inf:
+            each += PER_RADIAN_NEAR_STOP * np.clip(scores.peak_arm - NEAR_STOP * self.arm_limit, 0, 1)
         if self.chatter:
             each += self.chatter * scores.chatter
         total = self.scenario_share * each[:, :n_scenarios].mean(axis=1)

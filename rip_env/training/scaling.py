@@ -11,7 +11,7 @@ from rip_env.training.config import TrainingConfig
 
 def scaled_inputs(rig: Rig, config: TrainingConfig) -> tuple[Input, ...]:
     """Only the sizes of the LQR gains are used. Their signs, and so the controller, are left to evolution."""
-    arm, pendulum, arm_rate, pendulum_rate = config.input_gain * np.abs(lqr_gain(rig)) / rig.motor.max_voltage
+    arm, pendulum, arm_rate, pendulum_rate = config.input_gain * np.abs(lqr_gain(rig)) / rig.command_limit
     parts = [SIGNALS[name] for name in config.inputs]
     scales = {
         "arm": arm,

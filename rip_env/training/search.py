@@ -1,212 +1,96 @@
-"""A training run in memory: the optimisers driven through the curriculum."""
+"""A training run in memory: rounds of attempts, each round followed by a polish of its best."""
 
 import dataclasses
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-import numpy as np
-from threadpoolctl import threadpool_limits
-
-from neuro import Evaluation, Loop
-from neuro.compiled.threads import Threads
-from neuro.neat import NEAT, pack
-from neuro.network import Network, Networks
+from neuro.network import Network
 from neuro.support.config import parse, to_dict
-from rip_env.controllers.neural import Controller
-from rip_env.controllers.rollout import NARROW, total_costs
-from rip_env.controllers.wiring import Wiring
-from rip_env.physics.linear import check_motor
-from rip_env.physics.plant import ACCURATE, STABLE
-from rip_env.physics.rig import Rig
-from rip_env.simulation.scoring import BLOCK
-from rip_env.task.scenarios import hanging_starts, random_starts
-from rip_env.training import curriculum
-from rip_env.training.champion import VALIDATION_STARTS, Champion, Judge, Review
-from rip_env.training.conditions import Conditions
-from rip_env.training.config import TrainingConfig
-from rip_env.training.history import History
-from rip_env.training.polish import polisher, with_spare_nodes
-from rip_env.training.scaling import scaled_inputs
+from rip_env.training.champion import Champion
+from rip_env.training.setup import Setup
+from rip_env.training.stages import Attempt, Polish, Stage
 
-REDRAW_EVERY = 20  # generations; the leaders are reviewed then too
-GATE_EVERY = 5  # generations between reviews while a phase waits to be passed
 GOOD_ENOUGH = 0.98  # share of validation starts, to end without another round
+_POSITION = ("round", "attempts_made", "finished", "history")
 
 
 class Search:
-    def __init__(self, rig: Rig, config: TrainingConfig, seed: int, threads: Threads) -> None:
-        check_motor(rig)
-        self.rig, self.config, self._threads = rig, config, threads
-        self._inputs = scaled_inputs(rig, config)
-        scales, realism = {item.signal: item.scale for item in self._inputs}, config.realism(rig)
-        wiring = Wiring.of(scales, config.mirror, rig.motor.max_voltage, config.rate_filter)
-        self._conditions = Conditions.of(rig, wiring, realism, STABLE)  # fewer sub-steps than the judge needs
-        genes, draws, validation = np.random.SeedSequence(seed).spawn(3)
-        self._rng = np.random.default_rng(draws)
-        ideal, trial = (Conditions.of(rig, wiring, own, ACCURATE) for own in (None, realism))
-        rng = np.random.default_rng(validation)
-        kept = trial.cases((hanging_starts if realism else random_starts)(rng, VALIDATION_STARTS), rng)
-        self._judge = Judge(ideal, trial, config.chatter, kept if config.curriculum else None)
-        self._neat = NEAT(len(self._inputs), 1, config.neat, genes)
-        self.phases = curriculum.phases(config)
-        self.loop: Loop[Any] = Loop(self._neat, self._evaluate)
-        self.history = History()
+    def __init__(self, setup: Setup) -> None:
+        self.setup, self.config = setup, setup.config
+        self.round, self.attempts_made, self.finished = 0, 0, False
+        self.history: list[dict[str, Any]] = []  # with no times, so that a resumed run's equals an unbroken one's
         self.champions: list[Champion] = []
-        self.attempt = 0
-        self.finished = False
-        self._finalist: dict[str, Any] | None = None  # the round's best attempt so far
-        self._hard: Any = None  # validation cases that the leader failed
-        self._enter(0)
+        self.stage: Stage | None = None  # the one under way
+        self._finalist: tuple[float, Network] | None = None  # the merit and the leader of the round's best attempt
 
-    @property
-    def phase(self) -> curriculum.Phase:
-        return self.phases[self.phase_index]
+    def generations(self) -> Iterator[dict[str, Any]]:
+        """The schedule. It yields each generation's row of the history, and goes on from wherever it was restored."""
+        config = self.config
+        while config.generations or not self.finished:
+            # Which way of swinging up a search finds is settled early and by luck, so a few attempts compete.
+            while self.attempts_made < (self.round + 1) * config.attempts:
+                self.stage = attempt = self.stage or Attempt(self.setup, self.attempts_made)
+                yield from self._run(attempt)
+                if not attempt.phase.gated:  # else it was stuck
+                    merit = attempt.review().best.merit
+                    if not self._finalist or merit < self._finalist[0]:
+                        self._finalist = merit, attempt.networks(attempt.loop.optimizer.population[:1]).network(0)
+                self.stage, self.attempts_made = None, self.attempts_made + 1
+            if self._finalist:
+                polished = self.attempts_made - 1, self._finalist[1], config.spare_nodes
+                self.stage = polish = self.stage or Polish(self.setup, *polished)
+                yield from self._run(polish)
+                self.finished |= self.champions[-1].starts_solved >= GOOD_ENOUGH
+            self.stage, self._finalist, self.round = None, None, self.round + 1
+            self.finished |= self.round >= config.rounds
 
-    @property
-    def _round(self) -> int:
-        return self.attempt // self.config.attempts
+    def _run(self, stage: Stage) -> Iterator[dict[str, Any]]:
+        while not stage.over:
+            row, review = stage.step()
+            generation = len(self.history) + 1
+            if review:
+                self.champions = self._with_challenger(review.best, generation)
+            champion = self.champions[-1]
+            row["evaluations"] += self.history[-1]["evaluations"] if self.history else 0
+            row |= {
+                f"champion_{key}": getattr(champion, key) for key in ("generation", "cost", "solved", "starts_solved")
+            }
+            self.history.append({"generation": generation, **row, "champion_connections": len(champion.network.links)})
+            yield self.history[-1]
+
+    def _with_challenger(self, challenger: Champion, generation: int) -> list[Champion]:
+        wins = not self.champions or challenger.merit < self.champions[-1].merit
+        return self.champions + [dataclasses.replace(challenger, generation=generation)] * wins
+
+    def lineage(self) -> list[Champion]:
+        """Every champion so far, with the current best network if it is better. The search's state is not changed."""
+        return self._with_challenger(self.stage.review().best, len(self.history)) if self.stage else self.champions
 
     @property
     def planned(self) -> int:
         """The generation at which the run ends, if no phase is long in passing."""
-        ahead = sum(phase.generations for phase in self.phases[self.phase_index :] if not phase.gated)
-        if self.phase.gated or self.phase.name == curriculum.RANDOM_STARTS:
-            ahead += (-(self.attempt + 1) % self.config.attempts) * self.config.random_generations
-        done = 0 if self.phase.gated else self.age
-        return self.config.generations or self.loop.generation + (0 if self.finished else ahead - done)
-
-    def run(self, callbacks: Iterable[Callable[[Any], object]] = ()) -> None:
-        stop = None if self.config.generations else lambda _: self.finished
-        with threadpool_limits(1):  # BLAS would add up in an order that depends on its threads
-            self.loop.run(self.config.generations, stop=stop, callbacks=[self._after_generation, *callbacks])
-
-    def lineage(self) -> list[Champion]:
-        """Every champion so far. The leaders get a last review that leaves no trace, so the run can go on."""
-        latest = self._review().best if self.age or not self.champions else None
-        return [*self.champions, latest] if latest and self._beats_champion(latest) else list(self.champions)
-
-    def controller(self, network: Network) -> Controller:
-        return Controller(self.rig, self._inputs, self.config.mirror, network, self.config.rate_filter)
-
-    def _networks(self, candidates: Any) -> Networks:
-        return Networks.variants(self._topology, candidates) if self._topology else pack(candidates)
-
-    def _evaluate(self, candidates: Any) -> Evaluation:
-        networks, objective = self._networks(candidates), self.phase.objective
-        if objective is None:
-            plant, wiring = self._conditions.plant, self._conditions.wiring
-            return Evaluation(total_costs(plant, wiring, networks, self._cases, self._threads))
-        steps = curriculum.episode_steps(self._conditions.plant, self.config.episode_periods, self._round)
-        scores = self._conditions.run(networks, self._cases, self._threads, steps, np.float32)
-        arm = objective.arm * curriculum.arm_strictness(self._round)
-        objective = dataclasses.replace(objective, arm=arm, chatter=self.config.chatter, reach=self._conditions.reach)
-        return Evaluation(objective(scores, self.phase.n_scenarios, networks.n_links))
-
-    def _review(self) -> Review:
-        leaders = self._networks(self.loop.optimizer.population[: BLOCK // NARROW])  # one block's worth
-        return self._judge.review(leaders, self.loop.generation, self.phase.name, self._threads)
-
-    def _beats_champion(self, challenger: Champion) -> bool:
-        return not self.champions or challenger.merit < self.champions[-1].merit
-
-    def _after_generation(self, loop: Loop[Any]) -> None:
-        self.age += 1
-        phase, passed = self.phase, False
-        over = self.age >= phase.generations
-        if over or loop.generation == 1 or self.age % (GATE_EVERY if phase.gated else REDRAW_EVERY) == 0:
-            review = self._review()
-            if self._beats_champion(review.best):
-                self.champions.append(review.best)
-            passed = phase.gated and bool(review.passed[: phase.n_scenarios].all())
-            self._hard = review.failed_cases
-        species = 1 if self._topology else self._neat.n_species
-        self.history.record(loop, self.attempt, phase.name, species, self.champions[-1])
-        if passed:
-            self._enter(self.phase_index + 1)
-        elif over and phase.gated:  # stuck
-            self._end_attempt()
-        elif over and phase.name == curriculum.RANDOM_STARTS:
-            if self._finalist is None or review.best.merit < self._finalist["merit"]:
-                self._finalist = {"merit": review.best.merit, "neat": self._neat.state()}
-            self._end_attempt()
-        elif over:
-            self._enter(self.phase_index + 1)
-        elif phase.objective and self._topology:
-            self._redraw()  # CMA-ES keeps no costs, so every generation can have its own starts
-        elif phase.objective and self.age % REDRAW_EVERY == 0:
-            self._redraw()
-            self._neat.forget()
-
-    def _end_attempt(self) -> None:
-        """Which way of swinging up a search finds is settled early and by luck, so a few compete."""
-        if (self.attempt + 1) % self.config.attempts or self._finalist is None:
-            self._restart()
-        else:
-            # The random state goes on, or a later attempt would repeat an earlier one.
-            self._neat.restore(self._finalist["neat"] | {"rng": self._neat.state()["rng"]})
-            self._finalist = None
-            self._enter([phase.name for phase in self.phases].index(curriculum.RANDOM_STARTS) + 1)
-
-    def _restart(self) -> None:
-        self.attempt += 1
-        if self.attempt % self.config.attempts == 0:
-            self.finished |= self._round >= self.config.rounds
-        self._neat.restart()
-        self._enter(0)
-
-    def _enter(self, index: int) -> None:
-        if index == len(self.phases):  # only now, or a round of stuck attempts could deliver an unpolished champion
-            self.finished |= self.champions[-1].starts_solved >= GOOD_ENOUGH
-            self._restart()
-            return
-        self.phase_index, self.age = index, 0
-        self._hard = None
-        topology = None
-        if self.phase.name == curriculum.POLISH:
-            leader = pack(self._neat.population[:1]).network(0)
-            topology = with_spare_nodes(leader, self.config.spare_nodes, self.config.neat, self._rng)
-        self._choose_optimizer(topology)
-        self._redraw()
-        self.loop.optimizer.forget()
-
-    def _choose_optimizer(self, topology: Network | None) -> None:
-        self._topology = topology
-        self.loop.optimizer = polisher(topology, self._rng) if topology else self._neat
-
-    def _redraw(self) -> None:
-        self._cases = self.phase.draw_cases(self._conditions, self._rng, self._hard)
+        config, stage = self.config, self.stage
+        ahead = ((self.round + 1) * config.attempts - self.attempts_made) * config.random_generations
+        done = stage.age if stage and not stage.phase.gated else 0
+        return config.generations or len(self.history) + ahead + config.polish_generations - done
 
     def state(self) -> dict[str, Any]:
-        return {
-            "position": [self.attempt, self.phase_index, self.age, self.finished],
-            "finalist": self._finalist,
-            "cases": self._cases,
-            "hard": self._hard,
-            "rng": self._rng.bit_generator.state,
-            "neat": self._neat.state() if self._topology else None,  # otherwise the loop holds it
-            "topology": to_dict(self._topology) if self._topology else None,
-            "loop": self.loop.state(),
-            "history": self.history.state(),
+        return {name: getattr(self, name) for name in _POSITION} | {
             "champions": [vars(item) | {"network": to_dict(item.network)} for item in self.champions],
+            "finalist": self._finalist and [self._finalist[0], to_dict(self._finalist[1])],
+            "stage": self.stage and self.stage.state(),
         }
 
     def restore(self, state: Mapping[str, Any]) -> None:
         def network(data: object) -> Network:
-            return self.controller(parse(Network, data, "a network")).network
+            return self.setup.controller(parse(Network, data, "a network")).network
 
-        self.attempt, self.phase_index, self.age, self.finished = state["position"]
-        if not 0 <= self.phase_index < len(self.phases):
-            raise ValueError("its phase is out of range")
-        width = self._cases.shape[1]  # the kernel checks no bounds
-        self._cases = state["cases"].reshape(-1, width)
-        self._hard = None if state["hard"] is None else state["hard"].reshape(-1, width)
-        self._choose_optimizer(network(state["topology"]) if state["topology"] else None)
-        self._finalist = state["finalist"]
-        if self._finalist:
-            self._neat.restore(self._finalist["neat"])  # checks it now
-        if state["neat"]:
-            self._neat.restore(state["neat"])
-        self._rng.bit_generator.state = state["rng"]
-        self.loop.restore(state["loop"])
-        self.history.restore(state["history"])
+        self.round, self.attempts_made, self.finished, self.history = (state[name] for name in _POSITION)
         self.champions = [Champion(**item | {"network": network(item["network"])}) for item in state["champions"]]
+        self._finalist = state["finalist"] and (float(state["finalist"][0]), network(state["finalist"][1]))
+        if stage := state["stage"]:
+            if "topology" in stage:
+                self.stage = Polish(self.setup, self.attempts_made - 1, network(stage["topology"]))
+            else:
+                self.stage = Attempt(self.setup, self.attempts_made)
+            self.stage.restore(stage)

@@ -5,8 +5,9 @@ import pytest
 from scipy.signal import cont2discrete
 
 from rip_env import LQR, EnergySwingUp, InputError, evaluate, linearize, load_rig, simulate
-from rip_env.evaluation.report import outcomes
+from rip_env.evaluation.episodes import run_episodes
 from rip_env.physics.linear import lqr_gain
+from rip_env.simulation.conditions import Conditions
 from rip_env.task.scenarios import unseen_starts
 
 RIGS = ["qube-servo-2", "qube-servo-3", "srv02", *sorted((Path(__file__).parents[2] / "benchmarks/rigs").iterdir())]
@@ -46,7 +47,7 @@ def test_energy_swing_up_is_strong_on_the_default_rig():
 def test_the_compiled_runs_equal_stepping_from_python():
     baseline, other, starts = EnergySwingUp(), load_rig("qube-servo-3"), unseen_starts(3)
     expected = [simulate(baseline, other, start).cost for start in starts]
-    np.testing.assert_allclose(outcomes(baseline, other, starts)[1], expected, rtol=1e-12)
+    np.testing.assert_allclose(run_episodes(baseline, Conditions.of(other), starts).cost, expected, rtol=1e-12)
 
 
 def test_a_weak_motor_is_named(make_rig):

@@ -7,7 +7,7 @@ from importlib import resources
 
 import pytest
 
-from neuro.checkpoint import CHECKPOINT
+from rip_env.training.checkpoint import CHECKPOINT
 
 COMMAND = [sys.executable, "-m", "rip_env.cli"]
 
@@ -65,7 +65,7 @@ def test_after_ctrl_c_and_kill_it_ends_where_an_unbroken_run_does(evolved, run_f
             while reached <= before and process.poll() is None:
                 time.sleep(0.02)
                 if checkpoint.exists():
-                    reached = CHECKPOINT.load_archive(checkpoint)["search"]["loop"]["generation"]
+                    reached = len(CHECKPOINT.load_archive(checkpoint)["search"]["history"])
             process.send_signal(stop)
             assert "Traceback" not in process.communicate()[1]
         assert process.returncode == code

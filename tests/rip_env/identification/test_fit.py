@@ -76,6 +76,6 @@ def test_every_point_of_the_search_is_a_rig_with_the_motion_asked_for(values):
     x = dict(zip(RATIOS, values, strict=False)) | dict(zip(LOSSES, np.abs(values[4:]), strict=True))
     old, new = parameters.plant, Plant.of(parameters.rig(x))
     assert pytest.approx(old.B / old.G * np.exp(x["pendulum.inertia_about_com"])) == new.B / new.G
-    assert new.torque_per_volt / new.G == pytest.approx(old.torque_per_volt / old.G / np.exp(x["motor.resistance"]))
+    assert new.torque_per_unit / new.G == pytest.approx(old.torque_per_unit / old.G / np.exp(x["motor.resistance"]))
     assert new.arm_damping / new.G == pytest.approx(x["arm.damping"] * parameters.sizes["arm.damping"] / old.G)
     assert parameters.rig({}) == parameters.start

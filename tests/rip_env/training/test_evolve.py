@@ -1,4 +1,5 @@
 import dataclasses
+import itertools
 import json
 import shutil
 
@@ -6,15 +7,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from neuro.checkpoint import CHECKPOINT
 from neuro.compiled.threads import Threads
 from neuro.network import Network, Networks, Node
 from neuro.support.config import override
 from rip_env import Controller, InputError, evolve_controller, load_rig
+from rip_env.training.checkpoint import CHECKPOINT
 from rip_env.training.config import PRESETS
 from rip_env.training.folder import claim
-from rip_env.training.polish import with_spare_nodes
 from rip_env.training.search import Search
+from rip_env.training.setup import Setup
+from rip_env.training.spare_nodes import with_spare_nodes
+from rip_env.training.stages import Attempt
 
 SHORT = {
     "attempts": 2,
@@ -63,10 +66,8 @@ def test_the_seed_alone_decides():
 def first_polish(preset, config):
     """The generation at which it starts, which depends on luck."""
     with Threads() as threads:
-        search = Search(load_rig(), override(PRESETS[preset], config, "the test"), 0, threads)
-        search.loop.run(3000, stop=lambda _: search.phase.name == "polish", callbacks=[search._after_generation])
-    assert search.phase.name == "polish"
-    return search.loop.generation
+        search = Search(Setup(load_rig(), override(PRESETS[preset], config, "the test"), 0, threads))
+        return next(row["generation"] for row in search.generations() if row["phase"] == "polish")
 
 
 @pytest.mark.parametrize(("preset", "config"), [("default", SHORT), ("robust", SHORT), ("paper", {})])
@@ -131,11 +132,12 @@ def test_a_resume_never_mixes_settings(evolved, run_folder, settings, message):
         evolve_controller(out=run_folder, resume=True, **settings)
 
 
-def test_a_missing_or_damaged_checkpoint_is_named(evolved, run_folder, tmp_path):
+def test_a_missing_or_damaged_checkpoint_is_named(tmp_path, no_plots):
     with pytest.raises(InputError, match="no checkpoint"):
         evolve_controller(out=tmp_path, resume=True)
-    saved = CHECKPOINT.load_archive(run_folder / "checkpoint.npz")
-    saved["search"]["loop"]["optimizer"]["genes"]["links"]["target"][0, 0] = 10**7
+    evolve_controller(out=tmp_path, generations=2)
+    saved = CHECKPOINT.load_archive(tmp_path / "checkpoint.npz")
+    saved["search"]["stage"]["loop"]["optimizer"]["genes"]["links"]["target"][0, 0] = 10**7
     CHECKPOINT.save_archive(tmp_path / "checkpoint.npz", saved)
     with pytest.raises(InputError, match=r"checkpoint\.npz.*index out of range"):
         evolve_controller(out=tmp_path, resume=True)
@@ -147,19 +149,16 @@ def test_a_misspelt_setting_is_named(tmp_path):
         evolve_controller(config=tmp_path / "c.toml")
 
 
-def test_no_attempt_repeats_another():
-    brief = {"attempts": 2, "random_generations": 1, "polish_generations": 0}
-    config = dataclasses.replace(PRESETS["default"], generations=10**6, **brief)
-    beginnings = []
-
-    def note(loop):
-        if (search.phase_index, search.age) == (0, 0):
-            beginnings.append(loop.optimizer.population.links["weight"].tobytes())
-
-    with Threads() as threads:
-        search = Search(load_rig(), config, 0, threads)
-        search.loop.run(stop=lambda _: search.attempt == 6, callbacks=[search._after_generation, note])
-    assert len(set(beginnings)) == len(beginnings) == 6
+def test_each_attempt_has_its_own_seed_and_goes_the_same_way_alone_as_within_a_run():
+    config = dataclasses.replace(PRESETS["default"], attempts=3, random_generations=3, polish_generations=0)
+    with Threads(1) as threads:
+        setup = Setup(load_rig(), config, 0, threads)
+        history = pd.DataFrame(itertools.takewhile(lambda row: row["attempt"] <= 3, Search(setup).generations()))
+        attempt, alone = Attempt(setup, 2), []
+        while not attempt.over:
+            alone.append(attempt.step()[0]["best_cost"])
+    assert history.loc[history["attempt"] == 3, "best_cost"].tolist() == alone
+    assert history.groupby("attempt")["best_cost"].first().nunique() == 3
 
 
 def test_spare_nodes_keep_to_the_limit_and_change_nothing_until_they_get_weight(evolved):

@@ -1,28 +1,26 @@
 """A log's measured angles against those that a rig predicts."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from neuro.support.plots import axes_grid, plain
 from rip_env.drawing.time_series import ARM, PENDULUM
-
-if TYPE_CHECKING:
-    from rip_env.identification.result import Identification
+from rip_env.identification.forecast import Forecast
+from rip_env.identification.logs import Log
 
 CLOSE_UP = 3.0  # s
 START = "0.6"
 
 
-def plot_identification(result: "Identification", ax: Any = None) -> Figure:
+def plot_identification(logs: tuple[Log, ...], ahead: Forecast, heading: str, ax: Any = None) -> Figure:
     """A row for each angle: the liveliest log, a close-up with its forecasts, and all logs' forecasts."""
     figure, grid = axes_grid(ax, 2, 3, (14, 6.5), width_ratios=(1.1, 1.7, 1))
-    ahead = result.forecast
     changes = [(angles - ahead.unmoved)[..., -1] for angles in (ahead.measured, ahead.before, ahead.after)]
     liveliest = np.abs(changes[0]).sum(axis=1).argmax()
-    log, middle = result.logs[ahead.owner[liveliest]], ahead.time[liveliest, -1]
+    log, middle = logs[ahead.owner[liveliest]], ahead.time[liveliest, -1]
     begin = max(min(middle - CLOSE_UP / 2, log.time[-1] - CLOSE_UP), log.time[0])
     near = (begin <= log.time) & (log.time <= begin + CLOSE_UP)
     inside = (begin <= ahead.time[:, 0]) & (ahead.time[:, -1] <= begin + CLOSE_UP)
@@ -53,5 +51,5 @@ def plot_identification(result: "Identification", ax: Any = None) -> Figure:
     for axes in grid.flat:
         axes.grid(alpha=0.25)
     if ax is None:
-        figure.suptitle(plain(f"{result.rig.name[:50]}, fitted from {result.start.name[:50]}"))
+        figure.suptitle(plain(heading))
     return figure

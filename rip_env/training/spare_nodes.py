@@ -1,12 +1,10 @@
-"""The last phase: CMA-ES on the weights of NEAT-DBM's leader."""
+"""The nodes that NEAT-DBM's leader gains before it is polished."""
 
 import numpy as np
 
-from neuro.cma import CMA
 from neuro.neat import NEATConfig
 from neuro.network import Network, Node
 
-SIGMA, SAMPLES = 0.5, 127  # with the mean, whole blocks of lanes
 _QUIET_WEIGHT = 0.05  # from a spare node, so that the network behaves much as before
 
 
@@ -24,7 +22,3 @@ def with_spare_nodes(network: Network, count: int, config: NEATConfig, rng: np.r
     spare = [Node(config.activations[0], tuple(enumerate(rng.normal(size=n_sources).tolist()))) for _ in range(count)]
     links = tuple(enumerate((_QUIET_WEIGHT * rng.normal(size=count)).tolist(), start=output))
     return Network(network.n_inputs, (*hidden, *spare, Node(last.activation, last.links + links)), (output + count,))
-
-
-def polisher(topology: Network, rng: np.random.Generator) -> CMA:
-    return CMA([weight for _, _, weight in topology.links], SIGMA, SAMPLES, int(rng.integers(2**63)))

@@ -2,17 +2,21 @@ import dataclasses
 
 import numpy as np
 import pytest
+from equations import slope
+from scipy.integrate import solve_ivp
 
 from neuro import Evaluation, Loop
 from neuro.compiled.threads import Threads
 from neuro.neat import NEAT, PRESETS, pack
 from neuro.network import Networks
-from rip_env import simulate
-from rip_env.controllers.rollout import rollout, total_costs
+from rip_env import LQR, load_rig, simulate
 from rip_env.physics.plant import Plant
+from rip_env.simulation.conditions import Conditions
+from rip_env.simulation.episodes import rollout, total_costs
+from rip_env.task.costs import TASK, Task
 from rip_env.task.scenarios import unseen_starts
 
-PLANT = Plant.of("qube-servo-2")
+IDEAL = Conditions.of(load_rig())
 
 
 @pytest.fixture(scope="module")
@@ -27,9 +31,9 @@ def networks():
     return [packed.network(index) for index in range(packed.size)]
 
 
-def run(controller, networks, starts, threads=1, plant=PLANT, **settings):
+def run(controller, networks, starts, threads=1, conditions=IDEAL, **settings):
     with Threads(threads) as pool:
-        return rollout(plant, controller.packed[0], Networks.of(networks), starts, pool, **settings)
+        return rollout(controller.law._replace(networks=Networks.of(networks)), conditions, starts, pool, **settings)
 
 
 @pytest.mark.parametrize("mirror", [False, True])
@@ -38,17 +42,17 @@ def test_it_equals_stepping_the_controller_from_python(evolved, networks, make_r
     controller, starts = dataclasses.replace(evolved.controller, mirror=mirror), unseen_starts(count)
     rig = make_rig(motor={"max_voltage": 12}, arm={"friction": 1e-4})  # not the controller's own
     networks = [controller.network, *networks[:2]]
-    scores = run(controller, networks, starts, plant=Plant.of(rig))
+    scores = run(controller, networks, starts, conditions=Conditions.of(rig))
     for i, j in np.ndindex(scores.cost.shape):
         expected = simulate(dataclasses.replace(controller, network=networks[i]), rig, starts[j])
         assert scores.cost[i, j] == pytest.approx(expected.cost, rel=1e-12)
         assert scores.solved[i, j] == expected.solved
-        assert 10 * scores.final_action[i, j] == pytest.approx(expected.final_rms_volts)
+        assert 12 * scores.final_action[i, j] == pytest.approx(expected.final_rms_volts)
 
 
 @pytest.mark.parametrize("count", [4, 9, 40])
 def test_no_cost_depends_on_neighbours_or_threads(evolved, networks, count):
-    starts, settings = unseen_starts(count), {"steps": 300, "dtype": np.float32}
+    starts, settings = unseen_starts(count), {"conditions": IDEAL._replace(task=TASK.shortened(3)), "dtype": np.float32}
     together = run(evolved.controller, networks, starts, **settings).cost
     shuffled = run(evolved.controller, networks[::-1], starts[::-1], threads=3, **settings).cost
     np.testing.assert_array_equal(together, shuffled[::-1, ::-1])
@@ -63,8 +67,8 @@ def test_float32_agrees_with_float64_on_a_good_controller(evolved):
 
 def test_the_quick_total_equals_the_sum_of_the_full_scores(evolved, networks):
     starts = unseen_starts(4)
-    quick = total_costs(PLANT, evolved.controller.packed[0], Networks.of(networks), starts, Threads(1))
-    np.testing.assert_allclose(quick, run(evolved.controller, networks, starts, dtype="f4").cost.sum(axis=1))
+    quick = total_costs(evolved.controller.law._replace(networks=Networks.of(networks)), IDEAL, starts, Threads(1))
+    np.testing.assert_allclose(quick, run(evolved.controller, networks, starts, dtype="f4").cost.sum(axis=1), rtol=1e-6)
 
 
 def test_huge_weights_and_divergence_get_the_worst_cost_and_harm_no_neighbour(evolved):
@@ -73,5 +77,26 @@ def test_huge_weights_and_divergence_get_the_worst_cost_and_harm_no_neighbour(ev
     starts = np.array([[0, 0.2, 0, 0], [0, 1, 1e12, 1e12]])
     with Threads(1) as pool:
         variants = Networks.variants(controller.network, weights)
-        scores = rollout(PLANT, controller.packed[0], variants, starts, pool, dtype=np.float32)
+        scores = rollout(controller.law._replace(networks=variants), IDEAL, starts, pool, dtype=np.float32)
     assert scores.solved.tolist() == np.isfinite(scores.cost).tolist() == [[True, False], [False] * 2, [False] * 2]
+
+
+@pytest.mark.parametrize("period", [0.002, 0.015])
+def test_an_episode_with_another_period_limit_and_task_matches_scipy(period):
+    rig, lqr, limit = load_rig(), LQR(), 4.0
+    task = Task(seconds=3.0, hold=0.6, arm_band=0.02, pendulum_band=0.01, held_arm_band=0.05, target=0.4)
+    conditions = Conditions(rig, Plant.of(rig)._replace(period=period, command_limit=limit, substeps=2), task=task)
+    states, volts = [np.array([0, 0.15, 0, 0])], []
+    for _ in range(round(3.0 / period)):
+        volts.append(np.clip(-lqr.gain @ (states[-1] - [0.4, 0, 0, 0]), -limit, limit))
+        step = solve_ivp(lambda t, x: slope(x, t, rig, volts[-1]), (0, period), states[-1], rtol=1e-10, atol=1e-12)
+        states.append(step.y[:, -1])
+    errors, hold = np.abs(np.array(states) - [0.4, 0, 0, 0]), round(0.6 / period)
+    scores = rollout(lqr.law, conditions, states[0][None], Threads(1))
+    assert np.abs(volts).max() == limit and scores.solved.item() and scores.held.item()
+    assert scores.cost.item() == pytest.approx(period * (errors[1:] / [np.pi, np.pi, 30, 30]).sum(), rel=1e-5)
+    assert scores.peak_arm.item() == pytest.approx(np.abs(states)[:, 0].max(), rel=1e-5)
+    assert scores.rms_action.item() == pytest.approx(np.sqrt(np.mean(np.square(volts))) / limit, rel=1e-5)
+    assert scores.band_excursion.item() == pytest.approx((errors[-hold:, :2] / [0.05, 0.1]).max(), rel=1e-2)
+    last_outside = np.flatnonzero((errors[:, :2] >= [0.02, 0.01]).any(axis=1))[-1]
+    assert scores.settling_time.item() == pytest.approx((last_outside + 1) * period)

@@ -10,12 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rip_env
-from neuro.compiled.threads import Threads
 from rip_env import InputError, Realism
-from rip_env.controllers.rollout import rollout
 from rip_env.evaluation.episodes import run_episodes
 from rip_env.physics.plant import Plant
-from rip_env.simulation import world
+from rip_env.simulation.conditions import Conditions
 from rip_env.task.scenarios import hanging_starts
 
 ID = "rip_env:RotaryPendulum-v0"
@@ -50,10 +48,10 @@ def test_each_option_changes_a_closed_loop_run_in_the_simulator_and_the_rollout(
     controller, realism, start = evolved.controller, Realism(**{name: OPTIONS[name]}), np.array([[0, 3.0, 0, 0]])
     ideal, real = (rip_env.simulate(controller, scenario=start[0], realism=r) for r in (None, realism))
     assert real.hit_stop if name == "arm_limit" else np.abs(real.states - ideal.states).max() > 1e-3
-    case = np.hstack([start, realism.draw(RIG, np.random.default_rng(0), 1).T])
-    scores = rollout(realism.plant(RIG), *controller.packed, case, Threads(1), realism=realism)
-    assert scores.cost.item() == pytest.approx(real.cost, rel=1e-9)
-    assert scores.cost.item() != pytest.approx(ideal.cost, rel=1e-6)
+    scores = run_episodes(controller, Conditions.of(RIG, realism), start)
+    cost = np.inf if scores.hit_stop.item() else scores.cost.item()
+    assert cost == pytest.approx(real.cost, rel=1e-9)
+    assert cost != pytest.approx(ideal.cost, rel=1e-6)
 
 
 def test_the_vector_environment_equals_the_synchronous_one():
@@ -121,11 +119,10 @@ def test_each_episode_has_its_own_rig_and_a_seed_repeats_it():
 @given(st.floats(0, 0.9), st.sampled_from(["qube-servo-2", "srv02"]))
 def test_no_redrawn_parameter_is_negative(variation, name):
     rig = rip_env.load_rig(name)
-    table = Realism(variation=variation).draw(rig, np.random.default_rng(0), 2000)
-    drawn = dict(zip(world.DRAWN, table[world.PLANT :], strict=True))
-    assert all((drawn[key] > 0).all() for key in ("A", "B", "C", "G", "torque_per_volt", "arm_damping"))
-    assert (table[world.PLANT :] >= 0).all()
-    resistance = Plant.of(rig).torque_per_volt / drawn["torque_per_volt"]
+    drawn = Realism(variation=variation).draw(rig, np.random.default_rng(0), 2000)._asdict()
+    assert all((drawn[key] > 0).all() for key in ("A", "B", "C", "G", "torque_per_unit", "arm_damping"))
+    assert all((values >= 0).all() for values in drawn.values())
+    resistance = Plant.of(rig).torque_per_unit / drawn["torque_per_unit"]
     assert (resistance.min(), resistance.max()) == pytest.approx((1 - variation, 1 + variation), abs=0.01)
 
 
@@ -148,6 +145,8 @@ def test_a_batch_of_episodes_equals_one_at_a_time(evolved):
         reset, act = evolved.controller.reset, evolved.controller.act
 
     starts = hanging_starts(np.random.default_rng(0), 3)
-    batch, alone = (run_episodes(actor, RIG, starts, EVERYTHING, 1) for actor in (evolved.controller, Plain()))
-    np.testing.assert_array_equal(batch.cost, alone.cost)
+    batch, alone = (
+        run_episodes(actor, Conditions.of(RIG, EVERYTHING), starts, 1) for actor in (evolved.controller, Plain())
+    )
+    np.testing.assert_array_equal(*(np.where(each.hit_stop, np.inf, each.cost) for each in (batch, alone)))
     np.testing.assert_array_equal(batch.hit_stop, alone.hit_stop)

@@ -1,0 +1,59 @@
+"""The learning curve of a training run."""
+
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from neuro.support.plots import axes_grid, log_costs
+from rip_env.task.scenarios import SCENARIOS
+
+_PHASES = dict(zip(SCENARIOS, ("#C6DBEF", "#9ECAE1", "#4292C6", "#08519C"), strict=True))
+_PHASES |= {"random starts": "#74C476", "polish": "#FDAE6B"}
+
+
+def plot_learning(history: pd.DataFrame, ax: Any = None) -> Figure:
+    """Draw how a run's champion improved, under a ribbon of the phases. The cost is grey until all four are solved.
+
+    Parameters
+    ----------
+    history : pandas.DataFrame
+        An `EvolutionResult`'s history, or a run's history.csv as pandas reads it.
+    ax : two Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that holds the axes.
+    """
+    figure, ((costs,), (shares,)) = axes_grid(ax, 2, 1, (10, 6), sharex=True, height_ratios=[3, 1])
+    generation, cost, solved = history["generation"], history["champion_cost"], history["champion_solved"] == 4
+    costs.step(generation, cost, color="0.65", where="post")
+    costs.step(generation, cost.where(solved), "k", where="post", linewidth=2)
+    log_costs(costs)
+    marks = {len(history) - 1: (f"final cost {cost.iloc[-1]:.2f}", "right")}
+    if solved.any():
+        costs.set_ylim(0.9 * cost.min(), 1.6 * cost[solved].max())  # the first, wild champions would flatten the rest
+        marks.setdefault(solved.argmax(), (f"  solves all four, at a cost of {cost[solved].iloc[0]:.2f}", "left"))
+    for row, (text, side) in marks.items():
+        point = generation.iloc[row], cost.iloc[row]
+        costs.plot(*point, "ko", clip_on=False)
+        costs.annotate(text, point, (0, 12), textcoords="offset points", ha=side)
+    column, unit = (
+        ("champion_starts_solved", 100) if history["champion_starts_solved"].any() else ("champion_solved", 25)
+    )
+    shares.step(generation, unit * history[column], "k", where="post")
+    what = "validation starts" if unit == 100 else "scenarios"
+    shares.set(xlabel="generation", ylabel=f"{what}\nsolved (%)", ylim=(-8, 108), xlim=(0, len(history)))
+    costs.set_ylabel("the champion's four-scenario cost")
+    ribbon = costs.inset_axes((0, 1.02, 1, 0.06), sharex=costs)
+    for name, rows in history.groupby("phase", sort=False):
+        spans = [(each.min() - 1, len(each)) for _, each in rows.groupby("attempt")["generation"]]
+        ribbon.broken_barh(spans, (0, 1), color=_PHASES.get(name, "0.8"), linewidth=0, label=name)
+    ribbon.set_axis_off()
+    ribbon.legend(title="phase", loc="lower center", bbox_to_anchor=(0.5, 1), ncols=6, frameon=False)
+    for axes in (costs, shares):
+        axes.grid(alpha=0.25)
+        axes.spines[["top", "right"]].set_visible(False)
+    return figure

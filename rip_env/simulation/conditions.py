@@ -1,0 +1,45 @@
+"""All that an episode is run under, but for its controller."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rip_env.physics.plant import ACCURATE, Plant
+from rip_env.physics.rig import Rig
+from rip_env.simulation.realism import Realism
+from rip_env.simulation.world import Effects, World
+from rip_env.task.costs import TASK, Task
+
+START_FIELDS = ("arm", "pendulum", "arm_rate", "pendulum_rate")
+
+
+class Conditions(NamedTuple):
+    """A case is a row of numbers: a start and then, with realism, the world that was drawn for it."""
+
+    rig: Rig
+    plant: Plant
+    realism: Realism | None = None
+    task: Task = TASK
+
+    @classmethod
+    def of(cls, rig: Rig, realism: Realism | None = None, step_limit: float = ACCURATE) -> Self:
+        return cls(rig, realism.plant(rig, step_limit) if realism else Plant.of(rig, step_limit), realism)
+
+    @property
+    def effects(self) -> Effects | None:
+        return self.realism.effects(self.plant.period) if self.realism else None
+
+    @property
+    def arm_limit(self) -> float:
+        return (self.realism.arm_limit if self.realism else None) or np.inf
+
+    @property
+    def case_fields(self) -> tuple[str, ...]:
+        return START_FIELDS + (World._fields if self.realism else ())
+
+    def cases(self, starts: NDArray[np.float64], rng: np.random.Generator) -> NDArray[np.float64]:
+        """Move `starts` (starts, 4) inside the end stops, and draw a world for each."""
+        if not self.realism:
+            return starts
+        return np.column_stack([self.realism.inside_stops(starts), *self.realism.draw(self.rig, rng, len(starts))])

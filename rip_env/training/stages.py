@@ -1,0 +1,132 @@
+"""The two stages of a round: an attempt by NEAT-DBM from minimal networks, and the polish of the best by CMA-ES."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from neuro import Evaluation, Loop, Optimizer
+from neuro.cma import CMA
+from neuro.neat import NEAT, pack
+from neuro.network import Network, Networks
+from neuro.support.config import to_dict
+from rip_env.controllers.network_law import NetworkLaw
+from rip_env.simulation.episodes import BLOCK, NARROW, rollout, total_costs
+from rip_env.training import curriculum
+from rip_env.training.champion import Review
+from rip_env.training.setup import GENES, POLISH, STARTS, Setup
+from rip_env.training.spare_nodes import with_spare_nodes
+
+REDRAW_EVERY = 20  # generations; the leaders are reviewed then too
+GATE_EVERY = 5  # generations between reviews while a phase waits to be passed
+SIGMA, SAMPLES = 0.5, 127  # of the polish; with the mean, whole blocks of lanes
+
+
+class Stage:
+    """An optimiser that is taken through some phases. It has its own random state, and shares none."""
+
+    def __init__(
+        self, setup: Setup, number: int, phases: list[curriculum.Phase], optimizer: Optimizer[Any], seed: Any
+    ) -> None:
+        self.setup, self.number, self.phases, self._rng = setup, number, phases, np.random.default_rng(seed)
+        self.loop: Loop[Any] = Loop(optimizer, self._evaluate)
+        self._hard: Any = None  # validation cases that the leader failed
+        self._enter(0)
+
+    @property
+    def phase(self) -> curriculum.Phase:
+        return self.phases[self.phase_index]
+
+    @property
+    def over(self) -> bool:
+        """Whether it has finished its last phase, or is stuck in a gated one."""
+        return self.age >= self.phase.generations
+
+    def networks(self, candidates: Any) -> Networks:
+        return pack(candidates)
+
+    def review(self) -> Review:
+        leaders = self.networks(self.loop.optimizer.population[: BLOCK // NARROW])  # one block's worth
+        return self.setup.judge.review(NetworkLaw(self.setup.wiring, leaders), self.phase.name, self.setup.threads)
+
+    def step(self) -> tuple[dict[str, Any], Review | None]:
+        """Run one generation. Returns its part of the history's row, and the review if one was due."""
+        phase, review, evaluations = self.phase, None, self.loop.evaluations
+        costs = self.loop.run(self.loop.generation + 1).optimizer.costs
+        self.age += 1
+        row = {"attempt": self.number + 1, "phase": phase.name, "evaluations": self.loop.evaluations - evaluations}
+        row |= {"best_cost": float(costs[0]), "median_cost": float(costs[len(costs) // 2])}
+        row["species"] = getattr(self.loop.optimizer, "n_species", 1)
+        if self.over or self.loop.generation == 1 or self.age % (GATE_EVERY if phase.gated else REDRAW_EVERY) == 0:
+            review = self.review()
+            self._hard = review.failed_cases
+        if phase.gated and review and review.passed[: phase.n_scenarios].all():
+            self._enter(self.phase_index + 1)
+        elif isinstance(self.loop.optimizer, CMA):
+            self._redraw()  # CMA-ES keeps no costs, so every generation can have its own starts
+        elif phase.objective and self.age % REDRAW_EVERY == 0:
+            self._redraw()
+            self.loop.optimizer.forget()
+        return row, review
+
+    def _evaluate(self, candidates: Any) -> Evaluation:
+        setup, objective, networks = self.setup, self.phase.objective, self.networks(candidates)
+        law, conditions, config = NetworkLaw(setup.wiring, networks), setup.conditions, setup.config
+        if objective is None:
+            return Evaluation(total_costs(law, conditions, self._cases, setup.threads))
+        setbacks = self.number // config.attempts
+        task = conditions.task.shortened(curriculum.episode_seconds(conditions.plant, config.episode_periods, setbacks))
+        scores = rollout(law, conditions._replace(task=task), self._cases, setup.threads, np.float32)
+        arm = objective.arm * curriculum.arm_strictness(setbacks)
+        objective = dataclasses.replace(objective, arm=arm, chatter=config.chatter, arm_limit=conditions.arm_limit)
+        return Evaluation(objective(scores, self.phase.n_scenarios, networks.n_links))
+
+    def _enter(self, index: int) -> None:
+        self.phase_index, self.age = index, 0
+        self._hard = None
+        self._redraw()
+        self.loop.optimizer.forget()
+
+    def _redraw(self) -> None:
+        self._cases = self.phase.draw_cases(self.setup.conditions, self._rng, self._hard)
+
+    def state(self) -> dict[str, Any]:
+        def by_name(cases: Any) -> Any:
+            return None if cases is None else dict(zip(self.setup.conditions.case_fields, cases.T, strict=True))
+
+        position = {"phase": self.phase_index, "age": self.age, "rng": self._rng.bit_generator.state}
+        return position | {"cases": by_name(self._cases), "hard": by_name(self._hard), "loop": self.loop.state()}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        def in_order(fields: Any) -> Any:
+            return fields and np.stack([np.ravel(fields[name]) for name in self.setup.conditions.case_fields], axis=1)
+
+        self.phase_index, self.age = int(state["phase"]), int(state["age"])
+        if not 0 <= self.phase_index < len(self.phases):
+            raise ValueError("its phase is out of range")
+        self._cases, self._hard = in_order(state["cases"]), in_order(state["hard"])
+        self._rng.bit_generator.state = state["rng"]
+        self.loop.restore(state["loop"])
+
+
+class Attempt(Stage):
+    def __init__(self, setup: Setup, number: int) -> None:
+        neat = NEAT(len(setup.inputs), 1, setup.config.neat, setup.stream(number, GENES))
+        super().__init__(setup, number, curriculum.attempt_phases(setup.config), neat, setup.stream(number, STARTS))
+
+
+class Polish(Stage):
+    """`number` is that of its round's last attempt. A resumed polish already has its `spare_nodes`."""
+
+    def __init__(self, setup: Setup, number: int, leader: Network, spare_nodes: int = 0) -> None:
+        rng = np.random.default_rng(setup.stream(number, POLISH))
+        self.topology = with_spare_nodes(leader, spare_nodes, setup.config.neat, rng)
+        cma = CMA([weight for _, _, weight in self.topology.links], SIGMA, SAMPLES, int(rng.integers(2**63)))
+        super().__init__(setup, number, [curriculum.polish_phase(setup.config)], cma, rng)
+
+    def networks(self, candidates: Any) -> Networks:
+        return Networks.variants(self.topology, candidates)
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"topology": to_dict(self.topology)}
