@@ -1,44 +1,25 @@
 # ruff: noqa: TID252 - lazy_loader reads only relative imports
-from . import plots
-from .controllers.agent import Agent
-from .controllers.classical import LQR, EnergySwingUp
-from .controllers.neural import Controller
-from .evaluation.comparison import Comparison, compare
-from .evaluation.report import Report, evaluate
-from .evaluation.trajectory import Trajectory, simulate
-from .export.header import export_c
-from .identification.procedure import identify
-from .identification.result import Identification
-from .physics.plant import linearize
-from .physics.rig import InputError, Rig, load_rig
-from .policy.evolve import PolicyResult, evolve_policy
-from .policy.network import Policy
-from .simulation.realism import Realism
-from .training.evolve import EvolutionResult, evolve_controller
-
-__all__ = [
-    "LQR",
-    "Agent",
-    "Comparison",
-    "Controller",
-    "EnergySwingUp",
-    "EvolutionResult",
-    "Identification",
-    "InputError",
-    "Policy",
-    "PolicyResult",
-    "Realism",
-    "Report",
-    "Rig",
-    "Trajectory",
-    "compare",
-    "evaluate",
-    "evolve_controller",
-    "evolve_policy",
-    "export_c",
-    "identify",
-    "linearize",
-    "load_rig",
-    "plots",
-    "simulate",
-]
+from . import plots as plots
+from .controllers.agent import Agent as Agent
+from .controllers.classical import LQR as LQR
+from .controllers.classical import EnergySwingUp as EnergySwingUp
+from .controllers.neural import Controller as Controller
+from .evaluation.comparison import Comparison as Comparison
+from .evaluation.comparison import compare as compare
+from .evaluation.report import Report as Report
+from .evaluation.report import evaluate as evaluate
+from .evaluation.trajectory import Trajectory as Trajectory
+from .evaluation.trajectory import simulate as simulate
+from .export.header import export_c as export_c
+from .identification.procedure import identify as identify
+from .identification.result import Identification as Identification
+from .physics.plant import linearize as linearize
+from .physics.rig import InputError as InputError
+from .physics.rig import Rig as Rig
+from .physics.rig import load_rig as load_rig
+from .policy.evolve import PolicyResult as PolicyResult
+from .policy.evolve import evolve_policy as evolve_policy
+from .policy.network import Policy as Policy
+from .simulation.realism import Realism as Realism
+from .training.evolve import EvolutionResult as EvolutionResult
+from .training.evolve import evolve_controller as evolve_controller

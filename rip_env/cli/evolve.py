@@ -65,7 +65,4 @@ def evolve(
         )
         raise typer.Exit(1)
     if not result.report.quiet:
-        say(
-            "Solved, but not quiet: this controller chatters, which wears a motor. Try another --seed.",
-            "yellow",
-        )
+        say("Solved, but not quiet: this controller chatters, which wears a motor. Try another --seed.", "yellow")

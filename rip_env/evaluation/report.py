@@ -71,11 +71,7 @@ class Report:
             "quiet": self.quiet,
             "cost": self.cost,
             "scenarios": {name: run.to_dict() for name, run in self.runs.items()},
-            "unseen": {
-                "starts": self.unseen_starts,
-                "solved": self.unseen_solved,
-                "mean_cost": self.unseen_cost,
-            },
+            "unseen": {"starts": self.unseen_starts, "solved": self.unseen_solved, "mean_cost": self.unseen_cost},
             "hardware": self.hardware._asdict(),
         }
 

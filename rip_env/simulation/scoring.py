@@ -49,9 +49,9 @@ class Scores(NamedTuple):
     @classmethod
     def of(cls, totals: NDArray[Any], conditions: Conditions) -> Self:
         """From tallies, shaped (fields, controllers, cases)."""
-        task, period, tally = conditions.task, conditions.plant.period, Tally(*totals)
-        steps, hold = task.steps(period)
-        tally = Tally(*np.where(tally.error * period + tally.peak_arm < LIMIT, totals, np.inf).astype(np.float64))
+        task, period, totals = conditions.task, conditions.plant.period, totals.astype(np.float64)
+        tally, (steps, hold) = Tally(*totals), task.steps(period)
+        totals[:, ~(tally.error * period + tally.peak_arm < LIMIT)] = np.inf
         hit_stop, final_action = tally.peak_arm > conditions.arm_limit, np.sqrt(tally.final_power / hold)
         return cls(
             cost=tally.error * period,

@@ -42,10 +42,7 @@ class Request:
         if changes is not None:
             table, source = (changes, "config") if isinstance(changes, Mapping) else (read_toml(changes), changes)
             config = override(config, {**table, "generations": generations} if generations else table, source)
-        fields = {
-            "rig": load_rig(self.rig if rig is None else rig),
-            "seed": self.seed if seed is None else seed,
-        }
+        fields = {"rig": load_rig(self.rig if rig is None else rig), "seed": self.seed if seed is None else seed}
         return parse(type(self), fields | {"preset": preset, "config": config}, "the arguments")
 
     def check_continues(self, saved: Self, checkpoint: PathLike) -> None:
