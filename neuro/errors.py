@@ -1,4 +1,4 @@
-"""The one exception for bad input."""
+"""The one exception for bad input, and the warning for doubtful input."""
 
 
 class InputError(ValueError):
@@ -6,3 +6,7 @@ class InputError(ValueError):
 
     The message names the fault and its cure. The commands print it and exit with code 2.
     """
+
+
+class InputWarning(UserWarning):
+    """Something the user gave is allowed, but is probably a slip. Commands print it as one line."""

@@ -30,3 +30,10 @@ def test_a_saved_controller(recorded):
     np.testing.assert_allclose(run.states[50], recorded["state at 0.5 s"], rtol=1e-9)
     found, expected = (pd.Series(each, dtype=float) for each in (run.to_dict(), recorded["figures"]))
     pd.testing.assert_series_equal(found, expected, rtol=1e-6, atol=1e-9)
+
+
+@pytest.mark.parametrize("name", RECORDED["outputs"])
+def test_a_saved_controller_gives_the_same_outputs(name):
+    controller = rip_env.Controller.load(DATA / "formats/1" / name)
+    outputs = [controller.act(state) for state in 0.05 * np.sin(np.arange(48)).reshape(12, 4)]
+    assert outputs == pytest.approx(RECORDED["outputs"][name], rel=1e-12)

@@ -86,4 +86,5 @@ def _describe(kind: type, problem: Mapping[str, Any]) -> str:
 def _keys(kind: Any, path: tuple[Any, ...]) -> list[str]:
     for part in path:
         kind = typing.get_type_hints(kind).get(part) if dataclasses.is_dataclass(kind) else None
-    return [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
+    tables = filter(dataclasses.is_dataclass, typing.get_args(kind) or [kind])  # of a union, all its members
+    return list({field.name: None for table in tables for field in dataclasses.fields(table)})

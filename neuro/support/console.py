@@ -1,9 +1,11 @@
 """What every command shares: results on standard output, messages on standard error, and exit codes."""
 
+import functools
 import io
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
@@ -12,7 +14,7 @@ from rich.console import Console
 from rich.table import Table
 
 from neuro.compiled.jit import on_first_compilation
-from neuro.errors import InputError
+from neuro.errors import InputError, InputWarning
 
 # No markup, so that users' names and paths stay text.
 results = Console(markup=False, highlight=False, emoji=False)
@@ -40,13 +42,16 @@ def print_table(labels: Sequence[str], figures: Sequence[str], rows: Iterable[Se
 
 @contextmanager
 def command() -> Iterator[None]:
-    """Announce compilation, and turn bad input into a message and exit code 2."""
+    """Announce compilation, print each warning once, and turn bad input into a message and exit code 2."""
     os.environ["MPLBACKEND"] = "agg"  # commands save pictures and open no window
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale cannot print is no crash
     notice = "Compiling for this processor. It can take half a minute, and only the first time."
     try:
-        with on_first_compilation(lambda: say(notice)):
+        with on_first_compilation(lambda: say(notice)), warnings.catch_warnings():
+            once = functools.cache(say)
+            warnings.simplefilter("always", InputWarning)
+            warnings.showwarning = lambda message, *_, **__: once(f"warning: {message}", "yellow")
             yield
     except BrokenPipeError:
         raise  # as after `| head`; Typer ends quietly

@@ -30,9 +30,9 @@ def export(
         loaded = load_controller(controller, None, generation)
         if not isinstance(loaded, rip_env.Controller):
             raise rip_env.InputError(f"{controller} is a baseline; only an evolved controller can be exported")
+        trials = run_trials(as_exported(loaded), loaded.rig)  # first, so that a bad rig leaves an old header alone
         rip_env.export_c(loaded, out)
-        trials = run_trials(as_exported(loaded), loaded.rig)
-        print_trials(trials)
+        print_trials(trials, loaded.rig)
     say(f"Wrote {out}.")
     if not loaded.rate_filter:
         say("It was evolved on exact rates, and the header has to estimate them from the angles.", "yellow")

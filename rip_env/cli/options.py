@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 RigOption = Annotated[
-    str | None, typer.Option(metavar="NAME|FILE", help="qube-servo-2, qube-servo-3, srv02, or a rig's TOML file.")
+    str | None,
+    typer.Option(metavar="NAME|FILE", help="A built-in rig, like qube-servo-2 or stepper-200hz, or a TOML file."),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON in place of the table.")]
 CONTROLLER_HELP = (

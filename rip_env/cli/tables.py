@@ -10,8 +10,13 @@ from rip_env.evaluation.comparison import Comparison
 from rip_env.evaluation.report import Report
 from rip_env.evaluation.trajectory import Trajectory
 from rip_env.evaluation.trials import Trials
+from rip_env.physics.rig import Rig
 
-RUN_COLUMNS = ("solved", "quiet", "cost", "settling\n(s)", "peak arm\n(rad)", "revolutions", "RMS\nvolts")
+_RUN_COLUMNS = ("solved", "quiet", "cost", "settling\n(s)", "peak arm\n(rad)", "revolutions")
+
+
+def _run_columns(rig: Rig) -> list[str]:
+    return [*_RUN_COLUMNS, "RMS\n" + ("volts" if rig.motor.unit == "V" else rig.motor.unit)]
 
 
 def print_json(data: object) -> None:
@@ -37,18 +42,18 @@ def print_report(report: Report) -> None:
     show(f"Rig: {report.rig.name}")
     rows = [[name, *run_cells(run)] for name, run in report.runs.items()]
     total = ["all four", yes_no(report.solved), yes_no(report.quiet), cost_text(report.cost)]
-    print_table(["scenario"], RUN_COLUMNS, [*rows, total])
+    print_table(["scenario"], _run_columns(report.rig), [*rows, total])
     show(
         f"Unseen starts solved: {report.unseen_solved:.1%} of {report.unseen_starts:,}, "
         f"at a mean cost of {cost_text(report.unseen_cost)}"
     )
-    print_trials(report.hardware)
+    print_trials(report.hardware, report.rig)
 
 
-def print_trials(trials: Trials) -> None:
+def print_trials(trials: Trials, rig: Rig) -> None:
     show(
         f"Hardware trials held: {trials.held:.1%} of {trials.trials:,}; {trials.hit_stops:.1%} hit an end stop"
-        + (f"; {trials.rms_volts:.2f} V RMS while holding" if trials.held else "")
+        + (f"; {trials.rms_volts:.2f} {rig.motor.unit} RMS while holding" if trials.held else "")
     )
 
 
@@ -63,4 +68,4 @@ def print_comparison(comparison: Comparison, hardware: bool) -> None:
     show(f"Rig: {run.rig.name}. Start: {run.name}{push}{', as a hardware trial' * hardware}.")
     rows = [[name, *run_cells(comparison.runs[name]), *_overall(report)] for name, report in comparison.reports.items()]
     overall = "4-scenario\ncost", "unseen\nsolved", "unseen\ncost", "hardware\nheld"
-    print_table(["controller"], [*RUN_COLUMNS, *overall], rows)
+    print_table(["controller"], [*_run_columns(run.rig), *overall], rows)

@@ -80,6 +80,14 @@ class Agent:
 
 
 def as_actor(controller: ControllerLike, rig: Rig) -> Actor:
+    """`controller` with `reset` and `act`, checked against the rig that it is to run on."""
+    made_for = getattr(controller, "rig", None)
+    if isinstance(made_for, Rig) and (made_for.period, made_for.motor.kind) != (rig.period, rig.motor.kind):
+        first, second = (f"a {each.motor.kind} drive at a period of {each.period:g} s" for each in (made_for, rig))
+        raise InputError(
+            f"the controller was made for {first} (rig {made_for.name}), and rig {rig.name} has {second}; "
+            "make one for this rig"
+        )
     if isinstance(controller, Agent) and controller.rig is None:
         return Agent(controller.policy, rig, observation=controller.observation, vectorized=controller.vectorized)
     if isinstance(controller, Actor) and not isinstance(controller, type):

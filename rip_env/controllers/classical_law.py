@@ -8,8 +8,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from neuro.compiled.elementary import clip
 from neuro.compiled.jit import helper, inline, kernel
-from neuro.compiled.lanes import Lanes, aligned, exceeds, fill, load, minimum, store, zeros
-from rip_env.physics.dynamics import State, accelerations, load_state, wrap
+from neuro.compiled.lanes import Lanes, aligned, exceeds, load, minimum, store, zeros
+from rip_env.physics.dynamics import State, command_for, load_state, wrap
 from rip_env.physics.plant import Plant
 from rip_env.simulation.episodes import BLOCK, Job, episode_loop
 from rip_env.task.costs import energy_error
@@ -50,8 +50,7 @@ def _act(law: ClassicalLaw, settings: NDArray[Any], x: State) -> Lanes:
     direction = clip(setting(SHARPNESS) * x.alpha_dot * x.cos * (1 / omega) + _KICK, 1.0)
     pump = clip(setting(PUMP) * (setting(SURPLUS) - energy), setting(PUMP_LIMIT)) * direction * (model.G / model.C)
     wanted = pump - setting(CENTRING) * omega**2 * x.theta - setting(ARM_DAMPING) * omega * x.theta_dot
-    idle = accelerations(model, x, fill(alpha, 0.0))[0]
-    swing = (wanted - idle) / (accelerations(model, x, fill(alpha, 1.0))[0] - idle)  # θ̈ is linear in the command
+    swing = command_for(model, x, wanted)
     caught = minimum(exceeds(setting(CATCH_ANGLE), abs(alpha)), exceeds(setting(CATCH_ENERGY), abs(energy)))
     return clip(caught * balance + (1.0 - caught) * swing, model.command_limit)
 

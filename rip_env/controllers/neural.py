@@ -21,7 +21,8 @@ from rip_env.physics.rig import Rig
 from rip_env.simulation.rates import RateFilter
 from rip_env.task.scenarios import check_state
 
-CONTROLLER = Format("controller", megabytes=8)
+# Version 2 adds keys to the rig, and their defaults are what version 1 meant.
+CONTROLLER = Format("controller", megabytes=8, migrations=(dict,))
 CHAMPIONS = Format("champions", megabytes=256)
 CONTROLLER_FILE, CHAMPIONS_FILE = "controller.json", "champions.json"
 
@@ -50,7 +51,7 @@ class Controller:
         It has one output, the share of the drive's limit.
     rate_filter : float, optional
         If given, the controller reads only the angles and estimates their rates, with this weight on the newest
-        difference.
+        difference. The weight is that for 10 ms, and is converted to the rig's period.
 
     Examples
     --------

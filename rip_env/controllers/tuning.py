@@ -19,7 +19,7 @@ from rip_env.simulation.episodes import rollout
 from rip_env.simulation.scoring import Scores
 from rip_env.task.scenarios import SCENARIO_STARTS, random_starts
 
-# Errors in (θ, α, θ̇, α̇) that weigh as much as the full voltage.
+# Errors in (θ, α, θ̇, α̇) that weigh as much as the full command.
 _TOLERATED = list(itertools.product((0.25, 0.5, 1, 2, 4, 10), (0.2, 1), (5, 15, 50), (5, 15, 50)))
 _GUESS = {
     law.CATCH_ANGLE: 0.5,

@@ -12,7 +12,7 @@ from neuro.compiled.lanes import Lanes, fill, load, maximum, store, width
 from neuro.network import Networks, propagate
 from rip_env.physics.dynamics import State, load_state, store_state, wrap
 from rip_env.physics.rig import Rig
-from rip_env.simulation.rates import estimate_rate
+from rip_env.simulation.rates import estimate_rate, weight_at
 
 PLAIN = ("arm", "pendulum", "arm_rate", "pendulum_rate", "sin_pendulum", "cos_pendulum")
 # A zone's weight is max(cos α, 0), 1 − |cos α| or max(−cos α, 0). They add up to 1.
@@ -44,14 +44,16 @@ class Wiring(NamedTuple):
     mirror: bool
     command_limit: float  # what an action of 1 asks for
     period: float  # s
-    rate_filter: float  # 0 takes the rates as they are given
+    rate_filter: float  # the weight at this period; 0 takes the rates as they are given
 
     @classmethod
     def of(cls, inputs: Mapping[str, float], mirror: bool, rig: Rig, rate_filter: float | None) -> Self:
         signals = np.array([PLAIN.index(SIGNALS[name][0]) for name in inputs], np.uint8)
         zones = np.array([(*ZONES, None).index(SIGNALS[name][1]) for name in inputs], np.uint8)
         scales = np.array(list(inputs.values()), np.float64)
-        return cls(signals, zones, scales, mirror, rig.command_limit, rig.period, rate_filter or 0.0)
+        return cls(
+            signals, zones, scales, mirror, rig.command_limit, rig.period, weight_at(rig.period, rate_filter or 0.0)
+        )
 
 
 @inline
@@ -83,8 +85,8 @@ def sense(wiring: Wiring, x: State, values: NDArray[Any]) -> None:
 def command(wiring: Wiring, networks: Networks, values: NDArray[Any], template: Lanes) -> Lanes:
     """The first network's action, times the drive's limit.
 
-    The plant is symmetric under (x, V) → (−x, −V). With `mirror` the action is ½ (f(x) − f(−x)), so what
-    is learned on one side holds on the other, and upright at rest gets exactly 0 V.
+    The plant is symmetric under (x, u) → (−x, −u). With `mirror` the action is ½ (f(x) − f(−x)), so what
+    is learned on one side holds on the other, and upright at rest gets a command of exactly 0.
     """
     for side in range(2 if wiring.mirror else 1):
         propagate(networks, 0, values, side * width(template), template)

@@ -8,18 +8,19 @@ from matplotlib.figure import Figure
 
 from neuro.support.plots import axes_grid, plain
 from rip_env.drawing.time_series import (
+    command_label,
+    command_limits,
     finish_time_axes,
     pi_ticks,
     target_band,
     time_shown,
     title,
     verdict,
-    voltage_limits,
     wrapped,
 )
 from rip_env.simulation.recording import Recording
 
-_LABELS = ("pendulum α (rad)", "arm θ (rad)", "dα/dt (rad/s)", "dθ/dt (rad/s)", "voltage (V)")
+_LABELS = ("pendulum α (rad)", "arm θ (rad)", "dα/dt (rad/s)", "dθ/dt (rad/s)")
 
 
 def plot_overlay(runs: Mapping[str, Recording], ax: Any = None, until: float | None = None) -> Figure:
@@ -54,9 +55,9 @@ def plot_overlay(runs: Mapping[str, Recording], ax: Any = None, until: float | N
     target_band(pendulum, first.task.pendulum_band, "0.4", "target band")
     target_band(arm, first.task.arm_band, "0.4")
     pi_ticks(pendulum, "y")
-    voltage_limits(volts, first)
+    command_limits(volts, first)
     end = time_shown(leading, until)
-    finish_time_axes(grid, _LABELS, [first], end)
+    finish_time_axes(grid, (*_LABELS, command_label(first)), [first], end)
     # Given by hand, since a legend drops names that begin with an underscore.
     handles = [*pendulum.lines, *pendulum.patches]
     names = [item.get_label() for item in handles]

@@ -37,8 +37,9 @@ def plot_phase(runs: Sequence[Recording], ax: Any = None) -> Figure:
         for axes, (x, y) in ((pendulum, wrapped(alpha, alpha_dot)), (arm, (theta, theta_dot))):
             axes.plot(x, y, color=f"C{index}", label=run.name)
             axes.plot(x[0], y[0], "o", color=f"C{index}")
-            for step in range(8, min(len(x) - 1, 200), 16):  # arrows show which way time runs
-                if np.hypot(x[step + 1] - x[step], (y[step + 1] - y[step]) / 10) > 0.03:
+            steps = np.rint(np.arange(0.08, 2, 0.16) / run.rig.period).astype(int)  # arrows show which way time runs
+            for step in steps[steps < len(x) - 1]:
+                if np.hypot(x[step + 1] - x[step], (y[step + 1] - y[step]) / 10) > 3 * run.rig.period:
                     head = {"arrowstyle": "-|>", "color": f"C{index}", "shrinkA": 0, "shrinkB": 0}
                     axes.annotate("", (x[step + 1], y[step + 1]), (x[step], y[step]), arrowprops=head)
     pendulum.plot([], [], "o", color="0.4", label="start")

@@ -15,7 +15,7 @@ _AZIMUTH, _ELEVATION, _DISTANCE = math.radians(28), math.radians(22), 7.0  # the
 _UP = np.array([0.0, 0.0, 1.0])
 Colour = tuple[int, int, int]
 _BACKGROUND, _FLOOR, _SHADOW, _INK = (248, 249, 251), (228, 232, 238), (203, 208, 216), (40, 44, 52)
-_BASE, _HUB, _STEEL, _ROD, _VOLTS = (58, 62, 70), (200, 45, 45), (165, 172, 182), (30, 110, 200), (230, 140, 20)
+_BASE, _HUB, _STEEL, _ROD, _COMMAND = (58, 62, 70), (200, 45, 45), (165, 172, 182), (30, 110, 200), (230, 140, 20)
 
 
 def _shade(colour: Colour, light: float) -> Colour:
@@ -32,7 +32,8 @@ class Scene:
     """The origin is where the arm meets the motor's axis, z is up, and the arm's zero is +x."""
 
     def __init__(self, rig: Rig, size: int = SIZE) -> None:
-        self._max_voltage, self._pixels = rig.command_limit, size * _FINE
+        self._limit, self._pixels = rig.command_limit, size * _FINE
+        self._unit = rig.motor.unit.replace("²", "^2")  # Pillow's own font has no superscripts
         arm, rod = rig.arm.length, 2 * rig.pendulum.center_of_mass
         radius = math.hypot(arm, rod)  # the tip stays on this sphere, which is scaled to 1
         self._arm, self._rod = arm / radius, rod / radius
@@ -44,7 +45,7 @@ class Scene:
         self._font = ImageFont.load_default(round(self._pixels / 28))
         self._backdrop = self._draw_backdrop()
 
-    def draw(self, theta: float, alpha: float, volts: float, seconds: float) -> Image.Image:
+    def draw(self, theta: float, alpha: float, command: float, seconds: float) -> Image.Image:
         image = self._backdrop.copy()
         pen = ImageDraw.Draw(image)
         out = np.array([math.cos(theta), math.sin(theta), 0])
@@ -66,7 +67,7 @@ class Scene:
         if in_front:
             self._tube(pen, pivot, tip, 0.028, _ROD)
             self._tube(pen, pivot, pivot, 0.036, _STEEL)
-        self._draw_gauges(pen, volts, seconds)
+        self._draw_gauges(pen, command, seconds)
         return image.reduce(_FINE)
 
     def _project(self, points: ArrayLike) -> list[tuple[float, float]]:
@@ -92,7 +93,7 @@ class Scene:
         pen.text(self._project([[1.12, 0, self._floor]])[0], "arm zero", _shade(_STEEL, 0.7), self._font, "rt")
         for side, anchor in ((-1, "rm"), (1, "lm")):
             place = self._pixels * (0.5 + 0.27 * side), self._pixels * 0.96
-            pen.text(place, f"{side * self._max_voltage:+g} V", _INK, self._font, anchor)
+            pen.text(place, f"{side * self._limit:+.3g} {self._unit}", _INK, self._font, anchor)
         return image
 
     def _draw_base(self, pen: ImageDraw.ImageDraw) -> None:
@@ -104,11 +105,11 @@ class Scene:
         pen.polygon(self._project(_circle(0.55 * h, top)), _STEEL)
         self._tube(pen, [0, 0, top + 0.02], [0, 0, 0], 0.035, _STEEL)
 
-    def _draw_gauges(self, pen: ImageDraw.ImageDraw, volts: float, seconds: float) -> None:
+    def _draw_gauges(self, pen: ImageDraw.ImageDraw, command: float, seconds: float) -> None:
         n = self._pixels
-        left, right = sorted((0.5, 0.5 + 0.25 * volts / self._max_voltage))
+        left, right = sorted((0.5, 0.5 + 0.25 * command / self._limit))
         pen.rectangle((0.25 * n, 0.945 * n, 0.75 * n, 0.975 * n), _FLOOR)
-        pen.rectangle((left * n, 0.945 * n, right * n, 0.975 * n), _VOLTS)
+        pen.rectangle((left * n, 0.945 * n, right * n, 0.975 * n), _COMMAND)
         pen.line((0.5 * n, 0.935 * n, 0.5 * n, 0.985 * n), _INK, 2)
         pen.text((0.03 * n, 0.03 * n), f"{seconds:.2f} s", _INK, self._font)
-        pen.text((0.97 * n, 0.03 * n), f"{volts:+z.1f} V", _INK, self._font, "ra")
+        pen.text((0.97 * n, 0.03 * n), f"{command:+z.{1 + (self._limit < 5)}f} {self._unit}", _INK, self._font, "ra")

@@ -1,4 +1,4 @@
-"""Angles, rates and voltage against time."""
+"""Angles, rates and the command against time."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,7 +12,7 @@ from neuro.errors import InputError
 from neuro.support.plots import axes_grid, plain
 from rip_env.simulation.recording import Recording
 
-ARM, PENDULUM, VOLTAGE = "#0072B2", "#D55E00", "0.25"
+ARM, PENDULUM, COMMAND = "#0072B2", "#D55E00", "0.25"
 
 
 def wrapped(angle: NDArray[np.float64], other: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -61,7 +61,11 @@ def target_band(axes: Axes, half_width: float, colour: str, label: str | None = 
     axes.axhspan(-half_width, half_width, color=colour, alpha=0.2, linewidth=0, label=label)
 
 
-def voltage_limits(axes: Axes, run: Recording) -> None:
+def command_label(run: Recording) -> str:
+    return f"{run.rig.motor.quantity} ({run.rig.motor.unit})"
+
+
+def command_limits(axes: Axes, run: Recording) -> None:
     for sign in (-1, 1):
         axes.axhline(sign * run.rig.command_limit, color="0.6", linestyle=":", linewidth=1)
 
@@ -102,10 +106,10 @@ def plot_trajectories(runs: Sequence[Recording], ax: Any = None, until: float | 
             rates, volts = others
             rates.plot(run.time, run.states[:, 2], color=ARM)
             rates.plot(run.time, run.states[:, 3], color=PENDULUM)
-            voltage_limits(volts, run)
-            volts.step(run.time, run.volts, where="post", color=VOLTAGE, linewidth=1)
+            command_limits(volts, run)
+            volts.step(run.time, run.volts, where="post", color=COMMAND, linewidth=1)
     pi_ticks(grid[0, 0], "y")
-    finish_time_axes(grid, ("angle (rad)", "rate (rad/s)", "voltage (V)"), runs, end)
+    finish_time_axes(grid, ("angle (rad)", "rate (rad/s)", command_label(runs[0])), runs, end)
     grid[0, 0].legend(fontsize=8, loc="best")
     if ax is None:
         figure.suptitle(title(runs[0].rig.name, runs[0], end))

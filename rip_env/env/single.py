@@ -92,6 +92,7 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
         realism: RealismLike = None,
     ) -> None:
         self.rig = load_rig(rig)
+        self.metadata = self.metadata | {"render_fps": round(1 / self.rig.period)}
         self.scenario = check_scenario(scenario)
         self.render_mode = render_mode and choose("render_mode", render_mode, self.metadata["render_modes"])
         self._rows = signals.observation_rows(observation)

@@ -84,7 +84,10 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         self.num_envs, self.rig, self.scenario = num_envs, load_rig(rig), check_scenario(scenario)
         self.render_mode = render_mode and choose("render_mode", render_mode, self.metadata["render_modes"])
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
-        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
+        self.metadata = self.metadata | {
+            "autoreset_mode": self.autoreset_mode,
+            "render_fps": round(1 / self.rig.period),
+        }
         self.max_episode_steps = EPISODE_STEPS if max_episode_steps is None else max_episode_steps
         limit = self.max_episode_steps
         if not isinstance(limit, int | np.integer) or not (limit > 0 or limit == -1):

@@ -68,8 +68,8 @@ def export_c(controller: Controller, path: PathLike) -> None:
     header = templates.get_template("controller.h.jinja").render(
         name=_UNSAFE.sub("_", controller.rig.name),
         period=controller.rig.period,
-        max_voltage=controller.rig.command_limit,
-        rate_filter=as_exported(controller).rate_filter,
+        motor=controller.rig.motor,
+        rate_filter=as_exported(controller).law.wiring.rate_filter,
         mirror=controller.mirror,
         inputs=controller.inputs,
         nodes=network.nodes,

@@ -73,7 +73,8 @@ class Identification:
             The file to write. It is replaced only once the new one is whole.
         """
         tables = to_dict(self.rig)
-        tables["hardware"] = {key: value for key, value in tables["hardware"].items() if value is not None}
+        for name in ("arm", "hardware"):
+            tables[name] = {key: value for key, value in tables[name].items() if value is not None}
         heading = f"# SI units. Fitted by rip-env identify: {', '.join(self.fitted) or 'nothing'}.\n"
         with atomic(path) as file:
             file.write((heading + tomli_w.dumps(tables)).encode())

@@ -6,8 +6,11 @@ from numpy.typing import NDArray
 
 from neuro.compiled.elementary import TAU, clip, sincos_turns
 from neuro.compiled.jit import inline
-from neuro.compiled.lanes import Lanes, floor, is_single, load, store
+from neuro.compiled.lanes import Lanes, exceeds, fill, floor, is_single, load, maximum, store
 from rip_env.physics.plant import Plant
+
+Pair = tuple[Lanes, Lanes]  # the arm's, and the pendulum's
+_TINY = 1e-30  # makes 0/0 come out as 0
 
 
 class State(NamedTuple):
@@ -47,45 +50,79 @@ def wrap(angle: Lanes) -> Lanes:
 
 
 @inline
-def accelerations(p: Plant, x: State, command: Lanes) -> tuple[Lanes, Lanes]:
-    """θ̈ and α̈ from
+def _sign(x: Lanes) -> Lanes:
+    return exceeds(x, 0.0) - exceeds(0.0, x)
+
+
+@inline
+def _torques(p: Plant, x: State, command: Lanes) -> Pair:
+    """The right-hand sides, but for dry friction, of
 
     (A + B s²) θ̈ − C c α̈ = τ − b_arm θ̇ − k θ − f_arm − 2 B s c θ̇ α̇ − C s α̇²
        − C c θ̈ +   B α̈   = G s − b_pend α̇ − f_pend + B s c θ̇²
     """
-    coupling = p.C * x.cos
     centrifugal = p.B * x.sin * x.cos * x.theta_dot
     arm = p.torque_per_unit * command - p.arm_damping * x.theta_dot - p.spring * x.theta
     arm -= (2.0 * centrifugal + p.C * x.sin * x.alpha_dot) * x.alpha_dot
-    pendulum = p.G * x.sin - p.pendulum_damping * x.alpha_dot + centrifugal * x.theta_dot
-    if p.arm_friction + p.pendulum_friction > 0:
-        arm -= clip(p.arm_friction_slope * x.theta_dot, p.arm_friction)
-        pendulum -= clip(p.pendulum_friction_slope * x.alpha_dot, p.pendulum_friction)
+    return arm, p.G * x.sin - p.pendulum_damping * x.alpha_dot + centrifugal * x.theta_dot
+
+
+@inline
+def _against_friction(p: Plant, x: State, arm: Lanes, pendulum: Lanes, holding: Pair) -> Pair:
+    """Accelerations from torques, or rates from momenta, where each joint can cancel up to `holding` of its own.
+
+    This is a quadratic programme in a box. With two unknowns, clipping one, the other, and the first again solves it.
+    """
+    inertia, coupling = p.A + p.B * x.sin * x.sin, p.C * x.cos
+    ratio = coupling * (1 / p.B)
+    held = clip(pendulum + coupling / inertia * (arm - clip(arm, holding[0])), holding[1])
+    arm += ratio * (pendulum - held)
+    theta_ddot = (arm - clip(arm, holding[0])) / (inertia - ratio * coupling)
+    pendulum += coupling * theta_ddot
+    return theta_ddot, (pendulum - clip(pendulum, holding[1])) * (1 / p.B)
+
+
+@inline
+def accelerations(p: Plant, x: State, command: Lanes, start: State) -> Pair:
+    """θ̈ and α̈. Each joint slides the way that it did at `start`, or sticks if it was at rest there."""
+    arm, pendulum = _torques(p, x, command)
+    if p.sticks:
+        sliding = p.arm_friction * _sign(start.theta_dot), p.pendulum_friction * _sign(start.alpha_dot)
+        holding = p.arm_friction - abs(sliding[0]), p.pendulum_friction - abs(sliding[1])
+        return _against_friction(p, x, arm - sliding[0], pendulum - sliding[1], holding)
+    coupling = p.C * x.cos
     ratio = coupling * (1 / p.B)
     theta_ddot = (arm + ratio * pendulum) / (p.A + p.B * x.sin * x.sin - ratio * coupling)
     return theta_ddot, pendulum * (1 / p.B) + ratio * theta_ddot
 
 
 @inline
-def _ahead(x: State, h: float, slope: tuple[Lanes, Lanes, Lanes, Lanes]) -> State:
+def command_for(p: Plant, x: State, theta_ddot: Lanes) -> Lanes:
+    """The command that gives the arm this acceleration, leaving out the pendulum's dry friction."""
+    (arm, pendulum), coupling = _torques(p, x, fill(theta_ddot, 0.0)), p.C * x.cos
+    torque = (p.A + p.B * x.sin * x.sin) * theta_ddot - coupling * (pendulum + coupling * theta_ddot) * (1 / p.B)
+    return (torque - arm + p.arm_friction * _sign(x.theta_dot)) * (1 / p.torque_per_unit)
+
+
+@inline
+def _ahead(x: State, h: Lanes | float, slope: tuple[Lanes, Lanes, Lanes, Lanes]) -> State:
     return make_state(
         x.theta + h * slope[0], x.alpha + h * slope[1], x.theta_dot + h * slope[2], x.alpha_dot + h * slope[3]
     )
 
 
 @inline
-def _slope(p: Plant, x: State, command: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    theta_ddot, alpha_ddot = accelerations(p, x, command)
+def _slope(p: Plant, x: State, command: Lanes, start: State) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    theta_ddot, alpha_ddot = accelerations(p, x, command, start)
     return x.theta_dot, x.alpha_dot, theta_ddot, alpha_ddot
 
 
 @inline
-def integrate(p: Plant, x: State, command: Lanes, h: float) -> State:
-    """One step of RK4, of h seconds."""
-    k1 = _slope(p, x, command)
-    k2 = _slope(p, _ahead(x, h / 2, k1), command)
-    k3 = _slope(p, _ahead(x, h / 2, k2), command)
-    k4 = _slope(p, _ahead(x, h, k3), command)
+def _runge_kutta(p: Plant, x: State, command: Lanes, h: Lanes | float) -> State:
+    k1 = _slope(p, x, command, x)
+    k2 = _slope(p, _ahead(x, h / 2, k1), command, x)
+    k3 = _slope(p, _ahead(x, h / 2, k2), command, x)
+    k4 = _slope(p, _ahead(x, h, k3), command, x)
     total = (
         k1[0] + 2.0 * (k2[0] + k3[0]) + k4[0],
         k1[1] + 2.0 * (k2[1] + k3[1]) + k4[1],
@@ -93,6 +130,50 @@ def integrate(p: Plant, x: State, command: Lanes, h: float) -> State:
         k1[3] + 2.0 * (k2[3] + k3[3]) + k4[3],
     )
     return _ahead(x, h / 6, total)
+
+
+@inline
+def _time_since_stopping(before: Lanes, after: Lanes, h: Lanes | float) -> Lanes:
+    overshoot = maximum(-_sign(before) * after, 0.0)
+    return h * overshoot / (overshoot + abs(before) + _TINY)
+
+
+@inline
+def _stop_joints(p: Plant, start: State, x: State, h: Lanes | float) -> State:
+    """Correct a step in which a joint's rate passed through 0, after which friction pushed it the wrong way.
+
+    That impulse is taken back. Friction may then spend as much to keep the joint at rest, and reverses if it cannot.
+    """
+    arm_time = _time_since_stopping(start.theta_dot, x.theta_dot, h)
+    pendulum_time = _time_since_stopping(start.alpha_dot, x.alpha_dot, h)
+    arm = (p.A + p.B * x.sin * x.sin) * x.theta_dot - p.C * x.cos * x.alpha_dot
+    pendulum = p.B * x.alpha_dot - p.C * x.cos * x.theta_dot
+    arm += p.arm_friction * _sign(start.theta_dot) * arm_time
+    pendulum += p.pendulum_friction * _sign(start.alpha_dot) * pendulum_time
+    holding = (  # a joint that is stuck has had the whole step
+        p.arm_friction * (arm_time + h * (1.0 - abs(_sign(x.theta_dot)))),
+        p.pendulum_friction * (pendulum_time + h * (1.0 - abs(_sign(x.alpha_dot)))),
+    )
+    theta_dot, alpha_dot = _against_friction(p, x, arm, pendulum, holding)
+    half = 0.5 * maximum(arm_time, pendulum_time)
+    theta, alpha = x.theta + half * (theta_dot - x.theta_dot), x.alpha + half * (alpha_dot - x.alpha_dot)
+    return make_state(theta, alpha, theta_dot, alpha_dot)
+
+
+@inline
+def integrate(p: Plant, start: State, command: Lanes, h: Lanes | float) -> State:
+    """One step of RK4, of h seconds, corrected where a joint stops or a stepper reaches its top speed."""
+    lead = fill(command, 0.0)
+    if p.max_speed:
+        # RK4 gets the step's mean acceleration. The true one comes first and is then 0, which leads by this angle.
+        speed = start.theta_dot + h * command
+        excess = speed - clip(speed, maximum(abs(start.theta_dot), p.max_speed))
+        lead = 0.5 * (h * command - excess) * abs(excess) / (abs(command) + _TINY)
+        command -= excess / (h + _TINY)
+    x = _runge_kutta(p, start, command, h)
+    if p.max_speed:
+        x = make_state(x.theta + lead, x.alpha + lead * x.cos * (p.C / p.B), x.theta_dot, x.alpha_dot)
+    return _stop_joints(p, start, x, h) if p.sticks else x
 
 
 @inline

@@ -9,12 +9,12 @@ from neuro.errors import InputError
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import Rig
 
-# Bryson's rule: an error of this size weighs as much as the full voltage.
+# Bryson's rule: an error of this size weighs as much as the full command.
 _TOLERATED = (1.0, 0.5, 10.0, 10.0)  # θ, α, θ̇, α̇
 
 
 def lqr_gain(rig: Rig, tolerated: tuple[float, ...] = _TOLERATED) -> NDArray[np.float64]:
-    """K (4,) of the discrete-time regulator V = −K x."""
+    """K (4,) of the discrete-time regulator u = −K x."""
     A, B = Plant.of(rig).linearize()
     Ad, Bd, *_ = cont2discrete((A, B * rig.command_limit, np.eye(4), 0), rig.period)
     try:
@@ -24,10 +24,10 @@ def lqr_gain(rig: Rig, tolerated: tuple[float, ...] = _TOLERATED) -> NDArray[np.
     return (Bd.T @ P @ Ad / (1 + Bd.T @ P @ Bd))[0] * rig.command_limit
 
 
-def volts_to_catch(rig: Rig, state: NDArray[np.float64] | tuple[float, ...]) -> float:
-    """The least voltage that stops the fall from `state`.
+def command_to_catch(rig: Rig, state: NDArray[np.float64] | tuple[float, ...]) -> float:
+    """The least command that stops the fall from `state`.
 
-    The falling mode z = wᵀx obeys ż = λ z + wᵀB V, so it can be turned round only if |wᵀB V| > λ |z|.
+    The falling mode z = wᵀx obeys ż = λ z + wᵀB u, so it can be turned round only if |wᵀB u| > λ |z|.
     """
     A, B = Plant.of(rig).linearize()
     rates, modes = np.linalg.eig(A.T)
@@ -38,10 +38,30 @@ def volts_to_catch(rig: Rig, state: NDArray[np.float64] | tuple[float, ...]) -> 
 
 
 def check_motor(rig: Rig) -> None:
-    needed = max(volts_to_catch(rig, state) for state in ((0, 0.2, 0, 0), (np.pi / 2, -0.2, 0, 0)))
-    if not needed < rig.command_limit:
+    """Refuse a rig that no controller could balance, and name the key that is to blame."""
+    plant, motor, limit = Plant.of(rig), rig.motor, rig.command_limit
+    limit_text = f"motor.max_{motor.quantity} is {limit:g}"
+    needed = max(command_to_catch(rig, state) for state in ((0, 0.2, 0, 0), (np.pi / 2, -0.2, 0, 0)))
+    if not needed < limit:
         raise InputError(
             f"rig {rig.name}: the motor is too weak to balance the pendulum. Catching a lean of 0.2 rad takes over "
-            f"{needed:.3g} V, and motor.max_voltage is {rig.command_limit:g}. Check that the values are in SI "
-            "units, or use more voltage, another gear ratio or a lighter pendulum"
+            f"{needed:.3g} {motor.unit}, and {limit_text}. Check that the values are in SI "
+            f"units, or use more {motor.quantity}, another gear ratio or a lighter pendulum"
+        )
+    losses = {"arm.friction": plant.arm_friction / plant.torque_per_unit, "hardware.dead_zone": rig.hardware.dead_zone}
+    if not needed + sum(losses.values()) < limit:
+        key = max(losses, key=losses.__getitem__)
+        raise InputError(
+            f"rig {rig.name}: the arm can hardly move, if at all. {key} uses up {losses[key]:.3g} {motor.unit}, "
+            f"catching a lean of 0.2 rad takes {needed:.3g} more, and {limit_text}. Check that {key} is in SI units"
+        )
+    if plant.pendulum_friction >= 0.2 * plant.G:
+        raise InputError(
+            f"rig {rig.name}: the pendulum cannot swing freely. pendulum.friction is {plant.pendulum_friction:g} N·m, "
+            f"which holds it still at a lean of 0.2 rad, where gravity gives {0.2 * plant.G:.3g}. Check its unit"
+        )
+    if 0 < plant.max_speed < (speed := 0.2 * np.sqrt(plant.G * plant.B) / plant.C):  # Δθ̇ = Δα̇ · B/C
+        raise InputError(
+            f"rig {rig.name}: the stepper is too slow to balance the pendulum. Catching a lean of 0.2 rad takes over "
+            f"{speed:.3g} rad/s, and motor.max_speed is {plant.max_speed:g}. Check that it is in rad/s of the arm"
         )

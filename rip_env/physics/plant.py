@@ -7,12 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neuro.errors import InputError
+from rip_env.physics.drives import Motor, Stepper
 from rip_env.physics.rig import Rig, RigLike, load_rig
 
 GRAVITY = 9.81  # m/s²
 MAX_SUBSTEPS = 200
-# The largest |λ|·h for the fastest linear mode. RK4 is stable up to 2.78, and dry friction adds up to 1.
-ACCURATE, STABLE = 0.5, 1.5
+ACCURATE, STABLE = 0.5, 1.5  # the largest |λ|·h for the fastest mode; RK4 is stable up to 2.78
+_SWING_RATE = 50.0  # 1/s: the least that counts as that mode, since the linear model does not show a fast swing
+_STICKING_RATE = 200.0  # the same for an accurate plant with dry friction, whose stops are only of second order
+_TOP_SPEED = 200.0  # rad/s that the sub-steps allow for, where no back-EMF bounds the arm's speed
+_RIGID = 2.0**40  # a stepper's arm has this many times the pendulum's inertia, so that no load moves it
 
 
 class Factors(NamedTuple):
@@ -39,57 +43,66 @@ class Plant(NamedTuple):
     spring: float
     arm_friction: float
     pendulum_friction: float
-    arm_friction_slope: float  # N·m·s/rad: the slope of dry friction through zero rate
-    pendulum_friction_slope: float
+    sticks: bool  # whether either joint has dry friction
+    max_speed: float  # rad/s of a stepper; 0 for other drives
     period: float  # s between commands
     substeps: int
 
     @classmethod
     def of(cls, rig: RigLike, step_limit: float = ACCURATE) -> Self:
         rig = load_rig(rig)
-        return cls.scaled(rig, Factors(), rig.arm.spring).with_substeps(step_limit, rig.name)
+        return cls.scaled(rig, Factors(), rig.arm.spring).with_substeps(step_limit, rig)
 
     @classmethod
     def scaled(cls, rig: Rig, by: Factors, spring: Any) -> Self:
         """With no sub-steps. Arrays in `by` give arrays of coefficients."""
         arm, pendulum, motor = rig.arm, rig.pendulum, rig.motor
         mass, center = by.mass * pendulum.mass, by.center_of_mass * pendulum.center_of_mass
-        A = by.arm_inertia * arm.inertia_about_axis + mass * arm.length**2
-        B = by.pendulum_inertia * pendulum.inertia_about_com + mass * center**2
-        C = mass * arm.length * center
-        determinant = A * B - C * C
-        if not np.min(determinant) > 1e-24:
+        B, C = by.pendulum_inertia * pendulum.inertia_about_com + mass * center**2, mass * arm.length * center
+        if isinstance(motor, Stepper):
+            A = torque_per_unit = _RIGID * B
+            damping = spring = 0 * B
+            friction, max_speed = 0.0, motor.max_speed
+        else:
+            A = by.arm_inertia * arm.inertia_about_axis + mass * arm.length**2
+            torque_per_unit = motor.efficiency * motor.gear_ratio * motor.torque_constant
+            damping, friction, max_speed = by.arm_damping * arm.damping, arm.friction, 0.0
+            if isinstance(motor, Motor):
+                torque_per_unit /= by.resistance * motor.resistance
+                damping += torque_per_unit * motor.gear_ratio * motor.back_emf_constant
+        if not np.min(A * B - C * C) > 1e-24:
             raise InputError(f"rig {rig.name}: its inertias are too small to simulate; check that they are in kg·m²")
-        torque_per_unit = (
-            motor.efficiency * motor.gear_ratio * motor.torque_constant / (by.resistance * motor.resistance)
-        )
         return cls(
-            A,
-            B,
-            C,
-            mass * GRAVITY * center,
-            torque_per_unit,
-            rig.command_limit,
-            by.arm_damping * arm.damping + torque_per_unit * motor.gear_ratio * motor.back_emf_constant,
-            by.pendulum_damping * pendulum.damping,
-            spring,
-            arm.friction,
-            pendulum.friction,
-            # Friction takes two steps to stop a joint at its least inertia, which keeps RK4 stable.
-            determinant / B / (2 * rig.period),
-            determinant / A / (2 * rig.period),
-            rig.period,
-            1,
+            A=A,
+            B=B,
+            C=C,
+            G=mass * GRAVITY * center,
+            torque_per_unit=torque_per_unit,
+            command_limit=rig.command_limit,
+            arm_damping=damping,
+            pendulum_damping=by.pendulum_damping * pendulum.damping,
+            spring=spring,
+            arm_friction=friction,
+            pendulum_friction=pendulum.friction,
+            sticks=friction + pendulum.friction > 0,
+            max_speed=max_speed,
+            period=rig.period,
+            substeps=1,
         )
 
-    def with_substeps(self, step_limit: float, name: str) -> Self:
-        fastest_mode = np.abs(np.linalg.eigvals(self.linearize()[0])).max()
+    def with_substeps(self, step_limit: float, rig: Rig) -> Self:
+        def needed(rate: float) -> int:
+            return max(1, math.ceil(self.period * rate / step_limit - 1e-9))
+
         # A spinning arm makes the pendulum oscillate at about the arm's rate; 10 s of torque bounds that.
         top_speed = self.torque_per_unit * self.command_limit / max(self.arm_damping, self.A / 10)
-        substeps = max(1, math.ceil(self.period * max(fastest_mode, top_speed / 2) / step_limit))
+        if not isinstance(rig.motor, Motor) or needed(top_speed / 2) > MAX_SUBSTEPS:
+            top_speed = min(top_speed, self.max_speed or math.inf, _TOP_SPEED)
+        least = _STICKING_RATE if self.sticks and step_limit <= ACCURATE else _SWING_RATE
+        substeps = needed(max(np.abs(np.linalg.eigvals(self.linearize()[0])).max(), top_speed / 2, least))
         if substeps > MAX_SUBSTEPS:
             raise InputError(
-                f"rig {name}: too stiff to simulate ({substeps} sub-steps a step; the limit is {MAX_SUBSTEPS}). "
+                f"rig {rig.name}: too stiff to simulate ({substeps} sub-steps a step; the limit is {MAX_SUBSTEPS}). "
                 "Check that inertias, damping and motor constants are in SI units"
             )
         return self._replace(substeps=substeps)

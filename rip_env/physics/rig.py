@@ -1,33 +1,56 @@
 """A rig's physical parameters, and its file. SI units throughout."""
 
 import dataclasses
+import math
 import os
+import warnings
+from collections.abc import Mapping
 from importlib import resources
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, BeforeValidator, Field
 from pydantic.dataclasses import dataclass
 
-from neuro.errors import InputError
+from neuro.errors import InputError, InputWarning
 from neuro.support.config import CHECKED, Count, Finite, Natural, parse
 from neuro.support.files import read_toml
+from rip_env.physics.drives import Counts, Drive, NonNegative, Positive, Stepper, read_drive
 
 DEFAULT_RIG = "qube-servo-2"
 DEFAULT_PERIOD = 0.01  # s, as in the NEAT-DBM paper
 _BUILT_IN = resources.files("rip_env.physics") / "rigs"
 
-# The limits are far from any real rig. They catch millimetres, and keep products within float32.
-Length = Annotated[Finite, Field(gt=0, le=5)]
-Positive = Annotated[Finite, Field(gt=0, le=1e5)]
-NonNegative = Annotated[Finite, Field(ge=0, le=1e5)]
+MAX_DELAY_STEPS = 100
+Length = Annotated[Finite, Field(gt=0, le=5)]  # m; the limit catches millimetres
+DelaySteps = Annotated[Natural, Field(le=MAX_DELAY_STEPS)]
+
+
+def _check_period(seconds: float) -> float:
+    if not 0.001 <= seconds <= 0.05:
+        raise ValueError(f"it is {seconds:g}; give the seconds between commands, from 0.001 to 0.05 (200 Hz is 0.005)")
+    return seconds
+
+
+def _doubt_degrees(limit: float) -> float:
+    if limit > 13:  # over two turns either side
+        warnings.warn(
+            f"arm_limit is {limit:g}, which as radians puts the end stops {limit / math.tau:.3g} turns away. "
+            f"If it is in degrees, write {math.radians(limit):.3g}",
+            InputWarning,
+            stacklevel=1,
+        )
+    return limit
+
+
+ArmLimit = Annotated[Positive, AfterValidator(_doubt_degrees)]  # rad either side
 
 
 @dataclass(frozen=True, config=CHECKED)
 class Arm:
     length: Length  # m, motor axis to pendulum pivot
-    inertia_about_axis: Positive  # kg·m², without the pendulum
-    damping: NonNegative  # N·m·s/rad
+    inertia_about_axis: Positive | None = None  # kg·m², without the pendulum; a stepper needs only the length
+    damping: NonNegative | None = None  # N·m·s/rad
     spring: NonNegative = 0.0  # N·m/rad, the encoder cable
     friction: NonNegative = 0.0  # N·m, dry
 
@@ -42,22 +65,36 @@ class Pendulum:
 
 
 @dataclass(frozen=True, config=CHECKED)
-class Motor:
-    resistance: Positive  # Ω
-    torque_constant: Positive  # N·m/A
-    back_emf_constant: NonNegative  # V·s/rad
-    max_voltage: Positive  # V
-    gear_ratio: Positive = 1.0
-    efficiency: Annotated[Finite, Field(gt=0, le=1)] = 1.0
-
-
-@dataclass(frozen=True, config=CHECKED)
 class Hardware:
-    """Used only where realism is asked for. The task itself has ideal sensors and no end stops."""
+    """The period always holds. The rest is used only where realism is asked for, since the task itself is ideal."""
 
-    encoder_counts: Count | None = None  # a turn
-    delay_steps: Annotated[Natural, Field(le=100)] = 1
-    arm_limit: Positive | None = None  # rad either side
+    encoder_counts: Count | None = None  # a turn, for both joints
+    delay_steps: DelaySteps | None = 1  # None where `delay` is given
+    arm_limit: ArmLimit | None = None
+    period: Annotated[Finite, AfterValidator(_check_period)] = DEFAULT_PERIOD
+    delay: NonNegative | None = None  # s from reading the sensors to the command's effect
+    arm_counts: Counts | None = None
+    pendulum_counts: Counts | None = None
+    dead_zone: NonNegative = 0.0  # taken off the size of every command, in its unit
+
+    def __post_init__(self) -> None:
+        if self.delay is not None:
+            if self.delay_steps != 1:  # which is the default
+                _one_delay(vars(self))
+            delay_in_periods(self.delay, self.period)
+            object.__setattr__(self, "delay_steps", None)
+
+
+def _one_delay(table: object) -> object:
+    if isinstance(table, Mapping) and None not in (table.get("delay"), table.get("delay_steps")):
+        raise ValueError("it has both delay and delay_steps; keep one")
+    return table
+
+
+def delay_in_periods(seconds: float, period: float) -> float:
+    if (periods := round(seconds / period, 9)) > MAX_DELAY_STEPS:
+        raise InputError(f"delay is {seconds:g}; give seconds, at most {MAX_DELAY_STEPS} periods of {period:g} s")
+    return periods
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -72,22 +109,42 @@ class Rig:
         Its ``length``, ``inertia_about_axis``, ``damping``, ``spring`` and ``friction``.
     pendulum : Pendulum
         Its ``mass``, ``center_of_mass``, ``inertia_about_com``, ``damping`` and ``friction``.
-    motor : Motor
-        The drive's constants and its limit.
+    motor : Motor, CurrentMotor or Stepper
+        The drive: its ``kind``, its constants and its limit.
     hardware : Hardware, optional
-        The encoders, the delay and the end stops.
+        The control period, the encoders, the delay, the dead zone and the end stops.
+
+    Attributes
+    ----------
+    period : float
+        Seconds between commands.
+    command_limit : float
+        The largest command, in the drive's unit, which is ``motor.unit``.
     """
 
     name: Annotated[str, Field(max_length=200, coerce_numbers_to_str=True)]
     arm: Arm
     pendulum: Pendulum
-    motor: Motor
-    hardware: Hardware = dataclasses.field(default_factory=Hardware)
+    motor: Annotated[Drive, BeforeValidator(read_drive)]
+    hardware: Annotated[Hardware, BeforeValidator(_one_delay)] = dataclasses.field(default_factory=Hardware)
+
+    def __post_init__(self) -> None:
+        motor, dead_zone = self.motor, self.hardware.dead_zone
+        if isinstance(motor, Stepper):
+            if dead_zone:
+                raise ValueError("'hardware.dead_zone' does not belong to a stepper drive; remove it")
+        elif missing := [f"'arm.{key}'" for key in ("inertia_about_axis", "damping") if getattr(self.arm, key) is None]:
+            raise ValueError(f"{' and '.join(missing)} is missing; add it, since only a stepper's arm does without")
+        if dead_zone >= self.command_limit:
+            raise ValueError(
+                f"'hardware.dead_zone' is {dead_zone:g} and motor.max_{motor.quantity} is {self.command_limit:g}, "
+                f"so the arm cannot move; give the dead zone in {motor.unit}"
+            )
 
     @property
     def period(self) -> float:
         """Seconds between commands."""
-        return DEFAULT_PERIOD
+        return self.hardware.period
 
     @property
     def command_limit(self) -> float:

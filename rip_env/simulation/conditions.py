@@ -20,15 +20,14 @@ class Conditions(NamedTuple):
     rig: Rig
     plant: Plant
     realism: Realism | None = None
+    effects: Effects | None = None
     task: Task = TASK
 
     @classmethod
     def of(cls, rig: Rig, realism: Realism | None = None, step_limit: float = ACCURATE) -> Self:
-        return cls(rig, realism.plant(rig, step_limit) if realism else Plant.of(rig, step_limit), realism)
-
-    @property
-    def effects(self) -> Effects | None:
-        return self.realism.effects(self.plant.period) if self.realism else None
+        if not realism:
+            return cls(rig, Plant.of(rig, step_limit))
+        return cls(rig, realism.plant(rig, step_limit), realism, realism.effects(rig, step_limit))
 
     @property
     def arm_limit(self) -> float:

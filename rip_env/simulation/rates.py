@@ -8,9 +8,15 @@ from neuro.compiled.jit import inline
 from neuro.compiled.lanes import Lanes
 from neuro.support.config import Share
 from rip_env.physics.dynamics import wrap
+from rip_env.physics.rig import DEFAULT_PERIOD
 
 RateFilter = Annotated[Share, Field(gt=0)]
-RATE_FILTER = 0.7  # the weight of the newest difference: less is smoother, and later
+RATE_FILTER = 0.7  # the weight of the newest difference at 10 ms: less is smoother, and later
+
+
+def weight_at(period: float, weight: float = RATE_FILTER) -> float:
+    """The weight that forgets as fast at this period as `weight` does at 10 ms."""
+    return weight if period == DEFAULT_PERIOD else 1 - (1 - weight) ** (period / DEFAULT_PERIOD)
 
 
 @inline

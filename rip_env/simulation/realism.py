@@ -10,9 +10,11 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from neuro.errors import InputError
-from neuro.support.config import CHECKED, Count, Finite, Natural, parse
+from neuro.support.config import CHECKED, Count, Finite, parse
+from rip_env.physics.drives import Counts, NonNegative, Stepper
 from rip_env.physics.plant import ACCURATE, Factors, Plant
-from rip_env.physics.rig import NonNegative, Positive, Rig, RigLike, load_rig
+from rip_env.physics.rig import ArmLimit, DelaySteps, Rig, RigLike, delay_in_periods, load_rig
+from rip_env.simulation.rates import weight_at
 from rip_env.simulation.world import Effects, World
 
 TRIAL_VARIATION, TRIAL_SPRING = 0.1, 2e-3  # N·m/rad
@@ -45,6 +47,20 @@ class Realism:
         Each parameter is redrawn for each episode, within ± this share.
     spring : float, default 0
         The cable spring is redrawn too, from the rig's own up to this many N·m/rad.
+    delay : float, optional
+        Seconds from a command to the drive, in place of `delay_steps`. It may be any fraction of a period.
+    arm_counts, pendulum_counts : float, optional
+        One joint's steps a turn, in place of `encoder_counts`.
+    zero_error : float, default 0
+        The pendulum's reading is off by an angle that is drawn for each episode, within ± this many rad.
+    gain_error : float, default 0
+        The drive's gain is redrawn for each episode, within ± this share.
+    jitter : float, default 0
+        Each tick of the loop is early or late by up to this many seconds, which is at most half a period.
+
+    Notes
+    -----
+    A stepper follows its command exactly, so it gets no dead zone, spring or error of gain.
 
     Examples
     --------
@@ -57,13 +73,23 @@ class Realism:
     estimated_rates: bool = False
     angle_noise: _Small = 0.0
     rate_noise: _Small = 0.0
-    delay_steps: Annotated[Natural, Field(le=100)] = 0
+    delay_steps: DelaySteps = 0
     dead_zone: NonNegative = 0.0
-    arm_limit: Positive | None = None
+    arm_limit: ArmLimit | None = None
     pushes: _Small = 0.0
     push_size: _Small = 2.0
     variation: Annotated[Finite, Field(ge=0, le=0.9)] = 0.0
     spring: NonNegative = 0.0
+    delay: NonNegative | None = None
+    arm_counts: Counts | None = None
+    pendulum_counts: Counts | None = None
+    zero_error: Annotated[Finite, Field(ge=0, le=0.5)] = 0.0
+    gain_error: Annotated[Finite, Field(ge=0, le=0.9)] = 0.0
+    jitter: NonNegative = 0.0
+
+    def __post_init__(self) -> None:
+        if self.delay is not None and self.delay_steps:
+            raise ValueError("it has both delay and delay_steps; keep one")
 
     @classmethod
     def of(cls, rig: RigLike) -> Self:
@@ -79,21 +105,41 @@ class Realism:
         Realism
             What ``realism="hardware"`` stands for.
         """
-        table = load_rig(rig).hardware
+        rig = load_rig(rig)
+        table, steps = rig.hardware, rig.motor.steps if isinstance(rig.motor, Stepper) else None
         return cls(
             encoder_counts=table.encoder_counts,
+            arm_counts=table.arm_counts or (None if table.encoder_counts else steps),
+            pendulum_counts=table.pendulum_counts,
             estimated_rates=True,
-            delay_steps=table.delay_steps,
+            delay_steps=table.delay_steps or 0,
+            delay=table.delay,
+            dead_zone=table.dead_zone,
             arm_limit=table.arm_limit,
             variation=TRIAL_VARIATION,
             spring=TRIAL_SPRING,
         )
 
-    def effects(self, period: float) -> Effects:
-        """What the kernels take."""
-        encoder_step = 2 * math.pi / self.encoder_counts if self.encoder_counts else 0.0
-        sensors = encoder_step, self.estimated_rates, self.angle_noise, self.rate_noise
-        return Effects(*sensors, self.dead_zone, self.pushes * period, self.push_size, self.delay_steps, period)
+    def effects(self, rig: Rig, step_limit: float = ACCURATE) -> Effects:
+        """What the kernels take. Only an accurate simulation splits a period where the command changes."""
+        period, delay = rig.period, self._delay(rig)
+        if self.jitter > period / 2:
+            raise InputError(f"realism: jitter is {self.jitter:g}; give seconds, up to half the period of {period:g}")
+        arm, pendulum = (
+            counts or self.encoder_counts or math.inf for counts in (self.arm_counts, self.pendulum_counts)
+        )
+        return Effects(
+            encoder_steps=(2 * math.pi / arm, 2 * math.pi / pendulum),
+            rate_filter=weight_at(period) if self.estimated_rates else 0.0,
+            angle_noise=self.angle_noise,
+            rate_noise=self.rate_noise,
+            push_odds=self.pushes * period,
+            push_size=self.push_size,
+            jitter=self.jitter,
+            delay_steps=math.ceil(delay),
+            split=delay % 1 > 0 and step_limit <= ACCURATE,
+            period=period,
+        )
 
     def inside_stops(self, starts: NDArray[np.float64]) -> NDArray[np.float64]:
         """Scenarios' starts, with the arm's range of ±π/2 shrunk to two thirds of the way to the stops if need be."""
@@ -103,14 +149,22 @@ class Realism:
         """The rig's own, with enough sub-steps for the lightest and most damped rig that can be drawn."""
         low, high = 1 - self.variation, 1 + self.variation
         stiffest = Plant.scaled(rig, Factors(low, low, low, low, high, high, low), self._springs(rig)[1])
-        return Plant.of(rig)._replace(substeps=stiffest.with_substeps(step_limit, rig.name).substeps)
+        return Plant.of(rig)._replace(substeps=stiffest.with_substeps(step_limit, rig).substeps)
 
     def draw(self, rig: Rig, rng: np.random.Generator, count: int) -> World:
         """The worlds of `count` episodes."""
         factors = Factors(*1 + self.variation * rng.uniform(-1, 1, (len(Factors._fields), count)))
         plant = Plant.scaled(rig, factors, rng.uniform(*self._springs(rig), count))
-        coefficients = {name: value for name, value in plant._asdict().items() if name in World._fields}
-        return World(**coefficients, seed=rng.integers(2**24, size=count))  # exact in float32
+        seed = rng.integers(2**24, size=count)  # exact in float32
+        # An option that is off draws nothing, so that it leaves a seed's other draws as they are.
+        zero, gain = (size and size * rng.uniform(-1, 1, count) for size in (self.zero_error, self.gain_error))
+        drawn = plant._asdict() | {"dead_zone": 0.0, "delay": self._delay(rig), "zero_error": zero, "seed": seed}
+        if not isinstance(rig.motor, Stepper):
+            drawn |= {"dead_zone": self.dead_zone, "torque_per_unit": (1 + gain) * plant.torque_per_unit}
+        return World(*(np.full(count, drawn[name], float) for name in World._fields))
+
+    def _delay(self, rig: Rig) -> float:
+        return self.delay_steps if self.delay is None else delay_in_periods(self.delay, rig.period)
 
     def _springs(self, rig: Rig) -> tuple[float, float]:
         return rig.arm.spring * (1 - self.variation), max(rig.arm.spring * (1 + self.variation), self.spring)

@@ -10,6 +10,7 @@ from neuro.compiled.jit import inline, kernel
 from neuro.compiled.lanes import Lanes, fill, load, maximum, store, zeros
 from rip_env.physics.dynamics import State, load_state
 from rip_env.physics.plant import Plant
+from rip_env.physics.rig import DEFAULT_PERIOD
 from rip_env.simulation.conditions import Conditions
 from rip_env.task.costs import LIMIT, Task, band_excursion, error, from_target, in_band, shaped_error
 
@@ -35,7 +36,7 @@ class Scores(NamedTuple):
     cost: NDArray[np.float64]  # the reported cost
     shaped: NDArray[np.float64]  # the integral of the shaped error
     rms_action: NDArray[np.float64]
-    chatter: NDArray[np.float64]  # RMS change of the action from one step to the next
+    chatter: NDArray[np.float64]  # the action's RMS rate of change, as the change in 10 ms
     final_drop: NDArray[np.float64]  # the mean: 0 upright, 1 hanging
     final_action: NDArray[np.float64]  # RMS
     band_excursion: NDArray[np.float64]  # the largest final one
@@ -57,7 +58,7 @@ class Scores(NamedTuple):
             cost=tally.error * period,
             shaped=tally.shaped * period,
             rms_action=np.sqrt(tally.power / steps),
-            chatter=np.sqrt(tally.changes / steps),
+            chatter=np.sqrt(tally.changes / steps) * (DEFAULT_PERIOD / period),
             final_drop=tally.final_drop / hold,
             final_action=final_action,
             band_excursion=tally.band_excursion,

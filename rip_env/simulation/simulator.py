@@ -28,8 +28,8 @@ class Simulator:
     """
 
     def __init__(self, conditions: Conditions, count: int = 1) -> None:
-        (self._rig, self._plant, self._realism, self._task), self._count = conditions, count
-        self._effects, self._arm_limit = conditions.effects, conditions.arm_limit
+        self._rig, self._plant, self._realism, self._effects, self._task = conditions
+        self._count, self._arm_limit = count, conditions.arm_limit
         self._padded = self._seen = np.zeros((COMMAND + 1, -(-count // _WIDTH) * _WIDTH))
         self._world = np.zeros((table_rows(self._effects), self._padded.shape[1]))
         if self._realism:

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from neuro.compiled.elementary import clip
 from neuro.compiled.jit import inline
-from neuro.compiled.lanes import Lanes, exceeds, load, nearest, store, width
-from rip_env.physics.dynamics import State, make_state, step, tap
+from neuro.compiled.lanes import Lanes, exceeds, fill, floor, load, nearest, store, width
+from rip_env.physics.dynamics import State, integrate, make_state, step, tap
 from rip_env.physics.plant import Plant
-from rip_env.simulation.rates import RATE_FILTER, estimate_rate
+from rip_env.simulation.rates import estimate_rate
 
 
 class World(NamedTuple):
@@ -30,28 +30,32 @@ class World(NamedTuple):
     arm_damping: Any
     pendulum_damping: Any
     spring: Any
-    arm_friction_slope: Any
-    pendulum_friction_slope: Any
-    seed: Any  # of the noise and the pushes
+    arm_friction: Any
+    dead_zone: Any
+    delay: Any  # in periods
+    zero_error: Any  # rad, in the pendulum's reading
+    seed: Any  # of the noise, the pushes and the jitter
 
 
-# The table's rows: a `World`, then rows that start at 0. Commands on their way to the drive are last, oldest first.
+# The table's rows: a `World`, then rows that start at 0. Earlier commands are last, the newest first.
 ROW = World(*range(len(World._fields)))
-_ANGLES, _RATES, _LAST_ANGLES, _LAST_RATES, _CLOCK, _RANDOM, _DELAY_LINE = (
-    len(ROW) + n for n in (0, 2, 4, 6, 8, 9, 10)
-)
-_PUSH = 4  # the channel of random numbers after those of the four sensors
+_ANGLES, _RATES, _LAST_ANGLES, _LAST_RATES = range(len(ROW), len(ROW) + 8, 2)
+_CLOCK, _LATENESS, _RANDOM, _DELAY_LINE = range(len(ROW) + 8, len(ROW) + 12)
+_PUSH, _JITTER = 4, 5  # the channels of random numbers after those of the four sensors
 
 
 class Effects(NamedTuple):
-    encoder_step: float  # rad a count; 0 is none
-    estimated_rates: bool
+    """What is the same for every pendulum."""
+
+    encoder_steps: tuple[float, float]  # rad a count, of the arm and the pendulum; 0 is none
+    rate_filter: float  # 0 gives the true rates
     angle_noise: float
     rate_noise: float
-    dead_zone: float
     push_odds: float  # a step
     push_size: float
-    delay_steps: int
+    jitter: float  # s
+    delay_steps: int  # the longest delay, rounded up
+    split: bool  # whether a period is simulated in two parts, before and after the command changes
     period: float  # s
 
 
@@ -62,7 +66,7 @@ def table_rows(effects: Effects | None) -> int:
 
 @inline
 def _random(world: NDArray[Any], column: int, template: Lanes, channel: int) -> Lanes:
-    """SplitMix64's hash of each lane's seed, step and channel: standard normal, or for _PUSH uniform in (0, 1)."""
+    """SplitMix64's hash of each lane's seed, step and channel: standard normal, or uniform from _PUSH on."""
     for lane in range(column, column + width(template)):
         z = np.uint64((np.int64(world[ROW.seed, lane]) << 36) + (np.int64(world[_CLOCK, lane]) << 3) + channel + 1)
         z *= np.uint64(0x9E3779B97F4A7C15)
@@ -71,7 +75,7 @@ def _random(world: NDArray[Any], column: int, template: Lanes, channel: int) -> 
         z ^= z >> np.uint64(31)
         first, second = ((z >> np.uint64(32)) + 0.5) / 2.0**32, (z & np.uint64(0xFFFFFFFF)) / 2.0**32
         normal = math.sqrt(-2 * math.log(first)) * math.cos(2 * math.pi * second)  # Box–Muller
-        world[_RANDOM, lane] = first if channel == _PUSH else normal
+        world[_RANDOM, lane] = first if channel >= _PUSH else normal
     return load(world, _RANDOM, column, template)
 
 
@@ -80,12 +84,15 @@ def _measure(effects: Effects, world: NDArray[Any], column: int, x: State, joint
     angle, rate = x[joint], x[joint + 2]
     if effects.angle_noise:
         angle += effects.angle_noise * _random(world, column, angle, joint)
-    if effects.encoder_step:
-        angle = effects.encoder_step * nearest(angle * (1 / effects.encoder_step))
-    if effects.estimated_rates:
+    if joint:
+        angle += load(world, ROW.zero_error, column, angle)
+    encoder_step = effects.encoder_steps[joint]
+    if encoder_step:
+        angle = encoder_step * nearest(angle * (1 / encoder_step))
+    if effects.rate_filter:
         last = load(world, _LAST_ANGLES + joint, column, angle), load(world, _LAST_RATES + joint, column, angle)
         started = exceeds(load(world, _CLOCK, column, angle), 0.0)
-        rate = estimate_rate(RATE_FILTER, effects.period, angle, last[0], last[1], started)
+        rate = estimate_rate(effects.rate_filter, effects.period, angle, last[0], last[1], started)
     if effects.rate_noise:
         rate += effects.rate_noise * _random(world, column, angle, joint + 2)
     store(world, _ANGLES + joint, column, angle)
@@ -104,6 +111,22 @@ def observe(effects: Effects | None, world: NDArray[Any], column: int, x: State)
 
 
 @inline
+def _delayed(effects: Effects, world: NDArray[Any], column: int, command: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """Queue a command. Returns the two that act in this period, less the dead zone, and the first one's share of it."""
+    delay, dead_zone = load(world, ROW.delay, column, command), load(world, ROW.dead_zone, column, command)
+    command -= clip(command, dead_zone)
+    whole, chosen = floor(delay), exceeds(1.0, delay)
+    first, second = fill(command, 0.0), chosen * command
+    for age in range(1, effects.delay_steps + 1):
+        older = load(world, _DELAY_LINE + age - 1, column, command)
+        store(world, _DELAY_LINE + age - 1, column, command)
+        first += chosen * older
+        command, chosen = older, exceeds(0.5, abs(whole - age))
+        second += chosen * older
+    return first, second, delay - whole
+
+
+@inline
 def move(plant: Plant, effects: Effects | None, world: NDArray[Any], column: int, x: State, command: Lanes) -> State:
     """One control period, after an `observe`."""
     if effects is None:
@@ -112,11 +135,6 @@ def move(plant: Plant, effects: Effects | None, world: NDArray[Any], column: int
     def row(number: int) -> Any:
         return load(world, number, column, command)
 
-    applied = clip(command, plant.command_limit)
-    for number in range(len(world) - 1, _DELAY_LINE - 1, -1):
-        older = row(number)
-        store(world, number, column, applied)
-        applied = older
     drawn = Plant(
         row(ROW.A),
         row(ROW.B),
@@ -127,10 +145,10 @@ def move(plant: Plant, effects: Effects | None, world: NDArray[Any], column: int
         row(ROW.arm_damping),
         row(ROW.pendulum_damping),
         row(ROW.spring),
-        plant.arm_friction,
+        row(ROW.arm_friction),
         plant.pendulum_friction,
-        row(ROW.arm_friction_slope),
-        row(ROW.pendulum_friction_slope),
+        plant.sticks,
+        plant.max_speed,
         plant.period,
         plant.substeps,
     )
@@ -138,7 +156,19 @@ def move(plant: Plant, effects: Effects | None, world: NDArray[Any], column: int
         # Given that the draw is under the odds, it is uniform below them.
         draw = _random(world, column, command, intp(_PUSH)) * (1 / effects.push_odds)
         x = tap(drawn, x, exceeds(1.0, draw) * effects.push_size * (2.0 * draw - 1.0))
+    seconds = fill(command, plant.period)
+    if effects.jitter:  # each tick is off its own schedule, so the errors do not add up
+        lateness = effects.jitter * (2.0 * _random(world, column, command, intp(_JITTER)) - 1.0)
+        seconds += lateness - row(_LATENESS)
+        store(world, _LATENESS, column, lateness)
     for number in range(4):
         store(world, _LAST_ANGLES + number, column, row(_ANGLES + number))
     store(world, _CLOCK, column, row(_CLOCK) + 1.0)
-    return step(drawn, x, applied - clip(applied, effects.dead_zone))
+    first, second, share = _delayed(effects, world, column, clip(command, plant.command_limit))
+    if not effects.split:  # their mean has the same impulse and the same mean delay
+        first, share = second + share * (first - second), fill(share, 1.0)
+    for _ in range(2 if effects.split else 1):
+        for _ in range(plant.substeps):
+            x = integrate(drawn, x, first, share * seconds / plant.substeps)
+        first, share = second, 1.0 - share
+    return x

@@ -10,7 +10,7 @@ from neuro.support.formats import Format
 _HISTORY_1 = """generation attempt phase evaluations best_cost median_cost species champion_generation champion_cost
 champion_solved champion_starts_solved champion_connections"""
 _CASE_1 = """arm pendulum arm_rate pendulum_rate - - - - - - - - - seed - A B C G torque_per_unit arm_damping
-pendulum_damping spring arm_friction_slope pendulum_friction_slope"""
+pendulum_damping spring"""
 
 
 def _name_the_fields(saved: dict[str, Any]) -> dict[str, Any]:
@@ -18,8 +18,11 @@ def _name_the_fields(saved: dict[str, Any]) -> dict[str, Any]:
     old, config = saved["search"], saved["request"]["config"]
     (attempt, phase, age, finished), topology, finalist = old["position"], old["topology"], None
     stage = {"phase": 0 if topology else phase, "age": age, "rng": old["rng"], "loop": old["loop"]}
+    rig = saved["request"]["rig"]
+    shared = {"arm_friction": rig["arm"]["friction"], "delay": rig["hardware"]["delay_steps"]}
+    shared |= {"dead_zone": config["dead_zone"], "zero_error": 0.0}
     for key in ("cases", "hard"):
-        stage[key] = None if old[key] is None else dict(zip(_CASE_1.split(), old[key].T, strict=False))
+        stage[key] = None if old[key] is None else dict(zip(_CASE_1.split(), old[key].T, strict=False)) | shared
     if topology:
         stage["topology"], finalist = topology, [0.0, topology]
     elif old["finalist"]:

@@ -38,9 +38,9 @@ class TrainingConfig:
     hardware: bool = False  # train under the rig's [hardware] table, on redrawn rigs
     variation: Annotated[Finite, Field(ge=0, le=0.9)] = 0.15  # wider than the trials', so that their edge is learned
     spring: NonNegative = 2.5e-3  # N·m/rad
-    dead_zone: NonNegative = 0.0  # V
+    dead_zone: NonNegative = 0.0  # in the drive's unit; 0 takes the rig's
     rate_filter: RateFilter | None = None  # the controller estimates rates itself
-    chatter: NonNegative = 0.1  # the charge for the RMS change of the action in a step
+    chatter: NonNegative = 0.1  # the charge for the RMS change of the action in 10 ms
     neat: NEATConfig = _NEAT
 
     def __post_init__(self) -> None:
@@ -53,7 +53,8 @@ class TrainingConfig:
     def realism(self, rig: Rig) -> Realism | None:
         if not self.hardware:
             return None
-        settings: dict[str, Any] = {"variation": self.variation, "spring": self.spring, "dead_zone": self.dead_zone}
+        dead_zone = self.dead_zone or rig.hardware.dead_zone
+        settings: dict[str, Any] = {"variation": self.variation, "spring": self.spring, "dead_zone": dead_zone}
         return dataclasses.replace(Realism.of(rig), estimated_rates=not self.rate_filter, **settings)
 
 

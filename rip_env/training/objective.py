@@ -23,6 +23,7 @@ class Objective:
     chatter: float = 0.0
     arm_limit: float = np.inf  # rad to the end stops
 
+    @np.errstate(invalid="ignore")  # a weight of 0 on a diverged run gives NaN, which the loop takes as the worst
     def __call__(self, scores: Scores, n_scenarios: int, n_links: NDArray[np.uint32]) -> NDArray[np.float64]:
         dropped = np.minimum(3 * scores.final_drop, 1)
         # The easiest swing-up spins the arm a whole turn. It costs three times the best, and snaps a cable.

@@ -9,7 +9,7 @@ from pydantic.dataclasses import dataclass
 from neuro.errors import InputError
 from neuro.support.config import CHECKED, Natural, choose, override, parse
 from neuro.support.files import PathLike, read_toml
-from rip_env.physics.rig import Rig, RigLike, load_rig
+from rip_env.physics.rig import Rig, RigLike, built_in_rigs, load_rig
 from rip_env.training.config import PRESETS, TrainingConfig
 
 ConfigLike = Mapping[str, Any] | PathLike
@@ -42,6 +42,9 @@ class Request:
         if changes is not None:
             table, source = (changes, "config") if isinstance(changes, Mapping) else (read_toml(changes), changes)
             config = override(config, {**table, "generations": generations} if generations else table, source)
+        if isinstance(rig, str) and rig.lower() == self.rig.name in built_in_rigs():
+            # A built-in rig's [hardware] table may have been corrected since the run began, and the run keeps its own.
+            rig = dataclasses.replace(load_rig(rig), hardware=self.rig.hardware)
         fields = {"rig": load_rig(self.rig if rig is None else rig), "seed": self.seed if seed is None else seed}
         return parse(type(self), fields | {"preset": preset, "config": config}, "the arguments")
 

@@ -100,7 +100,8 @@ class Stage:
 
     def restore(self, state: Mapping[str, Any]) -> None:
         def in_order(fields: Any) -> Any:
-            return fields and np.stack([np.ravel(fields[name]) for name in self.setup.conditions.case_fields], axis=1)
+            names = self.setup.conditions.case_fields
+            return fields and np.stack(np.broadcast_arrays(*(np.ravel(fields[name]) for name in names)), axis=1)
 
         self.phase_index, self.age = int(state["phase"]), int(state["age"])
         if not 0 <= self.phase_index < len(self.phases):

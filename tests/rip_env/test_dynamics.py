@@ -23,7 +23,7 @@ LOSSLESS = {"arm": {"damping": 0}, "pendulum": {"damping": 0}, "motor": {"back_e
 def _probe(plant, column):
     one = zeros(column, 1)
     x, volts = load_state(column, 0, one), load(column, 4, 0, one)
-    arm, pendulum = accelerations(plant, x, volts)
+    arm, pendulum = accelerations(plant, x, volts, x)
     store(column, 5, 0, arm)
     store(column, 6, 0, pendulum)
     store_state(column, 0, step(plant, x, volts))

@@ -37,7 +37,7 @@ def test_an_unsolved_run_says_so_and_exits_1_without_touching_an_earlier_one(tmp
 
 
 def test_bad_input_exits_2_with_a_message_and_leaves_nothing(tmp_path):
-    rig = (resources.files("rip_env") / "rigs/qube-servo-2.toml").read_text()
+    rig = (resources.files("rip_env.physics") / "rigs/qube-servo-2.toml").read_text()
     (tmp_path / "weak.toml").write_text(rig.replace("max_voltage = 10.0", "max_voltage = 0.5"))
     (tmp_path / "[red]cut.json").write_text('{"format": "rip-neuro contr')
     for arguments, message in [
