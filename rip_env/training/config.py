@@ -8,10 +8,10 @@ from pydantic.dataclasses import dataclass
 
 from neuro import neat
 from neuro.neat import MutationOdds, NEATConfig
-from neuro.support.config import CHECKED, Count, Finite, Natural, NonNegative
+from neuro.support.config import CHECKED, Count, Finite, Natural, NonNegative, Share
 from rip_env.controllers.wiring import PLAIN, SIGNALS, check_signals
-from rip_env.physics.rig import Rig
-from rip_env.simulation.rates import RATE_FILTER, RateFilter
+from rip_env.physics.rig import DEFAULT_PERIOD, Rig
+from rip_env.simulation.rates import RATE_FILTER
 from rip_env.simulation.realism import Realism
 
 Generations = Annotated[Count, Field(le=1_000_000)]
@@ -39,7 +39,7 @@ class TrainingConfig:
     variation: Annotated[Finite, Field(ge=0, le=0.9)] = 0.15  # wider than the trials', so that their edge is learned
     spring: NonNegative = 2.5e-3  # N·m/rad
     dead_zone: NonNegative = 0.0  # in the drive's unit; 0 takes the rig's
-    rate_filter: RateFilter | None = None  # the controller estimates rates itself
+    rate_filter: Share | None = None  # the controller estimates rates itself; see `rate_filter_on`
     chatter: NonNegative = 0.1  # the charge for the RMS change of the action in 10 ms
     neat: NEATConfig = _NEAT
 
@@ -50,12 +50,18 @@ class TrainingConfig:
         if self.hardware and not self.curriculum:
             raise ValueError("'hardware' needs the curriculum")
 
+    def rate_filter_on(self, rig: Rig) -> float | None:
+        """Unless it is set, rates are exact on the paper's kind of rig, and estimated as in firmware on others."""
+        if self.rate_filter is not None:
+            return self.rate_filter or None
+        return None if (rig.motor.kind, rig.period) == ("voltage", DEFAULT_PERIOD) else RATE_FILTER
+
     def realism(self, rig: Rig) -> Realism | None:
         if not self.hardware:
             return None
         dead_zone = self.dead_zone or rig.hardware.dead_zone
         settings: dict[str, Any] = {"variation": self.variation, "spring": self.spring, "dead_zone": dead_zone}
-        return dataclasses.replace(Realism.of(rig), estimated_rates=not self.rate_filter, **settings)
+        return dataclasses.replace(Realism.of(rig), estimated_rates=not self.rate_filter_on(rig), **settings)
 
 
 PRESETS = {
@@ -75,6 +81,7 @@ PRESETS = {
         input_gain=1.0,
         chatter=0.0,
         mirror=False,
+        rate_filter=0,
         curriculum=False,
         neat=neat.PRESETS["paper"],
     ),

@@ -23,7 +23,8 @@ class Setup:
         check_motor(rig)
         self.rig, self.config, self.seed, self.threads = rig, config, seed, threads
         self.inputs, realism = scaled_inputs(rig, config), config.realism(rig)
-        self.wiring = Wiring.of({i.signal: i.scale for i in self.inputs}, config.mirror, rig, config.rate_filter)
+        self.rate_filter = config.rate_filter_on(rig)
+        self.wiring = Wiring.of({i.signal: i.scale for i in self.inputs}, config.mirror, rig, self.rate_filter)
         self.conditions = Conditions.of(rig, realism, STABLE)  # fewer sub-steps than the judge needs
         trial, rng = Conditions.of(rig, realism), np.random.default_rng(self.stream(0, VALIDATION))
         validation = trial.cases((hanging_starts if realism else random_starts)(rng, VALIDATION_STARTS), rng)
@@ -34,4 +35,4 @@ class Setup:
         return np.random.SeedSequence([self.seed, attempt], spawn_key=(purpose,))
 
     def controller(self, network: Network) -> Controller:
-        return Controller(self.rig, self.inputs, self.config.mirror, network, self.config.rate_filter)
+        return Controller(self.rig, self.inputs, self.config.mirror, network, self.rate_filter)

@@ -1,8 +1,12 @@
+import warnings
 from importlib import resources
 
 import pytest
+from typer.testing import CliRunner
 
-from rip_env import InputError, load_rig
+from neuro.errors import InputWarning
+from rip_env import InputError, evolve_controller, load_rig, simulate
+from rip_env.cli import app
 from rip_env.physics.linear import check_motor
 
 TEXT = (resources.files("rip_env.physics") / "rigs/qube-servo-2.toml").read_text()
@@ -74,3 +78,61 @@ def test_a_motor_too_weak_to_balance_is_refused(make_rig):
     check_motor(make_rig(motor={"max_voltage": 3}))
     with pytest.raises(InputError, match=r"too weak.*max_voltage is 2"):
         check_motor(make_rig(motor={"max_voltage": 2}))
+
+
+def built_in(name):
+    return (resources.files("rip_env.physics") / f"rigs/{name}.toml").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "message"),
+    [
+        (
+            "current-200hz",
+            "max_current = 1.0",
+            "max_current = 1.0\nresistance = 4.5",
+            "motor.resistance does not belong",
+        ),
+        ("current-200hz", 'kind = "current"', "", 'motor.max_current does not belong.*kind = "current"'),
+        ("current-200hz", '"current"', '"torque"', "motor.kind is 'torque'; choose from voltage, current, stepper"),
+        ("stepper-200hz", "steps = 1600", "", "'motor.steps' is missing"),
+        ("stepper-200hz", "period = 0.005", "period = 0.005\ndead_zone = 1", "dead_zone' does not belong"),
+        ("stepper-200hz", "period = 0.005", "period = 200", "hardware.period.*0.001 to 0.05"),
+        ("stepper-200hz", "period = 0.005", "period = 0.0005", "hardware.period"),
+        ("geared-50hz", "period = 0.02", "delay = 0.01\ndelay_steps = 1", "both delay and delay_steps"),
+        ("geared-50hz", "period = 0.02", "delay = 15", "delay is 15; give seconds"),
+        ("geared-50hz", "dead_zone = 1.2", "dead_zone = 12", "dead_zone.*cannot move"),
+        ("geared-50hz", "damping = 5e-6", "", "'arm.damping' is missing"),
+    ],
+)
+def test_a_key_that_does_not_fit_the_drive_or_the_loop_is_named(tmp_path, name, old, new, message):
+    with pytest.raises(InputError, match=message):
+        load(tmp_path, built_in(name).replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("name", "tables", "key"),
+    [
+        ("qube-servo-2", {"arm": {"friction": 1.0}}, "arm.friction"),
+        ("qube-servo-2", {"pendulum": {"friction": 0.01}}, "pendulum.friction"),
+        ("geared-50hz", {"hardware": {"dead_zone": 11.9}}, "hardware.dead_zone"),
+        ("current-200hz", {"motor": {"max_current": 0.01}}, "motor.max_current"),
+        ("stepper-200hz", {"motor": {"max_acceleration": 1}}, "motor.max_acceleration"),
+        ("stepper-200hz", {"motor": {"max_speed": 0.1}}, "motor.max_speed"),
+    ],
+)
+def test_evolve_refuses_a_rig_that_cannot_move_and_names_the_key(make_rig, name, tables, key):
+    with pytest.raises(InputError, match=key):
+        evolve_controller(make_rig(name, **tables))
+
+
+def test_end_stops_in_degrees_get_a_warning_in_python_and_in_a_command(tmp_path):
+    with pytest.warns(InputWarning, match="degrees, write 2.36"):
+        load(tmp_path, TEXT.replace("2.39", "135"))
+    with warnings.catch_warnings(action="default"):
+        outcome = CliRunner().invoke(app, ["evaluate", "lqr", "--rig", str(tmp_path / "mine.toml")])
+    assert outcome.exit_code == 0 and outcome.stderr.count("degrees") == 1
+
+
+def test_a_motor_with_no_back_emf_is_simulated(make_rig):
+    assert simulate(lambda _: 0.01, make_rig("geared-50hz", motor={"back_emf_constant": 0})).complete

@@ -29,8 +29,14 @@ OPTIONS = {
     "pushes": 2.0,
     "variation": 0.1,
     "spring": 2e-3,
+    "delay": 0.004,
+    "arm_counts": 464.64,
+    "pendulum_counts": 1200,
+    "zero_error": 0.02,
+    "gain_error": 0.2,
+    "jitter": 0.001,
 }
-EVERYTHING = Realism(**OPTIONS | {"arm_limit": 2.0})
+EVERYTHING = Realism(**OPTIONS | {"arm_limit": 2.0, "delay_steps": 0, "delay": 0.014})
 
 
 def play(actions, start=(0, 3, 0, 0), seed=0, **realism):
@@ -54,8 +60,9 @@ def test_each_option_changes_a_closed_loop_run_in_the_simulator_and_the_rollout(
     assert cost != pytest.approx(ideal.cost, rel=1e-6)
 
 
-def test_the_vector_environment_equals_the_synchronous_one():
-    settings = {"realism": dataclasses.replace(EVERYTHING, arm_limit=0.8), "max_episode_steps": 30}
+@pytest.mark.parametrize("rig", ["qube-servo-2", "geared-50hz", "stepper-200hz"])
+def test_the_vector_environment_equals_the_synchronous_one(rig):
+    settings = {"rig": rig, "realism": dataclasses.replace(EVERYTHING, arm_limit=0.2), "max_episode_steps": 30}
     envs = gymnasium.make_vec(ID, 19, **settings), SyncVectorEnv([lambda: gymnasium.make(ID, **settings)] * 19)
     np.testing.assert_array_equal(*(env.reset(seed=3)[0] for env in envs))
     stops = 0
@@ -85,6 +92,26 @@ def test_a_delay_shifts_the_actions_and_a_dead_zone_shrinks_them():
     np.testing.assert_allclose(play(WAVE, delay_steps=3)[1], play([0, 0, 0, *WAVE[:-3]])[1], atol=1e-12)
     shrunk = np.sign(WAVE) * np.maximum(np.abs(WAVE) - 0.1, 0)
     np.testing.assert_allclose(play(WAVE, dead_zone=1.0)[1], play(shrunk)[1], atol=1e-9)
+
+
+def test_each_joint_has_its_own_counts():
+    seen, true = play(WAVE, start=(0, 0.5, 0, 0), arm_counts=464.64, encoder_counts=100)
+    steps = math.tau / np.array([464.64, 100])
+    np.testing.assert_allclose(np.exp(1j * seen[:, :2]), np.exp(1j * np.round(true[:, :2] / steps) * steps), atol=1e-6)
+
+
+def test_the_zero_the_gain_and_the_jitter_are_drawn_within_their_sizes():
+    def first_step(rig="qube-servo-2", **realism):
+        envs = gymnasium.make_vec(ID, 2000, rig=rig, observation="state", realism=realism)
+        seen, _ = envs.reset(seed=0, options={"state": [0, 0, 0, 0]})
+        return seen[:, 1], envs.step(np.full((2000, 1), 0.1))[4]["state"][:, 2]
+
+    zeros, rates = first_step(zero_error=0.03)
+    assert (zeros.min(), zeros.max()) == pytest.approx((-0.03, 0.03), rel=0.01) and np.ptp(rates) == 0
+    gains = first_step(gain_error=0.3)[1] / rates
+    assert (gains.min(), gains.max()) == pytest.approx((0.7, 1.3), rel=0.01)
+    seconds = first_step("stepper-200hz", jitter=0.001, gain_error=0.3)[1] / 7.85  # a stepper's gain is exact
+    assert (seconds.min(), seconds.max()) == pytest.approx((0.004, 0.006), rel=0.01)
 
 
 def test_noise_has_its_stated_size_and_leaves_the_true_state_alone():
@@ -130,7 +157,9 @@ def test_no_redrawn_parameter_is_negative(variation, name):
     ("realism", "named"),
     [
         ({"variation": 1}, "variation"),
-        ({"delay": 1}, "delay"),
+        ({"delay": 10}, "delay is 10; give seconds"),
+        ({"delay": 0.01, "delay_steps": 1}, "both"),
+        ({"jitter": 0.006}, "half the period"),
         ({"delay_steps": -1}, "delay_steps"),
         (True, "hardware"),
     ],

@@ -1,0 +1,80 @@
+/* A second simulator, which shares no code or method with rip_env's: it drives an exported header with
+ * semi-implicit Euler steps of about 0.1 ms, and treats dry friction as impulses that are solved by Gauss-Seidel. */
+#include "controller.h"
+
+#define TURN 6.283185307179586
+#define MOST_STEPS 10000
+
+typedef struct {
+    double A, B, C, G, torque, arm_damping, pendulum_damping, spring, arm_friction, pendulum_friction;
+    double max_speed; /* of a stepper; 0 for other drives */
+    double dead_zone, delay, zero_error, arm_step, pendulum_step, period, target, target_time;
+    double arm, pendulum, arm_rate, pendulum_rate;
+} trial;
+
+typedef struct {
+    double cost, peak_arm, final_arm, final_pendulum, final_rms;
+} outcome;
+
+static double limited(double x, double limit) { return fmax(-limit, fmin(limit, x)); }
+static double counted(double angle, double step) { return step ? step * rint(angle / step) : angle; }
+
+static void advance(trial *p, double command, double h) {
+    const double s = sin(p->pendulum), c = cos(p->pendulum), v = p->arm_rate, w = p->pendulum_rate;
+    const double m11 = p->A + p->B * s * s, m12 = -p->C * c, m22 = p->B, det = m11 * m22 - m12 * m12;
+    const double second = p->G * s - p->pendulum_damping * w + p->B * s * c * v * v;
+    if (p->max_speed) {
+        p->arm_rate = limited(v + h * command, p->max_speed);
+        p->pendulum_rate += (h * second - m12 * (p->arm_rate - v)) / m22;
+        p->pendulum_rate -= limited(p->pendulum_rate, h * p->pendulum_friction / m22);
+    } else {
+        const double first = p->torque * command - p->arm_damping * v - p->spring * p->arm
+                             - 2 * p->B * s * c * v * w - p->C * s * w * w;
+        const double i11 = m22 / det, i12 = -m12 / det, i22 = m11 / det;
+        const double free_v = v + h * (i11 * first + i12 * second), free_w = w + h * (i12 * first + i22 * second);
+        double on_arm = 0, on_pendulum = 0;
+        for (int sweep = 0; sweep < (p->pendulum_friction ? 20 : 1); sweep++) {
+            on_arm = limited(-(free_v + i12 * on_pendulum) / i11, h * p->arm_friction);
+            on_pendulum = limited(-(free_w + i12 * on_arm) / i22, h * p->pendulum_friction);
+        }
+        p->arm_rate = free_v + i11 * on_arm + i12 * on_pendulum;
+        p->pendulum_rate = free_w + i12 * on_arm + i22 * on_pendulum;
+    }
+    p->arm += h * p->arm_rate;
+    p->pendulum += h * p->pendulum_rate;
+}
+
+static outcome run(trial p) {
+    const int steps = (int)rint(10 / p.period), hold = (int)rint(2 / p.period), parts = (int)ceil(p.period / 1e-4);
+    const int late = (int)rint(p.delay / p.period * parts);
+    double sent[MOST_STEPS], target = 0;
+    outcome o = {0};
+    rip_controller c;
+    rip_controller_reset(&c);
+    for (int t = 0; t < steps; t++) {
+#ifdef RIP_CONTROLLER_HAS_TARGET
+        if (t == (int)rint(p.target_time / p.period)) rip_controller_set_target(&c, (float)(target = p.target));
+#endif
+        const double command = rip_controller_step(&c, (float)counted(p.arm, p.arm_step),
+                                                   (float)counted(p.pendulum + p.zero_error, p.pendulum_step));
+        sent[t] = command - limited(command, p.dead_zone);
+        for (int k = t * parts - late; k < (t + 1) * parts - late; k++) {
+            advance(&p, k < 0 ? 0 : sent[k / parts], p.period / parts);
+            o.peak_arm = fmax(o.peak_arm, fabs(p.arm));
+        }
+        if (!(fabs(p.arm_rate) + fabs(p.pendulum_rate) < 1e4)) return (outcome){1e9, 1e9, 1e9, 1e9, 1e9};
+        const double arm = fabs(p.arm - target), pendulum = fabs(remainder(p.pendulum, TURN));
+        o.cost += p.period * (2 * (arm + pendulum) / TURN + (fabs(p.arm_rate) + fabs(p.pendulum_rate)) / 30);
+        if (t >= steps - hold) {
+            o.final_arm = fmax(o.final_arm, arm);
+            o.final_pendulum = fmax(o.final_pendulum, pendulum);
+            o.final_rms += command * command / hold;
+        }
+    }
+    o.final_rms = sqrt(o.final_rms);
+    return o;
+}
+
+void run_all(const trial *trials, outcome *outcomes, int count) {
+    for (int i = 0; i < count; i++) outcomes[i] = run(trials[i]);
+}

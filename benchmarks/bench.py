@@ -1,0 +1,99 @@
+"""A controller's exported header on the simulator in bench.c, with faults drawn here from the manual's tables."""
+
+import ctypes
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+import rip_env
+
+SOURCE = Path(__file__).with_name("bench.c")
+SCENARIOS = np.array([[0, 0.2, 0, 0], [np.pi / 2, -0.2, 0, 0], [0, np.pi, 0, 0], [np.pi / 2, np.pi, 0, 0]])
+_FIELDS = """A B C G torque arm_damping pendulum_damping spring arm_friction pendulum_friction max_speed dead_zone delay
+zero_error arm_step pendulum_step period target target_time"""
+
+
+def _model(rig: rip_env.Rig, factors: Any = (1,) * 7) -> dict[str, Any]:
+    arm, pendulum, motor = rig.arm, rig.pendulum, rig.motor
+    m, centre = factors[1] * pendulum.mass, factors[2] * pendulum.center_of_mass
+    model = dict.fromkeys(_FIELDS.split(), 0.0) | {"period": rig.hardware.period}
+    model |= {"B": factors[3] * pendulum.inertia_about_com + m * centre**2, "C": m * arm.length * centre}
+    model |= {"G": m * 9.81 * centre, "pendulum_damping": factors[5] * pendulum.damping}
+    model["pendulum_friction"] = pendulum.friction
+    if motor.kind == "stepper":
+        return model | {"max_speed": motor.max_speed}
+    torque, back_emf = motor.efficiency * motor.gear_ratio * motor.torque_constant, 0
+    if motor.kind == "voltage":
+        torque, back_emf = torque / (factors[6] * motor.resistance), motor.gear_ratio * motor.back_emf_constant
+    model |= {"A": factors[0] * arm.inertia_about_axis + m * arm.length**2, "torque": torque, "spring": arm.spring}
+    return model | {"arm_damping": factors[4] * arm.damping + torque * back_emf, "arm_friction": arm.friction}
+
+
+def _faulty(rig: rip_env.Rig, uncertainty: str, rng: np.random.Generator, count: int) -> dict[str, Any]:
+    def between(low: float, high: float) -> Any:
+        return rng.uniform(low, high, count)
+
+    table, nominal, w = rig.hardware, _model(rig), {"narrow": 0.5, "typical": 0.5, "wide": 1.0}[uncertainty]
+    model = _model(rig, [between(1 - 0.2 * w, 1 + 0.2 * w) for _ in range(7)])
+    arm_counts = table.arm_counts or table.encoder_counts or getattr(rig.motor, "steps", np.inf)
+    model["arm_step"] = 2 * np.pi / arm_counts
+    model["pendulum_step"] = 2 * np.pi / (table.pendulum_counts or table.encoder_counts or np.inf)
+    model["delay"] = table.delay_steps * table.period if table.delay is None else table.delay
+    model["dead_zone"] = table.dead_zone
+    if uncertainty == "narrow":
+        return model | {"spring": between(0.9 * rig.arm.spring, max(1.1 * rig.arm.spring, 2e-3))}
+    unit, G = min(table.period, 0.01), nominal["G"]
+    model["delay"] = np.maximum(model["delay"] + between(-unit * w, 2 * unit * w), 0)
+    model["zero_error"] = between(-0.035 * w, 0.035 * w)
+    if rig.motor.kind != "stepper":
+        model["torque"] *= between(1 - 0.3 * w, 1 + 0.3 * w)
+        model["dead_zone"] += between(0, 0.2 * G * w) / nominal["torque"]
+        model["arm_friction"] += between(0, 0.13 * G * w)
+        model["spring"] += between(0, 0.13 * G * w)
+    return model
+
+
+class Bench:
+    def __init__(self, controller: rip_env.Controller) -> None:
+        self.rig, self._folder = controller.rig, tempfile.TemporaryDirectory()
+        folder = Path(self._folder.name)
+        rip_env.export_c(controller, folder / "controller.h")
+        subprocess.run(
+            ["cc", "-O2", "-shared", "-fPIC", "-I.", SOURCE, "-o", "bench.so", "-lm"], cwd=folder, check=True
+        )
+        self._library = ctypes.CDLL(str(folder / "bench.so"))
+
+    def _run(self, model: dict[str, Any], starts: np.ndarray) -> np.ndarray:
+        trials = np.column_stack(np.broadcast_arrays(*model.values(), *starts.T)).astype(float, order="C")
+        outcomes = np.empty((len(trials), 5))
+        self._library.run_all(trials.ctypes, outcomes.ctypes, len(trials))
+        return outcomes.T
+
+    def scenarios(self, starts: np.ndarray = SCENARIOS) -> tuple[np.ndarray, np.ndarray]:
+        """Whether each start is solved on the ideal rig, and its cost."""
+        cost, _, arm, pendulum, _ = self._run(_model(self.rig), starts)
+        return (arm < 0.1) & (pendulum < 0.05), cost
+
+    def unseen(self, count: int = 300) -> float:
+        starts = np.random.default_rng(71).uniform(-1, 1, (count, 4)) * [np.pi / 2, np.pi, 2, 2]
+        return self.scenarios(starts)[0].mean()
+
+    def trials(
+        self, uncertainty: str, rig: rip_env.Rig | None = None, count: int = 300, step: float = 0.0
+    ) -> tuple[float, float]:
+        """The share held, and the RMS command while holding. `step` moves the set-point at 4 s."""
+        rig, rng = rig or self.rig, np.random.default_rng(72)
+        starts = rng.uniform(-1, 1, (count, 4)) * [0.3, 0.1, 0, 0] + SCENARIOS[2]
+        model = _faulty(rig, uncertainty, rng, count) | {"target": step, "target_time": 4.0}
+        _, peak, arm, pendulum, rms = self._run(model, starts)
+        held = (arm < 0.25) & (pendulum < 0.1) & (peak <= (rig.hardware.arm_limit or np.inf))
+        return held.mean(), rms[held].mean() if held.any() else np.nan
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._folder.cleanup()
