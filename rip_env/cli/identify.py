@@ -16,19 +16,22 @@ def _option(metavar: str, text: str) -> Any:
 
 
 def identify(
-    logs: Annotated[list[Path], typer.Argument(metavar="LOG...", help="CSV, TSV or xlsx, gzipped or not.")],
+    logs: Annotated[list[Path], typer.Argument(metavar="LOG...", help="CSV, TSV, xlsx or .mat, gzipped or not.")],
     rig: Annotated[str, _option("NAME|FILE", "The rig to start from: a built-in name or a TOML file.")],
     out: Annotated[Path, _option("RIG.toml", "Where to write the fitted rig.")],
     plot: Annotated[Path | None, _option("FILE", "A .png, .svg or .pdf; RIG.png if left out.")] = None,
     time: Annotated[str, _option("COL", "The column of times.")] = "time",
-    volts: Annotated[str, _option("COL", "The column of motor voltages.")] = "volts",
+    command: Annotated[
+        str | None, _option("COL", "The column of commands, in V, A or rad/s²; 'volts' or 'command' if left out.")
+    ] = None,
+    volts: Annotated[str | None, _option("COL", "The same as --command.")] = None,
     arm: Annotated[str, _option("COL", "The column of arm angles.")] = "arm",
     pendulum: Annotated[str, _option("COL", "The column of pendulum angles.")] = "pendulum",
     time_unit: Annotated[str | None, _option("s|ms|us|ns", "Found if left out.")] = None,
     angle_unit: Annotated[str | None, _option("rad|deg|counts", "Found if left out.")] = None,
     counts: Annotated[float | None, _option("N", "Encoder counts a turn; the rig's if left out.")] = None,
     pendulum_counts: Annotated[float | None, _option("N", "The pendulum's, where they differ.")] = None,
-    volts_scale: Annotated[float | None, _option("VOLTS", "In one unit of the column, as for PWM.")] = None,
+    volts_scale: Annotated[float | None, _option("VOLTS", "V, A or rad/s² in a unit of the column.")] = None,
     arm_sign: Annotated[str | None, _option("normal|reversed", "Found if left out.")] = None,
     pendulum_sign: Annotated[str | None, _option("normal|reversed", "Found if left out.")] = None,
     pendulum_zero: Annotated[
@@ -40,12 +43,13 @@ def identify(
     header_row: HeaderRowOption = None,
     decimal: DecimalOption = None,
 ) -> None:
-    """Fit a rig to logs of time, volts and the two angles."""
+    """Fit a rig to logs of time, the command and the two angles."""
     import rip_env
-    from neuro.support.console import command, exit_on_interrupt, say
+    from neuro.support import console
+    from neuro.support.console import exit_on_interrupt, say
     from neuro.support.plots import save_figure
 
-    with command():
+    with console.command():
         plot = _check_outputs(out, plot, [*logs, Path(rig)])
         with exit_on_interrupt(lambda: say("Interrupted; nothing was written.")):
             result = rip_env.identify(
@@ -54,6 +58,7 @@ def identify(
                 name=out.stem.encode(errors="replace").decode()[:200],
                 time=time,
                 volts=volts,
+                command=command,
                 arm=arm,
                 pendulum=pendulum,
                 time_unit=time_unit,
@@ -95,25 +100,30 @@ def _check_outputs(out: Path, plot: Path | None, inputs: list[Path]) -> Path:
 
 def _report(result: "Identification") -> None:
     from neuro.support.console import print_table, show
-    from rip_env.identification.parameters import LOSSES, RATIOS, REDUNDANT, value_of
+    from rip_env.identification.parameters import DEAD_ZONE, DELAY, value_of
+    from rip_env.identification.result import verdicts
 
-    def status(key: str) -> str:
-        if key in REDUNDANT:
-            return (
-                "moved, to keep the others physical" if key in result.fitted else "left alone: no log can determine it"
-            )
-        return "fitted" if key in result.fitted else "left alone: not determined by this log"
-
-    keys = sorted((*RATIOS, *LOSSES, *REDUNDANT))
-    rows = [(key, status(key), *(f"{value_of(rig, key):.4g}" for rig in (result.start, result.rig))) for key in keys]
-    print_table(("parameter", ""), ("start", "result"), rows)
+    motor, rows = result.rig.motor, []
+    units = {DELAY: " (s)", DEAD_ZONE: f" ({motor.unit})"}
+    for key, verdict in verdicts(result).items():
+        values = (f"{value_of(rig, key):.5g}" for rig in (result.start, result.rig))
+        error = f"{result.errors[key]:.2g}" if key in result.errors else ""
+        rows.append((key + units.get(key, ""), verdict, *values, error))
+    print_table(("parameter", ""), ("start", "result", "standard error"), rows)
     show("\nRMS error 0.1 s ahead, on held-out windows:")
     errors = {"before": result.error_before, "after": result.error_after}
     rows = [(when, *(f"{1000 * error:.1f}" for error in pair)) for when, pair in errors.items()]
     print_table(("",), ("arm (mrad)", "pendulum (mrad)"), rows)
-    show(
-        "\nDelay from the logged voltage to the motor: " + (f"{1000 * result.delay:.1f} ms" if result.delay else "none")
-    )
-    for conventions in result.conventions:
+    delay = f"{1000 * result.delay:.1f} ms" if result.delay else "none shows"
+    show(f"\nDelay from the logged {motor.quantity} to the motor: {delay}")
+    if DELAY in result.undetermined:
+        show("The rig keeps the start's delay.")
+    else:
+        show("If the log stamps a command when it is sent, add the time since the sensors were read to hardware.delay.")
+    for conventions, (zero, spread) in zip(result.conventions, result.zeros, strict=True):
         show(f"Conventions of {conventions.source}: {conventions.flags()}")
-    show("Controllers take radians, 0 upright, and normal signs: at upright, positive volts increase both angles.")
+        show(f"With those, the pendulum reads {zero:.5f} ± {spread:.2g} rad at upright, which the rig does not hold.")
+    show(
+        "Controllers take radians, 0 upright, and normal signs: "
+        f"at upright, a positive {motor.quantity} increases both angles."
+    )

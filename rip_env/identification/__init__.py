@@ -1,1 +1,1 @@
-"""Fitting a rig to logs of time, volts and the two angles."""
+"""Fitting a rig to logs of time, the command and the two angles."""

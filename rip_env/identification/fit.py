@@ -2,22 +2,20 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import least_squares
 
 from rip_env.identification.logs import Floats
-from rip_env.identification.parameters import LOSSES, RATIOS, Parameters
-from rip_env.identification.windows import Model, Windows
-from rip_env.physics.plant import Plant
+from rip_env.identification.model import Model, bounds, model_of
+from rip_env.identification.parameters import DELAY, LOSSES, Parameters
+from rip_env.identification.windows import Windows
 
-DELAY = "delay"
-DELAY_UNIT, LEAN_UNIT, BIAS_UNIT = 0.01, 0.03, 0.05  # s, rad, and a share of the voltage limit
 PRIOR = 3.0  # a standard deviation so wide that it only steadies what the data leave free
 RATIO_TOLERANCE, LOSS_TOLERANCE = 0.1, 0.25  # the largest standard error, as a share, of what counts as determined
 LEAST_GAIN = 0.01  # the share of the squared error that a term must remove, if the start has none of it
-LEAST_DELAY = 1e-4  # s
+LEAST_DELAY, DELAY_TOLERANCE = 1e-4, 1e-3  # s: the shortest that shows, and a standard error that always serves
 _NUDGE = 1e-6
 
 
@@ -26,22 +24,20 @@ class Solution:
     x: dict[str, float]
     error: dict[str, float]  # standard errors
     worth: dict[str, float]  # the share by which the squared error would grow with this one back at its start
-
-
-def first_guess(parameters: Parameters, logs: int) -> dict[str, float]:
-    """Every candidate, with the losses clear of their bound."""
-    x = {key: max(value, 0.05) if key in LOSSES else value for key, value in parameters.initial.items()}
-    return x | {DELAY: 0.0} | {f"{name} {number}": 0.0 for name in ("lean", "bias") for number in range(logs)}
-
-
-def model_of(parameters: Parameters, x: Mapping[str, float], logs: int) -> Model:
-    plant = Plant.of(parameters.rig(x), math.inf)  # the windows choose their own step
-    lean, bias = (np.array([x.get(f"{name} {number}", 0) for number in range(logs)]) for name in ("lean", "bias"))
-    return Model(plant, x.get(DELAY, 0) * DELAY_UNIT, lean * LEAN_UNIT, bias * BIAS_UNIT * plant.command_limit)
+    windows: Windows
+    weights: Floats
+    states: Floats
+    residuals: Floats  # (windows, 2 · samples), weighted
+    jacobian: Floats  # (windows, 2 · samples, unknowns)
 
 
 def solve(
-    parameters: Parameters, windows: Windows, guess: Mapping[str, float], weights: Floats, evaluations: int = 25
+    parameters: Parameters,
+    windows: Windows,
+    guess: Mapping[str, float],
+    weights: Floats,
+    states: Floats | None = None,
+    evaluations: int = 25,
 ) -> Solution:
     """Fit the keys of `guess`. `weights` is one over each window's expected RMS error.
 
@@ -49,17 +45,17 @@ def solve(
     """
     keys = list(guess)
     centre = np.array([parameters.initial.get(key, 0.0) for key in keys])
-    low, high = np.transpose([_bounds(key) for key in keys])
+    low, high = np.transpose([bounds(parameters, key) for key in keys])
 
     def model(x: Floats) -> Model:
-        return model_of(parameters, dict(zip(keys, x.tolist(), strict=True)), len(windows.logs))
+        return model_of(parameters, dict(zip(keys, x.tolist(), strict=True)), windows.logs)
 
     first = np.array(list(guess.values()))
-    accepted = latest = windows.fit_states(model(first))
+    accepted = latest = windows.fit_states(model(first), known=states)
 
     def residuals(x: Floats) -> Floats:
         nonlocal latest
-        latest = windows.fit_states(model(x), accepted[0], rounds=2)
+        latest = windows.refine_states(model(x), accepted[0], 3)
         return np.r_[(latest[1] * weights[:, None]).ravel(), (x - centre) / PRIOR]
 
     def jacobian(x: Floats) -> Floats:  # SciPy asks for it only at the point that it last tried
@@ -82,40 +78,45 @@ def solve(
         max_nfev=evaluations,
     )
     x, inverse = found.x - shift, np.linalg.inv(found.jac.T @ found.jac)
+    fun = found.fun[: -len(keys)].reshape(windows.count, -1)  # less the prior's rows
+    jac = found.jac[: -len(keys)].reshape(*fun.shape, -1)
     # Errors within a window are correlated, so each window counts as one observation: the sandwich estimate.
-    scores = (found.jac * found.fun[:, None])[: -len(keys)].reshape(windows.count, -1, len(keys)).sum(axis=1)
+    scores = (jac * fun[..., None]).sum(axis=1)
     variance = np.maximum(np.diag(inverse @ scores.T @ scores @ inverse), np.diag(inverse))
     worth = (x - centre) ** 2 / np.diag(inverse) / max(2 * found.cost, 1.0)
-    return Solution(*(dict(zip(keys, values.tolist(), strict=True)) for values in (x, np.sqrt(variance), worth)))
+    x, error, worth = (dict(zip(keys, values.tolist(), strict=True)) for values in (x, np.sqrt(variance), worth))
+    return Solution(x, error, worth, windows, weights, accepted[0], fun, jac)
 
 
-def select(parameters: Parameters, windows: Windows, guess: Mapping[str, float], weights: Floats) -> dict[str, float]:
+def select(parameters: Parameters, solution: Solution) -> Solution:
     """Put the least determined parameter back to its start and fit again, until all that remain are determined."""
     while True:
-        solution = solve(parameters, windows, guess, weights, evaluations=15)
-        doubts = {key: _doubt(parameters, solution, key) for key in (*RATIOS, *LOSSES, DELAY) if key in guess}
+        x = solution.x
+        doubts = {key: _doubt(parameters, solution, key) for key in parameters.initial if key in x}
         if max(doubts.values(), default=0) <= 1:
             # No bearing is perfect: a loss too small to resolve gets its mean, given that it is not negative.
-            least = {key: math.sqrt(2 / math.pi) * solution.error[key] for key in LOSSES if key in guess}
-            return solution.x | {key: value for key, value in least.items() if solution.x[key] < value}
+            least = {key: math.sqrt(2 / math.pi) * solution.error[key] for key in LOSSES if key in x}
+            return replace(solution, x=x | {key: value for key, value in least.items() if x[key] < value})
         worst = max(doubts, key=doubts.__getitem__)
-        guess = {key: value for key, value in solution.x.items() if key != worst}
+        guess = {key: value for key, value in x.items() if key != worst}
+        solution = solve(parameters, solution.windows, guess, solution.weights, solution.states, evaluations=15)
+
+
+def shows_no_delay(parameters: Parameters, full: Solution, chosen: Solution) -> bool:
+    """Whether the delay was dropped because it is known to be about 0, and not because it is unknown."""
+    dropped = DELAY in full.x and DELAY not in chosen.x
+    return dropped and full.error[DELAY] * parameters.sizes[DELAY] < DELAY_TOLERANCE
 
 
 def _doubt(parameters: Parameters, solution: Solution, key: str) -> float:
     """Above 1 where the log does not determine a parameter."""
     value, error, start = solution.x[key], solution.error[key], parameters.initial.get(key, 0.0)
-    if key in RATIOS:
+    if key in parameters.ratios:
         return error / max(RATIO_TOLERANCE, LOSS_TOLERANCE * abs(value))
-    if key == DELAY and abs(value) * DELAY_UNIT < LEAST_DELAY:
-        return math.inf
+    if key == DELAY:  # one that does not differ from 0 is taken as 0
+        size = parameters.sizes[DELAY]
+        if abs(value) < max(2 * error, LEAST_DELAY / size) or -DELAY_TOLERANCE < value * size < 0:
+            return math.inf
+        return error / max(DELAY_TOLERANCE / size, LOSS_TOLERANCE * abs(value))
     doubt = error / (LOSS_TOLERANCE * max(abs(value), start, 1e-12))
     return doubt if start else max(doubt, math.sqrt(LEAST_GAIN / max(solution.worth[key], 1e-24)))
-
-
-def _bounds(key: str) -> tuple[float, float]:
-    if key in RATIOS:
-        return (-1.5, 1.5) if key == "arm.length" else (-3.0, 3.0)
-    if key in LOSSES:
-        return 0.0, 50.0
-    return (-6.0, 10.0) if key == DELAY else (-100.0, 100.0)

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rip_env.identification.logs import Floats
-from rip_env.identification.windows import Model, Windows
+from rip_env.identification.model import Model
+from rip_env.identification.windows import Windows
 
 HORIZON = 0.1  # s
 _STARTS = 4  # forecasts from each held-out window
@@ -39,7 +40,7 @@ def history(period: float) -> float:
 
 
 def forecast(held_out: Windows, before: Model, after: Model) -> Forecast:
-    """Each model estimates the state from the start of a window, and runs on for HORIZON with only the volts."""
+    """Each model estimates the state from the start of a window, and runs on for HORIZON with only the commands."""
     seconds = history(max(log.period for log in held_out.logs)) + HORIZON
     shifts = np.linspace(0, held_out.seconds - seconds, _STARTS)
     starts = {
@@ -48,9 +49,9 @@ def forecast(held_out: Windows, before: Model, after: Model) -> Forecast:
         for shift in np.maximum(shifts, 0)
     }
     owner, first = np.array(sorted(starts)).T
-    windows = Windows(held_out.logs, owner, first, seconds, held_out.step)
+    windows = Windows(held_out.logs, owner, first, seconds, held_out.step, held_out.balance)
     # The sample nearest to HORIZON before the last.
     origin = np.abs(windows.elapsed - (windows.elapsed[:, -1:] - HORIZON)).argmin(axis=1)
     past = windows.used & (np.arange(windows.used.shape[1]) <= origin[:, None])
-    old, new = (windows.predict(model, windows.fit_states(model, used=past)[0]) for model in (before, after))
+    old, new = (windows.predict(model, windows.fit_states(model, past)[0]) for model in (before, after))
     return Forecast(owner, windows.time, origin, windows.measured, old, new)

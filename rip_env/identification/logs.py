@@ -1,7 +1,7 @@
 """From a table to a log: times in seconds, with angles and commands as they were written."""
 
-import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -14,15 +14,21 @@ from neuro.support.tables.numbers import parse_numbers, read_numbers
 from neuro.support.tables.read import read_table
 from neuro.support.tables.table import Table
 from rip_env.identification.clock import in_order, time_unit
+from rip_env.identification.columns import find_columns, without_units
 from rip_env.identification.options import SECONDS, LogOptions
+from rip_env.physics.rig import Rig
 
 Floats = NDArray[np.float64]
 LogLike: TypeAlias = PathLike | pd.DataFrame
 
 MAX_LOGS, MAX_ROWS = 20, 1_000_000  # rows in all logs together
 MIN_SECONDS, MIN_SAMPLES = 3.0, 100
-ROLES = ("time", "volts", "arm", "pendulum")
-_UNIT = re.compile(r"\s*[(\[].*[)\]]$|[_ ](?:[mun]?s|v|rad|deg|counts)$", re.IGNORECASE)
+AMONG_SEVERAL = 0.4  # the share of both that will do for one of several logs
+FEWEST_READINGS = 6  # different ones, of a joint that moves
+
+
+class TooLittleError(InputError):
+    """A log with nothing wrong but that it shows too little. Others can be fitted without it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +39,28 @@ class Log:
     time: Floats
     angles: Floats  # (2, samples): arm, pendulum
     command_time: Floats
-    volts: Floats
+    volts: Floats  # the commands, in the drive's unit
     time_unit: str = "s"
+    column: str = "volts"
+
+    @cached_property
+    def peak(self) -> float:
+        """The largest command, which is 0 if the motor was off."""
+        return float(np.abs(self.volts).max())
+
+    @cached_property
+    def arm_still(self) -> bool:
+        return len(np.unique(self.angles[0])) < FEWEST_READINGS
+
+    @cached_property
+    def resolution(self) -> list[float]:
+        """Each joint's step between readings."""
+        gaps = (np.diff(np.unique(angle.round(7))) for angle in self.angles)
+        return [float(np.quantile(gap, 0.1)) if len(gap) else 0.0 for gap in gaps]
+
+    @property
+    def short(self) -> bool:
+        return float(np.ptp(self.time)) < MIN_SECONDS or len(self.time) < MIN_SAMPLES
 
     @property
     def period(self) -> float:
@@ -47,17 +73,22 @@ class Log:
         gaps = np.flatnonzero(steps > (1.7 * period if even else max(3.5 * period, 0.02))) + 1
         return [slice(a, b) for a, b in zip([0, *gaps], [*gaps, len(self.time)], strict=True)]
 
-    def mean_volts(self, edges: Floats) -> Floats:
-        """Between each time and the next, along the last axis."""
+    def mean_command(self, edges: Floats, dead_zone: float = 0.0, gain: float = 1.0) -> Floats:
+        """What the drive gets between each time and the next, along the last axis."""
+        commands = np.sign(self.volts) * np.maximum(gain * np.abs(self.volts) - dead_zone, 0)
         times = np.r_[self.command_time[0] - 1, self.command_time, max(self.command_time[-1], self.time[-1]) + 1]
-        integral = np.r_[0, np.cumsum(np.r_[self.volts[0], self.volts] * np.diff(times))]
+        integral = np.r_[0, np.cumsum(np.r_[commands[0], commands] * np.diff(times))]
         return np.diff(np.interp(edges, times, integral)) / np.diff(edges)
 
 
-def read_logs(sources: list[LogLike], options: LogOptions, notes: list[str]) -> list[Log]:
+def left_out(error: InputError) -> str:
+    return f"Left out {error}."
+
+
+def read_logs(sources: list[LogLike], rig: Rig, options: LogOptions, notes: list[str]) -> list[Log]:
     if not 0 < len(sources) <= MAX_LOGS:
         raise InputError(f"there are {len(sources)} logs; give 1 to {MAX_LOGS}")
-    logs, rows = [], 0
+    logs, refusals, rows = [], [], 0
     for number, source in enumerate(sources, start=1):
         if isinstance(source, pd.DataFrame):
             table = Table.from_frame(source.iloc[: MAX_ROWS + 1], f"DataFrame {number}")
@@ -68,18 +99,24 @@ def read_logs(sources: list[LogLike], options: LogOptions, notes: list[str]) -> 
         if (rows := rows + len(table.cells)) > MAX_ROWS:
             raise InputError(f"{table.source}: the logs pass the limit of {MAX_ROWS:,} rows in all; use a part of them")
         notes += [f"{table.source}: {note}" for note in table.notes]
-        logs.append(_read_log(table, options, notes))
+        try:
+            logs.append(_read_log(table, rig, options, notes, AMONG_SEVERAL if len(sources) > 1 else 1))
+        except TooLittleError as error:
+            refusals.append(error)
+    if not logs:
+        raise refusals[0]
+    notes += map(left_out, refusals)
     return logs
 
 
-def _read_log(table: Table, options: LogOptions, notes: list[str]) -> Log:
-    names = [_column(table, role, getattr(options, role)) for role in ROLES]
-    if len(set(names)) < len(names):
-        twice = " and ".join(f"--{role}" for role, name in zip(ROLES, names, strict=True) if names.count(name) > 1)
-        raise InputError(f"{table.source}: {twice} name the same column; give each its own")
-    if len(table.cells) > 1 and (top := table.cells[names].iloc[0]).str.fullmatch(r"\D+").all():
-        notes.append(f"{table.source}: skipped row {top.name}, which holds words, as a row of units does.")
-        table = replace(table, cells=table.cells.iloc[1:])
+def _read_log(table: Table, rig: Rig, options: LogOptions, notes: list[str], share: float) -> Log:
+    names = find_columns(table, rig, options, notes)
+    table = without_units(table, names, notes)
+    fewest, shortest = round(share * MIN_SAMPLES), share * MIN_SECONDS
+    if len(table.cells) < fewest:
+        raise TooLittleError(
+            f"{table.source}: there are {len(table.cells)} rows, and it takes {fewest}; log for longer"
+        )
     stamps, streams = _stamps(table, names[0], options.decimal), []
     for name in names[1:]:
         values = read_numbers(table, name, options.decimal)
@@ -91,9 +128,9 @@ def _read_log(table: Table, options: LogOptions, notes: list[str]) -> Log:
         rows = in_order(table, names[0], stamps, np.flatnonzero(given), last=name == names[1])
         streams.append((stamps[rows], values[rows]))
     (command_time, volts), (time, arm), pendulum = streams
-    if (count := min(len(time), len(pendulum[0]))) < MIN_SAMPLES:
-        raise InputError(
-            f"{table.source}: only {count} samples of the angles have times of their own, and it takes {MIN_SAMPLES}; "
+    if (count := min(len(time), len(pendulum[0]))) < fewest:
+        raise TooLittleError(
+            f"{table.source}: only {count} samples of the angles have times of their own, and it takes {fewest}; "
             "log for longer, or with a finer clock"
         )
     unit = time_unit(table.source, names[0], time, options.time_unit)
@@ -101,29 +138,22 @@ def _read_log(table: Table, options: LogOptions, notes: list[str]) -> Log:
     partner = np.searchsorted(pendulum[0], time + np.median(np.diff(time)) / 2, "right") - 1
     angles = np.array([arm, pendulum[1][partner]])
     paired = np.abs(pendulum[0][partner] - time) <= np.median(np.diff(time)) / 2
-    known = paired & (time >= command_time[0])
     time, command_time = ((times - time[0]) * SECONDS[unit] for times in (time, command_time))
-    known &= time >= options.skip
+    if command_time[0] > 0:
+        if command_time[0] > options.skip + 0.1:
+            notes.append(f"{table.source}: the command was taken as 0 until the first, at {command_time[0]:.3g} s.")
+        command_time, volts = np.r_[0, command_time], np.r_[0, volts]
+    known = paired & (time >= options.skip)
     seconds = np.ptp(time[known]) if known.any() else 0
-    if known.sum() < MIN_SAMPLES or seconds < MIN_SECONDS:
-        raise InputError(
-            f"{table.source}: with {names[0]!r:.60} in {unit}, there are {seconds:.3g} s with both angles and a "
-            f"voltage, and it takes {MIN_SECONDS:g} s and {MIN_SAMPLES} samples; "
-            "log for longer, or check --time-unit and --skip"
+    if known.sum() < fewest or seconds < shortest:
+        raise TooLittleError(
+            f"{table.source}: with {names[0]!r:.60} in {unit}, there are {seconds:.3g} s with both angles, and it "
+            f"takes {shortest:g} s and {fewest} samples; log for longer, or check --time-unit and --skip"
         )
+    skipped = max(np.searchsorted(command_time, options.skip, "right") - 1, 0) if options.skip else 0
     if (lost := np.count_nonzero(~paired)) > 0:
         notes.append(f"{table.source}: left out {lost:,} readings of the arm that have none of the pendulum.")
-    return Log(table.source, time[known], angles[:, known], command_time, volts, unit)
-
-
-def _column(table: Table, role: str, name: str) -> str:
-    with_unit = [column for column in table.names if _UNIT.sub("", column).casefold() == name.casefold()]
-    if not table.has(name) and len(with_unit) == 1:
-        return with_unit[0]
-    try:
-        return table.find(name)
-    except InputError as error:
-        raise InputError(f"{error}. Name the column with --{role}") from None
+    return Log(table.source, time[known], angles[:, known], command_time[skipped:], volts[skipped:], unit, names[1])
 
 
 def _stamps(table: Table, column: str, decimal: str | None) -> Floats:

@@ -9,6 +9,7 @@ from pydantic.dataclasses import dataclass
 
 from neuro.errors import InputError
 from neuro.support.config import CHECKED, Finite, Natural, parse
+from rip_env.physics.rig import Rig
 
 Sign = Literal["normal", "reversed"]
 Counts = Annotated[Finite, Field(ge=16, le=1e9)]
@@ -20,14 +21,15 @@ class LogOptions:
     """A convention that is None is worked out from the data."""
 
     time: str = "time"
-    volts: str = "volts"
+    volts: str | None = None  # the column of commands, in any unit; "volts" or "command" if None
+    command: str | None = None  # the same
     arm: str = "arm"
     pendulum: str = "pendulum"
     time_unit: Literal["s", "ms", "us", "ns"] | None = None
     angle_unit: Literal["rad", "deg", "counts"] | None = None
-    counts: Counts | None = None  # a turn; the start rig's `hardware.encoder_counts` if None
-    pendulum_counts: Counts | None = None  # where its encoder differs from the arm's
-    volts_scale: Annotated[Finite, Field(ge=1e-9, le=1e6)] | None = None  # volts for each unit of the column
+    counts: Counts | None = None  # a turn; the start rig's if None
+    pendulum_counts: Annotated[Finite, Field(ge=6, le=1e9)] | None = None  # 2π serves for radians
+    volts_scale: Annotated[Finite, Field(ge=1e-9, le=1e6)] | None = None  # the command in one unit of the column
     arm_sign: Sign | None = None
     pendulum_sign: Sign | None = None
     pendulum_zero: Literal["upright", "hanging"] | Finite | None = None  # or the reading at upright
@@ -38,10 +40,17 @@ class LogOptions:
     decimal: str | None = None
 
 
+def command_flag(rig: Rig) -> str:
+    return "--volts" if rig.motor.kind == "voltage" else "--command"
+
+
 def check_options(options: Mapping[str, Any]) -> LogOptions:
     """Messages name an option as its flag, as all others about a log do."""
     try:
-        return parse(LogOptions, dict(options), "identify")
+        given = parse(LogOptions, dict(options), "identify")
     except InputError as error:
         flagged = re.sub(r"(?m)^identify: '(\w+)\S*'", lambda key: "--" + key[1].replace("_", "-"), str(error))
         raise InputError(flagged) from None
+    if None not in (given.volts, given.command) and given.volts != given.command:
+        raise InputError("--volts and --command are the same option, and name different columns; give one")
+    return given

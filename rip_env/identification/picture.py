@@ -10,12 +10,13 @@ from neuro.support.plots import axes_grid, plain
 from rip_env.drawing.time_series import ARM, PENDULUM
 from rip_env.identification.forecast import Forecast
 from rip_env.identification.logs import Log
+from rip_env.physics.drives import Drive
 
 CLOSE_UP = 3.0  # s
-START = "0.6"
+START, COMMAND = "0.6", "tab:green"
 
 
-def plot_identification(logs: tuple[Log, ...], ahead: Forecast, heading: str, ax: Any = None) -> Figure:
+def plot_identification(logs: tuple[Log, ...], ahead: Forecast, heading: str, drive: Drive, ax: Any = None) -> Figure:
     """A row for each angle: the liveliest log, a close-up with its forecasts, and all logs' forecasts."""
     figure, grid = axes_grid(ax, 2, 3, (14, 6.5), width_ratios=(1.1, 1.7, 1))
     changes = [(angles - ahead.unmoved)[..., -1] for angles in (ahead.measured, ahead.before, ahead.after)]
@@ -45,6 +46,10 @@ def plot_identification(logs: tuple[Log, ...], ahead: Forecast, heading: str, ax
         scatter.set(xlabel="measured change (rad)", ylabel="predicted change (rad)")
         for axes in (close, scatter):
             axes.legend(fontsize=8, loc="best")
+    command, times = grid[0, 1].twinx(), log.time[near]
+    held = log.volts[np.maximum(np.searchsorted(log.command_time, times, "right") - 1, 0)]
+    command.fill_between(times, held, step="post", color=COMMAND, alpha=0.15, linewidth=0)
+    command.set_ylabel(f"{drive.quantity} ({drive.unit})", color=COMMAND)
     titles = plain(Path(log.source).name[:40]), "Forecasts of 0.1 s, on windows that were not fitted", "All forecasts"
     for axes, title in zip(grid[0], titles, strict=True):
         axes.set_title(title, fontsize=10)

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,20 +13,25 @@ from numpy.typing import NDArray
 from neuro.errors import InputError
 from neuro.support.config import override
 from rip_env.identification import disturbances, fit
+from rip_env.identification.cautions import cautions
+from rip_env.identification.commands import check_gain
 from rip_env.identification.conventions import settle
 from rip_env.identification.forecast import HORIZON, Forecast, forecast, history
 from rip_env.identification.logs import Floats, Log, LogLike, read_logs
-from rip_env.identification.options import check_options
-from rip_env.identification.parameters import LOSSES, RATIOS, REDUNDANT, Parameters, value_of
+from rip_env.identification.model import LEAN_UNIT, first_guess, model_of
+from rip_env.identification.options import check_options, command_flag
+from rip_env.identification.parameters import BACK_EMF, DEAD_ZONE, DELAY, Parameters, redundant, value_of
 from rip_env.identification.result import Identification
-from rip_env.identification.windows import Model, Windows, tile
-from rip_env.physics.linear import check_motor
+from rip_env.identification.uncertainty import standard_errors
+from rip_env.identification.windows import Windows, tile
+from rip_env.physics.drives import Stepper
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import DEFAULT_RIG, Rig, RigLike, load_rig
 
 WINDOW = 3.0  # in the pendulum's time constants: upright, an error grows about e³-fold in one
 FEWEST_WINDOWS, MOST_WINDOWS = 8, 240
 MOST_DISTURBED = 0.4  # a share of the windows
+LEAST_ERROR, LEAST_DELAY_ERROR = 1e-4, 2e-5  # a share, and s: the integrator's own, and rounding
 WORST_ERROR = 0.35  # a share of the angles' own change over the horizon
 
 
@@ -49,7 +54,7 @@ def identify(
     Returns
     -------
     Identification
-        The fitted rig, and how well it predicts.
+        The fitted rig, its standard errors, and how well it predicts.
 
     Raises
     ------
@@ -61,13 +66,13 @@ def identify(
     parameters = Parameters(named)
     notes: list[str] = []
     sources = [logs] if isinstance(logs, str | os.PathLike | pd.DataFrame) else list(logs)
-    settled = [settle(log, start, given, notes) for log in read_logs(sources, given, notes)]
+    settled = settle(read_logs(sources, start, given, notes), start, given, notes)
     clean, conventions, evidence = (list(column) for column in zip(*settled, strict=True))
     label = ", ".join(log.source for log in clean)
 
     windows = _cut(clean, parameters, math.sqrt(np.median([each.gravity for each in evidence])), label, notes)
     held = np.arange(windows.count) % 4 == 2
-    x, disturbed, usual = _fit_robustly(parameters, windows, held, [each.disturbed for each in evidence])
+    x, disturbed, usual, states = _fit_robustly(parameters, windows, held, [each.disturbed for each in evidence])
     notes += disturbances.describe(windows, disturbed)
     if disturbed.mean() > MOST_DISTURBED or not (held & ~disturbed).any():
         raise InputError(
@@ -75,18 +80,31 @@ def identify(
             "stop acts on the rig; leave out a disturbed start with --skip, or log again"
         )
     used = ~held & ~disturbed
-    x = fit.select(parameters, windows.subset(used), x, 1 / usual[used])
+    full = fit.solve(parameters, windows.subset(used), x, 1 / usual[used], states[used], evaluations=15)
+    solution = fit.select(parameters, full)
+    x = solution.x
 
-    fitted = _rounded(parameters.rig(x), start)
-    after = replace(fit.model_of(parameters, x, len(clean)), plant=Plant.of(fitted))
-    ahead = forecast(windows.subset(held & ~disturbed), replace(after, plant=parameters.plant), after)
-    _check(ahead, x, label)
-    notes += _cautions(fitted, start, after, clean)
-    moved = [key for key in REDUNDANT if value_of(fitted, key) != value_of(start, key)]
-    free = tuple(key for key in (*RATIOS, *LOSSES) if key in x)
-    left = tuple(key for key in (*RATIOS, *LOSSES) if key not in x)
+    prompt = fit.shows_no_delay(parameters, full, solution)
+    written = tuple(key for key in parameters.initial if (prompt or x.get(key, 0) > 0 if key == DELAY else key in x))
+    fitted = _rig(parameters, x, written)
+    before, after = (model_of(parameters, x, clean, Plant.of(each)) for each in (start, fitted))
+    before = replace(before, dead_zone=start.hardware.dead_zone)
+    ahead = forecast(windows.subset(held & ~disturbed), before, after)
+    _check(ahead, parameters, x, label)
+    moved = tuple(key for key in redundant(start) if value_of(fitted, key) != value_of(start, key))
+    errors = _errors(parameters, solution, full, fitted)
     return Identification(
-        fitted, start, (*free, *moved), left, tuple(conventions), after.delay, tuple(notes), tuple(clean), ahead
+        rig=fitted,
+        start=start,
+        fitted=(*written, *moved),
+        undetermined=tuple(key for key in parameters.initial if key not in written),
+        conventions=tuple(conventions),
+        delay=after.delay,
+        notes=(*notes, *cautions(fitted, start, after, clean)),
+        logs=tuple(clean),
+        forecast=ahead,
+        errors={key: errors[key] for key in (*written, *moved)},
+        zeros=tuple((float(lean), errors[f"lean {number}"]) for number, lean in enumerate(after.lean)),
     )
 
 
@@ -115,71 +133,82 @@ def _cut(logs: list[Log], parameters: Parameters, omega: float, label: str, note
 
 def _fit_robustly(
     parameters: Parameters, windows: Windows, held: NDArray[np.bool_], suspect: list[Floats]
-) -> tuple[dict[str, float], NDArray[np.bool_], Floats]:
-    """Every candidate's value, which windows are disturbed, and each window's usual error."""
-    logs = len(windows.logs)
-    x, trusted = fit.first_guess(parameters, logs), ~disturbances.touching(windows, suspect)
+) -> tuple[dict[str, float], NDArray[np.bool_], Floats, Floats]:
+    """Every unknown, which windows are disturbed, their usual errors, and their states. Sets `windows.balance`."""
+    logs = windows.logs
+    x, trusted = first_guess(parameters, logs), ~disturbances.touching(windows, suspect)
     if (trusted & ~held).sum() < windows.count / 4:
         trusted[:] = True
     # Half-length windows first, which a poor start cannot lead astray.
     short = Windows(windows.logs, windows.owner, windows.first, windows.seconds / 2, windows.step)
-    weights = np.full(windows.count, 1 / 3e-3)
-    for stage in (short, windows, windows):
+    weights, states = np.full(windows.count, 1 / 3e-3), None
+    for number, stage in enumerate((short, windows, windows)):
         used = trusted & ~held if (trusted & ~held).any() else ~held
-        x = fit.solve(parameters, stage.subset(used), x, weights[used]).x
-        errors = windows.fit_states(fit.model_of(parameters, x, logs))[1]
+        solution = fit.solve(parameters, stage.subset(used), x, weights[used], None if states is None else states[used])
+        x = solution.x
+        model = model_of(parameters, x, logs)
+        states, errors, _ = windows.fit_states(model, known=states)
+        windows.balance = windows.balanced(errors, used)
+        states, errors, _ = windows.refine_states(model, states, 3)
         usual = disturbances.usual_error(windows, errors, trusted)
         trusted = ~disturbances.outliers(windows, errors, usual)
         weights = 1 / np.hypot(usual, windows.rms(errors) / 2)
-    return x, ~trusted, usual
+        if number == 1:
+            x = _share_scale(parameters, solution)
+    assert states is not None
+    return x, ~trusted, usual, states
 
 
-def _rounded(rig: Rig, start: Rig) -> Rig:
-    changes: dict[str, dict[str, float]] = {}
-    for key in (*RATIOS, *LOSSES, *REDUNDANT):
-        if (value := value_of(rig, key)) != value_of(start, key):
+def _share_scale(parameters: Parameters, solution: fit.Solution) -> dict[str, float]:
+    """Check each log's own gain, and then drop it. A stepper's stays, since no key could take up a small error."""
+    logs, x = solution.windows.logs, solution.x
+    for number, log in enumerate(logs):
+        if (key := f"gain {number}") in x:
+            check_gain(log, max(logs, key=lambda log: log.peak), x[key], solution.error[key], parameters.start)
+    stepper = isinstance(parameters.start.motor, Stepper)
+    return {key: value for key, value in x.items() if stepper or not key.startswith("gain")}
+
+
+def _rig(parameters: Parameters, x: Mapping[str, float], written: tuple[str, ...]) -> Rig:
+    start, rig = parameters.start, parameters.rig(x)
+    changes: dict[str, dict[str, float | None]] = {"hardware": {"delay_steps": None} if DELAY in written else {}}
+    for key in (*written, *redundant(start)):
+        value = parameters.hardware(x, key) if key in (DELAY, DEAD_ZONE) else value_of(rig, key)
+        if key in written or value != value_of(start, key):
             table, name = key.split(".")
             changes.setdefault(table, {})[name] = float(f"{value:.5g}")
     return override(rig, changes, "the fitted rig")
 
 
-def _check(ahead: Forecast, x: dict[str, float], label: str) -> None:
+def _errors(parameters: Parameters, solution: fit.Solution, full: fit.Solution, rig: Rig) -> dict[str, float]:
+    """In each key's unit, and in rad for each log's lean."""
+
+    def values(x: Mapping[str, float]) -> dict[str, float]:
+        leans = {key: value * LEAN_UNIT for key, value in x.items() if key.startswith("lean")}
+        return parameters.values(x, rig.pendulum.center_of_mass) | leans
+
+    errors = standard_errors(solution, full.x, values)
+    if fit.shows_no_delay(parameters, full, solution):
+        errors[DELAY] = math.hypot(full.x[DELAY], full.error[DELAY]) * parameters.sizes[DELAY]
+    for key in errors.keys() & parameters.initial.keys():
+        least = LEAST_DELAY_ERROR if key == DELAY else LEAST_ERROR * value_of(rig, key)
+        errors[key] = math.hypot(errors[key], least)
+    # A key that moved is only known not to be where it started. Back-EMF has taken up the damping's error too.
+    errors |= {key: abs(value_of(rig, key) - value_of(parameters.start, key)) for key in redundant(rig)}
+    if errors.get(BACK_EMF):
+        per_constant = Plant.of(rig).torque_per_unit * value_of(rig, "motor.gear_ratio")
+        errors[BACK_EMF] = math.hypot(errors[BACK_EMF], errors["arm.damping"] / per_constant)
+    return errors
+
+
+def _check(ahead: Forecast, parameters: Parameters, x: dict[str, float], label: str) -> None:
+    flag = command_flag(parameters.start)
     errors, changes = ahead.error(ahead.after), ahead.error(ahead.unmoved)
     if math.hypot(*errors) > WORST_ERROR * math.hypot(*changes):
         raise InputError(
             f"{label}: the best rig predicts badly. {HORIZON:g} s ahead it misses the arm and the pendulum by "
             f"{1000 * errors[0]:.1f} and {1000 * errors[1]:.1f} mrad, where they move by {1000 * changes[0]:.1f} and "
-            f"{1000 * changes[1]:.1f}. Check that --volts is what drove the motor, check the units, or drive it harder"
+            f"{1000 * changes[1]:.1f}. Check that {flag} is what drove the motor, check the units, or drive it harder"
         )
-    if not any(key in x for key in RATIOS):
-        raise InputError(f"{label}: the motion determines no length, inertia or motor gain; drive the arm harder")
-
-
-def _cautions(rig: Rig, start: Rig, model: Model, logs: list[Log]) -> list[str]:
-    notes = []
-    if model.delay > (rig.hardware.delay_steps + 0.5) * rig.period:
-        notes.append(
-            f"The motor lags the logged voltage by {1000 * model.delay:.0f} ms, more than hardware.delay_steps allows "
-            f"for; consider setting it to {round(model.delay / rig.period)}."
-        )
-    for log, lean, bias in zip(logs, model.lean, model.bias, strict=True):
-        if abs(lean) > 0.01:
-            notes.append(f"{log.source}: the pendulum reads {lean:.3f} rad at upright, after its sign and zero.")
-        if abs(bias) > 0.02 * rig.command_limit:
-            notes.append(f"{log.source}: a steady pull worth {bias:.2f} V acts on the arm; a rig file cannot hold it.")
-    old, new = Plant.of(start), model.plant
-    if not 0.55 < (gain := new.torque_per_unit / new.A / (old.torque_per_unit / old.A)) < 1.8:
-        notes.append(
-            f"A volt accelerates the arm {gain:.2g} times as much as in the start rig. A wrong --counts or "
-            "--volts-scale would look the same, so check them."
-        )
-    if not 2 / 3 < rig.arm.length / start.arm.length < 1.5:
-        notes.append(
-            f"The arm came out {rig.arm.length:.3g} m long. Measure it: a wrong clock, or encoders that differ, "
-            "would look the same."
-        )
-    try:
-        check_motor(rig)
-    except InputError as error:
-        notes.append(f"evolve will refuse {error}.")
-    return notes
+    if not any(key in x for key in parameters.ratios):
+        raise InputError(f"{label}: the motion determines no length, inertia or motor gain; swing the pendulum wider")

@@ -13,7 +13,9 @@ from scipy.optimize import nnls
 from rip_env.identification.logs import Floats, Log
 from rip_env.physics.plant import Plant
 
-MOST_ROWS = 4000
+FEWEST_ROWS, MOST_ROWS = 40, 4000
+DELAYS = (0.0, 0.02, 0.04, 0.07)  # s
+DEAD_ZONES = (0.3, 0.5, 0.7, 0.85)  # shares of a large command
 _CELLS = 4  # to a smoothing width
 
 
@@ -27,7 +29,7 @@ class Evidence:
     coupled: bool  # whether its sign is beyond doubt
     misfit: float  # of the pendulum's equation
     arm_misfits: tuple[float, float]  # with the arm's sign as it is, and reversed
-    gain: float  # the volts that the start rig would need for this motion, over those logged; NaN without volts
+    gain: float  # the commands that the start rig would need for this motion, over those logged; NaN without any
     disturbed: Floats  # the times at which the pendulum's equation fails
 
 
@@ -45,9 +47,12 @@ class _Signals:
         angles = np.array([np.interp(edges, log.time, angle) for angle in log.angles])
         self.theta, self.alpha = (angles[:, 1:] + angles[:, :-1]) / 2
         self.theta_dot, self.alpha_dot = np.diff(angles) / np.diff(edges)
-        self.volts = log.mean_volts(edges)
+        self.edges = edges
         slow = gaussian_filter1d(np.abs(self.alpha_dot), self.sigma) * self.step < 0.5  # rad a cell
         rows = np.flatnonzero(inside[:-1] & slow)
+        # On a whirling arm the pendulum stands out sideways, and gravity is lost in the centrifugal term.
+        calm = rows[gaussian_filter1d(np.abs(self.theta_dot), self.sigma)[rows] * width < 1]
+        rows = calm if len(calm) >= FEWEST_ROWS else rows
         self.rows = rows[:: 1 + len(rows) // MOST_ROWS]
         self.time = edges[self.rows]
 
@@ -58,41 +63,75 @@ class _Signals:
         return self.smooth(np.gradient(signal, self.step))
 
 
-def weigh_evidence(log: Log, start: Plant) -> Evidence:
+def weigh_evidence(log: Log, start: Plant, dead_zone: float) -> Evidence:
     """For a log in radians, whatever its signs and zero."""
     x = _Signals(log, 0.25 * math.sqrt(start.B / start.G))
-    if len(x.rows) < 40:
+    if len(x.rows) < FEWEST_ROWS:
         return Evidence(0.0, 0.0, 0.0, False, 1.0, (1.0, 1.0), math.nan, x.time)
     upright = 0.0
     for _ in range(5):
         s, c = np.sin(x.alpha - upright), np.cos(x.alpha - upright)
-        # α̈ − s c θ̇² = C/B · c θ̈ + G/B · s − b/B · α̇, and the term in c takes up an error in the zero.
+        # α̈ − s c θ̇² = C/B · c θ̈ + G/B · s − b/B · α̇, and the terms in c and `spin` take up an error in the zero.
         target = x.rate(x.alpha_dot) - x.smooth(s * c * x.theta_dot**2)
         drive = x.rate(c * x.theta_dot) + x.smooth(s * x.alpha_dot * x.theta_dot)
-        terms = np.column_stack([drive, x.smooth(s), x.smooth(c), x.smooth(x.alpha_dot)])
-        (coupling, gravity, lean, _), weights = _robust(terms, target)
+        spin = x.smooth((c * c - s * s) * x.theta_dot**2)
+        terms = np.column_stack([drive, x.smooth(s), x.smooth(c), x.smooth(x.alpha_dot), spin])
+        (coupling, gravity, lean, *_), weights = _robust(terms, target)
         upright += (turn := math.atan2(-lean, gravity))
         if abs(turn) < 0.02:
             break
     misfit = _misfit(terms, target, weights)
 
-    # d/dt [(A + B s²) θ̇ − C c α̇] + b θ̇ + k θ = τ V, less its mean, which the spring's unknown rest would shift.
-    swing = x.rate(s * s * x.theta_dot - coupling * c * x.alpha_dot)
-    arm = np.column_stack([x.rate(x.theta_dot), swing, x.smooth(x.theta_dot), x.smooth(x.theta), x.smooth(x.volts)])
-    arm = (arm - np.average(arm, axis=0, weights=weights**2)) * weights[:, None]
-    arm, volts = arm[:, :4], arm[:, 4]
-    gain, misfits = math.nan, [1.0, 1.0]
-    if (size := np.linalg.norm(volts)) > 1e-9:
-        norms = np.linalg.norm(arm, axis=0) + 1e-300
-        fits = [nnls(arm / norms, sign * volts / size) for sign in (1, -1)]
-        misfits = [fit[1] for fit in fits]
-        # Only the arm's own inertia and damping are compared, since the pendulum's term largely cancels them.
-        found = (min(fits, key=lambda fit: fit[1])[0] * size / norms)[::2]
-        expected = np.array([start.A, start.arm_damping]) / start.torque_per_unit
-        gain = float(np.linalg.norm(arm[:, ::2] @ expected) / (np.linalg.norm(arm[:, ::2] @ found) + 1e-9 * size))
-    coupled = _misfit(terms[:, 1:], target, weights) > 1.3 * misfit
+    gain, misfits = math.nan, (1.0, 1.0)
+    if np.ptp(log.volts) > 0:
+        swing = x.rate(s * s * x.theta_dot - coupling * c * x.alpha_dot)
+
+        def fit(delay: float, zone: float) -> tuple[float, tuple[float, float]]:
+            command = x.smooth(log.mean_command(x.edges - delay, zone))
+            return _stepper(x, command, weights, start) if start.max_speed else _arm(x, command, swing, weights, start)
+
+        fits = {delay: fit(delay, min(dead_zone, log.peak / 4)) for delay in DELAYS}
+        # Feedback and periodic commands echo themselves with the other sign, so a delay has to fit much better.
+        delay = min(fits, key=lambda delay: min(fits[delay][1]) + (delay > 0) * 0.15)
+        gain, misfits = fits[delay]
+        if not start.max_speed:  # a dead zone or stiction that swallows most commands would pass for a weak motor
+            large = min(np.quantile(np.abs(log.volts[log.volts != 0]), 0.95), start.command_limit / 2)
+            best = min((fit(delay, share * large) for share in DEAD_ZONES), key=lambda each: min(each[1]))
+            if min(best[1]) < 0.8 * min(min(each[1]) for each in fits.values()):
+                gain, misfits = best
+    coupled = not log.arm_still and _misfit(terms[:, 1:], target, weights) > 1.3 * misfit
     upright = math.remainder(upright, math.tau)
-    return Evidence(upright, gravity, coupling, coupled, misfit, (misfits[0], misfits[1]), gain, x.time[weights < 0.3])
+    return Evidence(upright, gravity, coupling, coupled, misfit, misfits, gain, x.time[weights < 0.3])
+
+
+def _arm(
+    x: _Signals, command: Floats, swing: Floats, weights: Floats, start: Plant
+) -> tuple[float, tuple[float, float]]:
+    """The gain, and the misfit with either sign, of d/dt [(A + B s²) θ̇ − C c α̇] + b θ̇ + k θ + f sign θ̇ = τ u."""
+    columns = x.rate(x.theta_dot), x.smooth(x.theta_dot), swing, x.smooth(x.theta), x.smooth(np.sign(x.theta_dot))
+    arm = np.column_stack([*columns, command])
+    arm = (arm - np.average(arm, axis=0, weights=weights**2)) * weights[:, None]  # the spring's rest is unknown
+    arm, command = arm[:, :-1], arm[:, -1]
+    if (size := np.linalg.norm(command)) < 1e-9:
+        return math.nan, (1.0, 1.0)
+    norms = np.linalg.norm(arm, axis=0) + 1e-300
+    fits = [nnls(arm / norms, sign * command / size) for sign in (1, -1)]
+    # Only the arm's own inertia and damping are compared, since the pendulum's term largely cancels them.
+    found = (min(fits, key=lambda fit: fit[1])[0] * size / norms)[:2]
+    expected = np.array([start.A, start.arm_damping]) / start.torque_per_unit
+    gain = np.linalg.norm(arm[:, :2] @ expected) / (np.linalg.norm(arm[:, :2] @ found) + 1e-9 * size)
+    return float(gain), (fits[0][1], fits[1][1])
+
+
+def _stepper(x: _Signals, command: Floats, weights: Floats, start: Plant) -> tuple[float, tuple[float, float]]:
+    """The same of θ̈ = u, away from the top speed."""
+    fast = x.smooth((np.abs(x.theta_dot) > 0.9 * start.max_speed).astype(float)) > 0.02
+    weights = weights * ~fast if fast.mean() < 0.9 else weights
+    seen, asked = x.rate(x.theta_dot) * weights, command * weights
+    if (size := np.linalg.norm(asked)) < 1e-9:
+        return math.nan, (1.0, 1.0)
+    normal, flipped = (nnls(seen[:, None], sign * asked / size)[1] for sign in (1, -1))
+    return float(np.linalg.norm(seen) / size), (normal, flipped)
 
 
 def _solve(terms: Floats, target: Floats, weights: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """What `identify` returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import tomli_w
@@ -10,6 +10,7 @@ from neuro.support.files import PathLike, atomic
 from rip_env.identification.conventions import Conventions
 from rip_env.identification.forecast import Forecast
 from rip_env.identification.logs import Log
+from rip_env.identification.parameters import LOSSES, redundant, value_of
 from rip_env.physics.rig import Rig
 
 if TYPE_CHECKING:
@@ -37,6 +38,10 @@ class Identification:
         The logs, in the project's conventions.
     forecast : Forecast
         The predictions for the held-out windows.
+    errors : dict of str to float
+        Each fitted key's standard error, in that key's unit, given the keys that are not fitted.
+    zeros : tuple of (float, float)
+        Each log's reading of the pendulum at upright, after its conventions, and the standard error of that, in rad.
 
     Attributes
     ----------
@@ -53,6 +58,8 @@ class Identification:
     notes: tuple[str, ...]
     logs: tuple[Log, ...]
     forecast: Forecast
+    errors: dict[str, float] = field(default_factory=dict)
+    zeros: tuple[tuple[float, float], ...] = ()
 
     @property
     def error_before(self) -> tuple[float, float]:
@@ -65,19 +72,29 @@ class Identification:
         return self.forecast.error(self.forecast.after)
 
     def save(self, path: PathLike) -> None:
-        """Write the fitted rig as TOML.
+        """Write the fitted rig as TOML, with the standard errors as comments.
 
         Parameters
         ----------
         path : str or path
             The file to write. It is replaced only once the new one is whole.
         """
-        tables = to_dict(self.rig)
-        for name in ("arm", "hardware"):
-            tables[name] = {key: value for key, value in tables[name].items() if value is not None}
-        heading = f"# SI units. Fitted by rip-env identify: {', '.join(self.fitted) or 'nothing'}.\n"
+        lines = [
+            f"# SI units. Fitted by rip-env identify: {', '.join(self.fitted) or 'nothing'}.",
+            "# ± is one standard error, given the keys that were not fitted.",
+        ]
+        tables, known = to_dict(self.rig), verdicts(self)
+        lines.append(tomli_w.dumps({"name": tables.pop("name")}).rstrip("\n"))
+        for table, values in tables.items():
+            lines += ["", f"[{table}]"]
+            for name, value in values.items():
+                key = f"{table}.{name}".removesuffix("_steps")
+                if value is not None and (value or key in known or key not in LOSSES):  # a stepper lacks some losses
+                    error = f"± {self.errors[key]:.2g}, " if key in self.errors else ""
+                    comment = f"  # {error}{known[key]}" if key in known else ""
+                    lines.append(tomli_w.dumps({name: value}).rstrip("\n") + comment)
         with atomic(path) as file:
-            file.write((heading + tomli_w.dumps(tables)).encode())
+            file.write("\n".join([*lines, ""]).encode())
 
     def plot(self, ax: Any = None) -> "Figure":
         """Draw the measured angles against the predicted ones.
@@ -95,8 +112,23 @@ class Identification:
         from rip_env.identification.picture import plot_identification
 
         heading = f"{self.rig.name[:50]}, fitted from {self.start.name[:50]}"
-        return plot_identification(self.logs, self.forecast, heading, ax)
+        return plot_identification(self.logs, self.forecast, heading, self.rig.motor, ax)
 
     def __repr__(self) -> str:
         errors = (f"{1000 * a:.1f} / {1000 * b:.1f}" for a, b in (self.error_before, self.error_after))
         return f"Identification({self.rig.name!r}, error {' → '.join(errors)} mrad)"
+
+
+def verdicts(result: Identification) -> dict[str, str]:
+    """What the logs say of each key, for the table and the rig file."""
+    known = dict.fromkeys(redundant(result.rig), "left alone: no log can determine it")
+    for key in result.undetermined:
+        known[key] = f"left alone: not determined {'by this log' if value_of(result.rig, key) else 'apart from 0'}"
+    for key in result.fitted:
+        if key in known:
+            known[key] = "moved, to keep the others physical"
+        elif 2 * result.errors.get(key, 0) > value_of(result.rig, key):
+            known[key] = "fitted, but not determined apart from 0"
+        else:
+            known[key] = "fitted"
+    return dict(sorted(known.items()))

@@ -1,7 +1,7 @@
 """Short stretches of logs, simulated side by side from starting states that are fitted to each."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,43 +9,46 @@ from numpy.typing import NDArray
 from neuro.compiled.jit import kernel
 from neuro.compiled.lanes import load, store, zeros
 from rip_env.identification.logs import Floats, Log
+from rip_env.identification.model import Model
 from rip_env.physics.dynamics import integrate, load_state
 from rip_env.physics.plant import Plant
 
 _WIDTH = 16
 MOST_SAMPLES = 72  # in a window; a faster log is thinned
+MOST_UNEVEN = 20.0  # times that one joint's errors may weigh the other's
 _NUDGE = 1e-6
+_SIZES = np.array([0.3, 0.3, 5, 5])  # rad and rad/s: the longest step in a state
 
 
 @kernel
-def _simulate(plant: Plant, starts: Floats, volts: Floats, h: float, angles: Floats) -> None:
-    """`starts` is (4, lanes) and `volts` (steps, lanes). `angles` gets θ and α in turn, for each step's edge."""
+def _simulate(plant: Plant, starts: Floats, commands: Floats, h: float, angles: Floats) -> None:
+    """`starts` is (4, lanes) and `commands` (steps, lanes). `angles` gets θ and α in turn, for each step's edge."""
     zero = zeros(starts, _WIDTH)
     for lane in range(0, starts.shape[1], _WIDTH):
         x = load_state(starts, lane, zero)
-        for t in range(len(volts) + 1):
+        for t in range(len(commands) + 1):
             store(angles, 2 * t, lane, x.theta)
             store(angles, 2 * t + 1, lane, x.alpha)
-            if t < len(volts):
-                x = integrate(plant, x, load(volts, t, lane, zero), h)
-
-
-@dataclass(frozen=True, eq=False)
-class Model:
-    """A plant, and what belongs to the logs rather than to the rig."""
-
-    plant: Plant
-    delay: float  # s, from a logged command to the motor
-    lean: Floats  # rad: each log's reading of the pendulum at upright
-    bias: Floats  # V: each log's steady pull on the arm, as from a spring that is not at rest at 0
+            if t < len(commands):
+                x = integrate(plant, x, load(commands, t, lane, zero), h)
 
 
 class Windows:
-    """Each starts at sample `first` of log `owner`, and lasts `seconds`. Angles are (windows, 2, samples)."""
+    """Each starts at sample `first` of log `owner`, and lasts `seconds`. Angles are (windows, 2, samples).
+
+    `balance` (logs, 2) weighs each joint's errors, since one encoder may be far coarser than the other.
+    """
 
     def __init__(
-        self, logs: list[Log], owner: NDArray[np.intp], first: NDArray[np.intp], seconds: float, step: float
+        self,
+        logs: list[Log],
+        owner: NDArray[np.intp],
+        first: NDArray[np.intp],
+        seconds: float,
+        step: float,
+        balance: Floats | None = None,
     ) -> None:
+        self.balance = np.ones((len(logs), 2)) if balance is None else balance
         self.logs, self.owner, self.first, self.seconds, self.step = logs, owner, first, seconds, step
         self.steps, self.count = math.ceil(seconds / step) + 1, len(first)
         self._lanes = np.arange(-(-self.count // _WIDTH) * _WIDTH) % self.count
@@ -59,23 +62,28 @@ class Windows:
             rows = np.rint(np.linspace(first[mine], last, samples, axis=1)).astype(int)
             self.time[mine], self.measured[mine] = log.time[rows], log.angles[:, rows].transpose(1, 0, 2)
             self.used[mine] = np.diff(rows, prepend=-1) > 0
-            span = max(log.period, 0.01)
+            span = max(log.period, 0.02)
             rates = [(np.interp(begin + span, log.time, a) - a[first[mine]]) / span for a in log.angles]
             self.guess[mine] = np.column_stack([*log.angles[:, first[mine]], *rates])
         self.elapsed = self.time - self.time[:, :1]
         edge, self._share = np.divmod(self.elapsed[:, None] / step, 1)
         self._places = (2 * edge.astype(int) + [[0], [1]]) * len(self._lanes) + np.arange(self.count)[:, None, None]
-        self._delayed: tuple[float, Floats] | None = None
+        self._delayed: tuple[tuple[float, ...], Floats] | None = None
 
     def subset(self, keep: NDArray[np.bool_]) -> "Windows":
-        return Windows(self.logs, self.owner[keep], self.first[keep], self.seconds, self.step)
+        return Windows(self.logs, self.owner[keep], self.first[keep], self.seconds, self.step, self.balance)
 
     def predict(self, model: Model, states: Floats) -> Floats:
         """The readings that follow from `states` (windows, 4), which are readings too."""
         lean = model.lean[self.owner, None] * [0, 1, 0, 0]
-        volts = np.ascontiguousarray(self._volts(model.delay) + model.bias[self.owner[self._lanes]])
-        angles = np.empty((2 * self.steps + 2, len(self._lanes)))
-        _simulate(model.plant, np.ascontiguousarray((states - lean)[self._lanes].T), volts, self.step, angles)
+        commands = np.ascontiguousarray(self._commands(model) + model.bias[self.owner[self._lanes]])
+        starts, angles = np.ascontiguousarray((states - lean)[self._lanes].T), None
+        for plant in dict.fromkeys(model.plants):  # one, unless the motor was off in some logs
+            run = np.empty((2 * self.steps + 2, len(self._lanes)))
+            _simulate(plant, starts, commands, self.step, run)
+            mine = np.array([plant == other for other in model.plants])[self.owner[self._lanes]]
+            angles = run if angles is None else np.where(mine, run, angles)
+        assert angles is not None
         # A step is so short that a straight line between its edges will do.
         before, after = angles.take(self._places), angles.take(self._places + 2 * len(self._lanes))
         with np.errstate(invalid="ignore", over="ignore"):
@@ -85,43 +93,73 @@ class Windows:
     def errors(self, model: Model, states: Floats, used: NDArray[np.bool_] | None = None) -> Floats:
         """(windows, 2 · samples), and 0 where a sample is not used."""
         used = self.used if used is None else used
-        return ((self.predict(model, states) - self.measured) * used[:, None]).reshape(self.count, -1)
+        weights = used[:, None] * self.balance[self.owner, :, None]
+        return ((self.predict(model, states) - self.measured) * weights).reshape(self.count, -1)
 
     def fit_states(
-        self, model: Model, states: Floats | None = None, rounds: int = 4, used: NDArray[np.bool_] | None = None
+        self, model: Model, used: NDArray[np.bool_] | None = None, known: Floats | None = None
     ) -> tuple[Floats, Floats, Floats]:
-        """By Gauss-Newton: the states, their errors, and an orthonormal basis of the errors that a state can change."""
-        if states is None:  # near upright, a rough guess holds only for a short time
-            states, early = self.guess, self.used if used is None else used
-            for share in (0.3, 0.6):
-                enough = (self.elapsed <= share * self.seconds) | (np.cumsum(early, axis=1) <= 3)
-                states = self.fit_states(model, states, 2, early & enough)[0]
-        errors, step_size = self.errors(model, states, used), np.ones((self.count, 1))
+        """As `refine_states`, but the best from several starts: a joint that sticks makes local minima."""
+        used = self.used if used is None else used
+        plants = [plant._replace(arm_friction=0.0, pendulum_friction=0.0, sticks=False) for plant in model.plants]
+        starts = [] if known is None else [known]
+        for guide in [model, replace(model, plants=plants)] if plants != model.plants else [model]:
+            states = self.guess
+            for share in (0.3, 0.6):  # near upright, a rough guess holds only for a short time
+                enough = (self.elapsed <= share * self.seconds) | (np.cumsum(used, axis=1) <= 3)
+                states = self.refine_states(guide, states, 3, used & enough)[0]
+            starts.append(states if guide is model else self.refine_states(guide, states, 2, used)[0])
+        fits = [self.refine_states(model, states, 6, used) for states in starts]
+        best = np.argmin([(errors**2).sum(axis=1) for _, errors, _ in fits], axis=0), np.arange(self.count)
+        states, errors, basis = (np.array(part)[best] for part in zip(*fits, strict=True))
+        return states, errors, basis
+
+    def refine_states(
+        self, model: Model, states: Floats, rounds: int, used: NDArray[np.bool_] | None = None
+    ) -> tuple[Floats, Floats, Floats]:
+        """By Levenberg-Marquardt: the states, their errors, and an orthonormal basis of what a state can change."""
+        errors, damping = self.errors(model, states, used), np.full((self.count, 1), 1e-4)
         for _ in range(rounds):
-            slopes = [(self.errors(model, states + nudge, used) - errors) / _NUDGE for nudge in _NUDGE * np.eye(4)]
-            basis, triangle = np.linalg.qr(np.stack(slopes, axis=2))
-            change = (np.linalg.pinv(triangle) @ (basis.mT @ errors[..., None]))[..., 0]
-            change /= np.maximum(np.abs(change / [0.3, 0.3, 5, 5]).max(axis=1, keepdims=True), 1)  # rad and rad/s
-            tried = self.errors(model, states - step_size * change, used)
+            nudged = [self.errors(model, states + nudge, used) for nudge in np.diag(_NUDGE * _SIZES)]
+            basis, triangle = np.linalg.qr((np.stack(nudged, axis=2) - errors[..., None]) / _NUDGE)
+            normal = triangle.mT @ triangle + damping[..., None] * np.eye(4)
+            change = np.linalg.solve(normal, triangle.mT @ (basis.mT @ errors[..., None]))[..., 0]
+            change *= _SIZES / np.maximum(np.abs(change).max(axis=1, keepdims=True), 1)
+            tried = self.errors(model, states - change, used)
             better = (tried**2).sum(axis=1, keepdims=True) <= (errors**2).sum(axis=1, keepdims=True)
-            states, errors = np.where(better, states - step_size * change, states), np.where(better, tried, errors)
-            step_size = np.where(better, 1, step_size / 3)
+            states, errors = np.where(better, states - change, states), np.where(better, tried, errors)
+            damping = np.where(better, damping / 3, np.maximum(30 * damping, 0.1))
+            if np.abs(change / _SIZES).max() < 1e-5:
+                break
         return states, errors, basis
 
     def rms(self, errors: Floats) -> Floats:
         return np.sqrt((errors**2).sum(axis=1) / (2 * self.used.sum(axis=1)))
 
+    def balanced(self, errors: Floats, trusted: NDArray[np.bool_]) -> Floats:
+        """The balance that would make the two joints' errors alike in each log."""
+        balance, squares = self.balance.copy(), (errors.reshape(self.measured.shape) ** 2).sum(axis=2)
+        for number in np.unique(self.owner[trusted]):
+            mine = trusted & (self.owner == number)
+            variance = np.median(squares[mine] / self.used[mine].sum(axis=1, keepdims=True), axis=0)
+            arm, pendulum = np.maximum(variance / balance[number] ** 2, np.square(self.logs[number].resolution) / 12)
+            ratio = np.clip((pendulum + 1e-12) / (arm + 1e-12), MOST_UNEVEN**-2, MOST_UNEVEN**2)
+            balance[number] = ratio ** np.array([0.25, -0.25])
+        return balance
+
     def motion(self) -> Floats:
         """Each window's RMS distance from its own mean angles."""
         return np.sqrt(self.measured.var(axis=2).mean(axis=1))
 
-    def _volts(self, delay: float) -> Floats:
-        if self._delayed is None or self._delayed[0] != delay:
-            edges = self.time[:, :1] + self.step * np.arange(self.steps + 1) - delay
-            volts = np.empty((self.count, self.steps))
+    def _commands(self, model: Model) -> Floats:
+        key = model.delay, model.dead_zone, *model.gain
+        if self._delayed is None or self._delayed[0] != key:
+            edges = self.time[:, :1] + self.step * np.arange(self.steps + 1) - model.delay
+            commands = np.empty((self.count, self.steps))
             for number, log in enumerate(self.logs):
-                volts[self.owner == number] = log.mean_volts(edges[self.owner == number])
-            self._delayed = delay, np.ascontiguousarray(volts[self._lanes].T)
+                mine = self.owner == number
+                commands[mine] = log.mean_command(edges[mine], model.dead_zone, model.gain[number])
+            self._delayed = key, np.ascontiguousarray(commands[self._lanes].T)
         return self._delayed[1]
 
 

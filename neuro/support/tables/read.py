@@ -4,6 +4,7 @@ import gzip
 import io
 import unicodedata
 import zlib
+from pathlib import Path
 
 from neuro.errors import InputError
 from neuro.support.files import MEGABYTE, PathLike, read_bytes
@@ -23,7 +24,7 @@ def read_table(
     header_row: int | None = None,
     max_rows: int | None = None,
 ) -> Table:
-    """Read CSV, TSV, xlsx, ARFF or KEEL, gzipped or not.
+    """Read CSV, TSV, xlsx, ARFF, KEEL or MATLAB, gzipped or not.
 
     `header_row` is the row of column names: found if None, and 0 if there is none. Messages name the options as
     `--encoding`, `--sheet` and `--header-row`, so a command that calls this should offer all three. `max_rows` is a
@@ -40,6 +41,11 @@ def read_table(
         return read_workbook(source, data, sheet, header_row)
     if sheet is not None:
         raise InputError(f"{source}: not a workbook, so it has no sheets; leave out --sheet")
+    # Version 4 has no signature, and begins with a small 32-bit number. Text from `save -ascii` has no NUL.
+    if data.startswith((b"MATLAB 5.0", b"MATLAB 7.")) or (".mat" in Path(path).suffixes and b"\0\0" in data[:4]):
+        from neuro.support.tables.matlab import read_matlab
+
+        return read_matlab(source, data, max_rows)
     text = _decode(source, data, encoding)
     del data
     rows = text.count("\n") - 1

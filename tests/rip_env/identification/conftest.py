@@ -3,6 +3,7 @@
 import functools
 
 import equations
+import identify as benchmark
 import numpy as np
 import pandas as pd
 import pytest
@@ -49,6 +50,19 @@ def record(truth):
         return pd.DataFrame(rows, columns=["time", "volts", "arm", "pendulum"])
 
     return lambda *arguments, **options: make(*arguments, **options).copy()
+
+
+@pytest.fixture(scope="session")
+def faulty():
+    """faulty(rig, excitation, period): the truth, a start, a log, and its states, with stiction and a zero of 0.03."""
+
+    @functools.cache
+    def make(name, excitation="hanging", period=0.01):
+        rng = np.random.default_rng(7)
+        rig, start = benchmark.draw(rip_env.load_rig(name), period, rng)
+        return rig, start, *benchmark.record(rig, excitation, rng, zero=0.03, seconds=8)
+
+    return make
 
 
 @pytest.fixture(scope="session")

@@ -16,7 +16,7 @@ def test_the_command_writes_the_rig_and_its_plot_and_prints_flags_that_repeat_it
     done = CliRunner().invoke(app, arguments)
     assert done.exit_code == 0
     rig = rip_env.load_rig(out)
-    assert rig.name == out.stem and rig.hardware == rip_env.load_rig().hardware
+    assert rig.name == out.stem and rig.hardware.arm_limit == rip_env.load_rig().hardware.arm_limit
     assert mismatch(rig, clean("hanging").rig) < 1e-3
     assert plt.imread(out.with_suffix(".png")).std() > 0.05
     assert "sign is reversed" in done.stderr and "not determined" in done.stdout

@@ -1,20 +1,22 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import rip_env
-from rip_env.identification.parameters import LOSSES, RATIOS, Parameters, value_of
+from rip_env.identification.parameters import LOSSES, Parameters, value_of
 from rip_env.physics.plant import Plant
 
 
 @pytest.mark.parametrize(("kind", "rate"), [("hanging", 50), ("balancing", 200), ("swinging", 300)])
 def test_a_rig_that_is_far_off_is_recovered(record, truth, mismatch, kind, rate):
-    result = rip_env.identify(record(kind, rate=rate, seconds=20))
+    result = rip_env.identify(record(kind, rate=rate, seconds=20 if kind == "balancing" else 8))
     assert mismatch(result.start, truth) > 0.2
     assert mismatch(result.rig, truth) < 0.03
     assert max(result.error_after) < min(result.error_before) / 5
-    assert result.rig.hardware == result.start.hardware and result.rig.motor.max_voltage == 10
+    assert result.rig.hardware == replace(result.start.hardware, delay=0.0) and result.rig.motor.max_voltage == 10
     assert result.notes == () and result.delay == 0
 
 
@@ -48,10 +50,17 @@ def test_logs_with_different_conventions_and_rates_are_fitted_together(record, t
     assert mismatch(result.rig, truth) < 0.01
 
 
-def test_a_delay_is_measured_and_not_fitted_into_the_rig(record, truth, mismatch):
+def test_a_delay_is_measured_and_written_to_the_rig(record, truth, mismatch):
     result = rip_env.identify(record("hanging", delay=3))
     assert result.delay == pytest.approx(0.03, abs=1e-3) and mismatch(result.rig, truth) < 0.01
-    assert "consider setting it to 3" in result.notes[0] and result.rig.hardware.delay_steps == 1
+    assert result.rig.hardware.delay == pytest.approx(0.03, abs=1e-3) and result.rig.hardware.delay_steps is None
+
+
+def test_a_command_logged_a_row_late_leaves_the_start_delay(record, truth, mismatch):
+    log = record("hanging")
+    result = rip_env.identify(log.assign(volts=log["volts"].shift(fill_value=0)))
+    assert result.delay == pytest.approx(-0.01, abs=1e-3) and mismatch(result.rig, truth) < 0.01
+    assert result.rig.hardware == result.start.hardware and "leads the logged command" in result.notes[0]
 
 
 def test_held_out_windows_take_no_part_in_the_fit(record, clean):
@@ -70,10 +79,10 @@ def test_a_rig_that_predicts_badly_is_refused(record):
         rip_env.identify(log, arm_sign="normal")
 
 
-@given(st.lists(st.floats(-1, 1), min_size=9, max_size=9))
+@given(st.lists(st.floats(-1, 1), min_size=10, max_size=10))
 def test_every_point_of_the_search_is_a_rig_with_the_motion_asked_for(values):
     parameters = Parameters(rip_env.load_rig("srv02"))
-    x = dict(zip(RATIOS, values, strict=False)) | dict(zip(LOSSES, np.abs(values[4:]), strict=True))
+    x = dict(zip(parameters.ratios, values, strict=False)) | dict(zip(LOSSES, np.abs(values[4:]), strict=True))
     old, new = parameters.plant, Plant.of(parameters.rig(x))
     assert pytest.approx(old.B / old.G * np.exp(x["pendulum.inertia_about_com"])) == new.B / new.G
     assert new.torque_per_unit / new.G == pytest.approx(old.torque_per_unit / old.G / np.exp(x["motor.resistance"]))

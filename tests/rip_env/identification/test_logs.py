@@ -6,6 +6,7 @@ import pytest
 
 import rip_env
 from rip_env.identification import logs
+from rip_env.identification.options import LogOptions
 
 
 def angles(log, change):
@@ -73,10 +74,41 @@ def test_a_flag_settles_what_the_data_cannot(record, clean, mismatch, change, op
     assert mismatch(result.rig, clean("hanging").rig) < 1e-3 and result.notes == ()
 
 
-def test_a_row_of_units_is_skipped(record, clean):
+@pytest.mark.parametrize("units", ["s,V,rad,rad", ",V,rad,rad", "[s],1,[rad],[rad]", "s,,,", ",V,,"])
+def test_a_row_of_units_is_skipped(record, tmp_path, units):
+    log, notes = record("hanging"), []
+    (tmp_path / "log.csv").write_text(log.to_csv(index=False).replace("\n", f"\n{units}\n", 1))
+    (read,) = logs.read_logs([tmp_path / "log.csv"], rip_env.load_rig(), LogOptions(), notes)
+    np.testing.assert_array_equal([read.time, read.volts, *read.angles], log.to_numpy().T)
+    assert "skipped row 2" in notes[0]
+
+
+def test_a_rest_before_the_first_command_is_used_at_zero_command(record, truth, mismatch):
+    rest = pd.DataFrame({"time": np.arange(-100, 0) / 100, "volts": np.nan, "arm": 0.0, "pendulum": np.pi})
+    result = rip_env.identify(pd.concat([rest, record("hanging")]))
+    assert len(result.logs[0].time) == 900 and result.logs[0].mean_command(np.array([0, 1.0])) == 0
+    assert "taken as 0 until the first, at 1 s" in result.notes[0] and mismatch(result.rig, truth) < 0.01
+
+
+def test_a_log_that_shows_too_little_does_not_stop_the_others(record, truth, mismatch):
     log = record("hanging")
-    result = rip_env.identify(pd.concat([pd.DataFrame([["s", "V", "rad", "rad"]], columns=log.columns), log]))
-    assert result.rig == clean("hanging").rig and "skipped row 1" in result.notes[0]
+    result = rip_env.identify([log, log[:250], log[:30], log.assign(pendulum=np.pi)])
+    assert [each.source for each in result.logs] == ["DataFrame 1", "DataFrame 2"]
+    assert [note[:20] for note in result.notes] == ["Left out DataFrame 3", "Left out DataFrame 4"]
+    assert mismatch(result.rig, truth) < 0.01
+
+
+def test_a_weak_start_and_a_share_of_the_limit_are_both_named(record, truth, make_rig, mismatch):
+    log, weak = record("hanging", strength=0.5), make_rig(motor={"resistance": 7 * truth.motor.resistance})
+    with pytest.raises(rip_env.InputError, match=r"too weak, give --volts-scale 1\..*give --volts-scale 10\."):
+        rip_env.identify(log, weak)
+    assert mismatch(rip_env.identify(log, weak, volts_scale=1).rig, truth) < 0.03
+
+
+def test_logs_fitted_together_share_one_scale(record):
+    log = record("hanging")
+    with pytest.raises(rip_env.InputError, match=r"DataFrame 2: .* 5 times as much as in DataFrame 1.*one scale"):
+        rip_env.identify([log, log.eval("volts = volts / 5")])
 
 
 def test_uneven_samples_late_stamps_and_gaps(record, truth, mismatch):
@@ -132,6 +164,7 @@ FAULTS = [
     (lambda log: pd.concat([log, log]), {}, "row 801.*time runs backwards"),
     (lambda log: log.assign(time=log["time"].round()), {}, "finer clock"),
     (lambda log: log[:200], {}, "log for longer"),
+    (lambda log: log, {"volts": "volts", "command": "u"}, "the same option"),
     (lambda log: log, {"skip": 100}, "--skip"),
     (lambda log: log, {"angle_unit": "grad"}, "'rad', 'deg' or 'counts'"),
 ]
