@@ -1,6 +1,6 @@
 """`identify` on simulated logs of each drive, from starts that are 40% off, and on logs of a real QUBE.
 
-python benchmarks/identify.py [--seeds 5] [--real FOLDER] [RIG ...]
+python benchmarks/identify.py [--seeds 5] [--first-seed 0] [--real FOLDER] [RIG ...]
 
 Nothing of the package's physics makes the logs or scores the fits. `advance` here is a quick form of that in
 equations.py, which has events, and the tests compare the two.
@@ -206,7 +206,8 @@ def real(folder: Path) -> None:
         )
         table = {"fits": values.count(), "mean": values.mean(), "spread": values.std(), "error": errors.median()}
         print(f"Each episode in {count} parts:\n{pd.DataFrame(table).to_string(float_format='{:.3g}'.format)}")
-        print(f"{(apart <= 2).sum().sum()} of {apart.count().sum()} pairs agree within two standard errors.\n")
+        agree = f"{(apart <= 2).sum().sum()} of {apart.count().sum()} pairs agree within two standard errors"
+        print(f"{agree}, and the median pair within {np.nanmedian(apart):.2f}.\n")
 
 
 def main() -> None:
@@ -234,6 +235,7 @@ def main() -> None:
                 values="size", within_2=lambda miss: (miss <= 2).mean(), median="median"
             )
             print(f"\nDistance from the truth, in standard errors:\n{summary.round(3)}")
+        print(f"\n{(misses['miss'] <= 2).sum()} of {len(misses)} values are within two standard errors.")
 
 
 if __name__ == "__main__":

@@ -96,9 +96,10 @@ def weigh_evidence(log: Log, start: Plant, dead_zone: float) -> Evidence:
         gain, misfits = fits[delay]
         if not start.max_speed:  # a dead zone or stiction that swallows most commands would pass for a weak motor
             large = min(np.quantile(np.abs(log.volts[log.volts != 0]), 0.95), start.command_limit / 2)
-            best = min((fit(delay, share * large) for share in DEAD_ZONES), key=lambda each: min(each[1]))
-            if min(best[1]) < 0.8 * min(min(each[1]) for each in fits.values()):
-                gain, misfits = best
+            least, doubt = min(min(pair) for _, pair in fits.values()), min(misfits) / max(misfits)
+            rivals = (fit(delay, share * large) for share in DEAD_ZONES)
+            better = [each for each in rivals if min(each[1]) < min(0.8 * least, doubt * max(each[1]))]
+            gain, misfits = min(better, key=lambda each: min(each[1]), default=(gain, misfits))
     coupled = not log.arm_still and _misfit(terms[:, 1:], target, weights) > 1.3 * misfit
     upright = math.remainder(upright, math.tau)
     return Evidence(upright, gravity, coupling, coupled, misfit, misfits, gain, x.time[weights < 0.3])

@@ -105,7 +105,7 @@ def test_the_file_of_a_stepper_has_only_its_own_keys(fitted, tmp_path):
 
 def test_a_whirling_arm_does_not_hide_gravity(faulty):
     truth, start, *_ = faulty("current-200hz")
-    commands, states = np.repeat(np.random.default_rng(3).uniform(-0.8, 1, 40), 50), [np.array([0, np.pi, 0, 0])]
+    commands, states = np.repeat(np.random.default_rng(7).uniform(-0.8, 1, 40), 50), [np.array([0, np.pi, 0, 0])]
     for command in commands[:-1]:
         states.append(benchmark.advance(truth, states[-1], command, 0.005))
     states = np.transpose(states)
@@ -115,6 +115,14 @@ def test_a_whirling_arm_does_not_hide_gravity(faulty):
     )
     assert np.abs(states[2]).max() > 100
     assert result.rig.pendulum.inertia_about_com == pytest.approx(truth.pendulum.inertia_about_com, rel=0.02)
+
+
+def test_a_dead_zone_that_swallows_most_commands_does_not_pass_for_a_weak_motor(faulty):
+    truth, start, *_ = faulty("current-200hz")
+    log, _ = benchmark.record(truth, "hanging", np.random.default_rng(0), seconds=8)
+    result = rip_env.identify(log.assign(command=log["command"] + 0.3 * np.sign(log["command"])), start)
+    assert result.rig.hardware.dead_zone == pytest.approx(truth.hardware.dead_zone + 0.3, rel=0.02)
+    assert result.rig.motor.torque_constant == pytest.approx(truth.motor.torque_constant, rel=0.02)
 
 
 def test_a_stepper_whose_commands_are_in_another_unit_is_refused(faulty):
