@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test
+MARKS = not slow
+
+.PHONY: run test test-all
 
 run: .venv/.run
 	$(BIN)/rip-env evolve $(ARGS)
@@ -11,7 +13,10 @@ test: .venv/.test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "$(MARKS)" $(ARGS)
+
+test-all: MARKS =
+test-all: test
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -13,17 +13,18 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import rip_env
-from rip_env.controllers.wiring import PLAIN
+from rip_env.controllers.wiring import STATE
 from rip_env.training import curriculum
 
 SEEDS = range(100, 106)  # not those on which the results are reported
 # Settings, and weights of the cost before the polish.
 VARIANTS = {
     "nothing": ({}, {}),
-    "zone inputs": ({"inputs": PLAIN}, {}),
+    "zone inputs": ({"inputs": STATE}, {}),
     "mirror": ({"mirror": False}, {}),
-    "three attempts": ({"attempts": 1}, {}),
-    "polish": ({"polish_generations": 0}, {}),
+    "seven attempts": ({"attempts": 1}, {}),
+    "heats": ({"heat_generations": 0}, {}),
+    "polish": ({"heat_generations": 0, "polish_generations": 0}, {}),
     "spare nodes": ({"spare_nodes": 0}, {}),
     "chatter charge": ({"chatter": 0}, {}),
     "DBM": ({"neat": {"odds": {"dbm": 0}}}, {}),

@@ -52,9 +52,7 @@ static outcome run(trial p) {
     rip_controller c;
     rip_controller_reset(&c);
     for (int t = 0; t < steps; t++) {
-#ifdef RIP_CONTROLLER_HAS_TARGET
         if (t == (int)rint(p.target_time / p.period)) rip_controller_set_target(&c, (float)(target = p.target));
-#endif
         const double command = rip_controller_step(&c, (float)counted(p.arm, p.arm_step),
                                                    (float)counted(p.pendulum + p.zero_error, p.pendulum_step));
         sent[t] = command - limited(command, p.dead_zone);

@@ -1,4 +1,4 @@
-"""Control from the angles alone, with backward links and without.
+"""Control from the angles alone, with memory and without.
 
 python benchmarks/recurrence.py
 """
@@ -24,7 +24,7 @@ def measure(seed: int, recurrent: bool) -> dict[str, float]:
 def main() -> None:
     for recurrent in (True, False):
         runs = pd.DataFrame([measure(seed, recurrent) for seed in range(SEEDS)])
-        print(f"\nbackward links: {recurrent}\n{runs}\n{runs.iloc[:, :2].sum().to_dict()} of {SEEDS}", flush=True)
+        print(f"\nmemory: {recurrent}\n{runs}\n{runs.iloc[:, :2].sum().to_dict()} of {SEEDS}", flush=True)
 
 
 if __name__ == "__main__":

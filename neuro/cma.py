@@ -31,6 +31,8 @@ class CMA:
         The number of samples in a generation.
     seed : int or numpy.random.SeedSequence, default=None
         The same seed gives the same run. None gives a different one each time.
+    covariance : array-like of shape (n_dimensions, n_dimensions), default=None
+        That of the first samples, over `sigma` squared. None is the identity.
 
     Attributes
     ----------
@@ -52,13 +54,18 @@ class CMA:
     """
 
     def __init__(
-        self, mean: ArrayLike, sigma: float, samples: int, seed: int | np.random.SeedSequence | None = None
+        self,
+        mean: ArrayLike,
+        sigma: float,
+        samples: int,
+        seed: int | np.random.SeedSequence | None = None,
+        covariance: ArrayLike | None = None,
     ) -> None:
         self.mean = np.array(mean, np.float64)
         n = len(self.mean)
         self._samples = samples
         self._sigma = sigma
-        self._covariance = np.eye(n)
+        self._covariance = np.eye(n) if covariance is None else np.array(covariance, np.float64)
         self._paths = np.zeros((2, n))  # of the step size, and of the covariance
         self._rng = np.random.default_rng(seed)
         weights = math.log((samples + 1) / 2) - np.log(np.arange(1, samples // 2 + 1))

@@ -31,7 +31,7 @@ def run_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def evolved(run_folder):
     """A real, shortened run."""
-    config = {"attempts": 2, "random_generations": 60, "polish_generations": 200}
+    config = {"attempts": 2, "heat_generations": 60, "polish_generations": 200}
     return rip_env.evolve_controller(seed=11, config=config, out=run_folder)
 
 

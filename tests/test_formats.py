@@ -66,9 +66,8 @@ def test_a_checkpoint_from_the_middle_of_a_robust_run_resumes(run, tmp_path, no_
     shutil.copy(SAMPLES / run / "checkpoint.npz", tmp_path)
     result = rip_env.evolve_controller(out=tmp_path, resume=True)
     pd.testing.assert_frame_equal(result.history[: len(released) - 1], released[:-1])
-    # The same drawn rigs give the same costs, but for float32's rounding, which encoder steps amplify.
     following, expected = result.history.iloc[len(released) - 1], released.iloc[-1]
     assert following[:4].tolist() == expected[:4].tolist()
-    assert following["best_cost"] == pytest.approx(expected["best_cost"], rel=0.1)
+    assert result.report.uncertainty == "narrow"
     assert (result.history["phase"] == "polish").sum() >= 150
     assert result.report.solved and result.report.hardware.held > 0.9

@@ -58,7 +58,7 @@ class NEATConfig:
     max_connections : int, default=60
         A child with more links than this, counting disabled ones, is dropped.
     recurrent : bool, default=True
-        Whether a link may close a cycle.
+        Whether a network may have memory: links that close a cycle or read the previous step, and leaky nodes.
     crossover : float, default=0.3
         The share of children that have two parents.
     odds : MutationOdds, default=MutationOdds()
@@ -92,6 +92,16 @@ class NEATConfig:
         The weight c3 of the mean difference between matching weights in that distance.
     pressure : float, default=2.0
         A genome's fitness is the share of genomes that are no better, raised to this power.
+    link_delay : float, default=0.0
+        The probability that a link from `add_connection` reads the previous step: either its source's last value, or
+        the change since then.
+    node_leak : float, default=0.0
+        The probability that a new node is leaky: its value follows its activation with a time constant, a gene.
+    start_with_changes : bool, default=False
+        Whether the first networks also link each input's change to each output, for a problem whose rates are unseen.
+    time_scale : float, default=10.0
+        The steps in which the problem's signals change much. New time constants are from a fifth of it to 20 times it,
+        and the weight on a change moves in steps that are so many times larger.
     """
 
     population: Annotated[Count, Field(ge=4, le=10_000)] = 64
@@ -113,6 +123,10 @@ class NEATConfig:
     disjoint: NonNegative = 1.0
     weight_difference: NonNegative = 0.4
     pressure: Annotated[Finite, Field(ge=0, le=32)] = 2.0
+    link_delay: Share = 0.0
+    node_leak: Share = 0.0
+    start_with_changes: bool = False
+    time_scale: Annotated[Finite, Field(ge=0.1, le=10_000)] = 10.0
 
     def __post_init__(self) -> None:
         if not self.activations or not set(self.activations) <= set(NAMES):

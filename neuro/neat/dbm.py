@@ -3,8 +3,8 @@
 from numpy.random import Generator
 
 from neuro.compiled.jit import helper
-from neuro.neat.genome import LINKS, Genome, find, row
-from neuro.neat.operators import Operators, normal, pick
+from neuro.neat.genome import LINKS, NODES, Genome, find, row
+from neuro.neat.operators import Operators, normal, pick, within_memory
 
 
 @helper
@@ -36,4 +36,11 @@ def mutate_by_difference(child: Genome, parents: Genome, current: int, operators
             if difference != 0:
                 link["weight"] = base.links[i]["weight"] + scale * difference
                 changed = True
+    for n in range(child.counts[NODES]):
+        node = child.nodes[n]
+        if node["log_time_constant"]:
+            j, k = find(plus.nodes, plus.counts[NODES], node["id"]), find(minus.nodes, minus.counts[NODES], node["id"])
+            if j >= 0 and k >= 0:
+                difference = plus.nodes[j]["log_time_constant"] - minus.nodes[k]["log_time_constant"]
+                node["log_time_constant"] = within_memory(node["log_time_constant"] + scale * difference)
     return changed

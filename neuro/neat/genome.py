@@ -4,18 +4,24 @@ Node ids run: inputs, bias, outputs, then hidden nodes. Only hidden nodes are st
 take their ids (innovation numbers) from one counter, and each list stays in rising order of id.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numba import intp
+from numpy.lib.recfunctions import require_fields
 from numpy.typing import NDArray
 
 from neuro.compiled.jit import borrowed, helper, inline
 from neuro.network.activations import NAMES
 
-NODE = np.dtype([("id", "<i8"), ("activation", "<i8")])
-LINK = np.dtype([("id", "<i8"), ("source", "<i8"), ("target", "<i8"), ("weight", "<f8"), ("enabled", "<i8")])
+NODE = np.dtype([("id", "<i8"), ("activation", "<i8"), ("log_time_constant", "<f8")])  # 0 is a node with no memory
+LINK = np.dtype(
+    [("id", "<i8"), ("source", "<i8"), ("target", "<i8"), ("weight", "<f8"), ("enabled", "<i4"), ("reads", "<i4")]
+)
+NOW, PREVIOUS, CHANGE = range(3)  # what a link reads of its source: x[t], x[t−1] or x[t] − x[t−1]
+LONGEST_MEMORY = 14.0  # ln τ; float32 loses the steps of a slower node
 NODES, LINKS = 0, 1  # columns of `counts`
 
 
@@ -42,9 +48,9 @@ class Genomes:
     n_outputs : int
         The number of outputs.
     nodes : structured ndarray of shape (n_genomes, node_capacity)
-        The hidden nodes, with the fields ``id`` and ``activation``.
+        The hidden nodes, with the fields ``id``, ``activation`` and ``log_time_constant``.
     links : structured ndarray of shape (n_genomes, link_capacity)
-        The links, with the fields ``id``, ``source``, ``target``, ``weight`` and ``enabled``.
+        The links, with the fields ``id``, ``source``, ``target``, ``weight``, ``enabled`` and ``reads``.
     counts : ndarray of int of shape (n_genomes, 2)
         How many of each row's nodes, and of its links, are in use.
     """
@@ -56,7 +62,9 @@ class Genomes:
     counts: NDArray[np.int64]
 
     @classmethod
-    def minimal(cls, n_inputs: int, n_outputs: int, weights: NDArray[np.float64]) -> Self:
+    def minimal(
+        cls, n_inputs: int, n_outputs: int, weights: NDArray[np.float64], changes: NDArray[np.float64] | None = None
+    ) -> Self:
         """Make genomes in which every input and the bias is joined to every output.
 
         Parameters
@@ -67,6 +75,8 @@ class Genomes:
             The number of outputs.
         weights : ndarray of shape (n_genomes, (n_inputs + 1) * n_outputs)
             For each output in turn, the weights from the inputs and then from the bias.
+        changes : ndarray of shape (n_genomes, n_inputs * n_outputs), optional
+            Likewise, the weights of further links that read each input's change.
 
         Returns
         -------
@@ -75,11 +85,36 @@ class Genomes:
         """
         size, n_links = weights.shape
         links = np.zeros((size, n_links), LINK)
-        links["id"] = n_inputs + 1 + n_outputs + np.arange(n_links)
         links["source"] = np.tile(np.arange(n_inputs + 1), n_outputs)
         links["target"] = np.repeat(n_inputs + 1 + np.arange(n_outputs), n_inputs + 1)
         links["weight"], links["enabled"] = weights, 1
+        if changes is not None:
+            twins = links[:, links["source"][0] < n_inputs]
+            twins["weight"], twins["reads"] = changes, CHANGE
+            links, n_links = np.ascontiguousarray(np.hstack([links, twins])), n_links + changes.shape[1]
+        links["id"] = n_inputs + 1 + n_outputs + np.arange(n_links)
         return cls(n_inputs, n_outputs, np.zeros((size, 0), NODE), links, np.tile([0, n_links], (size, 1)))
+
+    @classmethod
+    def restored(cls, n_inputs: int, n_outputs: int, genes: Mapping[str, Any]) -> Self:
+        """Make genomes from saved arrays. A field that these lack is 0, which means no memory.
+
+        Parameters
+        ----------
+        n_inputs : int
+            The number of inputs, not counting the bias.
+        n_outputs : int
+            The number of outputs.
+        genes : mapping
+            The arrays ``nodes``, ``links`` and ``counts``.
+
+        Returns
+        -------
+        Genomes
+            They have not been checked.
+        """
+        nodes, links = require_fields(genes["nodes"], NODE), require_fields(genes["links"], LINK)
+        return cls(n_inputs, n_outputs, nodes, links, genes["counts"])
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -138,6 +173,8 @@ class Genomes:
                 and np.isin(links["source"], ids).all()
                 and np.isin(links["target"], ids[n_sources:]).all()
                 and np.isin(nodes["activation"], range(len(NAMES))).all()
+                and np.isin(links["reads"], (NOW, PREVIOUS, CHANGE)).all()
+                and ((nodes["log_time_constant"] >= 0) & (nodes["log_time_constant"] <= LONGEST_MEMORY)).all()
             ):
                 raise ValueError("a genome has an index out of range")
 
@@ -197,14 +234,14 @@ def _new_id(counter: NDArray[np.int64]) -> int:
 def append_link(genome: Genome, counter: NDArray[np.int64], source: int, target: int, weight: float) -> None:
     link = genome.links[genome.counts[LINKS]]
     link["id"], link["source"], link["target"] = _new_id(counter), source, target
-    link["weight"], link["enabled"] = weight, 1
+    link["weight"], link["enabled"], link["reads"] = weight, 1, NOW
     genome.counts[LINKS] += 1
 
 
 @helper
-def append_node(genome: Genome, counter: NDArray[np.int64], activation: int) -> int:
+def append_node(genome: Genome, counter: NDArray[np.int64], activation: int, log_time_constant: float) -> int:
     node = genome.nodes[genome.counts[NODES]]
-    node["id"], node["activation"] = _new_id(counter), activation
+    node["id"], node["activation"], node["log_time_constant"] = _new_id(counter), activation, log_time_constant
     genome.counts[NODES] += 1
     return node["id"]
 

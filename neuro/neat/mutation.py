@@ -1,5 +1,7 @@
 """Six of the seven mutations; the seventh is in `dbm`. Each returns whether it found something to change."""
 
+import math
+
 import numpy as np
 from numba import intp
 from numpy.random import Generator
@@ -7,8 +9,10 @@ from numpy.typing import NDArray
 
 from neuro.compiled.jit import helper
 from neuro.neat.genome import (
+    CHANGE,
     LINKS,
     NODES,
+    PREVIOUS,
     Genome,
     append_link,
     append_node,
@@ -17,7 +21,8 @@ from neuro.neat.genome import (
     link_ends,
     reachable,
 )
-from neuro.neat.operators import Operators, fresh_weight, normal, pick, step_size, uniform
+from neuro.neat.operators import Operators, fresh_weight, normal, pick, step_size, uniform, within_memory
+from neuro.network.activations import LINEAR
 
 
 @helper
@@ -38,6 +43,10 @@ def add_connection(genome: Genome, counter: NDArray[np.int64], operators: Operat
     if not operators.recurrent and reachable(link_ends(genome), n_nodes, target, target + 1, intp(0))[source]:
         return False
     append_link(genome, counter, _node_id(genome, source), _node_id(genome, target), fresh_weight(operators, rng))
+    if operators.link_delay and uniform(rng) < operators.link_delay:
+        link = genome.links[genome.counts[LINKS] - 1]
+        link["reads"] = PREVIOUS + pick(rng, 2)
+        link["weight"] *= operators.time_scale if link["reads"] == CHANGE else 1.0
     return True
 
 
@@ -46,12 +55,12 @@ def change_activation(genome: Genome, counter: NDArray[np.int64], operators: Ope
     if genome.counts[NODES] == 0:
         return False
     index = pick(rng, genome.counts[NODES])
-    old = genome.nodes[index]["id"]
+    old, memory = genome.nodes[index]["id"], genome.nodes[index]["log_time_constant"]
     activation = _pick_activation(operators, rng)
     if activation == genome.nodes[index]["activation"]:
         return False
     delete_node(genome, index)
-    new = append_node(genome, counter, activation)
+    new = append_node(genome, counter, activation, memory)
     for i in range(genome.counts[LINKS]):
         link = genome.links[i]
         if link["source"] == old:
@@ -83,7 +92,8 @@ def merge_connections(genome: Genome, rng: Generator) -> bool:
         i = (start + offset) % count
         for j in range(i):
             older, newer = links[j], links[i]
-            if older["source"] == newer["source"] and older["target"] == newer["target"]:
+            parallel = older["source"] == newer["source"] and older["target"] == newer["target"]
+            if parallel and older["reads"] == newer["reads"]:
                 if older["enabled"] == newer["enabled"]:
                     older["weight"] += newer["weight"]
                 elif newer["enabled"]:  # a disabled link adds nothing to the sum
@@ -98,7 +108,11 @@ def add_node(genome: Genome, counter: NDArray[np.int64], operators: Operators, r
     link = genome.links[pick(rng, genome.counts[LINKS])]
     if not link["enabled"]:
         return False
-    node = append_node(genome, counter, _pick_activation(operators, rng))
+    activation, memory = _pick_activation(operators, rng), 0.0
+    if operators.node_leak and uniform(rng) < operators.node_leak:
+        memory = within_memory(math.log(0.2 * operators.time_scale) + uniform(rng) * math.log(100))
+        activation = LINEAR if uniform(rng) < 0.5 else activation  # a filter or an integrator
+    node = append_node(genome, counter, activation, memory)
     if uniform(rng) < operators.node_beside_link:
         # A node of one input cannot gate one signal by another, and would not last until it gained a second.
         for source in range(genome.n_sources):
@@ -115,9 +129,18 @@ def add_node(genome: Genome, counter: NDArray[np.int64], operators: Operators, r
         weight = fresh_weight(operators, rng)  # mostly small, so that the child behaves much as before
     else:
         append_link(genome, counter, link["source"], node, 1.0)
+        genome.links[genome.counts[LINKS] - 1]["reads"] = link["reads"]
         weight, link["enabled"] = link["weight"], 0
     append_link(genome, counter, node, link["target"], weight)
     return True
+
+
+@helper
+def _mutate_time_constants(genome: Genome, size: float, rng: Generator) -> None:
+    for i in range(genome.counts[NODES]):
+        node = genome.nodes[i]
+        if node["log_time_constant"]:
+            node["log_time_constant"] = within_memory(node["log_time_constant"] + size * normal(rng))
 
 
 @helper
@@ -127,7 +150,9 @@ def mutate_weights(genome: Genome, operators: Operators, rng: Generator) -> bool
         size, share, always = step_size(operators, rng), uniform(rng) ** 2, pick(rng, count)
         for i in range(count):
             if i == always or uniform(rng) < share:
-                genome.links[i]["weight"] += size * normal(rng)
+                scale = operators.time_scale if genome.links[i]["reads"] == CHANGE else 1.0
+                genome.links[i]["weight"] += scale * size * normal(rng)
+        _mutate_time_constants(genome, min(size, 1.0), rng)
         if uniform(rng) < 0.1:
             genome.links[pick(rng, count)]["enabled"] ^= 1
         return True
@@ -139,4 +164,5 @@ def mutate_weights(genome: Genome, operators: Operators, rng: Generator) -> bool
             link["weight"] += 0.01 * normal(rng)
         if uniform(rng) * count < 1:
             link["enabled"] ^= 1
+    _mutate_time_constants(genome, 0.1, rng)
     return True

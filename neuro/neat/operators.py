@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from neuro.compiled.jit import helper, inline
 from neuro.neat.config import NEATConfig
+from neuro.neat.genome import LONGEST_MEMORY
 from neuro.network.activations import NAMES
 
 SMALLEST_STEP = 0.003
@@ -30,6 +31,9 @@ class Operators(NamedTuple):
     dbm_from_self: bool
     dbm_mean: float
     dbm_sd: float
+    link_delay: float
+    node_leak: float
+    time_scale: float
 
     @classmethod
     def of(cls, config: NEATConfig) -> Self:
@@ -49,6 +53,9 @@ class Operators(NamedTuple):
             config.dbm_base == "self",
             config.dbm_mean,
             config.dbm_sd,
+            config.link_delay if config.recurrent else 0.0,
+            config.node_leak if config.recurrent else 0.0,
+            config.time_scale,
         )
 
 
@@ -79,3 +86,9 @@ def fresh_weight(operators: Operators, rng: Generator) -> float:
     if operators.log_uniform:
         return step_size(operators, rng) * normal(rng)
     return (1.0 if uniform(rng) < 0.5 else 0.0) + 0.1 * normal(rng)
+
+
+@inline
+def within_memory(log_time_constant: float) -> float:
+    """A leaky node stays leaky."""
+    return min(max(log_time_constant, 0.01), LONGEST_MEMORY)

@@ -62,10 +62,11 @@ class NEAT:
         self.config = config or NEATConfig()
         self._n_inputs, self._n_outputs = n_inputs, n_outputs
         self._n_minimal = (n_inputs + 1) * n_outputs
-        if self._n_minimal > self.config.max_connections:
+        self._n_changes = n_inputs * n_outputs * (self.config.start_with_changes and self.config.recurrent)
+        if self._n_minimal + self._n_changes > self.config.max_connections:
             raise InputError(
                 f"max_connections is {self.config.max_connections}, but the minimal network already has "
-                f"{self._n_minimal}; raise it"
+                f"{self._n_minimal + self._n_changes}; raise it"
             )
         self._operators = Operators.of(self.config)
         self._rng = np.random.default_rng(seed)
@@ -76,7 +77,8 @@ class NEAT:
         weights = self._rng.standard_normal((self.config.population, self._n_minimal))
         if self.config.weight_steps == "paper":
             weights = 0.1 * weights + self._rng.integers(0, 2, weights.shape)
-        self.population = Genomes.minimal(self._n_inputs, self._n_outputs, weights)
+        changes = self.config.time_scale * self._rng.standard_normal((len(weights), self._n_changes))
+        self.population = Genomes.minimal(self._n_inputs, self._n_outputs, weights, changes if changes.size else None)
         self._counter = np.array([self.population.links["id"].max() + 1])
         self.n_species = 1
         self.forget()
@@ -152,7 +154,7 @@ class NEAT:
         state : mapping
             What `state` gave, for an optimiser with the same settings.
         """
-        population = Genomes(self._n_inputs, self._n_outputs, **state["genes"])
+        population = Genomes.restored(self._n_inputs, self._n_outputs, state["genes"])
         population.check(state["next_id"])
         if len(population) != self.config.population or len(state["costs"]) not in (0, len(population)):
             raise ValueError("the population's size does not match the settings")

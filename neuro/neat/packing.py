@@ -1,12 +1,15 @@
 """From genomes to networks that can run."""
 
+import math
+
 import numpy as np
+from numba import intp
 from numpy.typing import NDArray
 
-from neuro.compiled.jit import helper, kernel
-from neuro.neat.genome import NODES, Genome, Genomes, link_ends, row
+from neuro.compiled.jit import helper, inline, kernel
+from neuro.neat.genome import CHANGE, NODES, NOW, PREVIOUS, Genome, Genomes, link_ends, row
 from neuro.network import Networks
-from neuro.network.activations import LINEAR
+from neuro.network.activations import LEAKY, LINEAR
 
 _UNSEEN, _OPEN = -1, -2
 
@@ -29,6 +32,8 @@ def pack(genomes: Genomes) -> Networks:
     """
     n_hidden, n_links = genomes.counts.sum(axis=0)
     n_nodes = n_hidden + len(genomes) * genomes.n_outputs
+    n_delayed = np.count_nonzero(genomes.links["reads"])  # each may need a delay node, and a link to it and from it
+    n_nodes, n_links = n_nodes + n_delayed, n_links + n_hidden + 2 * n_delayed
     networks = Networks(
         genomes.n_inputs,
         np.zeros(len(genomes) + 1, np.uint32),
@@ -86,26 +91,52 @@ def _order(genome: Genome, ends: NDArray[np.int64], chain: NDArray[np.int64]) ->
     return table, count
 
 
+@inline
+def _append(networks: Networks, n_links: int, source: int, weight: float) -> int:
+    networks.source[n_links], networks.weight[n_links] = source, weight
+    return n_links + 1
+
+
 @kernel
 def _pack(genomes: Genome, networks: Networks) -> None:
-    n_nodes = n_links = 0
+    n_nodes = n_links = intp(0)
     for index in range(len(genomes.counts)):
         genome = row(genomes, index)
         ends = link_ends(genome)
         chain = _incoming(genome, ends)
         table, n_values = _order(genome, ends, chain)
+        n_delays = 0
         for value in range(genome.n_sources, n_values):
-            node = table[1, value]
+            node, activation, waits = table[1, value], LINEAR, False
+            if node >= genome.n_fixed:
+                gene = genome.nodes[node - genome.n_fixed]
+                activation = gene["activation"]
+                if gene["log_time_constant"]:
+                    activation += LEAKY
+                    n_links = _append(networks, n_links, value, math.exp(-gene["log_time_constant"]))
             link = chain[len(ends) + node]
             while link >= 0:
-                networks.source[n_links] = table[0, ends[link, 0]]
-                networks.weight[n_links] = genome.links[link]["weight"]
-                n_links += 1
+                if genome.links[link]["reads"] != PREVIOUS:
+                    n_links = _append(networks, n_links, table[0, ends[link, 0]], genome.links[link]["weight"])
+                waits |= genome.links[link]["reads"] != NOW
                 link = chain[link]
-            hidden = node - genome.n_fixed
-            networks.activation[n_nodes] = genome.nodes[hidden]["activation"] if hidden >= 0 else LINEAR
+            if waits:
+                n_links = _append(networks, n_links, n_values + n_delays, 1.0)
+                table[1, n_delays] = node  # an entry that has been used
+                n_delays += 1
+            networks.activation[n_nodes], networks.first_link[n_nodes + 1] = activation, n_links
             n_nodes += 1
-            networks.first_link[n_nodes] = n_links
+        for delay in range(n_delays):
+            link = chain[len(ends) + table[1, delay]]
+            while link >= 0:
+                reads, weight = genome.links[link]["reads"], genome.links[link]["weight"]
+                if reads != NOW:
+                    n_links = _append(
+                        networks, n_links, table[0, ends[link, 0]], -weight if reads == CHANGE else weight
+                    )
+                link = chain[link]
+            networks.activation[n_nodes], networks.first_link[n_nodes + 1] = LINEAR, n_links
+            n_nodes += 1
         networks.first_node[index + 1] = n_nodes
         for output in range(genome.n_sources, genome.n_fixed):
             networks.outputs[index, output - genome.n_sources] = table[0, output]

@@ -6,6 +6,7 @@ from neuro.compiled.lanes import Lanes, exceeds, maximum
 
 NAMES = ("linear", "step", "sin", "gauss", "tanh", "logistic", "negate", "abs", "relu", "cos", "square")
 LINEAR, STEP, SIN, GAUSS, TANH, LOGISTIC, NEGATE, ABS, RELU, COS, SQUARE = range(len(NAMES))
+LEAKY = 128  # added to a packed node's activation
 
 
 @inline

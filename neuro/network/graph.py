@@ -3,9 +3,12 @@
 A network's values are numbered: the inputs, a bias of 1, then its nodes in the order in which they
 are computed. Values are overwritten in place, so a link from an earlier value acts within the step, and
 a link from the node itself or a later one (a backward link) reads the previous step.
+
+A node that comes after every output can act only on the next step. Such a *delay node* is how a link reads the
+previous step without closing a cycle: it sums the delayed links of one target, which reads it with a weight of 1.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
@@ -15,8 +18,8 @@ from pydantic.dataclasses import dataclass
 
 from neuro.compiled.elementary import clip
 from neuro.compiled.jit import inline
-from neuro.compiled.lanes import Lanes, fill, load, store
-from neuro.network.activations import NAMES, activate
+from neuro.compiled.lanes import Lanes, fill, load, store, width
+from neuro.network.activations import LEAKY, NAMES, activate
 from neuro.support.config import CHECKED, Count, Finite, Natural
 
 VALUE_LIMIT = 1e3  # on every node, so that loops cannot overflow
@@ -26,6 +29,7 @@ VALUE_LIMIT = 1e3  # on every node, so that loops cannot overflow
 class Node:
     activation: str
     links: tuple[tuple[Natural, Finite], ...]  # (source value, weight)
+    time_constant: Annotated[Finite, Field(ge=1)] = 1.0  # τ, in steps: value += (activation(Σ) − value) / τ
 
     def __post_init__(self) -> None:
         if self.activation not in NAMES:
@@ -59,9 +63,22 @@ class Network:
         numbered = enumerate(self.nodes, start=self.n_inputs + 1)
         return [(source, target, weight) for target, node in numbered for source, weight in node.links]
 
+    def without_memory(self, silenced: Collection[int] = ()) -> Self:
+        """With no backward link, no leaky node's contribution, and no link from the `silenced` inputs."""
+        nodes = (
+            Node(node.activation, tuple(link for link in node.links if link[0] < target and link[0] not in silenced))
+            if node.time_constant == 1
+            else Node("linear", ())
+            for target, node in enumerate(self.nodes, start=self.n_inputs + 1)
+        )
+        return type(self)(self.n_inputs, tuple(nodes), self.outputs)
+
 
 class Networks(NamedTuple):
-    """Many networks over the same inputs, packed for compiled code like a sparse matrix."""
+    """Many networks over the same inputs, packed for compiled code like a sparse matrix.
+
+    A leaky node has LEAKY added to its activation, and an extra first link, from itself, whose weight is 1/τ.
+    """
 
     n_inputs: int
     first_node: NDArray[np.uint32]  # (networks + 1,)
@@ -74,12 +91,17 @@ class Networks(NamedTuple):
     @classmethod
     def of(cls, networks: Sequence[Network]) -> Self:
         nodes = [node for network in networks for node in network.nodes]
-        links = [link for node in nodes for link in node.links]
+        incoming = [
+            ((value, 1 / node.time_constant),) * (node.time_constant > 1) + node.links
+            for network in networks
+            for value, node in enumerate(network.nodes, start=network.n_inputs + 1)
+        ]
+        links = [link for each in incoming for link in each]
         return cls(
             networks[0].n_inputs,
             np.cumsum([0, *(len(network.nodes) for network in networks)], dtype=np.uint32),
-            np.array([NAMES.index(node.activation) for node in nodes], np.uint8),
-            np.cumsum([0, *(len(node.links) for node in nodes)], dtype=np.uint32),
+            np.array([NAMES.index(node.activation) + LEAKY * (node.time_constant > 1) for node in nodes], np.uint8),
+            np.cumsum([0, *map(len, incoming)], dtype=np.uint32),
             np.array([source for source, _ in links], np.uint32),
             np.array([weight for _, weight in links], np.float64),
             np.array([network.outputs for network in networks], np.uint32),
@@ -117,8 +139,9 @@ class Networks(NamedTuple):
         nodes = []
         for node in range(self.first_node[index], self.first_node[index + 1]):
             links = slice(self.first_link[node], self.first_link[node + 1])
-            pairs = zip(self.source[links].tolist(), self.weight[links].tolist(), strict=True)
-            nodes.append(Node(NAMES[self.activation[node]], tuple(pairs)))
+            pairs = tuple(zip(self.source[links].tolist(), self.weight[links].tolist(), strict=True))
+            leaky, activation = divmod(int(self.activation[node]), LEAKY)
+            nodes.append(Node(NAMES[activation], pairs[leaky:], 1 / pairs[0][1] if leaky else 1.0))
         return Network(self.n_inputs, tuple(nodes), tuple(self.outputs[index].tolist()))
 
 
@@ -130,16 +153,34 @@ def _weight(weights: NDArray[Any], link: int, template: Lanes) -> Lanes:
 
 
 @inline
-def propagate(networks: Networks, index: int, values: NDArray[Any], column: int, template: Lanes) -> None:
+def _finish(networks: Networks, node: int, total: Lanes, values: NDArray[Any], row: int, column: int) -> None:
+    value = clip(activate(networks.activation[node] % LEAKY, total), VALUE_LIMIT)
+    if networks.activation[node] >= LEAKY:
+        last = load(values, row, column, total)
+        value = last + _weight(networks.weight, networks.first_link[node], total) * (value - last)
+    store(values, row, column, value)
+
+
+@inline
+def propagate(
+    networks: Networks, index: int, values: NDArray[Any], column: int, template: Lanes, twice: bool = False
+) -> None:
     """One step of one network, on the lanes of `values` (values, lanes) that start at `column`.
 
-    `template` gives only the width and precision of the lanes.
+    `template` gives only the width and precision of the lanes. `twice` also steps the lanes that follow, which is
+    quicker than a second call: each weight is loaded once, and the two sums do not wait for each other.
     """
-    row = networks.n_inputs
-    store(values, row, column, fill(template, 1.0))
+    row, beside, sides = networks.n_inputs, column + width(template), 2 if twice else 1
+    for side in range(sides):
+        store(values, row, column + side * width(template), fill(template, 1.0))
     for node in range(networks.first_node[index], networks.first_node[index + 1]):
-        total = fill(template, 0.0)
-        for link in range(networks.first_link[node], networks.first_link[node + 1]):
-            total += _weight(networks.weight, link, template) * load(values, networks.source[link], column, template)
+        total = other = fill(template, 0.0)
+        first = np.uint32(networks.first_link[node] + (networks.activation[node] >= LEAKY))
+        for link in range(first, networks.first_link[node + 1]):
+            weight, source = _weight(networks.weight, link, template), networks.source[link]
+            total += weight * load(values, source, column, template)
+            if twice:
+                other += weight * load(values, source, beside, template)
         row += 1
-        store(values, row, column, clip(activate(networks.activation[node], total), VALUE_LIMIT))
+        for side in range(sides):
+            _finish(networks, node, other if side else total, values, row, column + side * width(template))

@@ -16,15 +16,23 @@ from neuro.support.plots import NEGATIVE, POSITIVE, axes_grid, plain
 
 MOST_LINKS = 100  # that are shown
 BACKWARD = "#009E73"  # distinct from the other two to colour-blind eyes
+LEAKY = "#B7E4D3"
 
 
-def plot_network(network: Network, inputs: Sequence[str], outputs: Sequence[str], ax: Axes | None = None) -> Figure:
-    """Inputs on the left and outputs on the right. Width shows a weight's size, and colour its sign."""
+def plot_network(
+    network: Network, inputs: Sequence[str], outputs: Sequence[str], ax: Axes | None = None, period: float | None = None
+) -> Figure:
+    """Inputs on the left and outputs on the right. Width shows a weight's size, and colour its sign.
+
+    With a `period`, time constants are shown in seconds.
+    """
     figure, ((axes,),) = axes_grid(ax, 1, 1, (12, 7))
-    links = sorted(network.links, key=lambda link: abs(link[2]))[-MOST_LINKS:]
-    places = _layout(network, {source for source, _, _ in links})
+    every, delays = _unfolded(network)
+    links = sorted(every, key=lambda link: abs(link[2]))[-MOST_LINKS:]
+    places = _layout(network, {link[0] for link in links}, delays)
+    hidden = len(network.nodes) - len(network.outputs) - len(delays)
     # Nodes shrink when there are many.
-    diameter = float(np.clip(420 / max(len(network.outputs), len(network.nodes) - len(network.outputs)), 14, 36))
+    diameter = float(np.clip(420 / max(len(network.outputs), hidden), 14, 36))
     names = dict(enumerate([*inputs, "bias"]))
     left = {"ha": "right", "va": "center", "fontsize": min(10, 400 / sum(value in places for value in names))}
     for value, (x, y) in places.items():
@@ -32,19 +40,24 @@ def plot_network(network: Network, inputs: Sequence[str], outputs: Sequence[str]
             axes.plot(x, y, "s", color="0.25", markersize=8, zorder=3)
             axes.annotate(plain(names[value]), (x, y), (-9, 0), textcoords="offset points", **left)
             continue
-        is_output = value in network.outputs
-        label = outputs[network.outputs.index(value)] if is_output else network.nodes[value - len(names)].activation
-        axes.plot(x, y, "o", markersize=diameter, mfc="#FFE9A8" if is_output else "white", mec="0.25", zorder=3)
+        is_output, node = value in network.outputs, network.nodes[value - len(names)]
+        label = outputs[network.outputs.index(value)] if is_output else node.activation
+        fill = LEAKY if node.time_constant > 1 else "#FFE9A8" if is_output else "white"
+        axes.plot(x, y, "o", markersize=diameter, mfc=fill, mec="0.25", zorder=3)
+        if node.time_constant > 1:
+            text = f"τ = {node.time_constant * (period or 1):.3g} {'s' if period else 'steps'}"
+            box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1}
+            axes.annotate(text, (x, y), (0, diameter / 2 + 4), textcoords="offset points", ha="center", bbox=box)
         if is_output and len(label) > diameter / 6:
             axes.annotate(plain(label), (x, y), (diameter / 2 + 3, 0), textcoords="offset points", va="center")
         else:
             axes.text(x, y, plain(label), ha="center", va="center", fontsize=max(diameter / 4, 6), zorder=4)
-    largest = max((abs(weight) for _, _, weight in links), default=0) or 1
+    largest = max((abs(link[2]) for link in links), default=0) or 1
     drawn: dict[tuple[int, int], int] = defaultdict(int)
-    for source, target, weight in links:
+    for source, target, weight, delayed in links:
         size, twin = np.sqrt(abs(weight) / largest), drawn[source, target]
         drawn[source, target] += 1
-        if source >= target:
+        if delayed:
             style = {"color": BACKWARD, "ls": (0, (3, 1.5)), "lw": 1.2 + 2 * size, "alpha": 1, "zorder": 2}
         else:
             colour = POSITIVE if weight >= 0 else NEGATIVE
@@ -58,18 +71,34 @@ def plot_network(network: Network, inputs: Sequence[str], outputs: Sequence[str]
         arrow: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 10, "connectionstyle": f"arc3,rad={bend}"}
         axes.add_patch(FancyArrowPatch(places[source], places[target], **arrow, **gaps, **style))
     keys: dict[str, Any] = {"positive weight": (POSITIVE, "-"), "negative weight": (NEGATIVE, "-")}
-    if any(source >= target for source, target, _ in links):
-        keys["backward link (reads the last step)"] = (BACKWARD, "--")
+    if any(link[3] for link in links):
+        keys["backward or delayed link (reads the last step)"] = (BACKWARD, "--")
     handles = [Line2D([], [], color=colour, linestyle=line, label=name) for name, (colour, line) in keys.items()]
-    axes.legend(handles=handles, loc="lower center", ncols=3, frameon=False)
-    hidden = len(network.nodes) - len(network.outputs)
+    if any(node.time_constant > 1 for node in network.nodes):
+        handles.append(Line2D([], [], ls="", marker="o", markersize=12, mfc=LEAKY, mec="0.25", label="leaky node"))
+    axes.legend(handles=handles, loc="lower center", ncols=4, frameon=False)
     axes.set(xlim=(-0.16, 1.06), ylim=(-0.13, 1.09))
-    shown = f" (the {MOST_LINKS} strongest shown)" if len(network.links) > MOST_LINKS else ""
-    axes.set_title(
-        f"Connections: {len(network.links)}{shown}. Hidden nodes: {hidden}. Widest line: a weight of {largest:.3g}"
-    )
+    shown = f" (the {MOST_LINKS} strongest shown)" if len(every) > MOST_LINKS else ""
+    axes.set_title(f"Connections: {len(every)}{shown}. Hidden nodes: {hidden}. Widest line: a weight of {largest:.3g}")
     axes.set_axis_off()
     return figure
+
+
+def _unfolded(network: Network) -> tuple[list[tuple[int, int, float, bool]], set[int]]:
+    """Each link with whether it reads the last step, and the delay nodes, whose links are drawn to their readers."""
+    last, first = max(network.outputs), network.n_inputs + 1
+    delays = {
+        value
+        for value, node in enumerate(network.nodes[last + 1 - first :], start=last + 1)
+        if (node.activation, node.time_constant) == ("linear", 1) and all(source <= last for source, _ in node.links)
+    }
+    links = []
+    for source, target, weight in network.links:
+        if source in delays:
+            links += [(before, target, weight * each, True) for before, each in network.nodes[source - first].links]
+        elif target not in delays:
+            links.append((source, target, weight, source >= target))
+    return links, delays
 
 
 def _bend(places: dict[int, tuple[float, float]], source: int, target: int) -> float:
@@ -87,13 +116,13 @@ def _bend(places: dict[int, tuple[float, float]], source: int, target: int) -> f
     return max((sign * (least + 0.02 * step) for step in range(14) for sign in (1, -1)), key=clearance)
 
 
-def _layout(network: Network, used: set[int]) -> dict[int, tuple[float, float]]:
+def _layout(network: Network, used: set[int], delays: set[int]) -> dict[int, tuple[float, float]]:
     """Columns by longest forward path. Each hidden node has a height of its own, so few lines cross one."""
     sources = range(network.n_inputs + 1)
     depth = dict.fromkeys(sources, 0)
     for value, node in enumerate(network.nodes, start=len(sources)):
         depth[value] = 1 + max((depth[source] for source, _ in node.links if source < value), default=0)
-    hidden = [value for value in depth if depth[value] and value not in network.outputs]
+    hidden = [value for value in depth if depth[value] and value not in (*network.outputs, *delays)]
     deepest = max((depth[value] for value in hidden), default=0)
     shown = [value for value in sources if value in used or len(sources) <= 25]
     places = {value: (0.0, 1 - rank / max(len(shown) - 1, 1)) for rank, value in enumerate(shown)}

@@ -15,6 +15,8 @@ def animate(
     seed: options.SeedOption = 0,
     push: options.PushOption = None,
     push_at: options.PushAtOption = None,
+    target: options.TargetOption = None,
+    target_at: options.TargetAtOption = None,
     until: options.UntilOption = None,
     generation: options.GenerationOption = None,
     speed: Annotated[float, typer.Option(metavar="X", help="1 is real time.")] = 0.5,
@@ -24,10 +26,12 @@ def animate(
     """Write a GIF of one run."""
     import rip_env
     from neuro.support.console import command, say
-    from rip_env.cli.arguments import load_controller, parse_push, parse_start
+    from rip_env.cli.arguments import load_controller, parse_push, parse_start, parse_target
 
     with command():
         scenario, loaded = parse_start(start or "swing-up"), load_controller(controller, rig, generation)
-        run = rip_env.simulate(loaded, rig, scenario, seed=seed, push=parse_push(push, push_at))
+        run = rip_env.simulate(
+            loaded, rig, scenario, seed=seed, push=parse_push(push, push_at), **parse_target(target, target_at)
+        )
         rip_env.plots.animate(run, out, until=until, speed=speed, size=size)
     say(f"Wrote {out}")

@@ -3,12 +3,15 @@
 import math
 import re
 from pathlib import Path
+from typing import Any
 
 from neuro.errors import InputError
+from neuro.support.config import choose
 from rip_env.controllers import Actor
 from rip_env.controllers.classical import LQR, EnergySwingUp
 from rip_env.controllers.neural import Controller
 from rip_env.physics.rig import DEFAULT_RIG, RigLike
+from rip_env.simulation.realism import UNCERTAINTIES
 from rip_env.task.scenarios import check_scenario, check_state
 
 _BASELINES = {"lqr": LQR, "energyswingup": EnergySwingUp}
@@ -21,11 +24,13 @@ def baseline_named(text: str) -> type[LQR] | None:
     return None if Path(text).exists() else _BASELINES.get(re.sub("[-_ ]", "", text.lower()))
 
 
-def load_controller(text: str, rig: RigLike | None, generation: int | None = None) -> Actor:
+def load_controller(
+    text: str, rig: RigLike | None, generation: int | None = None, uncertainty: str | None = None
+) -> Actor:
     if baseline := baseline_named(text):
         if generation is not None:
             raise InputError(f"{text} is a baseline and has no generations; leave out --generation")
-        return baseline(rig or DEFAULT_RIG)
+        return EnergySwingUp(rig or DEFAULT_RIG, uncertainty) if baseline is EnergySwingUp else LQR(rig or DEFAULT_RIG)
     earlier = re.fullmatch(r"(.+)@(\d+)", text)
     if earlier and not Path(text).exists():
         if generation is not None:
@@ -67,3 +72,13 @@ def parse_push(rate: float | None, seconds: float | None) -> tuple[float, float]
     if rate is None and seconds is None:
         return None
     return PUSH_AT if seconds is None else seconds, PUSH_RATE if rate is None else rate
+
+
+def parse_target(target: float | None, seconds: float | None) -> dict[str, Any]:
+    if target is None and seconds is not None:
+        raise InputError("--target-at needs --target, the angle that the arm should go to")
+    return {"target": target, "target_at": seconds or 0.0}
+
+
+def trial_realism(hardware: bool, uncertainty: str | None) -> str | None:
+    return choose("uncertainty", uncertainty or "narrow", UNCERTAINTIES) if hardware else None

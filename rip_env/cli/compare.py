@@ -19,9 +19,8 @@ def compare(
     push_at: options.PushAtOption = None,
     until: options.UntilOption = None,
     baselines: Annotated[bool, typer.Option(help="Add EnergySwingUp and LQR, designed for the rig.")] = True,
-    hardware: Annotated[
-        bool, typer.Option("--hardware", help="Make the run as in a hardware trial, on a rig that --seed draws.")
-    ] = False,
+    hardware: options.HardwareOption = False,
+    uncertainty: options.UncertaintyOption = None,
     as_json: options.JsonOption = False,
     csv: options.CsvOption = None,
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .png, .svg or .pdf.")] = Path("compare.png"),
@@ -31,7 +30,14 @@ def compare(
     from neuro.support.console import command, say
     from neuro.support.files import write_csv
     from neuro.support.plots import save_figure
-    from rip_env.cli.arguments import baseline_named, check_outputs, load_controller, parse_push, parse_start
+    from rip_env.cli.arguments import (
+        baseline_named,
+        check_outputs,
+        load_controller,
+        parse_push,
+        parse_start,
+        trial_realism,
+    )
     from rip_env.cli.tables import print_comparison, print_json
     from rip_env.evaluation.trajectory import rig_for, stack
 
@@ -40,14 +46,15 @@ def compare(
         scenario, names = parse_start(start or "swing-up"), controllers or []
         saved = {name: load_controller(name, rig) for name in names if not baseline_named(name)}
         shared = rig_for(next(iter(saved.values()), None), rig)
-        loaded = {name: saved.get(name) or load_controller(name, shared) for name in names}
+        loaded = {name: saved.get(name) or load_controller(name, shared, None, uncertainty) for name in names}
         result = rip_env.compare(
             loaded,
             shared,
             scenario,
             seed=seed,
             push=parse_push(push, push_at),
-            realism="hardware" if hardware else None,
+            realism=trial_realism(hardware, uncertainty),
+            uncertainty=uncertainty,
             baselines=baselines,
         )
         figure = rip_env.plots.plot_overlay(result.runs, until=until)
@@ -60,4 +67,7 @@ def compare(
             print_json(result.to_pandas().to_dict("records"))
         else:
             print_comparison(result, hardware)
+    evolved_for = next(filter(None, (getattr(item, "uncertainty", None) for item in saved.values())), None)
+    if baselines and evolved_for and not uncertainty:
+        say(f"These baselines are tuned for an ideal rig. For a fair one, add --uncertainty {evolved_for}.", "yellow")
     say(f"Wrote {out}" + (f" and {csv}" if csv else ""))

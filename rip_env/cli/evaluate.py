@@ -1,12 +1,13 @@
 """`rip-env evaluate`."""
 
-from rip_env.cli.options import ControllerArgument, GenerationOption, JsonOption, RigOption
+from rip_env.cli.options import ControllerArgument, GenerationOption, JsonOption, RigOption, UncertaintyOption
 
 
 def evaluate(
     controller: ControllerArgument,
     rig: RigOption = None,
     generation: GenerationOption = None,
+    uncertainty: UncertaintyOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Score a controller, on its own rig or another."""
@@ -16,7 +17,8 @@ def evaluate(
     from rip_env.cli.tables import print_json, print_report
 
     with command():
-        report = rip_env.evaluate(load_controller(controller, rig, generation), rig)
+        loaded = load_controller(controller, rig, generation, uncertainty)
+        report = rip_env.evaluate(loaded, rig, uncertainty=uncertainty or "narrow")
         if as_json:
             print_json(report.to_dict())
         else:

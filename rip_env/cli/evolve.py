@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rip_env.cli.options import RigOption
+from rip_env.cli.options import UNCERTAINTIES, RigOption
 
 
 def evolve(
@@ -13,6 +13,10 @@ def evolve(
     preset: Annotated[
         str | None,
         typer.Option(metavar="default|paper|robust", help="paper follows the NEAT-DBM paper; robust is for hardware."),
+    ] = None,
+    uncertainty: Annotated[
+        str | None,
+        typer.Option(metavar=UNCERTAINTIES, help="For robust: how roughly the rig is known; typical if left out."),
     ] = None,
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="The same seed gives the same controller; 0 if left out.")
@@ -32,9 +36,10 @@ def evolve(
 ) -> None:
     """Evolve a controller that swings the pendulum up and holds it."""
     import rip_env
-    from neuro.support.console import command, exit_on_interrupt, say
+    from neuro.support.console import command, exit_on_interrupt, say, show
     from rip_env.cli.progress import TrainingProgress
-    from rip_env.cli.tables import print_report
+    from rip_env.cli.tables import failure_advice, print_report
+    from rip_env.evaluation.verdict import NEEDED
     from rip_env.training.folder import default_folder
 
     with command():
@@ -46,6 +51,7 @@ def evolve(
                 rig,
                 seed,
                 preset=preset,
+                uncertainty=uncertainty,
                 generations=generations,
                 config=config,
                 threads=threads,
@@ -55,7 +61,14 @@ def evolve(
                 callback=progress.update,
             )
         print_report(result.report)
+        if result.held_without_memory is not None:
+            show(f"With the network's memory cut: {result.held_without_memory:.1%} held")
     say(f"Wrote {folder / 'controller.json'}, with its history and plots beside it.")
+    if not result.holds:
+        held, needed = result.report.hardware.held, NEEDED[result.report.uncertainty]
+        verdict = f"Not fit for hardware: it holds {held:.1%} of its trials, and {needed:.0%} is needed."
+        say(f"{verdict} {failure_advice(result.blame)}", "red")
+        raise typer.Exit(1)
     unsolved = [name for name, run in result.report.runs.items() if not run.solved]
     if unsolved:
         say(

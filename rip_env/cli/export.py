@@ -8,7 +8,6 @@ import typer
 from rip_env.cli.options import GenerationOption
 
 _SUFFIXES = (".h", ".hpp", ".hh")
-_ENOUGH_HELD = 0.95
 
 
 def export(
@@ -18,11 +17,10 @@ def export(
 ) -> None:
     """Write a controller as one C header, for firmware."""
     import rip_env
-    from neuro.support.console import command, say
+    from neuro.support.console import command, say, show
     from rip_env.cli.arguments import load_controller
-    from rip_env.cli.tables import print_trials
-    from rip_env.evaluation.trials import run_trials
-    from rip_env.export.header import as_exported
+    from rip_env.cli.tables import failure_advice
+    from rip_env.evaluation.verdict import NEEDED, blame, own_uncertainty
 
     with command():
         if out.suffix.lower() not in _SUFFIXES:
@@ -30,11 +28,13 @@ def export(
         loaded = load_controller(controller, None, generation)
         if not isinstance(loaded, rip_env.Controller):
             raise rip_env.InputError(f"{controller} is a baseline; only an evolved controller can be exported")
-        trials = run_trials(as_exported(loaded), loaded.rig)  # first, so that a bad rig leaves an old header alone
-        rip_env.export_c(loaded, out)
-        print_trials(trials, loaded.rig)
-    say(f"Wrote {out}.")
-    if not loaded.rate_filter:
-        say("It was evolved on exact rates, and the header has to estimate them from the angles.", "yellow")
-    if trials.held < _ENOUGH_HELD:
-        say("It is likely to fail on a real rig. Evolve one for hardware with --preset robust.", "yellow")
+        trials, uncertainty = rip_env.export_c(loaded, out), own_uncertainty(loaded)
+        show(trials.describe(loaded.rig, uncertainty))
+        say(f"Wrote {out}.")
+        if not loaded.rate_filter:
+            say("It was evolved on exact rates, and the header has to estimate them from the angles.", "yellow")
+        if trials.held < NEEDED[uncertainty]:
+            advice = (
+                failure_advice(blame(loaded)) if loaded.uncertainty else "Evolve one for hardware with --preset robust."
+            )
+            say(f"It is likely to fail on a real rig. {advice}", "yellow")

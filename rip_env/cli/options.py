@@ -36,3 +36,18 @@ UntilOption = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="How much to show; if left out, a second past settling.")
 ]
 CsvOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the trajectories as CSV.")]
+UNCERTAINTIES = "narrow|typical|wide"
+UncertaintyOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar=UNCERTAINTIES,
+        help="How roughly the rig is known in hardware trials, narrow if left out. It tunes the energy swing-up.",
+    ),
+]
+TargetOption = Annotated[float | None, typer.Option(metavar="RAD", help="Where the arm should stand; 0 if left out.")]
+TargetAtOption = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="When the target steps from 0 to --target; 0 if left out.")
+]
+HardwareOption = Annotated[
+    bool, typer.Option("--hardware", help="Make the run as in a hardware trial, on a rig that --seed draws.")
+]

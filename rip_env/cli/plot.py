@@ -8,12 +8,16 @@ import typer
 
 from rip_env.cli import options
 
+STEP, STEP_AT = 0.5, 4.0  # rad and s, of a step response
+
 
 class Kind(StrEnum):
     TRAJECTORIES = "trajectories"
     PHASE = "phase"
     RECOVERY = "recovery"
     NETWORK = "network"
+    STEP = "step"
+    TOLERANCE = "tolerance"
 
 
 def plot(
@@ -24,6 +28,10 @@ def plot(
     seed: options.SeedOption = 0,
     push: options.PushOption = None,
     push_at: options.PushAtOption = None,
+    target: options.TargetOption = None,
+    target_at: options.TargetAtOption = None,
+    hardware: options.HardwareOption = False,
+    uncertainty: options.UncertaintyOption = None,
     until: options.UntilOption = None,
     generation: options.GenerationOption = None,
     csv: options.CsvOption = None,
@@ -36,25 +44,43 @@ def plot(
     from neuro.support.console import command, say
     from neuro.support.files import write_csv
     from neuro.support.plots import save_figure
-    from rip_env.cli.arguments import check_outputs, load_controller, parse_push, parse_start
+    from rip_env.cli.arguments import (
+        check_outputs,
+        load_controller,
+        parse_push,
+        parse_start,
+        parse_target,
+        trial_realism,
+    )
     from rip_env.evaluation.trajectory import stack
     from rip_env.task.scenarios import SCENARIOS
 
     with command():
         out = out or Path(f"{kind}.png")
         check_outputs(out, csv)
+        if kind is Kind.STEP:
+            start = start or "swing-up"
+            target, target_at = STEP if target is None else target, STEP_AT if target_at is None else target_at
         starts, tap = [parse_start(start)] if start else list(SCENARIOS), parse_push(push, push_at)
-        if kind in (Kind.RECOVERY, Kind.NETWORK) and (start or tap):
-            raise rip_env.InputError(f"the {kind} plot shows no single run; leave out --start and --push")
-        if kind is not Kind.TRAJECTORIES and until is not None:
+        aim = parse_target(target, target_at)
+        if kind in (Kind.RECOVERY, Kind.NETWORK, Kind.TOLERANCE) and (start or tap or hardware or target is not None):
+            raise rip_env.InputError(
+                f"the {kind} plot shows no single run; leave out --start, --push, --target and --hardware"
+            )
+        if uncertainty and not (hardware or kind is Kind.TOLERANCE):
+            raise rip_env.InputError("--uncertainty needs --hardware, or --kind tolerance")
+        if kind not in (Kind.TRAJECTORIES, Kind.STEP) and until is not None:
             raise rip_env.InputError(f"the {kind} plot has no time axis; leave out --until")
-        loaded = load_controller(controller, rig, generation)
-        runs = [rip_env.simulate(loaded, rig, each, seed=seed, push=tap) for each in starts]
+        loaded = load_controller(controller, rig, generation, uncertainty)
+        realism = trial_realism(hardware, uncertainty)
+        runs = [rip_env.simulate(loaded, rig, each, seed=seed, push=tap, realism=realism, **aim) for each in starts]
         draw = {
             Kind.TRAJECTORIES: lambda: rip_env.plots.plot_trajectories(runs, until=until),
             Kind.PHASE: lambda: rip_env.plots.plot_phase(runs),
             Kind.RECOVERY: lambda: rip_env.plots.plot_recovery(loaded, rig),
             Kind.NETWORK: lambda: rip_env.plots.plot_network(loaded),
+            Kind.STEP: lambda: rip_env.plots.plot_step(runs[0], until=until),
+            Kind.TOLERANCE: lambda: rip_env.plots.plot_tolerance(loaded, rig, uncertainty=uncertainty),
         }
         save_figure(draw[kind](), out)
         if csv:

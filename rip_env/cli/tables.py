@@ -9,7 +9,7 @@ from neuro.support.console import print_table, show
 from rip_env.evaluation.comparison import Comparison
 from rip_env.evaluation.report import Report
 from rip_env.evaluation.trajectory import Trajectory
-from rip_env.evaluation.trials import Trials
+from rip_env.evaluation.verdict import Blame
 from rip_env.physics.rig import Rig
 
 _RUN_COLUMNS = ("solved", "quiet", "cost", "settling\n(s)", "peak arm\n(rad)", "revolutions")
@@ -47,14 +47,11 @@ def print_report(report: Report) -> None:
         f"Unseen starts solved: {report.unseen_solved:.1%} of {report.unseen_starts:,}, "
         f"at a mean cost of {cost_text(report.unseen_cost)}"
     )
-    print_trials(report.hardware, report.rig)
+    show(report.hardware.describe(report.rig, report.uncertainty))
 
 
-def print_trials(trials: Trials, rig: Rig) -> None:
-    show(
-        f"Hardware trials held: {trials.held:.1%} of {trials.trials:,}; {trials.hit_stops:.1%} hit an end stop"
-        + (f"; {trials.rms_volts:.2f} {rig.motor.unit} RMS while holding" if trials.held else "")
-    )
+def failure_advice(blame: Blame | None) -> str:
+    return blame.describe() if blame else "No one fault explains it. Try another --seed, or more --generations."
 
 
 def _overall(report: Report) -> list[str]:
@@ -65,7 +62,9 @@ def _overall(report: Report) -> list[str]:
 def print_comparison(comparison: Comparison, hardware: bool) -> None:
     run = next(iter(comparison.runs.values()))
     push = "" if run.push_time is None else f", pushed at {run.push_time:g} s"
-    show(f"Rig: {run.rig.name}. Start: {run.name}{push}{', as a hardware trial' * hardware}.")
+    uncertainty = next(iter(comparison.reports.values())).uncertainty
+    start = f"{run.name}{push}{', as a hardware trial' * hardware}"
+    show(f"Rig: {run.rig.name}. Start: {start}. Uncertainty of the hardware trials: {uncertainty}.")
     rows = [[name, *run_cells(comparison.runs[name]), *_overall(report)] for name, report in comparison.reports.items()]
     overall = "4-scenario\ncost", "unseen\nsolved", "unseen\ncost", "hardware\nheld"
     print_table(["controller"], [*_run_columns(run.rig), *overall], rows)

@@ -1,16 +1,22 @@
 """The classical baselines."""
 
+import functools
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from neuro.support.config import choose
 from rip_env.controllers import BatchLaw, tuning
-from rip_env.controllers.classical_law import ClassicalLaw, act
+from rip_env.controllers.classical_law import ROWS, SETTINGS, ClassicalLaw, act
+from rip_env.controllers.hardware_tuning import tune_for_hardware
+from rip_env.controllers.target import HasTarget
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import DEFAULT_RIG, RigLike, load_rig
+from rip_env.simulation.realism import UNCERTAINTIES
 from rip_env.task.scenarios import check_state
 
 
-class LQR:
+class LQR(HasTarget):
     """The discrete-time regulator u = −K x, within the drive's limit. It balances, and does not swing up.
 
     Its weights are chosen for the rig by simulation.
@@ -27,11 +33,13 @@ class LQR:
     True
     """
 
-    _design = staticmethod(tuning.tune_lqr)
-
     def __init__(self, rig: RigLike = DEFAULT_RIG) -> None:
         self.rig = load_rig(rig)
-        self.law = ClassicalLaw(Plant.of(self.rig), np.array(self._design(self.rig))[:, None].copy())
+        self.law = ClassicalLaw(Plant.of(self.rig), np.array(self._design())[:, None].copy())
+        self.reset()
+
+    def _design(self) -> tuple[float, ...]:
+        return tuning.tune_lqr(self.rig)
 
     @property
     def gain(self) -> NDArray[np.float64]:
@@ -39,7 +47,8 @@ class LQR:
         return self.law.settings[:4, 0].copy()
 
     def reset(self) -> None:
-        """Do nothing, since it has no memory."""
+        """Clear its memory, if it has any. Call it before each run."""
+        self._running = self.batch(1)
 
     def act(self, state: ArrayLike) -> float:
         """Give the command for the next period.
@@ -54,7 +63,7 @@ class LQR:
         float
             The command, in the drive's unit and within its limit.
         """
-        return self._commands(check_state(state, limit=np.inf)[:, None]).item()
+        return self._running(check_state(state, limit=np.inf)[:, None]).item()
 
     def batch(self, count: int) -> BatchLaw:
         """Make freshly reset copies of the controller, to run side by side.
@@ -69,12 +78,19 @@ class LQR:
         callable
             A function from states of shape (4, count) to commands of shape (count,).
         """
-        return self._commands
+        tables = np.zeros((count, ROWS, 1))
+        tables[:, :SETTINGS] = self.law.settings
+        return functools.partial(self._commands, tables)
 
-    def _commands(self, states: NDArray[np.float64]) -> NDArray[np.float64]:
-        commands = np.empty((1, states.size // 4))
-        act(self.law, np.array(states.reshape(4, -1), np.float64, order="C"), commands)
+    def _commands(self, tables: NDArray[np.float64], states: NDArray[np.float64]) -> NDArray[np.float64]:
+        commands = np.empty((1, len(tables)))
+        act(self.law, np.array(states.reshape(4, len(tables)), np.float64, order="C"), self.target, tables, commands)
         return commands[0]
+
+    @property
+    def name(self) -> str:
+        """What tables and plots call it."""
+        return type(self).__name__
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.rig.name!r})"
@@ -89,6 +105,19 @@ class EnergySwingUp(LQR):
     ----------
     rig : Rig, str or path, default "qube-servo-2"
         The rig to design it for.
+    uncertainty : {"narrow", "typical", "wide"}, optional
+        Tune it for these hardware trials, on the rigs and the cost of the "robust" preset. It then has an integrator,
+        and compensates for the delay and the dead zone. By default it is tuned for the ideal rig.
     """
 
-    _design = staticmethod(tuning.tune_swing_up)
+    def __init__(self, rig: RigLike = DEFAULT_RIG, uncertainty: str | None = None) -> None:
+        self.uncertainty = None if uncertainty is None else choose("uncertainty", uncertainty, UNCERTAINTIES)
+        super().__init__(rig)
+
+    @property
+    def name(self) -> str:
+        """What tables and plots call it."""
+        return super().name + (f" ({self.uncertainty})" if self.uncertainty else "")
+
+    def _design(self) -> tuple[float, ...]:
+        return tune_for_hardware(self.rig, self.uncertainty) if self.uncertainty else tuning.tune_swing_up(self.rig)

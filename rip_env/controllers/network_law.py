@@ -54,9 +54,9 @@ def _begin(law: NetworkLaw, members: NDArray[np.int64], memory: _Memory, zero: L
 
 
 @inline
-def _act(law: NetworkLaw, memory: _Memory, seen: State) -> Lanes:
+def _act(law: NetworkLaw, memory: _Memory, seen: State, target: float) -> Lanes:
     union, _, values = memory
-    sense(law.wiring, seen, values)
+    sense(law.wiring, seen, target, values)
     return command(law.wiring, union, values, seen.theta)
 
 
@@ -69,9 +69,9 @@ def _run(law: NetworkLaw, job: Job) -> None:
 
 
 @kernel
-def act(law: NetworkLaw, states: NDArray[Any], values: NDArray[Any], commands: NDArray[Any]) -> None:
+def act(law: NetworkLaw, states: NDArray[Any], target: float, values: NDArray[Any], commands: NDArray[Any]) -> None:
     """One step of one network on each column of `states`, with its memory in `values` (columns, values, 2)."""
     one = zeros(values, 1)
     for i in range(len(values)):
-        sense(law.wiring, load_state(states, i, one), values[i])
+        sense(law.wiring, load_state(states, i, one), target, values[i])
         store(commands, 0, i, command(law.wiring, law.networks, values[i], one))

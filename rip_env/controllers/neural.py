@@ -1,9 +1,10 @@
 """An evolved controller, and its file."""
 
+import dataclasses
 import functools
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,19 +12,26 @@ from pydantic.dataclasses import dataclass
 
 from neuro.errors import InputError
 from neuro.network import Network, Networks
-from neuro.support.config import CHECKED, Finite, parse, to_dict
+from neuro.support.config import CHECKED, Finite, NonNegative, Positive, parse, to_dict
 from neuro.support.files import PathLike
 from neuro.support.formats import Format
-from rip_env.controllers import BatchLaw
+from rip_env.controllers import Actor, BatchLaw
 from rip_env.controllers.network_law import NetworkLaw, act
-from rip_env.controllers.wiring import MEMORY, Wiring, check_signals
+from rip_env.controllers.target import HasTarget
+from rip_env.controllers.wiring import COMMANDS, MEMORY, SIGNALS, Wiring, check_signals
 from rip_env.physics.rig import Rig
 from rip_env.simulation.rates import RateFilter
+from rip_env.simulation.realism import Uncertainty
 from rip_env.task.scenarios import check_state
 
-# Version 2 adds keys to the rig, and their defaults are what version 1 meant.
-CONTROLLER = Format("controller", megabytes=8, migrations=(dict,))
-CHAMPIONS = Format("champions", megabytes=256)
+
+def _name_the_uncertainty(saved: dict[str, Any]) -> dict[str, Any]:
+    """From version 1, in which only `robust` estimated rates. The other new keys' defaults are what it meant."""
+    return saved | {"uncertainty": "narrow" if saved.get("rate_filter") else None}
+
+
+CONTROLLER = Format("controller", megabytes=8, migrations=(_name_the_uncertainty,))
+CHAMPIONS = Format("champions", megabytes=256, migrations=(dict,))  # version 2 may have leaky nodes
 CONTROLLER_FILE, CHAMPIONS_FILE = "controller.json", "champions.json"
 
 
@@ -34,7 +42,7 @@ class Input:
 
 
 @dataclass(frozen=True, config=CHECKED)
-class Controller:
+class Controller(HasTarget):
     """An evolved recurrent network, with its input scaling and the rig that it was evolved for.
 
     `evolve_controller` makes one, and `Controller.load` reads one.
@@ -48,10 +56,22 @@ class Controller:
     mirror : bool
         Whether the action is ½ (f(x) − f(−x)), with f the network.
     network : Network
-        It has one output, the share of the drive's limit.
+        It has one output, which gives the share of the drive's limit.
     rate_filter : float, optional
         If given, the controller reads only the angles and estimates their rates, with this weight on the newest
         difference. The weight is that for 10 ms, and is converted to the rig's period.
+    dead_zone : float, default 0
+        Added to the size of every command, to cancel the drive's. It is left out on the ideal rig, which has none.
+    output_scale : float, default 1
+        The network's output is multiplied by it.
+    uncertainty : {"narrow", "typical", "wide"}, optional
+        The hardware trials that it was evolved for. None is an ideal rig.
+
+    Attributes
+    ----------
+    target : float
+        Where the arm should stand, in rad. It starts at 0 and may be set at any time. `reset` leaves it, and it is not
+        saved.
 
     Examples
     --------
@@ -68,12 +88,16 @@ class Controller:
     mirror: bool
     network: Network
     rate_filter: RateFilter | None = None
+    dead_zone: NonNegative = 0.0
+    output_scale: Positive = 1.0
+    uncertainty: Uncertainty | None = None
 
     def __post_init__(self) -> None:
         check_signals([item.signal for item in self.inputs])
         if (self.network.n_inputs, len(self.network.outputs)) != (len(self.inputs), 1):
             raise ValueError(f"the network must have {len(self.inputs)} inputs, as 'inputs' has, and one output")
-        wiring = Wiring.of({item.signal: item.scale for item in self.inputs}, self.mirror, self.rig, self.rate_filter)
+        scales = {item.signal: item.scale for item in self.inputs}
+        wiring = Wiring.of(scales, self.mirror, self.rig, self.rate_filter, self.dead_zone, self.output_scale)
         self.__dict__["_law"] = NetworkLaw(wiring, Networks.of([self.network]))  # the fields are frozen
         self.__dict__["_values"] = np.zeros((1, self.network.n_values + MEMORY, 2))
 
@@ -117,7 +141,7 @@ class Controller:
 
     def _commands(self, values: NDArray[np.float64], states: NDArray[np.float64]) -> NDArray[np.float64]:
         commands = np.empty((1, len(values)))
-        act(self.law, np.array(states.reshape(4, len(values)), np.float64, order="C"), values, commands)
+        act(self.law, np.array(states.reshape(4, len(values)), np.float64, order="C"), self.target, values, commands)
         return commands[0]
 
     def save(self, path: PathLike) -> None:
@@ -158,6 +182,24 @@ class Controller:
             raise InputError(f"{lineage}: there is no champion before generation {min(networks)}")
         network = networks[max(since for since in networks if since <= generation)]
         return parse(cls, to_dict(final) | {"network": network}, lineage)
+
+
+def _set_attribute(self: Controller, name: str, value: object, frozen: Any = Controller.__setattr__) -> None:
+    (object.__setattr__ if name == "target" else frozen)(self, name, value)
+
+
+Controller.__setattr__ = _set_attribute  # type: ignore[assignment, method-assign]  # a dataclass freezes every name
+
+
+def without_memory(controller: Controller) -> Controller:
+    """With its leaky nodes, backward links and past commands cut. It still estimates rates."""
+    commands = [number for number, item in enumerate(controller.inputs) if SIGNALS[item.signal][0] in COMMANDS]
+    return dataclasses.replace(controller, network=controller.network.without_memory(commands))
+
+
+def for_ideal_drive(actor: Actor) -> Actor:
+    """Adding for a dead zone that is not there would only shake the arm."""
+    return dataclasses.replace(actor, dead_zone=0.0) if isinstance(actor, Controller) and actor.dead_zone else actor
 
 
 def save_champions(path: PathLike, champions: Mapping[int, Controller]) -> None:

@@ -21,7 +21,7 @@ from rip_env.task.scenarios import SCENARIO_STARTS, random_starts
 
 # Errors in (θ, α, θ̇, α̇) that weigh as much as the full command.
 _TOLERATED = list(itertools.product((0.25, 0.5, 1, 2, 4, 10), (0.2, 1), (5, 15, 50), (5, 15, 50)))
-_GUESS = {
+GUESS = {
     law.CATCH_ANGLE: 0.5,
     law.CATCH_ENERGY: 1.0,
     law.ARM_CLIP: 1.0,
@@ -48,7 +48,7 @@ def _merit(scores: Scores, n_scenarios: int) -> NDArray[np.float64]:
 def tune_lqr(rig: Rig) -> tuple[float, ...]:
     """The best of a grid of weights, over the stabilising scenarios and starts near them."""
     check_motor(rig)
-    laws = np.zeros((len(_TOLERATED), 4 + len(_GUESS)))
+    laws = np.zeros((len(_TOLERATED), law.SETTINGS))
     laws[:, :4] = [lqr_gain(rig, tolerated) for tolerated in _TOLERATED]
     laws[:, [law.CATCH_ANGLE, law.CATCH_ENERGY, law.ARM_CLIP]] = _NEVER
     nearby = np.random.default_rng(1).uniform(-1, 1, (30, 4)) * [np.pi / 2, 0.3, 1, 1]
@@ -67,9 +67,9 @@ def tune_swing_up(rig: Rig) -> tuple[float, ...]:
     found: list[tuple[float, bool, tuple[float, ...]]] = []
 
     def laws(logarithms: NDArray[np.float64]) -> ClassicalLaw:
-        return ClassicalLaw(
-            exact.plant, np.hstack([np.tile(gain, (len(logarithms), 1)), np.exp(logarithms.clip(-8, 8))]).T
-        )
+        settings = np.zeros((len(logarithms), law.SETTINGS))
+        settings[:, :4], settings[:, list(GUESS)] = gain, np.exp(logarithms.clip(-8, 8))
+        return ClassicalLaw(exact.plant, settings.T)
 
     def objective(logarithms: NDArray[np.float64]) -> Evaluation:
         starts = np.vstack([SCENARIO_STARTS, random_starts(rng, 60)])
@@ -83,7 +83,7 @@ def tune_swing_up(rig: Rig) -> tuple[float, ...]:
 
     with Threads() as threads:
         for seed in range(_TRIES):
-            optimizer = CMA(np.log(list(_GUESS.values())), 0.7, _SAMPLES, seed)
+            optimizer = CMA(np.log(list(GUESS.values())), 0.7, _SAMPLES, seed)
             Loop(optimizer, objective).run(_GENERATIONS, callbacks=[review])
             if min(found)[1]:
                 break

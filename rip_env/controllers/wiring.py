@@ -11,24 +11,32 @@ from neuro.compiled.jit import inline
 from neuro.compiled.lanes import Lanes, fill, load, maximum, store, width
 from neuro.network import Networks, propagate
 from rip_env.physics.dynamics import State, load_state, store_state, wrap
+from rip_env.physics.plant import Factors, Plant
 from rip_env.physics.rig import Rig
 from rip_env.simulation.rates import estimate_rate, weight_at
 
-PLAIN = ("arm", "pendulum", "arm_rate", "pendulum_rate", "sin_pendulum", "cos_pendulum")
+STATE = ("arm", "pendulum", "arm_rate", "pendulum_rate", "sin_pendulum", "cos_pendulum")
+COMMANDS = ("command_1", "command_2", "command_3")  # so many steps ago, as shares of the limit
+PLAIN = (*STATE, "energy", *COMMANDS)
+EVEN = ("cos_pendulum", "energy")  # they keep their sign in a mirror
 # A zone's weight is max(cos α, 0), 1 − |cos α| or max(−cos α, 0). They add up to 1.
 ZONES = ("when_up", "when_level", "when_down")
+ZONED = tuple(f"{name}_{zone}" for zone in ZONES for name in ("arm", "sin_pendulum", "arm_rate", "pendulum_rate"))
 # Each signal's plain signal and zone, where it has one.
 SIGNALS: dict[str, tuple[str, str | None]] = {name: (name, None) for name in PLAIN} | {
-    f"{name}_{zone}": (name, zone) for zone in ZONES for name in ("arm", "sin_pendulum", "arm_rate", "pendulum_rate")
+    f"{name}_{zone}": (name, zone) for zone in ZONES for name in PLAIN if name not in ("pendulum", "cos_pendulum")
 }
-MEMORY = 5  # rows after a network's values: the last angles and rates, and whether there are any
-_COS = PLAIN.index("cos_pendulum")  # the one signal that keeps its sign in a mirror
+# Rows after a network's values: the last angles and rates, whether there are any, and the last actions.
+MEMORY, _STARTED, _ACTIONS = 8, 4, 5
+STEEPNESS = 100.0  # of the dead zone's inverse at 0, where a jump would let rounding flip the command
+_COS, _ENERGY = (PLAIN.index(name) for name in EVEN)
+_SYMBOLS = ("θ", "α", "dθ/dt", "dα/dt", "sin α", "cos α", "energy", "u[t−1]", "u[t−2]", "u[t−3]")
 
 
 def label(name: str) -> str:
     """A signal's name in a picture."""
     plain, zone = SIGNALS[name]
-    symbol = ("θ", "α", "dθ/dt", "dα/dt", "sin α", "cos α")[PLAIN.index(plain)]
+    symbol = _SYMBOLS[PLAIN.index(plain)]
     return f"{symbol} {zone.replace('_', ' ')}" if zone else symbol
 
 
@@ -42,43 +50,74 @@ class Wiring(NamedTuple):
     zone: NDArray[np.uint8]  # (inputs,) into ZONES, or past its end for none
     scale: NDArray[np.float64]  # (inputs,)
     mirror: bool
+    output_scale: float
     command_limit: float  # what an action of 1 asks for
     period: float  # s
     rate_filter: float  # the weight at this period; 0 takes the rates as they are given
+    kinetic: float  # s²: the energy is kinetic · α̇² + cos α − 1, in units of m g l
+    extended: bool  # whether any input is the energy or a command
+    dead_zone: float  # a share of the limit, which is added to the size of every action
 
     @classmethod
-    def of(cls, inputs: Mapping[str, float], mirror: bool, rig: Rig, rate_filter: float | None) -> Self:
+    def of(
+        cls,
+        inputs: Mapping[str, float],
+        mirror: bool,
+        rig: Rig,
+        rate_filter: float | None,
+        dead_zone: float = 0.0,
+        output_scale: float = 1.0,
+    ) -> Self:
         signals = np.array([PLAIN.index(SIGNALS[name][0]) for name in inputs], np.uint8)
         zones = np.array([(*ZONES, None).index(SIGNALS[name][1]) for name in inputs], np.uint8)
         scales = np.array(list(inputs.values()), np.float64)
+        plant, weight = Plant.scaled(rig, Factors(), 0.0), weight_at(rig.period, rate_filter or 0.0)
+        extended = bool(signals.max() >= _ENERGY)
         return cls(
-            signals, zones, scales, mirror, rig.command_limit, rig.period, weight_at(rig.period, rate_filter or 0.0)
+            signals,
+            zones,
+            scales,
+            mirror,
+            output_scale,
+            rig.command_limit,
+            rig.period,
+            weight,
+            plant.B / plant.G / 2,
+            extended,
+            dead_zone / rig.command_limit,
         )
 
 
 @inline
 def _with_estimated_rates(wiring: Wiring, x: State, memory: NDArray[Any]) -> State:
-    last, started = load_state(memory, 0, x.theta), load(memory, 4, 0, x.theta)
+    last, started = load_state(memory, 0, x.theta), load(memory, _STARTED, 0, x.theta)
     theta_dot = estimate_rate(wiring.rate_filter, wiring.period, x.theta, last.theta, last.theta_dot, started)
     alpha_dot = estimate_rate(wiring.rate_filter, wiring.period, x.alpha, last.alpha, last.alpha_dot, started)
     x = State(x.theta, x.alpha, theta_dot, alpha_dot, x.sin, x.cos)
     store_state(memory, 0, x)
-    store(memory, 4, 0, fill(started, 1.0))
+    store(memory, _STARTED, 0, fill(started, 1.0))
     return x
 
 
 @inline
-def sense(wiring: Wiring, x: State, values: NDArray[Any]) -> None:
+def sense(wiring: Wiring, x: State, target: float, values: NDArray[Any]) -> None:
     """Write the inputs into `values` (values + MEMORY, 2 · lanes). The second half of a row is the mirror image."""
     if wiring.rate_filter:
         x = _with_estimated_rates(wiring, x, values[-MEMORY:])
-    signals = (x.theta, wrap(x.alpha), x.theta_dot, x.alpha_dot, x.sin, x.cos)
+    signals = (x.theta - target, wrap(x.alpha), x.theta_dot, x.alpha_dot, x.sin, x.cos)
     zones = (maximum(x.cos, 0.0), 1.0 - abs(x.cos), maximum(-x.cos, 0.0), fill(x.cos, 1.0))
     for row in range(len(wiring.signal)):
-        value = wiring.scale[row] * zones[wiring.zone[row]] * signals[wiring.signal[row]]
+        signal = wiring.signal[row]
+        if signal < _ENERGY:
+            value = signals[signal]
+        elif signal == _ENERGY:
+            value = wiring.kinetic * x.alpha_dot * x.alpha_dot + x.cos - 1.0
+        else:
+            value = load(values[-MEMORY:], _ACTIONS + signal - _ENERGY - 1, 0, x.cos)
+        value = wiring.scale[row] * zones[wiring.zone[row]] * value
         store(values, row, 0, value)
         if wiring.mirror:
-            store(values, row, width(value), value if wiring.signal[row] == _COS else -value)
+            store(values, row, width(value), value if _COS <= signal <= _ENERGY else -value)
 
 
 @inline
@@ -88,9 +127,15 @@ def command(wiring: Wiring, networks: Networks, values: NDArray[Any], template: 
     The plant is symmetric under (x, u) → (−x, −u). With `mirror` the action is ½ (f(x) − f(−x)), so what
     is learned on one side holds on the other, and upright at rest gets a command of exactly 0.
     """
-    for side in range(2 if wiring.mirror else 1):
-        propagate(networks, 0, values, side * width(template), template)
+    propagate(networks, 0, values, 0, template, wiring.mirror)
     action = load(values, networks.outputs[0, 0], 0, template)
     if wiring.mirror:
         action = 0.5 * (action - load(values, networks.outputs[0, 0], width(template), template))
-    return clip(action, 1.0) * wiring.command_limit
+    action, memory = clip(wiring.output_scale * action, 1.0), values[-MEMORY:]
+    if wiring.extended:
+        for row in range(MEMORY - 1, _ACTIONS, -1):
+            store(memory, row, 0, load(memory, row - 1, 0, template))
+        store(memory, _ACTIONS, 0, action)
+    if wiring.dead_zone:
+        action = clip(action + clip(STEEPNESS * action, wiring.dead_zone), 1.0)
+    return action * wiring.command_limit

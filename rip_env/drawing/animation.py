@@ -39,11 +39,11 @@ def animate(
     period = run.rig.period
     stride = max(1, round(speed * _FRAME / period))
     rows = np.flatnonzero(run.time <= time_shown([run], until))[::stride]
-    scene = Scene(run.rig, size)
+    scene, targets = Scene(run.rig, size), run.targets if run.task.target else np.full(len(run.states), None)
     # One palette for all frames, or they flicker.
-    palette = scene.draw(0.5, 2, run.rig.command_limit / 2, 0).quantize(96, Image.Quantize.MAXCOVERAGE)
+    palette = scene.draw(0.5, 2, run.rig.command_limit / 2, 0, targets[-1]).quantize(96, Image.Quantize.MAXCOVERAGE)
     first, *rest = (
-        scene.draw(run.states[row, 0], run.states[row, 1], run.volts[row], row * period).quantize(
+        scene.draw(run.states[row, 0], run.states[row, 1], run.volts[row], row * period, targets[row]).quantize(
             palette=palette, dither=Image.Dither.NONE
         )
         for row in rows

@@ -9,7 +9,7 @@ from neuro.support.plots import axes_grid, log_costs
 from rip_env.task.scenarios import SCENARIOS
 
 _PHASES = dict(zip(SCENARIOS, ("#C6DBEF", "#9ECAE1", "#4292C6", "#08519C"), strict=True))
-_PHASES |= {"random starts": "#74C476", "polish": "#FDAE6B"}
+_PHASES |= {"random starts": "#74C476", "heat": "#FEE391", "polish": "#FDAE6B"}
 
 
 def plot_learning(history: pd.DataFrame, ax: Any = None) -> Figure:
@@ -52,7 +52,7 @@ def plot_learning(history: pd.DataFrame, ax: Any = None) -> Figure:
         spans = [(each.min() - 1, len(each)) for _, each in rows.groupby("attempt")["generation"]]
         ribbon.broken_barh(spans, (0, 1), color=_PHASES.get(name, "0.8"), linewidth=0, label=name)
     ribbon.set_axis_off()
-    ribbon.legend(title="phase", loc="lower center", bbox_to_anchor=(0.5, 1), ncols=6, frameon=False)
+    ribbon.legend(title="phase", loc="lower center", bbox_to_anchor=(0.5, 1), ncols=7, frameon=False)
     for axes in (costs, shares):
         axes.grid(alpha=0.25)
         axes.spines[["top", "right"]].set_visible(False)

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from neuro.support.plots import axes_grid, plain
 from rip_env.drawing.time_series import (
+    arm_band,
     command_label,
     command_limits,
     finish_time_axes,
@@ -53,7 +54,7 @@ def plot_overlay(runs: Mapping[str, Recording], ax: Any = None, until: float | N
     for axes, column in ((arm, 0), (arm_rate, 2), (pendulum_rate, 3)):
         axes.set_ylim(1.1 * max(0.15, *(np.abs(run.states[:, column]).max() for run in leading)) * np.array([-1, 1]))
     target_band(pendulum, first.task.pendulum_band, "0.4", "target band")
-    target_band(arm, first.task.arm_band, "0.4")
+    arm_band(arm, first, "0.4")
     pi_ticks(pendulum, "y")
     command_limits(volts, first)
     end = time_shown(leading, until)

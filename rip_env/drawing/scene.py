@@ -16,6 +16,7 @@ _UP = np.array([0.0, 0.0, 1.0])
 Colour = tuple[int, int, int]
 _BACKGROUND, _FLOOR, _SHADOW, _INK = (248, 249, 251), (228, 232, 238), (203, 208, 216), (40, 44, 52)
 _BASE, _HUB, _STEEL, _ROD, _COMMAND = (58, 62, 70), (200, 45, 45), (165, 172, 182), (30, 110, 200), (230, 140, 20)
+_TARGET = (0, 140, 100)
 
 
 def _shade(colour: Colour, light: float) -> Colour:
@@ -45,9 +46,15 @@ class Scene:
         self._font = ImageFont.load_default(round(self._pixels / 28))
         self._backdrop = self._draw_backdrop()
 
-    def draw(self, theta: float, alpha: float, command: float, seconds: float) -> Image.Image:
+    def draw(
+        self, theta: float, alpha: float, command: float, seconds: float, target: float | None = None
+    ) -> Image.Image:
         image = self._backdrop.copy()
         pen = ImageDraw.Draw(image)
+        if target is not None:
+            mark = [1.05 * math.cos(target), 1.05 * math.sin(target), self._floor]
+            pen.line(self._project([[0, 0, self._floor], mark]), _TARGET, 5)
+            pen.text((0.5 * self._pixels, 0.03 * self._pixels), f"target {target:z.2f} rad", _TARGET, self._font, "ma")
         out = np.array([math.cos(theta), math.sin(theta), 0])
         along = np.array([-math.sin(theta), math.cos(theta), 0])
         pivot = self._arm * out

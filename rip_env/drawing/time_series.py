@@ -29,7 +29,10 @@ def time_shown(runs: Sequence[Recording], until: float | None = None) -> float:
     whole = runs[0].task.seconds
     if until is not None and not 0 < until <= whole:
         raise InputError(f"until is {until}; give a time above 0 and up to {whole:g} s")
-    ends = [max(run.settling_time or 0, run.push_time or 0) + 1 if run.solved and run.quiet else whole for run in runs]
+    ends = [
+        max(run.settling_time or 0, run.push_time or 0, run.task.target_time) + 1 if run.solved and run.quiet else whole
+        for run in runs
+    ]
     return until or min(float(np.ceil(max(ends))), whole)
 
 
@@ -59,6 +62,14 @@ def finish_time_axes(grid: NDArray[Any], labels: Sequence[str], runs: Sequence[R
 
 def target_band(axes: Axes, half_width: float, colour: str, label: str | None = None) -> None:
     axes.axhspan(-half_width, half_width, color=colour, alpha=0.2, linewidth=0, label=label)
+
+
+def arm_band(axes: Axes, run: Recording, colour: str, label: str | None = None) -> None:
+    """Around the target, which may step."""
+    task = run.task
+    times, centres = [0, task.target_time, task.seconds], np.array([0, task.target, task.target])
+    low, high = centres - task.arm_band, centres + task.arm_band
+    axes.fill_between(times, low, high, step="post", color=colour, alpha=0.2, linewidth=0, label=label)
 
 
 def command_label(run: Recording) -> str:
@@ -97,7 +108,7 @@ def plot_trajectories(runs: Sequence[Recording], ax: Any = None, until: float | 
     figure, grid = axes_grid(ax, rows, len(runs), (max(3.3 * len(runs), 7), 6.5), sharex=True, sharey="row")
     end = time_shown(runs, until)
     for run, (angles, *others) in zip(runs, grid.T, strict=True):
-        target_band(angles, run.task.arm_band, ARM, "target bands")
+        arm_band(angles, run, ARM, "target bands")
         target_band(angles, run.task.pendulum_band, PENDULUM)
         angles.plot(run.time, run.states[:, 0], color=ARM, label="arm θ")
         angles.plot(*wrapped(run.states[:, 1], run.time)[::-1], color=PENDULUM, label="pendulum α (0 is upright)")

@@ -18,8 +18,6 @@ from rip_env.simulation.realism import RealismLike
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-BASELINES = {"EnergySwingUp": EnergySwingUp, "LQR": LQR}
-
 
 @dataclass(frozen=True)
 class Comparison:
@@ -79,6 +77,7 @@ def compare(
     realism: RealismLike = None,
     baselines: bool = True,
     starts: int = 1000,
+    uncertainty: str | None = None,
 ) -> Comparison:
     """Run several controllers from one start, and evaluate each.
 
@@ -94,12 +93,15 @@ def compare(
         Draws the "random" scenario and the realism.
     push : (float, float), optional
         A tap on the pendulum: its time in seconds, and the rad/s that it adds.
-    realism : Realism, dict or "hardware", optional
+    realism : Realism, dict, "hardware", "typical" or "wide", optional
         Sensor, drive and model faults. By default there are none.
     baselines : bool, default True
         Whether to add `EnergySwingUp` and `LQR`, designed for the rig.
     starts : int, default 1000
         As in `evaluate`.
+    uncertainty : {"narrow", "typical", "wide"}, optional
+        That of the hardware trials, which is "narrow" if left out. If it is given, the baselines include an
+        `EnergySwingUp` that is tuned for it.
 
     Returns
     -------
@@ -118,13 +120,13 @@ def compare(
     rig = rig_for(next(iter(controllers.values()), None), rig)
     everyone = dict(controllers)
     if baselines:
-        present = {type(item) for item in everyone.values() if getattr(item, "rig", None) == rig}
-        everyone |= {
-            f"{name} (baseline)" if name in everyone else name: kind(rig)
-            for name, kind in BASELINES.items()
-            if kind not in present
-        }
+        present = [item for item in everyone.values() if isinstance(item, LQR) and item.rig == rig]
+        for baseline in (*(EnergySwingUp(rig, each) for each in dict.fromkeys((uncertainty, None))), LQR(rig)):
+            if baseline.name not in (item.name for item in present):
+                everyone[baseline.name + " (baseline)" * (baseline.name in everyone)] = baseline
     runs = {
         name: simulate(item, rig, scenario, seed=seed, push=push, realism=realism) for name, item in everyone.items()
     }
-    return Comparison(runs, {name: evaluate(item, rig, starts=starts) for name, item in everyone.items()})
+    trials = "narrow" if uncertainty is None else uncertainty
+    reports = {name: evaluate(item, rig, starts=starts, uncertainty=trials) for name, item in everyone.items()}
+    return Comparison(runs, reports)

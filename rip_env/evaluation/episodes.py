@@ -1,6 +1,7 @@
 """Whole episodes of any controller from many starts, by the fastest way that it has."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -9,40 +10,61 @@ from numpy.typing import NDArray
 from neuro.compiled.threads import Threads
 from rip_env.controllers import Actor, Compiled
 from rip_env.controllers.agent import Agent
+from rip_env.controllers.neural import for_ideal_drive
+from rip_env.controllers.target import HasTarget, target_of
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.episodes import rollout
 from rip_env.simulation.observations import check_actions
 from rip_env.simulation.scoring import Scores, score
-from rip_env.simulation.simulator import COMMAND, DIVERGED, ENDED, Simulator
+from rip_env.simulation.simulator import ARM, COMMAND, DIVERGED, ENDED, Law, Simulator
 
 _MOST_RECORDED = 2**20  # steps at once, which is 100 MB
 
 
-def one_at_a_time(actor: Actor) -> Callable[[NDArray[np.float64]], NDArray[np.float64]]:
-    """A law for a simulator of one pendulum."""
-    return lambda seen: check_actions(actor.act(seen[:4, 0].copy()), 1)
+@contextmanager
+def stepped(actor: Actor) -> Iterator[Law]:
+    """A freshly reset law for a simulator. A controller without a `target` of its own sees the arm from the target."""
+    own = target_of(actor)
+
+    def law(seen: NDArray[np.float64], target: float) -> NDArray[np.float64]:
+        seen = seen.copy()
+        if isinstance(actor, HasTarget):
+            actor.target = target
+        else:
+            seen[ARM] -= target
+        return actor.commands(seen) if isinstance(actor, Agent) else check_actions(actor.act(seen[:4, 0]), 1)
+
+    actor.reset()
+    try:
+        yield law
+    finally:
+        if isinstance(actor, HasTarget):
+            actor.target = own
 
 
 def run_episodes(
     actor: Actor, conditions: Conditions, starts: NDArray[np.float64], seed: Any = 0, threads: int | None = None
 ) -> Scores:
-    """Each score is (starts,). `seed` draws the worlds one by one, so every controller meets the same ones."""
+    """Each score is (starts,). `seed` draws the worlds one by one, so every controller meets the same ones.
+
+    A task with no target takes the actor's.
+    """
+    conditions = conditions._replace(task=conditions.task._replace(target=conditions.task.target or target_of(actor)))
     rng, realism = np.random.default_rng(seed), conditions.realism
+    actor = actor if realism else for_ideal_drive(actor)
     if isinstance(actor, Compiled):
         if realism:
             starts = np.hstack([starts, [np.concatenate(realism.draw(conditions.rig, rng, 1)) for _ in starts]])
         with Threads(threads) as pool:
             return Scores(*(each[0] for each in rollout(actor.law, conditions, starts, pool)))
     steps, parts = conditions.task.steps(conditions.plant.period)[0], []
-    law, size = one_at_a_time(actor), 1
-    if isinstance(actor, Agent) and actor.vectorized:
-        law, size = actor.commands, _MOST_RECORDED // steps
+    size = _MOST_RECORDED // steps if isinstance(actor, Agent) and actor.vectorized else 1
     for batch in np.split(starts, range(size, len(starts), size)):
         simulator = Simulator(conditions, len(batch))
         for index, start in enumerate(batch):
             simulator.begin(index, start, rng)
-        actor.reset()
-        history = simulator.record(law)
+        with stepped(actor) as law:
+            history = simulator.record(law)
         history = history[np.minimum(np.arange(steps + 1), len(history) - 1)]  # an early end lasts
         history[:, :4, (history[:, ENDED] == DIVERGED).any(axis=0)] = np.inf
         parts.append(score(conditions, history[:, :4], history[:-1, COMMAND]))

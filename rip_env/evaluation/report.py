@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from neuro.errors import InputError
+from neuro.support.config import choose
 from rip_env.controllers.agent import ControllerLike, as_actor
 from rip_env.evaluation.episodes import run_episodes
 from rip_env.evaluation.trajectory import Trajectory, rig_for, simulate
 from rip_env.evaluation.trials import TRIALS, Trials, run_trials
 from rip_env.physics.rig import Rig, RigLike
 from rip_env.simulation.conditions import Conditions
+from rip_env.simulation.realism import UNCERTAINTIES, Realism
 from rip_env.task.scenarios import SCENARIOS, unseen_starts
 
 if TYPE_CHECKING:
@@ -34,6 +36,8 @@ class Report:
         The share of them that is solved, and their mean cost.
     hardware : Trials
         The number of ``trials``, the shares that are ``held`` and that ``hit_stops``, and ``rms_volts`` while holding.
+    uncertainty : {"narrow", "typical", "wide"}, default "narrow"
+        That of the hardware trials.
 
     Attributes
     ----------
@@ -49,6 +53,7 @@ class Report:
     unseen_solved: float
     unseen_cost: float
     hardware: Trials
+    uncertainty: str = "narrow"
 
     @property
     def cost(self) -> float:
@@ -72,7 +77,7 @@ class Report:
             "cost": self.cost,
             "scenarios": {name: run.to_dict() for name, run in self.runs.items()},
             "unseen": {"starts": self.unseen_starts, "solved": self.unseen_solved, "mean_cost": self.unseen_cost},
-            "hardware": self.hardware._asdict(),
+            "hardware": self.hardware._asdict() | {"uncertainty": self.uncertainty},
         }
 
     def plot(self, ax: Any = None) -> "Figure":
@@ -94,7 +99,12 @@ class Report:
 
 
 def evaluate(
-    controller: ControllerLike, rig: RigLike | None = None, *, starts: int = 1000, threads: int | None = None
+    controller: ControllerLike,
+    rig: RigLike | None = None,
+    *,
+    starts: int = 1000,
+    threads: int | None = None,
+    uncertainty: str = "narrow",
 ) -> Report:
     """Run the four scenarios, unseen starts and hardware trials.
 
@@ -108,6 +118,8 @@ def evaluate(
         The number of unseen starts. There are as many hardware trials, up to 500.
     threads : int, optional
         By default one for each core. It changes the speed, never the result.
+    uncertainty : {"narrow", "typical", "wide"}, default "narrow"
+        How roughly the rig is known in the hardware trials.
 
     Returns
     -------
@@ -123,9 +135,9 @@ def evaluate(
     """
     if not 1 <= starts <= MAX_STARTS:
         raise InputError(f"starts is {starts}; give a number from 1 to {MAX_STARTS:,}")
-    rig = rig_for(controller, rig)
+    rig, uncertainty = rig_for(controller, rig), choose("uncertainty", uncertainty, UNCERTAINTIES)
     runs = {name: simulate(controller, rig, name) for name in SCENARIOS}
     actor = as_actor(controller, rig)
     unseen = run_episodes(actor, Conditions.of(rig), unseen_starts(starts), threads=threads)
-    trials = run_trials(actor, rig, min(starts, TRIALS), threads)
-    return Report(rig, runs, starts, float(unseen.solved.mean()), float(unseen.cost.mean()), trials)
+    trials = run_trials(actor, rig, min(starts, TRIALS), threads, Realism.of(rig, uncertainty))
+    return Report(rig, runs, starts, float(unseen.solved.mean()), float(unseen.cost.mean()), trials, uncertainty)

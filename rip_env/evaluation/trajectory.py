@@ -10,12 +10,15 @@ from numpy.typing import ArrayLike
 from neuro.errors import InputError
 from rip_env.controllers import Compiled
 from rip_env.controllers.agent import ControllerLike, as_actor
-from rip_env.evaluation.episodes import one_at_a_time
+from rip_env.controllers.neural import for_ideal_drive
+from rip_env.controllers.target import check_target, target_of
+from rip_env.evaluation.episodes import stepped
 from rip_env.physics.rig import DEFAULT_RIG, Rig, RigLike, load_rig
 from rip_env.simulation.conditions import START_FIELDS, Conditions
 from rip_env.simulation.realism import RealismLike, load_realism
 from rip_env.simulation.recording import Recording
 from rip_env.simulation.simulator import COMMAND, COST, DIVERGED, ENDED, IN_BAND, STOPPED, Simulator
+from rip_env.task.costs import TASK
 from rip_env.task.scenarios import check_scenario
 
 if TYPE_CHECKING:
@@ -43,18 +46,20 @@ class Trajectory(Recording):
     costs : ndarray of shape (rows,)
         The cost of the step that led to each row.
     in_band : ndarray of bool of shape (rows,)
-        Whether |θ| < 0.1 and |α| < 0.05.
+        Whether |θ − target| < 0.1 and |α| < 0.05.
     push_time : float, optional
         When the pendulum was tapped, in seconds.
     hit_stop : bool, default False
         Whether an end stop ended the run.
     task : Task, optional
-        The episode's length and bands.
+        The episode's length, bands and target.
 
     Attributes
     ----------
     time : ndarray of shape (rows,)
         In seconds.
+    targets : ndarray of shape (rows,)
+        Where the arm was asked to stand, in rad.
     complete, diverged : bool
         Whether it lasted the whole episode, and whether the simulation blew up.
     cost : float
@@ -81,7 +86,8 @@ class Trajectory(Recording):
         import pandas as pd
 
         states = dict(zip(START_FIELDS, self.states.T, strict=True))
-        return pd.DataFrame({"time": self.time, **states, "volts": self.volts, "cost": self.costs})
+        target = {"target": self.targets} if self.task.target else {}
+        return pd.DataFrame({"time": self.time, **states, "volts": self.volts, "cost": self.costs, **target})
 
     def plot(self, ax: Any = None) -> "Figure":
         """Draw the angles, the rates and the command against time.
@@ -124,6 +130,8 @@ def simulate(
     seed: int = 0,
     push: tuple[float, float] | None = None,
     realism: RealismLike = None,
+    target: float | None = None,
+    target_at: float = 0.0,
 ) -> Trajectory:
     """Run one episode of 10 s.
 
@@ -139,8 +147,12 @@ def simulate(
         Draws the "random" scenario and the realism.
     push : (float, float), optional
         A tap on the pendulum: its time in seconds, and the rad/s that it adds.
-    realism : Realism, dict or "hardware", optional
+    realism : Realism, dict, "hardware", "typical" or "wide", optional
         Sensor, drive and model faults. By default there are none.
+    target : float, optional
+        Where the arm should stand, in rad. By default the controller's own ``target``, or else 0.
+    target_at : float, default 0
+        The time in seconds at which the target steps from 0 to that value.
 
     Returns
     -------
@@ -159,19 +171,23 @@ def simulate(
         raise InputError(f"the seed is {seed}; give 0 or more")
     rig = rig_for(controller, rig)
     controller = as_actor(controller, rig)
-    conditions = Conditions.of(rig, load_realism(realism, rig))
+    if not 0 <= target_at < TASK.seconds:
+        raise InputError(f"the target is to change at {target_at}; give a time from 0 to under {TASK.seconds:g} s")
+    target = target_of(controller) if target is None else check_target(target)
+    task = TASK._replace(target=target, target_time=float(target_at))
+    conditions = Conditions.of(rig, load_realism(realism, rig))._replace(task=task)
     tap = None if push is None else _check_push(push, conditions)
     simulator = Simulator(conditions)
     simulator.begin(0, scenario, np.random.default_rng(seed))
-    controller.reset()
-    table = simulator.record(one_at_a_time(controller), tap)[..., 0]
+    with stepped(controller if conditions.realism else for_ideal_drive(controller)) as law:
+        table = simulator.record(law, tap)[..., 0]
     ended = table[-1, ENDED]
     if isinstance(controller, Compiled) and controller.law.unusable[0]:
         table, ended = table[:2], DIVERGED
     table = table[:-1] if ended else table
     name = check_scenario(scenario) if isinstance(scenario, str) else "custom start"
     columns = table[:, :4], table[:, COMMAND], table[:, COST], table[:, IN_BAND] > 0
-    return Trajectory(name, rig, *columns, tap[0] * rig.period if tap else None, hit_stop=bool(ended == STOPPED))
+    return Trajectory(name, rig, *columns, tap[0] * rig.period if tap else None, bool(ended == STOPPED), task)
 
 
 def _check_push(push: tuple[float, float], conditions: Conditions) -> tuple[int, float]:

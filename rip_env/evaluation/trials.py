@@ -21,10 +21,18 @@ class Trials(NamedTuple):
     hit_stops: float  # a share
     rms_volts: float  # over the last 2 s, averaged over those that hold; NaN if none does
 
+    def describe(self, rig: Rig, uncertainty: str) -> str:
+        text = f"Hardware trials held: {self.held:.1%} of {self.trials:,} at {uncertainty} uncertainty"
+        holding = f"; {self.rms_volts:.2f} {rig.motor.unit} RMS while holding" if self.held else ""
+        return f"{text}; {self.hit_stops:.1%} hit an end stop{holding}"
 
-def run_trials(actor: Actor, rig: Rig, count: int = TRIALS, threads: int | None = None) -> Trials:
-    """Always the same trials. Training draws from streams with other spawn keys."""
+
+def run_trials(
+    actor: Actor, rig: Rig, count: int = TRIALS, threads: int | None = None, realism: Realism | None = None
+) -> Trials:
+    """Always the same trials, by default the "narrow" ones. Training draws from streams with other spawn keys."""
     rng = np.random.default_rng(np.random.SeedSequence(0, spawn_key=(2**31 + 1,)))
-    scores = run_episodes(actor, Conditions.of(rig, Realism.of(rig)), hanging_starts(rng, count), rng, threads)
+    conditions = Conditions.of(rig, realism or Realism.of(rig))
+    scores = run_episodes(actor, conditions, hanging_starts(rng, count), rng, threads)
     rms = rig.command_limit * scores.final_action[scores.held].mean() if scores.held.any() else math.nan
     return Trials(count, float(scores.held.mean()), float(scores.hit_stop.mean()), float(rms))

@@ -11,8 +11,11 @@ from neuro.network import VALUE_LIMIT
 from neuro.support.files import PathLike, atomic
 from rip_env.controllers.network_law import HUGE_WEIGHT
 from rip_env.controllers.neural import Controller
-from rip_env.controllers.wiring import SIGNALS
+from rip_env.controllers.wiring import COMMANDS, EVEN, SIGNALS, STEEPNESS
+from rip_env.evaluation.trials import Trials, run_trials
+from rip_env.evaluation.verdict import NEEDED, own_uncertainty
 from rip_env.simulation.rates import RATE_FILTER
+from rip_env.simulation.realism import Realism
 
 _ACTIVATIONS = {
     "linear": "x",
@@ -28,13 +31,14 @@ _ACTIVATIONS = {
     "square": "x * x",
 }
 _PLAIN = {
-    "arm": "arm",
+    "arm": "(arm - c->target)",
     "pendulum": "pendulum",
     "arm_rate": "c->arm_rate",
     "pendulum_rate": "c->pendulum_rate",
     "sin_pendulum": "sine",
     "cos_pendulum": "cosine",
-}
+    "energy": "energy",
+} | {name: f"c->actions[{age}]" for age, name in enumerate(COMMANDS)}
 _UNSAFE = re.compile(r"[^\w .,:;#&'()+=-]")  # so no comment mark, trigraph, backslash or line break is left
 
 
@@ -43,10 +47,11 @@ def as_exported(controller: Controller) -> Controller:
     return dataclasses.replace(controller, rate_filter=controller.rate_filter or RATE_FILTER)
 
 
-def export_c(controller: Controller, path: PathLike) -> None:
+def export_c(controller: Controller, path: PathLike) -> Trials:
     """Write a controller as one header, valid as C99 and as C++.
 
     It defines ``rip_controller_reset`` and ``rip_controller_step``, which takes the two angles and gives the command.
+    Its opening comment says how the controller does in its hardware trials.
 
     Parameters
     ----------
@@ -54,9 +59,16 @@ def export_c(controller: Controller, path: PathLike) -> None:
         An evolved controller.
     path : str or path
         The header to write.
+
+    Returns
+    -------
+    Trials
+        The header's record in the hardware trials that the controller was evolved for.
     """
     if controller.law.unusable[0] or any(abs(item.scale) > HUGE_WEIGHT for item in controller.inputs):
         raise InputError(f"the controller has a weight or scale beyond {HUGE_WEIGHT:g}, which would overflow a C float")
+    rig, uncertainty = controller.rig, own_uncertainty(controller)
+    trials = run_trials(as_exported(controller), rig, realism=Realism.of(rig, uncertainty))
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("rip_env", "export"),
         undefined=jinja2.StrictUndefined,
@@ -66,10 +78,16 @@ def export_c(controller: Controller, path: PathLike) -> None:
     templates.filters["float32"] = lambda value: f"{np.float32(value)!s}f"
     network = controller.network
     header = templates.get_template("controller.h.jinja").render(
-        name=_UNSAFE.sub("_", controller.rig.name),
-        period=controller.rig.period,
-        motor=controller.rig.motor,
+        name=_UNSAFE.sub("_", rig.name),
+        record=trials.describe(rig, uncertainty).replace("²", "^2"),
+        holds=trials.held >= NEEDED[uncertainty],
+        needed=NEEDED[uncertainty],
+        period=rig.period,
+        motor=rig.motor,
         rate_filter=as_exported(controller).law.wiring.rate_filter,
+        wiring=controller.law.wiring,
+        even=[name for name, (plain, _) in SIGNALS.items() if plain in EVEN],
+        steepness=STEEPNESS,
         mirror=controller.mirror,
         inputs=controller.inputs,
         nodes=network.nodes,
@@ -81,3 +99,4 @@ def export_c(controller: Controller, path: PathLike) -> None:
     )
     with atomic(path) as file:
         file.write(header.encode())
+    return trials

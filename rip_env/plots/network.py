@@ -30,4 +30,5 @@ def plot_network(controller: object, ax: Axes | None = None) -> Figure:
         return picture.plot_network(controller.network, inputs, [f"out {i}" for i in range(controller.actions.n)], ax)
     if not isinstance(controller, Controller):
         raise InputError(f"{controller!r:.60} has no network to draw; give an evolved controller")
-    return picture.plot_network(controller.network, [label(item.signal) for item in controller.inputs], ["action"], ax)
+    inputs = [label(item.signal) for item in controller.inputs]
+    return picture.plot_network(controller.network, inputs, ["action"], ax, controller.rig.period)

@@ -14,7 +14,7 @@ from rip_env.physics.plant import Plant
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.scoring import Scores, Tally, count_cost, count_step, new_tally, store_tally
 from rip_env.simulation.world import Effects, move, observe, table_rows
-from rip_env.task.costs import LIMIT, Task, from_target
+from rip_env.task.costs import LIMIT, Task, target_at
 
 BLOCK = 32  # lanes stepped together: enough independent work to hide the latency of RK4's chain
 NARROW = 4  # a controller gets a multiple of this many lanes
@@ -55,7 +55,7 @@ def episode_loop(
 
     - `allocate(law, count, dtype)` gives working memory for `count` controllers on one block.
     - `begin(law, members, memory, zero)` resets it, and gives each numbered controller an equal share of the lanes.
-    - `act(law, memory, seen)` gives the commands for one step.
+    - `act(law, memory, seen, target)` gives the commands for one step.
     """
 
     @pasted
@@ -75,14 +75,15 @@ def episode_loop(
             for row in range(len(world)):
                 store(world, row, 0, load(cases, 4 + row, lane % group, zero) if 4 + row < len(cases) else zero)
             x = load_state(cases, lane % group, zero)
-            tally = new_tally(task, x)
+            tally = new_tally(task, plant, x)
             for t in range(steps):
-                command = act(law, memory, from_target(task, observe(effects, world, 0, x)))
+                target = target_at(task, plant.period, t)
+                command = act(law, memory, observe(effects, world, 0, x), target)
                 x = flushed(move(plant, effects, world, 0, x, command))
                 if detailed:
                     tally = count_step(tally, task, plant, x, command, t, t >= steps - hold)
                 else:
-                    tally = count_cost(tally, task, x)
+                    tally = count_cost(tally, target, x)
             store_tally(totals, lane, tally)
 
     return run_blocks

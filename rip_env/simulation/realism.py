@@ -1,8 +1,9 @@
 """The ways in which a simulation can be made more like a real rig."""
 
+import dataclasses
 import math
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,14 +11,17 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from neuro.errors import InputError
-from neuro.support.config import CHECKED, Count, Finite, parse
+from neuro.support.config import CHECKED, Count, Finite, choose, parse
 from rip_env.physics.drives import Counts, NonNegative, Stepper
 from rip_env.physics.plant import ACCURATE, Factors, Plant
 from rip_env.physics.rig import ArmLimit, DelaySteps, Rig, RigLike, delay_in_periods, load_rig
+from rip_env.simulation.ranges import Ranges, none
 from rip_env.simulation.rates import weight_at
 from rip_env.simulation.world import Effects, World
 
 TRIAL_VARIATION, TRIAL_SPRING = 0.1, 2e-3  # N·m/rad
+Uncertainty = Literal["narrow", "typical", "wide"]
+UNCERTAINTIES = {"narrow": 0.0, "typical": 0.5, "wide": 1.0}  # the width of `Ranges.of`; "narrow" has its own lines
 _Small = Annotated[Finite, Field(ge=0, le=100)]
 
 
@@ -57,10 +61,15 @@ class Realism:
         The drive's gain is redrawn for each episode, within ± this share.
     jitter : float, default 0
         Each tick of the loop is early or late by up to this many seconds, which is at most half a period.
+    ranges : dict, optional
+        The lowest and highest value of errors that are drawn for each episode, in place of the options above. Factors
+        multiply "arm_inertia", "mass", "center_of_mass", "pendulum_inertia", "arm_damping", "pendulum_damping",
+        "resistance" and "gain". Amounts are added to "delay" (s), "dead_zone", the arm's "friction" (N·m), "spring"
+        (N·m/rad) and "zero_error" (rad).
 
     Notes
     -----
-    A stepper follows its command exactly, so it gets no dead zone, spring or error of gain.
+    A stepper follows its command exactly, so it gets no dead zone, friction, spring or error of gain.
 
     Examples
     --------
@@ -86,26 +95,29 @@ class Realism:
     zero_error: Annotated[Finite, Field(ge=0, le=0.5)] = 0.0
     gain_error: Annotated[Finite, Field(ge=0, le=0.9)] = 0.0
     jitter: NonNegative = 0.0
+    ranges: Ranges = dataclasses.field(default_factory=Ranges)
 
     def __post_init__(self) -> None:
         if self.delay is not None and self.delay_steps:
             raise ValueError("it has both delay and delay_steps; keep one")
 
     @classmethod
-    def of(cls, rig: RigLike) -> Self:
+    def of(cls, rig: RigLike, uncertainty: str = "narrow") -> Self:
         """Give the hardware trials' realism: the rig's ``[hardware]`` table, estimated rates and redrawn parameters.
 
         Parameters
         ----------
         rig : Rig, str or path
             The rig, its built-in name or its file.
+        uncertainty : {"narrow", "typical", "wide"}, default "narrow"
+            How roughly the rig is known.
 
         Returns
         -------
         Realism
-            What ``realism="hardware"`` stands for.
+            What ``realism="hardware"``, "typical" or "wide" stands for.
         """
-        rig = load_rig(rig)
+        rig, width = load_rig(rig), UNCERTAINTIES[choose("uncertainty", uncertainty, UNCERTAINTIES)]
         table, steps = rig.hardware, rig.motor.steps if isinstance(rig.motor, Stepper) else None
         return cls(
             encoder_counts=table.encoder_counts,
@@ -116,13 +128,15 @@ class Realism:
             delay=table.delay,
             dead_zone=table.dead_zone,
             arm_limit=table.arm_limit,
-            variation=TRIAL_VARIATION,
-            spring=TRIAL_SPRING,
+            variation=0 if width else TRIAL_VARIATION,
+            spring=0 if width else TRIAL_SPRING,
+            ranges=Ranges.of(rig, width) if width else Ranges(),
         )
 
     def effects(self, rig: Rig, step_limit: float = ACCURATE) -> Effects:
         """What the kernels take. Only an accurate simulation splits a period where the command changes."""
-        period, delay = rig.period, self._delay(rig)
+        period, delays = rig.period, [self._delay(rig, added) for added in self.ranges.delay or (0, 0)]
+        delay_in_periods(delays[1] * period, period)  # which refuses too long a one
         if self.jitter > period / 2:
             raise InputError(f"realism: jitter is {self.jitter:g}; give seconds, up to half the period of {period:g}")
         arm, pendulum = (
@@ -136,8 +150,8 @@ class Realism:
             push_odds=self.pushes * period,
             push_size=self.push_size,
             jitter=self.jitter,
-            delay_steps=math.ceil(delay),
-            split=delay % 1 > 0 and step_limit <= ACCURATE,
+            delay_steps=math.ceil(delays[1]),
+            split=bool(delays[0] % 1 or delays[0] < delays[1]) and step_limit <= ACCURATE,
             period=period,
         )
 
@@ -147,26 +161,46 @@ class Realism:
 
     def plant(self, rig: Rig, step_limit: float = ACCURATE) -> Plant:
         """The rig's own, with enough sub-steps for the lightest and most damped rig that can be drawn."""
-        low, high = 1 - self.variation, 1 + self.variation
-        stiffest = Plant.scaled(rig, Factors(low, low, low, low, high, high, low), self._springs(rig)[1])
-        return Plant.of(rig)._replace(substeps=stiffest.with_substeps(step_limit, rig).substeps)
+        limits = dict.fromkeys(Factors._fields, (1 - self.variation, 1 + self.variation)) | self.ranges.given()
+        factors = Factors(*(limits[name][name.endswith("damping")] for name in Factors._fields))
+        stiffest, own = Plant.scaled(rig, factors, self._springs(rig)[1]), Plant.of(rig)
+        sticks = own.sticks or (any(self.ranges.friction or ()) and not own.max_speed)
+        substeps = stiffest._replace(sticks=sticks).with_substeps(step_limit, rig).substeps
+        return own._replace(substeps=substeps, sticks=sticks)
 
     def draw(self, rig: Rig, rng: np.random.Generator, count: int) -> World:
         """The worlds of `count` episodes."""
-        factors = Factors(*1 + self.variation * rng.uniform(-1, 1, (len(Factors._fields), count)))
+        ranges = self.ranges.given()
+
+        def error(name: str, size: float, unit: Any = None) -> Any:
+            if name not in ranges and not size and unit is None:
+                return none(name)  # an option that is off draws nothing, so a seed's other draws stay as they are
+            unit = rng.uniform(-1, 1, count) if unit is None else unit
+            low, high = ranges.get(name, (0, 0))
+            return low + (high - low) * (1 + unit) / 2 if name in ranges else none(name) + size * unit
+
+        units = rng.uniform(-1, 1, (len(Factors._fields), count))
+        factors = Factors(
+            *(error(name, self.variation, unit) for name, unit in zip(Factors._fields, units, strict=True))
+        )
         plant = Plant.scaled(rig, factors, rng.uniform(*self._springs(rig), count))
         seed = rng.integers(2**24, size=count)  # exact in float32
-        # An option that is off draws nothing, so that it leaves a seed's other draws as they are.
-        zero, gain = (size and size * rng.uniform(-1, 1, count) for size in (self.zero_error, self.gain_error))
-        drawn = plant._asdict() | {"dead_zone": 0.0, "delay": self._delay(rig), "zero_error": zero, "seed": seed}
+        zero, gain = error("zero_error", self.zero_error), error("gain", self.gain_error)
+        delay, dead_zone, friction = (error(name, 0) for name in ("delay", "dead_zone", "friction"))
+        drawn = plant._asdict() | {"dead_zone": 0.0, "delay": self._delay(rig, delay), "zero_error": zero, "seed": seed}
         if not isinstance(rig.motor, Stepper):
-            drawn |= {"dead_zone": self.dead_zone, "torque_per_unit": (1 + gain) * plant.torque_per_unit}
+            drawn |= {"dead_zone": self.dead_zone + dead_zone, "torque_per_unit": gain * plant.torque_per_unit}
+            drawn["arm_friction"] += friction
         return World(*(np.full(count, drawn[name], float) for name in World._fields))
 
-    def _delay(self, rig: Rig) -> float:
-        return self.delay_steps if self.delay is None else delay_in_periods(self.delay, rig.period)
+    def _delay(self, rig: Rig, added: Any) -> Any:
+        """In periods."""
+        own = self.delay_steps if self.delay is None else delay_in_periods(self.delay, rig.period)
+        return np.maximum(own + added / rig.period, 0.0) if self.ranges.delay else own
 
     def _springs(self, rig: Rig) -> tuple[float, float]:
+        if self.ranges.spring:
+            return rig.arm.spring + self.ranges.spring[0], rig.arm.spring + self.ranges.spring[1]
         return rig.arm.spring * (1 - self.variation), max(rig.arm.spring * (1 + self.variation), self.spring)
 
 
@@ -174,11 +208,15 @@ RealismLike = Realism | Mapping[str, Any] | str | None
 
 
 def load_realism(realism: RealismLike, rig: Rig) -> Realism | None:
-    """From a `Realism`, a dict of its fields, or "hardware" for `Realism.of(rig)`. None if everything is off."""
-    if isinstance(realism, str) and realism.strip().lower() == "hardware":
-        return Realism.of(rig)
+    """From a `Realism`, a dict of its fields, or the name of a hardware trial's. None if everything is off."""
+    if isinstance(realism, str):
+        name = choose("realism", realism, ("hardware", *UNCERTAINTIES))
+        return Realism.of(rig, "narrow" if name == "hardware" else name)
     if isinstance(realism, Mapping):
         realism = parse(Realism, dict(realism), "realism")
     if realism is not None and not isinstance(realism, Realism):
-        raise InputError(f'realism is {realism!r:.60}; give "hardware", a Realism, or a dict like {{"delay_steps": 1}}')
+        raise InputError(
+            f'realism is {realism!r:.60}; give "hardware", "typical", "wide", a Realism, '
+            'or a dict like {"delay": 0.01}'
+        )
     return None if realism == Realism() else realism

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rip_env.physics.rig import Rig
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.scoring import Scores, score
-from rip_env.task.costs import TASK, Task
+from rip_env.task.costs import TASK, Task, target_at
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,6 +39,10 @@ class Recording:
     @property
     def time(self) -> NDArray[np.float64]:
         return np.round(np.arange(len(self.states)) * self.rig.period, 9)
+
+    @property
+    def targets(self) -> NDArray[np.float64]:
+        return np.array([target_at(self.task, self.rig.period, row) for row in range(len(self.states))])
 
     @property
     def complete(self) -> bool:

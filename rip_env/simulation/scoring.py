@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numba import intp
 from numpy.typing import NDArray
 
 from neuro.compiled.elementary import clip
@@ -12,7 +13,7 @@ from rip_env.physics.dynamics import State, load_state
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import DEFAULT_PERIOD
 from rip_env.simulation.conditions import Conditions
-from rip_env.task.costs import LIMIT, Task, band_excursion, error, from_target, in_band, shaped_error
+from rip_env.task.costs import LIMIT, Task, band_excursion, error, from_target, in_band, shaped_error, target_at
 
 
 class Tally(NamedTuple):
@@ -72,15 +73,18 @@ class Scores(NamedTuple):
 
 
 @inline
-def new_tally(task: Task, start: State) -> Tally:
-    zero, outside = fill(start.theta, 0.0), 1.0 - in_band(task, from_target(task, start))
+def new_tally(task: Task, plant: Plant, start: State) -> Tally:
+    zero, outside = (
+        fill(start.theta, 0.0),
+        1.0 - in_band(task, from_target(target_at(task, plant.period, intp(0)), start)),
+    )
     return Tally(zero, zero, zero, zero, zero, zero, zero, outside, abs(start.theta), zero)
 
 
 @inline
 def count_step(tally: Tally, task: Task, plant: Plant, x: State, command: Lanes, t: int, final: bool) -> Tally:
     """Add step `t`, which `command` ended in `x`. `final` marks the steps of the hold."""
-    action, relative = clip(command * (1 / plant.command_limit), 1.0), from_target(task, x)
+    action, relative = clip(command * (1 / plant.command_limit), 1.0), from_target(target_at(task, plant.period, t), x)
     drop, power, excursion, change = (
         tally.final_drop,
         tally.final_power,
@@ -106,9 +110,9 @@ def count_step(tally: Tally, task: Task, plant: Plant, x: State, command: Lanes,
 
 
 @inline
-def count_cost(tally: Tally, task: Task, x: State) -> Tally:
+def count_cost(tally: Tally, target: float, x: State) -> Tally:
     """`count_step` for the cost alone."""
-    return Tally(tally.error + error(from_target(task, x)), *tally[1:])
+    return Tally(tally.error + error(from_target(target, x)), *tally[1:])
 
 
 @inline
@@ -130,7 +134,7 @@ def _replay(
 ) -> None:
     one = zeros(totals, 1)
     for run in range(totals.shape[1]):
-        tally = new_tally(task, load_state(states[0], run, one))
+        tally = new_tally(task, plant, load_state(states[0], run, one))
         for t in range(len(commands)):
             x, final = load_state(states[t + 1], run, one), t >= len(commands) - hold
             tally = count_step(tally, task, plant, x, load(commands, t, run, one), t, final)

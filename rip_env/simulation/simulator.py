@@ -12,10 +12,11 @@ from rip_env.physics.dynamics import State, load_state, store_state, tap, wrap
 from rip_env.physics.plant import Plant
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.world import ROW, Effects, move, observe, table_rows
-from rip_env.task.costs import LIMIT, Task, error, from_target, in_band, shaped_error
+from rip_env.task.costs import LIMIT, Task, error, from_target, in_band, shaped_error, target_at
 from rip_env.task.scenarios import start_state
 
 _WIDTH = 16
+Law = Callable[[NDArray[np.float64], float], NDArray[np.float64]]
 # Rows of `Simulator.table`. `Simulator.seen` has the first seven.
 ARM, PENDULUM, ARM_RATE, PENDULUM_RATE, SIN, COS, WRAPPED, COST, SHAPED_ERROR, IN_BAND, ENDED, COMMAND = range(12)
 DIVERGED, STOPPED = 1, 2  # what ENDED may hold, besides 0
@@ -30,6 +31,7 @@ class Simulator:
     def __init__(self, conditions: Conditions, count: int = 1) -> None:
         self._rig, self._plant, self._realism, self._effects, self._task = conditions
         self._count, self._arm_limit = count, conditions.arm_limit
+        self._target = target_at(self._task, self._plant.period, 0)
         self._padded = self._seen = np.zeros((COMMAND + 1, -(-count // _WIDTH) * _WIDTH))
         self._world = np.zeros((table_rows(self._effects), self._padded.shape[1]))
         if self._realism:
@@ -60,10 +62,10 @@ class Simulator:
     def step(self) -> None:
         self._advance(True)
 
-    def record(self, law: Callable[[NDArray[np.float64]], Any], push: tuple[int, float] | None = None) -> NDArray[Any]:
+    def record(self, law: Law, push: tuple[int, float] | None = None) -> NDArray[Any]:
         """The table at each step of an episode, (steps + 1, rows, pendulums); fewer steps if all have ended.
 
-        `law` turns `seen` into commands. `push` is a step, and what a tap then adds to the pendulums' rate.
+        `law` turns `seen` and the target into commands. `push` is a step, and the rate that a tap then adds.
         """
         steps, limit = self._task.steps(self._plant.period)[0], self._plant.command_limit
         table, seen, history = self.table, self.seen, np.empty((steps + 1, *self.table.shape))
@@ -75,7 +77,8 @@ class Simulator:
                 self._sense()
             ended = step > 0 and table[ENDED].all()
             if step < steps and not ended:
-                table[COMMAND] = law(seen).clip(-limit, limit)
+                self._target = target_at(self._task, self._plant.period, step)
+                table[COMMAND] = law(seen, self._target).clip(-limit, limit)
             history[step] = table
             if ended or step == steps:
                 break
@@ -83,7 +86,7 @@ class Simulator:
         return history[: step + 1]
 
     def _advance(self, moving: bool) -> None:
-        _advance(self._plant, self._task, self._effects, self._padded, self._world, moving)
+        _advance(self._plant, self._task, self._target, self._effects, self._padded, self._world, moving)
         self._sense()
 
     def _sense(self) -> None:
@@ -101,7 +104,13 @@ def _store_observables(table: NDArray[np.float64], first: int, x: State) -> None
 
 @kernel
 def _advance(
-    plant: Plant, task: Task, effects: Effects | None, table: NDArray[Any], world: NDArray[Any], moving: bool
+    plant: Plant,
+    task: Task,
+    target: float,
+    effects: Effects | None,
+    table: NDArray[Any],
+    world: NDArray[Any],
+    moving: bool,
 ) -> None:
     zero = zeros(table, _WIDTH)
     for first in range(0, table.shape[1], _WIDTH):
@@ -109,7 +118,7 @@ def _advance(
         if moving:
             x = move(plant, effects, world, first, x, load(table, COMMAND, first, zero))
         _store_observables(table, first, x)
-        x = from_target(task, x)
+        x = from_target(target, x)
         store(table, COST, first, plant.period * error(x))
         store(table, SHAPED_ERROR, first, shaped_error(plant, x))
         store(table, IN_BAND, first, in_band(task, x))

@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple, Self
 
+from numba.extending import register_jitable
+
 from neuro.compiled.jit import inline
 from neuro.compiled.lanes import Lanes, exceeds, maximum, minimum
 from rip_env.physics.dynamics import State, wrap
@@ -23,6 +25,7 @@ class Task(NamedTuple):
     held_pendulum_band: float = 0.1
     quiet: float = 0.02  # the RMS share of the drive's limit
     target: float = 0.0  # rad
+    target_time: float = 0.0  # s; until then the target is 0
 
     def steps(self, period: float) -> tuple[int, int]:
         """Those of the whole episode, and of its hold."""
@@ -39,9 +42,14 @@ class Task(NamedTuple):
 TASK = Task()
 
 
+@register_jitable
+def target_at(task: Task, period: float, step: int) -> float:
+    return task.target if (step + 0.5) * period > task.target_time else 0.0
+
+
 @inline
-def from_target(task: Task, x: State) -> State:
-    return State(x.theta - task.target, x.alpha, x.theta_dot, x.alpha_dot, x.sin, x.cos)
+def from_target(target: float, x: State) -> State:
+    return State(x.theta - target, x.alpha, x.theta_dot, x.alpha_dot, x.sin, x.cos)
 
 
 @inline

@@ -11,6 +11,8 @@ _HISTORY_1 = """generation attempt phase evaluations best_cost median_cost speci
 champion_solved champion_starts_solved champion_connections"""
 _CASE_1 = """arm pendulum arm_rate pendulum_rate - - - - - - - - - seed - A B C G torque_per_unit arm_damping
 pendulum_damping spring"""
+# What version 1 did and had no key for.
+_SETTINGS_1 = {"scale_output": False, "heat_generations": 0, "polish_samples": 127, "polish_step": 0.5}
 
 
 def _name_the_fields(saved: dict[str, Any]) -> dict[str, Any]:
@@ -24,15 +26,16 @@ def _name_the_fields(saved: dict[str, Any]) -> dict[str, Any]:
     for key in ("cases", "hard"):
         stage[key] = None if old[key] is None else dict(zip(_CASE_1.split(), old[key].T, strict=False)) | shared
     if topology:
-        stage["topology"], finalist = topology, [0.0, topology]
+        stage["topology"], stage["heat"], finalist = topology, False, [0.0, topology]
     elif old["finalist"]:
-        genomes = Genomes(len(config["inputs"]), 1, **old["finalist"]["neat"]["genes"])
+        genomes = Genomes.restored(len(config["inputs"]), 1, old["finalist"]["neat"]["genes"])
         genomes.check(old["finalist"]["neat"]["next_id"])
         finalist = [old["finalist"]["merit"], to_dict(pack(genomes[:1]).network(0))]
     history = [dict(zip(_HISTORY_1.split(), row, strict=True)) for row in old["history"]["rows"]]
     search = {"round": attempt // config["attempts"], "attempts_made": attempt + bool(topology), "finished": finished}
     search |= {"history": history, "champions": old["champions"], "finalist": finalist, "stage": stage}
-    return saved | {"search": search}
+    request = saved["request"] | {"config": config | _SETTINGS_1}
+    return saved | {"search": search, "request": request}
 
 
 CHECKPOINT = Format("checkpoint", megabytes=1024, migrations=(_name_the_fields,))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from rip_env.physics.plant import Plant
 from rip_env.simulation.conditions import Conditions
+from rip_env.simulation.practice import FIRST_FAULTS, swing_seconds, with_lesser_faults
 from rip_env.task.scenarios import SCENARIO_STARTS, SCENARIOS, hanging_starts
 from rip_env.training.config import TrainingConfig
 from rip_env.training.objective import Objective
@@ -27,40 +28,35 @@ class Phase:
     starts: int
     gated: bool = False  # ends once its scenarios are solved; `generations` is then the patience
 
-    def draw_cases(
-        self, conditions: Conditions, rng: np.random.Generator, hard: NDArray[np.float64] | None
-    ) -> NDArray[np.float64]:
-        """The scenarios so far, then fresh starts, then cases that the leader failed."""
-        count = self.starts
-        drawn = rng.uniform(-1, 1, (count - self.n_scenarios, 4)) * self.spread
+    def draw_cases(self, conditions: Conditions, rng: np.random.Generator) -> NDArray[np.float64]:
+        """The scenarios so far, and then fresh starts. With realism, the faults are small."""
+        drawn = rng.uniform(-1, 1, (self.starts - self.n_scenarios, 4)) * self.spread
         if conditions.realism and self.n_scenarios > 2:
             drawn[::2] = hanging_starts(rng, len(drawn[::2]))  # as a real rig starts
         cases = conditions.cases(np.vstack([SCENARIO_STARTS[: self.n_scenarios], drawn]), rng)
-        if hard is not None:
-            again = rng.permutation(hard)[: count // 4]
-            cases[count - len(again) :] = again
-        return cases
+        return with_lesser_faults(conditions, cases, FIRST_FAULTS, self.n_scenarios) if conditions.realism else cases
 
 
 def attempt_phases(config: TrainingConfig) -> list[Phase]:
     if not config.curriculum:
         return [Phase("four scenarios", 4, (0, 0, 0, 0), None, 2**62, 4)]
     # Starts between upright and a phase's scenario are stepping stones to it.
+    starts = max(config.starts // 2, 8) if config.hardware else config.starts  # the faults are still small
     plan = [
-        Phase(name, number, (abs(arm), abs(pendulum), 0, 0), EXPLORE, config.patience, config.starts, gated=True)
+        Phase(name, number, (abs(arm), abs(pendulum), 0, 0), EXPLORE, config.patience, starts, gated=True)
         for number, (name, (arm, pendulum, _, _)) in enumerate(SCENARIOS.items(), start=1)
     ]
-    return [*plan, Phase("random starts", 4, _ANYWHERE, EXPLORE, config.random_generations, config.starts)]
+    return [*plan, Phase("random starts", 4, _ANYWHERE, EXPLORE, config.random_generations, starts)]
 
 
-def polish_phase(config: TrainingConfig) -> Phase:
-    return Phase("polish", 4, _ANYWHERE, FINISH, config.polish_generations, config.starts)
+def polish_phase(config: TrainingConfig, heat: bool) -> Phase:
+    name, generations = ("heat", config.heat_generations) if heat else ("polish", config.polish_generations)
+    return Phase(name, 4, _ANYWHERE, FINISH, generations, config.starts)
 
 
 def episode_seconds(plant: Plant, periods: float, setbacks: int) -> float:
-    """So many swings of the pendulum, each of at least ⅔ s. Each round that fails gives a weak motor longer."""
-    period = 2 * math.pi * math.sqrt(plant.B / plant.G)
-    return periods * max(period, 2 / 3) * (1 + 0.5 * min(setbacks, 4))
+    """So many swings of the pendulum. Each round that fails gives a weak motor longer."""
+    return periods * swing_seconds(plant) * (1 + 0.5 * min(setbacks, 4))
 
 
 def arm_strictness(setbacks: int) -> float:

@@ -3,7 +3,7 @@
 import itertools
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +16,13 @@ from neuro.errors import InputError
 from neuro.support.config import parse, to_dict
 from neuro.support.files import PathLike, write_csv
 from neuro.support.formats import Format
-from rip_env.controllers.neural import Controller, save_champions
+from rip_env.controllers.neural import Controller, save_champions, without_memory
 from rip_env.controllers.wiring import label
 from rip_env.evaluation.report import Report, evaluate
+from rip_env.evaluation.trials import run_trials
+from rip_env.evaluation.verdict import NEEDED, Blame, blame, own_uncertainty
 from rip_env.physics.rig import RigLike
+from rip_env.simulation.realism import Realism
 from rip_env.training import folder as files
 from rip_env.training.checkpoint import CHECKPOINT
 from rip_env.training.request import ConfigLike, Request
@@ -40,15 +43,30 @@ class EvolutionResult:
     history : pandas.DataFrame
         A row for each generation.
     report : Report
-        What `evaluate` says of the controller.
+        What `evaluate` says of the controller, at the uncertainty that it was evolved for.
     champions : dict of int to Controller
         Every best controller so far, by the generation at which it took over.
+    held_without_memory : float, optional
+        After a "robust" run, the share of the report's hardware trials that is held with the network's memory cut.
+    blame : Blame, optional
+        After a "robust" run that holds too few trials, the ``fault`` that beats it most often and its ``cure``.
+
+    Attributes
+    ----------
+    holds : bool
+        False only after a "robust" run that holds under 90% of its own trials, or under 70% of "wide" ones.
     """
 
     controller: Controller
     history: pd.DataFrame
     report: Report
     champions: dict[int, Controller]
+    held_without_memory: float | None = None
+    blame: Blame | None = None
+
+    @property
+    def holds(self) -> bool:
+        return not self.controller.uncertainty or self.report.hardware.held >= NEEDED[self.controller.uncertainty]
 
     def __repr__(self) -> str:
         report = self.report
@@ -60,6 +78,7 @@ def evolve_controller(
     seed: int | None = None,
     *,
     preset: str | None = None,
+    uncertainty: str | None = None,
     generations: int | None = None,
     config: ConfigLike | None = None,
     threads: int | None = None,
@@ -78,6 +97,8 @@ def evolve_controller(
         By default 0. The same seed gives the same controller.
     preset : {"default", "robust", "paper"}, optional
         "robust" is for a real rig, and "paper" follows the NEAT-DBM paper.
+    uncertainty : {"narrow", "typical", "wide"}, optional
+        For "robust": how roughly the rig is known. By default "typical".
     generations : int, optional
         Run exactly this many. By default the schedule ends the run.
     config : dict, str or path, optional
@@ -111,7 +132,7 @@ def evolve_controller(
     checkpoint = Path(out or "") / files.CHECKPOINT_FILE
     saved = _load(checkpoint) if resume else None
     base = parse(Request, saved.get("request"), checkpoint) if saved else Request.default()
-    request = base.changed(rig, preset, seed, generations, config)
+    request = base.changed(rig, preset, seed, generations, config, uncertainty)
     with Threads(threads) as pool:
         search = Search(Setup(request.rig, request.config, request.seed, pool))
         if saved:
@@ -159,7 +180,14 @@ def _run(search: Search, callbacks: list[Callable[[Any], object]], threads: int 
                 callback(row)
     champions = {champion.generation: search.setup.controller(champion.network) for champion in search.lineage()}
     controller = champions[max(champions)]
-    return EvolutionResult(controller, pd.DataFrame(search.history), evaluate(controller, threads=threads), champions)
+    report = evaluate(controller, threads=threads, uncertainty=own_uncertainty(controller))
+    result = EvolutionResult(controller, pd.DataFrame(search.history), report, champions)
+    if not controller.uncertainty:
+        return result
+    cut = run_trials(
+        without_memory(controller), report.rig, threads=threads, realism=Realism.of(report.rig, report.uncertainty)
+    )
+    return replace(result, held_without_memory=cut.held, blame=None if result.holds else blame(controller, threads))
 
 
 def _write(folder: Path, request: Request, result: EvolutionResult, seconds: float) -> None:
@@ -174,6 +202,9 @@ def _write(folder: Path, request: Request, result: EvolutionResult, seconds: flo
         "seconds": round(seconds, 2),
         "config": to_dict(request.config),
     }
+    if result.controller.uncertainty:
+        run |= {"holds": result.holds, "held_without_memory": result.held_without_memory}
+        run["worst_fault"] = result.blame and result.blame.fault
     SUMMARY.save_json(folder / files.SUMMARY_FILE, result.report.to_dict() | run)
     _save_plots(folder, result)
 
@@ -183,7 +214,8 @@ def _save_plots(folder: Path, result: EvolutionResult) -> None:
     from neuro.support.plots import save_figure
     from rip_env.drawing.learning import plot_learning
 
-    network = plot_network(result.controller.network, [label(i.signal) for i in result.controller.inputs], ["action"])
+    inputs = [label(item.signal) for item in result.controller.inputs]
+    network = plot_network(result.controller.network, inputs, ["action"], period=result.report.rig.period)
     for figure, name in zip(
         (result.report.plot(), plot_learning(result.history), network), files.PLOT_FILES, strict=True
     ):

@@ -9,7 +9,6 @@ from rip_env.simulation.scoring import Scores
 
 FREE_ARM = 1.1  # rad
 LOST_BALANCE = 5.0  # for dropping the pendulum in a stabilising scenario
-NEAR_STOP, PER_RADIAN_NEAR_STOP = 0.8, 3.0  # the charge starts at this share of the way to an end stop
 PER_CONNECTION = 0.0005
 
 
@@ -21,7 +20,6 @@ class Objective:
     arm: float
     scenario_share: float
     chatter: float = 0.0
-    arm_limit: float = np.inf  # rad to the end stops
 
     @np.errstate(invalid="ignore")  # a weight of 0 on a diverged run gives NaN, which the loop takes as the worst
     def __call__(self, scores: Scores, n_scenarios: int, n_links: NDArray[np.uint32]) -> NDArray[np.float64]:
@@ -30,8 +28,6 @@ class Objective:
         overrun = np.clip(scores.peak_arm - FREE_ARM, 0, 6 + 0.04 * scores.peak_arm)
         each = 4 * np.log1p(scores.cost / 4)  # so that one wild run does not outweigh the others
         each += self.shaped * scores.shaped + self.arm * overrun + 2 * dropped + scores.final_action
-        if self.arm_limit < np.inf:
-            each += PER_RADIAN_NEAR_STOP * np.clip(scores.peak_arm - NEAR_STOP * self.arm_limit, 0, 1)
         if self.chatter:
             each += self.chatter * scores.chatter
         total = self.scenario_share * each[:, :n_scenarios].mean(axis=1)

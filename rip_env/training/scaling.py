@@ -3,15 +3,24 @@
 import numpy as np
 
 from rip_env.controllers.neural import Input
-from rip_env.controllers.wiring import SIGNALS
+from rip_env.controllers.wiring import COMMANDS, SIGNALS
 from rip_env.physics.linear import lqr_gain
 from rip_env.physics.rig import Rig
 from rip_env.training.config import TrainingConfig
 
+_USUAL_GAIN = 5.0  # the share of the limit for a radian of lean, on rigs like Quanser's
+
+
+def output_scale(rig: Rig, config: TrainingConfig) -> float:
+    """Under 1 for a drive that is far stronger than the pendulum needs, so that the bias's useful weight is near 1."""
+    gain = abs(lqr_gain(rig)[1]) / rig.command_limit
+    return float(f"{gain / _USUAL_GAIN:.2g}") if config.scale_output and gain < 0.8 * _USUAL_GAIN else 1.0
+
 
 def scaled_inputs(rig: Rig, config: TrainingConfig) -> tuple[Input, ...]:
     """Only the sizes of the LQR gains are used. Their signs, and so the controller, are left to evolution."""
-    arm, pendulum, arm_rate, pendulum_rate = config.input_gain * np.abs(lqr_gain(rig)) / rig.command_limit
+    output = output_scale(rig, config)
+    arm, pendulum, arm_rate, pendulum_rate = config.input_gain * np.abs(lqr_gain(rig)) / rig.command_limit / output
     parts = [SIGNALS[name] for name in config.inputs]
     scales = {
         "arm": arm,
@@ -21,7 +30,8 @@ def scaled_inputs(rig: Rig, config: TrainingConfig) -> tuple[Input, ...]:
         "pendulum_rate": pendulum_rate,
         "sin_pendulum": pendulum,
         "cos_pendulum": 3.0,
-    }
+        "energy": 2.0,
+    } | dict.fromkeys(COMMANDS, 0.3 / output)
     sizes = [scales[plain] * (2 if zone == "when_down" else 1) for plain, zone in parts]
     # Rounded, so that the last bits of a Riccati solver cannot change a run.
     return tuple(Input(name, float(f"{size:.4g}")) for name, size in zip(config.inputs, sizes, strict=True))

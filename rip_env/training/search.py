@@ -8,9 +8,9 @@ from neuro.network import Network
 from neuro.support.config import parse, to_dict
 from rip_env.training.champion import Champion
 from rip_env.training.setup import Setup
-from rip_env.training.stages import Attempt, Polish, Stage
+from rip_env.training.stages import Attempt, HardwarePolish, Polish, Stage
 
-GOOD_ENOUGH = 0.98  # share of validation starts, to end without another round
+GOOD_ENOUGH, GOOD_ENOUGH_WIDE = 0.98, 0.85  # shares of the validation starts, to end without another round
 _POSITION = ("round", "attempts_made", "finished", "history")
 
 
@@ -22,6 +22,8 @@ class Search:
         self.champions: list[Champion] = []
         self.stage: Stage | None = None  # the one under way
         self._finalist: tuple[float, Network] | None = None  # the merit and the leader of the round's best attempt
+        wide = self.config.hardware and self.config.uncertainty == "wide"
+        self._good_enough = GOOD_ENOUGH_WIDE if wide else GOOD_ENOUGH
 
     def generations(self) -> Iterator[dict[str, Any]]:
         """The schedule. It yields each generation's row of the history, and goes on from wherever it was restored."""
@@ -29,20 +31,32 @@ class Search:
         while config.generations or not self.finished:
             # Which way of swinging up a search finds is settled early and by luck, so a few attempts compete.
             while self.attempts_made < (self.round + 1) * config.attempts:
-                self.stage = attempt = self.stage or Attempt(self.setup, self.attempts_made)
-                yield from self._run(attempt)
-                if not attempt.phase.gated:  # else it was stuck
-                    merit = attempt.review().best.merit
-                    if not self._finalist or merit < self._finalist[0]:
-                        self._finalist = merit, attempt.networks(attempt.loop.optimizer.population[:1]).network(0)
+                yield from self._attempt()
                 self.stage, self.attempts_made = None, self.attempts_made + 1
             if self._finalist:
-                polished = self.attempts_made - 1, self._finalist[1], config.spare_nodes
-                self.stage = polish = self.stage or Polish(self.setup, *polished)
-                yield from self._run(polish)
-                self.finished |= self.champions[-1].starts_solved >= GOOD_ENOUGH
+                self.stage = self.stage or self._polish(self._finalist[1], heat=False)
+                yield from self._run(self.stage)
+                self.finished |= self.champions[-1].starts_solved >= self._good_enough
             self.stage, self._finalist, self.round = None, None, self.round + 1
             self.finished |= self.round >= config.rounds
+
+    def _attempt(self) -> Iterator[dict[str, Any]]:
+        """NEAT-DBM from minimal networks, and then its leader's heat, which shows whether it is worth the polish."""
+        self.stage = self.stage or Attempt(self.setup, self.attempts_made)
+        if isinstance(self.stage, Attempt):
+            yield from self._run(self.stage)
+            if self.stage.phase.gated:  # it is stuck
+                return
+            if self.config.heat_generations:
+                self.stage = self._polish(self.stage.leader, heat=True)
+        yield from self._run(self.stage)
+        merit = self.stage.review().best.merit
+        if not self._finalist or merit < self._finalist[0]:
+            self._finalist = merit, self.stage.leader
+
+    def _polish(self, leader: Network, heat: bool, resumed: bool = False) -> Polish:
+        kind = HardwarePolish if self.config.hardware else Polish
+        return kind(self.setup, self.attempts_made - (not heat), leader, heat, resumed)
 
     def _run(self, stage: Stage) -> Iterator[dict[str, Any]]:
         while not stage.over:
@@ -70,8 +84,10 @@ class Search:
     def planned(self) -> int:
         """The generation at which the run ends, if no phase is long in passing."""
         config, stage = self.config, self.stage
-        ahead = ((self.round + 1) * config.attempts - self.attempts_made) * config.random_generations
+        each = config.random_generations + config.heat_generations
+        ahead = ((self.round + 1) * config.attempts - self.attempts_made) * each
         done = stage.age if stage and not stage.phase.gated else 0
+        done += config.random_generations if isinstance(stage, Polish) and stage.heat else 0
         return config.generations or len(self.history) + ahead + config.polish_generations - done
 
     def state(self) -> dict[str, Any]:
@@ -90,7 +106,7 @@ class Search:
         self._finalist = state["finalist"] and (float(state["finalist"][0]), network(state["finalist"][1]))
         if stage := state["stage"]:
             if "topology" in stage:
-                self.stage = Polish(self.setup, self.attempts_made - 1, network(stage["topology"]))
+                self.stage = self._polish(network(stage["topology"]), bool(stage["heat"]), resumed=True)
             else:
                 self.stage = Attempt(self.setup, self.attempts_made)
             self.stage.restore(stage)

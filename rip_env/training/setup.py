@@ -10,29 +10,32 @@ from rip_env.physics.linear import check_motor
 from rip_env.physics.plant import STABLE
 from rip_env.physics.rig import Rig
 from rip_env.simulation.conditions import Conditions
-from rip_env.task.scenarios import hanging_starts, random_starts
-from rip_env.training.champion import VALIDATION_STARTS, Judge
+from rip_env.training.champion import Judge
 from rip_env.training.config import TrainingConfig
-from rip_env.training.scaling import scaled_inputs
+from rip_env.training.scaling import output_scale, scaled_inputs
 
-GENES, STARTS, VALIDATION, POLISH = range(4)  # each attempt's random streams
+GENES, STARTS, VALIDATION, POLISH, HEAT = range(5)  # each attempt's random streams
 
 
 class Setup:
     def __init__(self, rig: Rig, config: TrainingConfig, seed: int, threads: Threads) -> None:
+        rig = config.rig_for(rig)
         check_motor(rig)
         self.rig, self.config, self.seed, self.threads = rig, config, seed, threads
-        self.inputs, realism = scaled_inputs(rig, config), config.realism(rig)
-        self.rate_filter = config.rate_filter_on(rig)
-        self.wiring = Wiring.of({i.signal: i.scale for i in self.inputs}, config.mirror, rig, self.rate_filter)
-        self.conditions = Conditions.of(rig, realism, STABLE)  # fewer sub-steps than the judge needs
-        trial, rng = Conditions.of(rig, realism), np.random.default_rng(self.stream(0, VALIDATION))
-        validation = trial.cases((hanging_starts if realism else random_starts)(rng, VALIDATION_STARTS), rng)
-        self.judge = Judge(Conditions.of(rig), trial, config.chatter, validation if config.curriculum else None)
+        self.inputs, self.rate_filter = scaled_inputs(rig, config), config.rate_filter_on(rig)
+        self.dead_zone = rig.hardware.dead_zone * (config.hardware and config.cancel_dead_zone)
+        self.output_scale = output_scale(rig, config)
+        scales = {item.signal: item.scale for item in self.inputs}
+        self.wiring = Wiring.of(scales, config.mirror, rig, self.rate_filter, self.dead_zone, self.output_scale)
+        self.conditions = Conditions.of(rig, config.realism(rig), STABLE)  # fewer sub-steps than the judge needs
+        self.judge = Judge.of(rig, config, np.random.default_rng(self.stream(0, VALIDATION)))
 
     def stream(self, attempt: int, purpose: int) -> np.random.SeedSequence:
         """It depends on the seed and the attempt's number alone, so attempts can run in any order."""
         return np.random.SeedSequence([self.seed, attempt], spawn_key=(purpose,))
 
     def controller(self, network: Network) -> Controller:
-        return Controller(self.rig, self.inputs, self.config.mirror, network, self.rate_filter)
+        mirror, uncertainty = self.config.mirror, self.config.uncertainty if self.config.hardware else None
+        return Controller(
+            self.rig, self.inputs, mirror, network, self.rate_filter, self.dead_zone, self.output_scale, uncertainty
+        )

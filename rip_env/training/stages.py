@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from neuro import Evaluation, Loop, Optimizer
 from neuro.cma import CMA
@@ -12,15 +13,18 @@ from neuro.neat import NEAT, pack
 from neuro.network import Network, Networks
 from neuro.support.config import to_dict
 from rip_env.controllers.network_law import NetworkLaw
+from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.episodes import BLOCK, NARROW, rollout, total_costs
+from rip_env.simulation.practice import hard_cases, practice_cases, practice_cost, with_hard_cases
 from rip_env.training import curriculum
 from rip_env.training.champion import Review
-from rip_env.training.setup import GENES, POLISH, STARTS, Setup
+from rip_env.training.parameters import Parameters
+from rip_env.training.setup import GENES, HEAT, POLISH, STARTS, Setup
 from rip_env.training.spare_nodes import with_spare_nodes
 
 REDRAW_EVERY = 20  # generations; the leaders are reviewed then too
 GATE_EVERY = 5  # generations between reviews while a phase waits to be passed
-SIGMA, SAMPLES = 0.5, 127  # of the polish; with the mean, whole blocks of lanes
+GROWTH = 0.7
 
 
 class Stage:
@@ -30,8 +34,9 @@ class Stage:
         self, setup: Setup, number: int, phases: list[curriculum.Phase], optimizer: Optimizer[Any], seed: Any
     ) -> None:
         self.setup, self.number, self.phases, self._rng = setup, number, phases, np.random.default_rng(seed)
+        self._setbacks = number // setup.config.attempts  # rounds that have failed
         self.loop: Loop[Any] = Loop(optimizer, self._evaluate)
-        self._hard: Any = None  # validation cases that the leader failed
+        self._hard: Any = None  # cases that the leader failed
         self._enter(0)
 
     @property
@@ -42,6 +47,10 @@ class Stage:
     def over(self) -> bool:
         """Whether it has finished its last phase, or is stuck in a gated one."""
         return self.age >= self.phase.generations
+
+    @property
+    def leader(self) -> Network:
+        return self.networks(self.loop.optimizer.population[:1]).network(0)
 
     def networks(self, candidates: Any) -> Networks:
         return pack(candidates)
@@ -60,7 +69,7 @@ class Stage:
         row["species"] = getattr(self.loop.optimizer, "n_species", 1)
         if self.over or self.loop.generation == 1 or self.age % (GATE_EVERY if phase.gated else REDRAW_EVERY) == 0:
             review = self.review()
-            self._hard = review.failed_cases
+            self._hard = self._failures(review)
         if phase.gated and review and review.passed[: phase.n_scenarios].all():
             self._enter(self.phase_index + 1)
         elif isinstance(self.loop.optimizer, CMA):
@@ -70,17 +79,28 @@ class Stage:
             self.loop.optimizer.forget()
         return row, review
 
+    def _conditions(self, share: float = 1.0) -> Conditions:
+        """With a training episode's length, or a share of it."""
+        conditions, config = self.setup.conditions, self.setup.config
+        seconds = curriculum.episode_seconds(conditions.plant, share * config.episode_periods, self._setbacks)
+        return conditions._replace(task=conditions.task.shortened(seconds))
+
     def _evaluate(self, candidates: Any) -> Evaluation:
         setup, objective, networks = self.setup, self.phase.objective, self.networks(candidates)
-        law, conditions, config = NetworkLaw(setup.wiring, networks), setup.conditions, setup.config
+        law = NetworkLaw(setup.wiring, networks)
         if objective is None:
-            return Evaluation(total_costs(law, conditions, self._cases, setup.threads))
-        setbacks = self.number // config.attempts
-        task = conditions.task.shortened(curriculum.episode_seconds(conditions.plant, config.episode_periods, setbacks))
-        scores = rollout(law, conditions._replace(task=task), self._cases, setup.threads, np.float32)
-        arm = objective.arm * curriculum.arm_strictness(setbacks)
-        objective = dataclasses.replace(objective, arm=arm, chatter=config.chatter, arm_limit=conditions.arm_limit)
+            return Evaluation(total_costs(law, setup.conditions, self._cases, setup.threads))
+        conditions = self._conditions(0.5 if setup.config.hardware else 1.0)  # the faults are still small
+        scores = rollout(law, conditions, self._cases, setup.threads, np.float32)
+        arm = objective.arm * curriculum.arm_strictness(self._setbacks)
+        objective = dataclasses.replace(objective, arm=arm, chatter=setup.config.chatter)
         return Evaluation(objective(scores, self.phase.n_scenarios, networks.n_links))
+
+    def _failures(self, review: Review) -> Any:
+        return review.failed_cases
+
+    def _draw(self) -> NDArray[np.float64]:
+        return self.phase.draw_cases(self.setup.conditions, self._rng)
 
     def _enter(self, index: int) -> None:
         self.phase_index, self.age = index, 0
@@ -89,7 +109,7 @@ class Stage:
         self.loop.optimizer.forget()
 
     def _redraw(self) -> None:
-        self._cases = self.phase.draw_cases(self.setup.conditions, self._rng, self._hard)
+        self._cases = with_hard_cases(self._draw(), self._hard, self._rng)
 
     def state(self) -> dict[str, Any]:
         def by_name(cases: Any) -> Any:
@@ -113,21 +133,47 @@ class Stage:
 
 class Attempt(Stage):
     def __init__(self, setup: Setup, number: int) -> None:
-        neat = NEAT(len(setup.inputs), 1, setup.config.neat, setup.stream(number, GENES))
+        neat = NEAT(len(setup.inputs), 1, setup.config.neat_at(setup.rig.period), setup.stream(number, GENES))
         super().__init__(setup, number, curriculum.attempt_phases(setup.config), neat, setup.stream(number, STARTS))
 
 
 class Polish(Stage):
-    """`number` is that of its round's last attempt. A resumed polish already has its `spare_nodes`."""
+    """The tuning of one structure: briefly in a `heat`, or at length. `number` is that of the last attempt made."""
 
-    def __init__(self, setup: Setup, number: int, leader: Network, spare_nodes: int = 0) -> None:
-        rng = np.random.default_rng(setup.stream(number, POLISH))
-        self.topology = with_spare_nodes(leader, spare_nodes, setup.config.neat, rng)
-        cma = CMA([weight for _, _, weight in self.topology.links], SIGMA, SAMPLES, int(rng.integers(2**63)))
-        super().__init__(setup, number, [curriculum.polish_phase(setup.config)], cma, rng)
+    def __init__(self, setup: Setup, number: int, leader: Network, heat: bool, resumed: bool = False) -> None:
+        config, rng = setup.config, np.random.default_rng(setup.stream(number, HEAT if heat else POLISH))
+        self.heat, self._first = heat, heat or not config.heat_generations  # whether the leader is NEAT-DBM's own
+        if self._first and not resumed:
+            leader = with_spare_nodes(leader, config, setup.rig.period, rng)
+        self._parameters = Parameters(leader)
+        covariance = self._parameters.covariance(config.neat_at(setup.rig.period).time_scale)
+        samples = config.heat_samples if heat else config.polish_samples
+        cma = CMA(self._parameters.start, config.polish_step, samples, int(rng.integers(2**63)), covariance)
+        super().__init__(setup, number, [curriculum.polish_phase(config, heat)], cma, rng)
 
     def networks(self, candidates: Any) -> Networks:
-        return Networks.variants(self.topology, candidates)
+        return self._parameters.networks(candidates)
 
     def state(self) -> dict[str, Any]:
-        return super().state() | {"topology": to_dict(self.topology)}
+        return super().state() | {"topology": to_dict(self._parameters.topology), "heat": self.heat}
+
+
+class HardwarePolish(Polish):
+    """On rigs with faults, which grow to their full size while the first weights are tuned."""
+
+    @property
+    def _progress(self) -> float:
+        return self.age / max(min(GROWTH * self.phase.generations, 150), 1) if self._first else 1.0
+
+    def _evaluate(self, candidates: Any) -> Evaluation:
+        setup, conditions = self.setup, self._conditions()
+        law = NetworkLaw(setup.wiring, self.networks(candidates))
+        scores = rollout(law, conditions, self._cases, setup.threads, np.float32)
+        return Evaluation(practice_cost(scores, conditions.arm_limit, setup.config.chatter))
+
+    def _failures(self, review: Review) -> Any:
+        law = NetworkLaw(self.setup.wiring, Networks.of([review.best.network]))
+        return hard_cases(law, self._conditions(), self._rng, self.setup.threads) if self._progress >= 1 else None
+
+    def _draw(self) -> NDArray[np.float64]:
+        return practice_cases(self.setup.conditions, self._rng, self.phase.starts, self._progress)

@@ -37,11 +37,15 @@ def alone(networks, index, inputs, values):
 
 
 def random_network(rng):
-    """With loops, parallel links, nodes that have no links, and the output anywhere."""
+    """With loops, leaky nodes, parallel links, nodes that have no links, and the output anywhere."""
     size = rng.integers(1, 7)
     values = INPUTS + 1 + size
     nodes = [
-        Node(str(rng.choice(NAMES)), tuple((int(rng.integers(values)), rng.normal()) for _ in range(rng.integers(7))))
+        Node(
+            str(rng.choice(NAMES)),
+            tuple((int(rng.integers(values)), rng.normal()) for _ in range(rng.integers(7))),
+            rng.choice([1, 1, rng.uniform(1, 9)]),
+        )
         for _ in range(size)
     ]
     return Network(INPUTS, tuple(nodes), (int(rng.integers(INPUTS + 1, values)),))
@@ -59,5 +63,6 @@ def test_each_lane_equals_its_own_network_to_the_last_bit(seed, count):
 def test_networks_of_one_topology_fuse_into_no_more_links():
     rng = np.random.default_rng(0)
     network = random_network(rng)
-    variants = Networks.variants(network, rng.normal(size=(8, len(network.links))))
-    assert side_by_side(variants, np.arange(8), np.zeros((1, INPUTS)))[1] == len(network.links) > 0
+    packed = len(Networks.of([network]).source)
+    variants = Networks.variants(network, rng.uniform(size=(8, packed)))
+    assert side_by_side(variants, np.arange(8), np.zeros((1, INPUTS)))[1] == packed > 0

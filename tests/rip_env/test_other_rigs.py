@@ -17,7 +17,7 @@ UNITS = {"current-200hz": "current (A)", "geared-50hz": "voltage (V)", "stepper-
 
 @pytest.fixture(scope="module", params=UNITS)
 def result(request):
-    config = {"attempts": 2, "random_generations": 40, "polish_generations": 120}
+    config = {"attempts": 2, "heat_generations": 100, "polish_generations": 120}
     return rip_env.evolve_controller(request.param, 11, config=config)
 
 

@@ -29,7 +29,7 @@ def grown(seed=0, config=PAPER, generations=25):
 def genes(genomes):
     """Each genome as ({node: activation}, {link: (source, target, weight, enabled)})."""
     return [
-        (dict(nodes[:n].tolist()), {link[0]: link[1:] for link in links[:m].tolist()})
+        ({node[0]: node[1] for node in nodes[:n].tolist()}, {link[0]: link[1:5] for link in links[:m].tolist()})
         for nodes, links, (n, m) in zip(genomes.nodes, genomes.links, genomes.counts, strict=True)
     ]
 

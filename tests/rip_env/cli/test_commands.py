@@ -53,7 +53,7 @@ def test_bad_input_exits_2_with_a_message_and_leaves_nothing(tmp_path):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
 def test_after_ctrl_c_and_kill_it_ends_where_an_unbroken_run_does(evolved, run_folder, tmp_path):
-    (tmp_path / "c.toml").write_text("attempts = 2\nrandom_generations = 60\npolish_generations = 200\n")
+    (tmp_path / "c.toml").write_text("attempts = 2\nheat_generations = 60\npolish_generations = 200\n")
     checkpoint, reached = tmp_path / "run/checkpoint.npz", -1
     for arguments, stop, code in [
         (["--seed", "11", "--config", "c.toml"], signal.SIGINT, 130),

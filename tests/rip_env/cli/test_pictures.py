@@ -25,7 +25,8 @@ def rip_env(evolved, run_folder, tmp_path, monkeypatch):
         ("plot run/controller.json --kind Phase --out new/p.SVG", "new/p.SVG", b"<?xml"),
         ("plot lqr --kind recovery --rig srv02 --out r.pdf", "r.pdf", b"%PDF"),
         ("plot run --kind network --generation 5", "network.png", b"\x89PNG"),
-        ("animate run@5 --until 0.2 --size 100", "animation.gif", b"GIF8"),
+        ("plot run --kind step --hardware --uncertainty typical", "step.png", b"\x89PNG"),
+        ("animate run@5 --until 0.2 --size 100 --target 1", "animation.gif", b"GIF8"),
     ],
 )
 def test_each_picture_is_written(rip_env, tmp_path, line, file, magic):
@@ -58,6 +59,8 @@ def test_compare_prints_one_table_and_keeps_a_formula_as_text(rip_env, evolved, 
         ("plot lqr --kind network", "no network"),
         ("plot run --kind recovery --push 1", "leave out"),
         ("plot run --kind phase --until 2", "leave out"),
+        ("plot run --target-at 2", "needs --target"),
+        ("plot run --uncertainty wide", "needs --hardware"),
         ("plot run --csv a.png", ".csv"),
         ("evolve --overwrite", "needs --out"),
         ("plot run --until 0", "until is 0"),

@@ -28,6 +28,7 @@ extern "C" {
 #endif
 static rip_controller state;
 void reset(void) { rip_controller_reset(&state); }
+void aim(float target) { rip_controller_set_target(&state, target); }
 float step(float arm, float pendulum) { return rip_controller_step(&state, arm, pendulum); }
 #ifdef __cplusplus
 }
@@ -51,6 +52,7 @@ class Firmware:
         subprocess.run(["cc", "-shared", "library.o", "-o", "library.so", "-lm"], cwd=folder, check=True)
         library = ctypes.CDLL(str(folder / "library.so"))
         self.reset, self.step = library.reset, library.step
+        self.aim = lambda target: library.aim(ctypes.c_float(target))
         self.step.argtypes, self.step.restype = [ctypes.c_float] * 2, ctypes.c_float
 
     def act(self, state):
@@ -58,16 +60,19 @@ class Firmware:
 
 
 def random_controller(seed):
-    """Every activation, with forward, backward and parallel links. Loops contract, so rounding dies away."""
+    """Every activation, every kind of link, and leaky nodes. Loops contract, so rounding dies away."""
     rng = np.random.default_rng(seed)
     inputs = tuple(Input(str(name), rng.uniform(0.05, 0.3)) for name in rng.permutation(list(SIGNALS)))
     n_values = len(inputs) + 2 + len(NAMES)
     nodes = [
-        Node(str(name), tuple((int(rng.integers(n_values)), rng.normal(0, 0.15)) for _ in range(5)))
+        Node(
+            str(name), tuple((int(rng.integers(n_values)), rng.normal(0, 0.15)) for _ in range(5)), rng.choice([1, 7.5])
+        )
         for name in rng.permutation(NAMES)
     ]
     nodes.append(Node("linear", tuple((source, rng.normal(0, 0.1)) for source in range(n_values))))
-    return Controller(RIG, inputs, bool(seed % 2), Network(len(inputs), tuple(nodes), (n_values - 1,)), 0.3 + seed / 10)
+    network = Network(len(inputs), tuple(nodes), (n_values - 1,))
+    return Controller(RIG, inputs, bool(seed % 2), network, 0.3 + seed / 10, 0.05 * (seed % 3), 1 - 0.1 * (seed % 4))
 
 
 def assert_equal_step_by_step(controller, firmware):
@@ -85,6 +90,18 @@ def test_it_equals_python_on_random_recurrent_networks(seed, language, tmp_path)
     controller = random_controller(seed)
     volts = assert_equal_step_by_step(controller, Firmware(controller, tmp_path, language))
     assert volts.std() > 0.1 and np.abs(volts).max() < 10
+
+
+def test_a_target_acts_as_in_python_until_the_reset(tmp_path):
+    controller = random_controller(1)
+    firmware = Firmware(controller, tmp_path)
+    firmware.reset()
+    for step, target in enumerate([0, 0, 0.5, 0.5, -1, -1]):
+        controller.target = target
+        firmware.aim(target), firmware.aim(math.nan)
+        assert firmware.step(0.01 * step, 0.1) == pytest.approx(controller.act([0.01 * step, 0.1, 0, 0]), abs=1e-3)
+    controller.target = 0
+    assert_equal_step_by_step(controller, firmware)
 
 
 DEGENERATE = {
@@ -184,7 +201,10 @@ def test_the_arduino_sketch_drives_a_mock_board(tmp_path):
 
 
 def test_the_command_warns_of_a_controller_that_was_not_evolved_for_hardware(tmp_path):
-    for name, controller in {"ideal": dataclasses.replace(ROBUST, rate_filter=None), "robust": ROBUST}.items():
+    for name, controller in {
+        "ideal": dataclasses.replace(ROBUST, rate_filter=None, uncertainty=None),
+        "robust": ROBUST,
+    }.items():
         controller.save(tmp_path / "c.json")
         outcome = CliRunner().invoke(app, ["export", str(tmp_path / "c.json"), "--out", str(tmp_path / f"{name}.h")])
         assert outcome.exit_code == 0 and "Hardware trials held" in outcome.stdout

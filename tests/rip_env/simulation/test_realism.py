@@ -179,3 +179,24 @@ def test_a_batch_of_episodes_equals_one_at_a_time(evolved):
     )
     np.testing.assert_array_equal(*(np.where(each.hit_stop, np.inf, each.cost) for each in (batch, alone)))
     np.testing.assert_array_equal(batch.hit_stop, alone.hit_stop)
+
+
+@pytest.mark.parametrize(("name", "width"), [("typical", 0.5), ("wide", 1)])
+def test_an_uncertainty_draws_the_ranges_that_the_manual_gives_for_a_qube(name, width):
+    rig = rip_env.load_rig()
+    world = rip_env.Realism.of(rig, name).draw(rig, np.random.default_rng(0), 20_000)
+    expected = {"delay": (1 - width, 1 + 2 * width), "dead_zone": (0, 0.607 * width)}
+    expected |= dict.fromkeys(("arm_friction", "spring"), (0, 1.974e-3 * width))
+    expected["zero_error"] = -0.035 * width, 0.035 * width
+    for field, (low, high) in expected.items():
+        drawn = getattr(world, field)
+        np.testing.assert_allclose([drawn.min(), drawn.max()], [low, high], atol=0.002 * high)
+    strongest = 0.005 * (1 + 0.3 * width) / (1 - 0.2 * width)  # N·m/V
+    assert 0.98 * strongest < world.torque_per_unit.max() <= strongest
+
+
+def test_a_stepper_has_no_fault_of_its_arm():
+    rig = rip_env.load_rig("stepper-200hz")
+    world = rip_env.Realism.of(rig, "wide").draw(rig, np.random.default_rng(0), 50)
+    assert not np.any([world.dead_zone, world.arm_friction, world.spring]) and np.ptp(world.zero_error) > 0.03
+    np.testing.assert_array_equal(world.torque_per_unit, world.A)

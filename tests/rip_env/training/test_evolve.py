@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from neuro.compiled.threads import Threads
-from neuro.network import Network, Networks, Node
+from neuro.network import Network, Node
 from neuro.support.config import override
 from rip_env import Controller, InputError, evolve_controller, load_rig
 from rip_env.training.checkpoint import CHECKPOINT
@@ -22,6 +22,7 @@ from rip_env.training.stages import Attempt
 SHORT = {
     "attempts": 2,
     "random_generations": 24,
+    "heat_generations": 6,
     "polish_generations": 12,
     "patience": 60,
     "neat": {"population": 40},
@@ -38,6 +39,7 @@ def test_it_solves_the_task_through_the_phases_in_order(evolved):
         "swing-up",
         "swing-up-arm",
         "random starts",
+        "heat",
         "polish",
     ]
 
@@ -75,7 +77,7 @@ def test_resuming_in_every_phase_ends_where_an_unbroken_run_does(tmp_path, no_pl
     last = 60 if preset == "paper" else first_polish(preset, config) + 15
     evolve_controller(preset=preset, generations=last, config=config, out=tmp_path / "whole")
     evolve_controller(preset=preset, generations=1, config=config, out=tmp_path / "parts")
-    for generations in sorted((last // 5, last // 2, last - 25, last - 9, last)):
+    for generations in sorted((last // 5, last // 2, last - 25, last - 18, last - 9, last)):
         evolve_controller(generations=generations, out=tmp_path / "parts", resume=True)
     for name in ("controller.json", "history.csv", "champions.json"):
         assert (tmp_path / "parts" / name).read_text() == (tmp_path / "whole" / name).read_text()
@@ -94,7 +96,9 @@ def test_the_paper_preset_simulates_every_child_for_exactly_n_generations():
 
 
 def test_a_stuck_search_starts_again_and_then_gives_up():
-    result = evolve_controller(config={"inputs": ["arm"], "patience": 5, "rounds": 1})  # blind to the pendulum
+    result = evolve_controller(
+        config={"inputs": ["arm"], "patience": 5, "attempts": 4, "rounds": 1}
+    )  # blind to the pendulum
     assert result.history["attempt"].tolist() == [1] * 5 + [2] * 5 + [3] * 5 + [4] * 5
     assert not result.report.solved
 
@@ -150,7 +154,9 @@ def test_a_misspelt_setting_is_named(tmp_path):
 
 
 def test_each_attempt_has_its_own_seed_and_goes_the_same_way_alone_as_within_a_run():
-    config = dataclasses.replace(PRESETS["default"], attempts=3, random_generations=3, polish_generations=0)
+    config = dataclasses.replace(
+        PRESETS["default"], attempts=3, random_generations=3, heat_generations=0, polish_generations=0
+    )
     with Threads(1) as threads:
         setup = Setup(load_rig(), config, 0, threads)
         history = pd.DataFrame(itertools.takewhile(lambda row: row["attempt"] <= 3, Search(setup).generations()))
@@ -161,12 +167,16 @@ def test_each_attempt_has_its_own_seed_and_goes_the_same_way_alone_as_within_a_r
     assert history.groupby("attempt")["best_cost"].first().nunique() == 3
 
 
-def test_spare_nodes_keep_to_the_limit_and_change_nothing_until_they_get_weight(evolved):
+@pytest.mark.parametrize("delays", [False, True])
+def test_spare_nodes_keep_to_the_limit_and_change_nothing_until_they_get_weight(evolved, delays):
     loop = Node("linear", ((0, 0.5), (15, 0.2), (16, -0.3)))
     network = Network(14, (Node("abs", ((2, 1.0), (16, 0.4))), loop), (16,))
-    wider = with_spare_nodes(network, 9, PRESETS["default"].neat, np.random.default_rng(0))
-    assert len(wider.links) == 5 + 3 * 16
-    muted = Networks.variants(wider, np.array([[w for *_, w in wider.links[:-3]] + [0] * 3])).network(0)
+    config = dataclasses.replace(PRESETS["default"], spare_nodes=9, memory_nodes=1, spare_delays=delays)
+    wider = with_spare_nodes(network, config, 0.01, np.random.default_rng(0))
+    assert 40 < len(wider.links) <= 60 and wider.nodes[1].time_constant == 100
+    at, nodes = wider.outputs[0] - 15, list(wider.nodes)
+    nodes[at] = Node("linear", tuple((source, w * (not 16 <= source < 15 + at)) for source, w in nodes[at].links))
+    muted = dataclasses.replace(wider, nodes=tuple(nodes))
     before, after = (dataclasses.replace(evolved.controller, network=n) for n in (network, muted))
     states = np.random.default_rng(0).normal(0, 0.1, (20, 4))
     assert [before.act(state) for state in states] == [after.act(state) for state in states]

@@ -1,0 +1,86 @@
+import dataclasses
+import json
+from pathlib import Path
+
+import pytest
+import tomli_w
+from typer.testing import CliRunner
+
+import rip_env
+from neuro.support.config import to_dict
+from rip_env.cli import app
+from rip_env.evaluation.verdict import blame
+
+ROBUST = rip_env.Controller.load(Path(__file__).parents[1] / "data/formats/1/robust")
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda line: CliRunner().invoke(app, line, catch_exceptions=False)
+
+
+def on(make_rig, **hardware):
+    return dataclasses.replace(ROBUST, rig=make_rig(ROBUST.rig, hardware=hardware))
+
+
+@pytest.mark.parametrize(
+    ("hardware", "fault"),
+    [
+        ({"encoder_counts": 48}, "the encoders' steps"),
+        ({"delay_steps": 5}, "the delay"),
+        ({"dead_zone": 3.0}, "the dead zone"),
+        ({"arm_limit": 0.6}, "the end stops"),
+    ],
+)
+def test_the_fault_that_was_planted_is_blamed(make_rig, hardware, fault):
+    found = blame(on(make_rig, **hardware))
+    assert found.fault == fault and found.held_without > 0.9
+
+
+def test_a_hopeless_rig_exits_1_with_the_cause_and_exports_with_the_verdict(run, make_rig, no_plots):
+    rig = to_dict(make_rig(hardware={"encoder_counts": 48}))
+    rig["hardware"] = {key: value for key, value in rig["hardware"].items() if value is not None}
+    Path("coarse.toml").write_text(tomli_w.dumps(rig))
+    evolved = run("evolve --rig coarse.toml --preset robust --generations 5")
+    assert evolved.exit_code == 1 and "90% is needed" in evolved.stderr and "encoders' steps" in evolved.stderr
+    assert "memory cut" in evolved.stdout
+    assert json.loads(Path("run/summary.json").read_text())["worst_fault"] == "the encoders' steps"
+    exported = run("export run")
+    assert exported.exit_code == 0 and "encoders' steps" in exported.stderr and "--preset robust" not in exported.stderr
+    assert "IT FAILS" in Path("controller.h").read_text().split("*/")[0]
+
+
+def test_a_header_that_passes_says_so_with_its_figure(tmp_path):
+    trials = rip_env.export_c(ROBUST, tmp_path / "c.h")
+    comment = (tmp_path / "c.h").read_text().split("*/")[0]
+    assert "it passes" in comment and f"{trials.held:.1%} of 500 at narrow" in comment
+
+
+def test_nothing_is_written_for_a_rig_that_cannot_be_simulated(run, make_rig):
+    dataclasses.replace(ROBUST, rig=make_rig(arm={"damping": 1e4})).save("c.json")
+    Path("controller.h").write_text("mine")
+    assert run("export c.json").exit_code == 2 and Path("controller.h").read_text() == "mine"
+
+
+def test_trials_get_harder_with_the_uncertainty(run):
+    ROBUST.save("c.json")
+    flags = "", "--uncertainty typical", "--uncertainty WIDE"
+    narrow, typical, wide = (json.loads(run(f"evaluate c.json --json {flag}").stdout)["hardware"] for flag in flags)
+    assert narrow["held"] > typical["held"] > wide["held"] and wide["uncertainty"] == "wide"
+    assert run("evaluate c.json --uncertainty huge").exit_code == 2
+
+
+def test_compare_adds_a_baseline_that_is_tuned_for_the_trials():
+    held = rip_env.compare({}, uncertainty="typical", starts=200).to_pandas().set_index("controller")["hardware_held"]
+    assert held.index.tolist() == ["EnergySwingUp (typical)", "EnergySwingUp", "LQR"]
+    assert held.iloc[0] > 0.8 > held.iloc[1]
+
+
+def test_the_tolerance_picture_shows_what_trials_with_that_fault_give():
+    rig = rip_env.load_rig()
+    panels = {axes.get_title().split("\n")[0]: axes for axes in rip_env.plots.plot_tolerance(ROBUST, rig).axes}
+    milliseconds, held = panels["delay"].lines[0].get_data()
+    assert len(panels) == 12 and held[abs(milliseconds).argmin()] > 80 and held[-1] == 0
+    late = dataclasses.replace(rig, hardware=dataclasses.replace(rig.hardware, delay_steps=7))
+    assert milliseconds[-1] == pytest.approx(60) and rip_env.evaluate(ROBUST, late, starts=48).hardware.held == 0
