@@ -14,7 +14,7 @@ from matplotlib.transforms import ScaledTranslation
 from neuro.network.graph import Network
 from neuro.support.plots import NEGATIVE, POSITIVE, axes_grid, plain
 
-MOST_LINKS = 100  # that are shown
+MOST_LINKS = 150  # that are shown
 BACKWARD = "#009E73"  # distinct from the other two to colour-blind eyes
 LEAKY = "#B7E4D3"
 
