@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 MARKS = not slow
+TORCH ?= torch==2.13.0
 
 .PHONY: run test test-all
 
@@ -16,7 +17,7 @@ test: .venv/.test
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "$(MARKS)" $(ARGS)
 
 test-all: MARKS =
-test-all: test
+test-all: .venv/.test-all test
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
@@ -28,3 +29,7 @@ $(BIN)/pip:
 .venv/.test: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --no-compile --editable ".[dev]"
 	touch $@ .venv/.run
+
+.venv/.test-all: .venv/.test
+	$(BIN)/pip install --quiet --no-compile --editable ".[dev,agents]" $(TORCH)
+	touch $@

@@ -19,7 +19,9 @@ from rip_env.training import curriculum
 from rip_env.training.config import PRESETS
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
+SHORT = {"polish_generations": 1000, "rounds": 1}  # for the ablation
 PARTS = {
+    "nothing": {},
     "memory": {"inputs": [s for s in PRESETS["robust"].inputs if "command" not in s], "neat": {"recurrent": False}},
     "dbm": {"neat": {"odds": {"dbm": 0}}},
     "neat": {"random_generations": 1, "heat_generations": 180},  # the heats get the time that is saved
@@ -29,7 +31,7 @@ PARTS = {
 def evolve(rig: str, kind: str, seed: int, without: str | None) -> rip_env.EvolutionResult:
     settings = {"default": {}, "angles": {"config": EXAMPLES / "angles.toml"}}.get(kind)
     if settings is None:
-        settings = {"preset": "robust", "uncertainty": kind, "config": PARTS.get(without)}
+        settings = {"preset": "robust", "uncertainty": kind, "config": SHORT | PARTS[without] if without else None}
     phases = curriculum.attempt_phases  # without NEAT-DBM, an attempt is the best of its random minimal networks
     with (
         mock.patch.object(curriculum, "attempt_phases", lambda c: phases(c)[-1:])
@@ -69,7 +71,7 @@ def main() -> None:
     parser.add_argument("kind", choices=["default", "narrow", "typical", "wide", "angles"])
     parser.add_argument("rigs", nargs="*", default=built_in_rigs())
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--without", choices=PARTS, help="a part of the robust preset to leave out")
+    parser.add_argument("--without", choices=PARTS, help="a part to leave out of a shortened robust run")
     parser.add_argument("--keep", type=Path, help="a folder for the controllers")
     options = parser.parse_args()
     jobs = [

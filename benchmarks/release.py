@@ -1,4 +1,4 @@
-"""Speed beside an earlier commit, in one run: a `paper` generation and the vector environment.
+"""Speed beside an earlier commit, in one run: a `paper` generation, the vector environment and `evolve_policy`.
 
 python benchmarks/release.py [COMMIT]
 """
@@ -12,10 +12,10 @@ from pathlib import Path
 
 import pandas as pd
 
-ROOT, TURNS = Path(__file__).parents[1], 5
+ROOT, TURNS = Path(__file__).parents[1], 3
 # It uses public names alone, so that it runs on any release.
 PROBE = """
-import json, time, gymnasium, numpy as np, rip_env
+import json, time, timeit, gymnasium, numpy as np, rip_env
 
 def generation(seed, **settings):
     times = []
@@ -30,7 +30,26 @@ def vector_step(**settings):
         envs.step(actions)
     return (time.perf_counter() - began) / 999
 
+def reset(**settings):
+    envs = gymnasium.make_vec("RotaryPendulum-v0", 1024, **settings)
+    envs.reset(seed=0)
+    return min(timeit.repeat(envs.reset, number=1, repeat=8))
+
+def policy_step():
+    # Both count the steps of episodes that go on. An older release steps the single environment.
+    from gymnasium.envs.classic_control import CartPoleEnv
+    steps, step = [], CartPoleEnv.step
+    CartPoleEnv.step = lambda env, action: steps.append(1) or step(env, action)
+    rip_env.evolve_policy("CartPole-v1", generations=1, episodes=1, target=np.inf)
+    steps.clear()
+    began = time.perf_counter()
+    history = rip_env.evolve_policy("CartPole-v1", generations=6, target=np.inf).history
+    return (time.perf_counter() - began) / (history["steps"].iloc[-1] if "steps" in history else len(steps))
+
 print(json.dumps({
+    "a reset of 1,024": reset(),
+    "that reset with realism": reset(realism="hardware"),
+    "1,000 steps of evolve_policy": 1000 * policy_step(),
     "a paper generation": np.mean([generation(seed, preset="paper", generations=200) for seed in range(2)]),
     "a step of 4,096 environments": min(vector_step() for _ in range(3)),
     "the same with realism": min(vector_step(realism="hardware", scenario="swing-up") for _ in range(2)),

@@ -91,7 +91,7 @@ class CMA:
 
     def forget(self) -> None:
         """Drop the survivors' costs, so that they are evaluated again under an objective that has changed."""
-        self.costs = np.empty(0)
+        self.costs, self._n_asked = np.empty(0), 0
 
     def ask(self) -> NDArray[np.float64]:
         """Propose candidates to evaluate.
@@ -101,6 +101,7 @@ class CMA:
         ndarray of shape (1 + samples, n_dimensions) or (1, n_dimensions)
             The mean and then the samples, or the mean alone if it has no cost.
         """
+        self._n_asked = 1 + self._samples * len(self.costs)
         if not len(self.costs):
             return self.population
         self._normal = self._rng.standard_normal((self._samples, len(self.mean)))
@@ -115,6 +116,9 @@ class CMA:
         evaluation : Evaluation
             One cost for each candidate of the last `ask`, in the same order.
         """
+        if not self._n_asked or len(evaluation.cost) != self._n_asked:
+            raise ValueError("tell takes one cost for each candidate of the last ask")
+        self._n_asked = 0
         if len(self.costs):
             self._adapt(np.argsort(evaluation.cost[1:], kind="stable"))
         self.costs = evaluation.cost[:1]
@@ -162,6 +166,7 @@ class CMA:
         state : mapping
             What `state` gave, for an optimiser with the same settings.
         """
+        self.forget()
         for name in _STATE:
             setattr(self, name, state[name])
         self._rng.bit_generator.state = state["rng"]

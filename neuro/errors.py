@@ -10,3 +10,9 @@ class InputError(ValueError):
 
 class InputWarning(UserWarning):
     """Something the user gave is allowed, but is probably a slip. Commands print it as one line."""
+
+
+class FunctionError(InputError):
+    """A user's cost or reward function failed. If that ended a run, `result` is the run so far."""
+
+    result: object = None

@@ -2,7 +2,7 @@
 
 import dataclasses
 import doctest
-import importlib
+import importlib.util
 import inspect
 
 import pytest
@@ -14,6 +14,7 @@ MODULES = [
     "classifiers.table",
     *(f"neuro.{name}" for name in ("neat", "bais", "ga", "clonal", "cma")),
     *(f"rip_env.{name}" for name in ("plots", "env", "vector")),
+    *["rip_env.sb3"] * bool(importlib.util.find_spec("stable_baselines3")),
 ]
 NAMES = [f"{module}.{name}" for module in MODULES for name in getattr(importlib.import_module(module), "__all__", ())]
 WITH_EXAMPLES = [

@@ -65,12 +65,29 @@ def test_other_environments(run):
     assert variables["mean"] >= variables["threshold"] == 475
 
 
+@pytest.mark.slow
 def test_train_sb3(run):
-    pytest.importorskip("stable_baselines3", reason="the agents extra is optional")
-    variables = run("train_sb3", "1")
-    assert variables["model"].num_timesteps == 32 * 256  # one batch
-    assert set(variables["comparison"].runs) == {"PPO", "EnergySwingUp", "LQR"}
-    assert is_drawn("ppo.png")
+    runs = run("train_sb3")["comparison"].runs
+    assert set(runs) == {"PPO", "NEAT-DBM", "EnergySwingUp", "LQR"} and runs["PPO"].solved
+    assert is_drawn("ppo.png") and "rip_controller_step" in Path("ppo.h").read_text()
+
+
+@pytest.mark.slow
+def test_train_sac(run):
+    assert np.cos(run("train_sac")["run"].states[:, 1]).min() > 0.9 and is_drawn("sac.png")
+
+
+def test_own_reward(run):
+    assert run("own_reward")["run"].solved and "rip_controller_step" in Path("own-reward.h").read_text()
+
+
+def test_xor(run):
+    assert (run("xor")["outputs"] > 0.5).tolist() == [False, True, True, False] and is_drawn("xor.png")
+
+
+def test_double_pole(run):
+    variables = run("double_pole")
+    assert variables["cost"](variables["result"].network) == 0 and is_drawn("double-pole.png")
 
 
 def test_vector_env(run):

@@ -27,7 +27,7 @@ class Settings:
                 f"{n_inputs:,} columns and {n_classes:,} classes need {minimal:,} connections from the start, over "
                 f"NEAT's limit of {MAX_LINKS - self.spare_links:,}; use BAIS or an ELM"
             )
-        return replace(self.neat, max_connections=max(self.neat.max_connections, minimal + self.spare_links))
+        return replace(self.neat, max_connections=max(self.neat.max_connections or 60, minimal + self.spare_links))
 
 
 PRESETS = {

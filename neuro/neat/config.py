@@ -55,8 +55,9 @@ class NEATConfig:
     ----------
     population : int, default=64
         The number of genomes, up to 10,000. Difference-based mutation (DBM) needs at least 4.
-    max_connections : int, default=60
-        A child with more links than this, counting disabled ones, is dropped.
+    max_connections : int, optional
+        A child with more links than this, counting disabled ones, is dropped. By default it is 60, or 20 more than
+        twice the first networks' links if that is more.
     recurrent : bool, default=True
         Whether a network may have memory: links that close a cycle or read the previous step, and leaky nodes.
     crossover : float, default=0.3
@@ -105,7 +106,7 @@ class NEATConfig:
     """
 
     population: Annotated[Count, Field(ge=4, le=10_000)] = 64
-    max_connections: Annotated[Count, Field(le=100_000)] = 60
+    max_connections: Annotated[Count, Field(le=100_000)] | None = None
     recurrent: bool = True
     crossover: Share = 0.3
     odds: MutationOdds = dataclasses.field(default_factory=MutationOdds)
@@ -131,6 +132,21 @@ class NEATConfig:
     def __post_init__(self) -> None:
         if not self.activations or not set(self.activations) <= set(NAMES):
             raise ValueError(f"activations is {list(self.activations)}; choose one or more of {', '.join(NAMES)}")
+
+    def connection_limit(self, n_minimal: int) -> int:
+        """Give `max_connections`, or its default.
+
+        Parameters
+        ----------
+        n_minimal : int
+            The number of links in the first networks.
+
+        Returns
+        -------
+        int
+            The most links that a genome may have.
+        """
+        return self.max_connections or max(60, 2 * n_minimal + 20)
 
 
 def with_dbm(config: NEATConfig, mean: float | None) -> NEATConfig:

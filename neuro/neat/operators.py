@@ -36,13 +36,13 @@ class Operators(NamedTuple):
     time_scale: float
 
     @classmethod
-    def of(cls, config: NEATConfig) -> Self:
+    def of(cls, config: NEATConfig, limit: int) -> Self:
         odds = np.cumsum(dataclasses.astuple(config.odds))
         return cls(
             tuple((odds / odds[-1]).tolist()),
             np.array(sorted({NAMES.index(name) for name in config.activations})),
             config.largest_step,
-            config.max_connections,
+            limit,
             config.recurrent,
             config.crossover,
             config.weight_steps == "log-uniform",

@@ -63,12 +63,13 @@ class NEAT:
         self._n_inputs, self._n_outputs = n_inputs, n_outputs
         self._n_minimal = (n_inputs + 1) * n_outputs
         self._n_changes = n_inputs * n_outputs * (self.config.start_with_changes and self.config.recurrent)
-        if self._n_minimal + self._n_changes > self.config.max_connections:
+        limit = self.config.connection_limit(self._n_minimal + self._n_changes)
+        if self._n_minimal + self._n_changes > limit:
             raise InputError(
                 f"max_connections is {self.config.max_connections}, but the minimal network already has "
                 f"{self._n_minimal + self._n_changes}; raise it"
             )
-        self._operators = Operators.of(self.config)
+        self._operators = Operators.of(self.config, limit)
         self._rng = np.random.default_rng(seed)
         self.restart()
 
@@ -94,7 +95,8 @@ class NEAT:
         Returns
         -------
         Genomes
-            The survivors if they have no costs, and otherwise a child of each, less those over `max_connections`.
+            The survivors if they have no costs, and otherwise a child of each. A child over `max_connections` is
+            left out, so near that limit there are fewer children than the population has members.
         """
         if len(self.costs):
             children = self.population.blank(len(self.population))
@@ -152,12 +154,21 @@ class NEAT:
         Parameters
         ----------
         state : mapping
-            What `state` gave, for an optimiser with the same settings.
+            What `state` gave, for as many inputs and outputs. A smaller population grows by copies of its members, and
+            a larger one keeps its best.
         """
         population = Genomes.restored(self._n_inputs, self._n_outputs, state["genes"])
         population.check(state["next_id"])
-        if len(population) != self.config.population or len(state["costs"]) not in (0, len(population)):
-            raise ValueError("the population's size does not match the settings")
+        minimal = Genomes.minimal(self._n_inputs, self._n_outputs, np.zeros((1, self._n_minimal))).links[0]
+        ends = ["id", "source", "target"]  # no mutation removes the minimal network's links
+        if not np.array_equal(population.links[0, : len(minimal)][ends], minimal[ends]):
+            raise ValueError(f"the state is not of networks with {self._n_inputs} inputs and {self._n_outputs} outputs")
+        if len(state["costs"]) not in (0, len(population)):
+            raise ValueError("the state does not have a cost for each genome")
         self.population, self.costs, self._asked = population, state["costs"], None
+        if len(population) != self.config.population:
+            kept = np.sort(np.arange(self.config.population) % len(population))
+            self.population = self._gather(population, population, kept)
+            self.costs = self.costs[kept] if len(self.costs) else self.costs
         self._counter[0], self.n_species = state["next_id"], state["n_species"]
         self._rng.bit_generator.state = state["rng"]

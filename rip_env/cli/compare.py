@@ -57,7 +57,7 @@ def compare(
             uncertainty=uncertainty,
             baselines=baselines,
         )
-        figure = rip_env.plots.plot_overlay(result.runs, until=until)
+        figure = result.plot(until=until)
         if hardware:
             figure.suptitle(f"A hardware trial of {figure.get_suptitle()}")
         save_figure(figure, out)

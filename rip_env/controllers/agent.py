@@ -10,7 +10,7 @@ from neuro.errors import InputError
 from rip_env.controllers import Actor
 from rip_env.physics.rig import Rig, RigLike, load_rig
 from rip_env.simulation.conditions import Conditions
-from rip_env.simulation.observations import check_actions, observation_rows
+from rip_env.simulation.observations import Observer, check_actions
 from rip_env.simulation.simulator import Simulator
 from rip_env.task.scenarios import check_state
 
@@ -28,7 +28,7 @@ class Agent:
         ``reset()``, that is called before each run.
     rig : Rig, str or path, optional
         The rig whose limit that is. By default, the rig that it is run on.
-    observation : {"trig", "state", "angles"}, default "trig"
+    observation : {"trig", "scaled", "state", "angles"}, default "trig"
         As in the environment.
     vectorized : bool, default False
         Whether `policy` takes a batch of observations, which makes many starts far quicker to evaluate.
@@ -46,7 +46,7 @@ class Agent:
     ) -> None:
         self.policy, self.observation, self.vectorized = policy, observation, vectorized
         self.rig = None if rig is None else load_rig(rig)
-        self._rows = observation_rows(observation)
+        self._observe = Observer(observation)
         self._command_limit = (self.rig or load_rig()).command_limit
         self._observer = Simulator(Conditions.of(load_rig()))  # only for sines and wrapping, which no rig changes
 
@@ -74,7 +74,7 @@ class Agent:
 
     def commands(self, table: NDArray[np.float64]) -> NDArray[np.float64]:
         """For each column of a simulator's table."""
-        observations = table[self._rows].T.astype(np.float32, order="C")
+        observations = self._observe(table)
         actions = self.policy(observations if self.vectorized else observations[0])
         return check_actions(actions, len(observations)).clip(-1, 1) * self._command_limit
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from neuro.support.config import choose
-from rip_env.controllers import BatchLaw, tuning
+from rip_env.controllers import BatchLaw, check_batch, tuning
 from rip_env.controllers.classical_law import ROWS, SETTINGS, ClassicalLaw, act
 from rip_env.controllers.hardware_tuning import tune_for_hardware
 from rip_env.controllers.target import HasTarget
@@ -84,7 +84,7 @@ class LQR(HasTarget):
 
     def _commands(self, tables: NDArray[np.float64], states: NDArray[np.float64]) -> NDArray[np.float64]:
         commands = np.empty((1, len(tables)))
-        act(self.law, np.array(states.reshape(4, len(tables)), np.float64, order="C"), self.target, tables, commands)
+        act(self.law, check_batch(states, len(tables)), self.target, tables, commands)
         return commands[0]
 
     @property

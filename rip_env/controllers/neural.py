@@ -15,7 +15,7 @@ from neuro.network import Network, Networks
 from neuro.support.config import CHECKED, Finite, NonNegative, Positive, parse, to_dict
 from neuro.support.files import PathLike
 from neuro.support.formats import Format
-from rip_env.controllers import Actor, BatchLaw
+from rip_env.controllers import Actor, BatchLaw, check_batch
 from rip_env.controllers.network_law import NetworkLaw, act
 from rip_env.controllers.target import HasTarget
 from rip_env.controllers.wiring import COMMANDS, MEMORY, SIGNALS, Wiring, check_signals
@@ -141,7 +141,7 @@ class Controller(HasTarget):
 
     def _commands(self, values: NDArray[np.float64], states: NDArray[np.float64]) -> NDArray[np.float64]:
         commands = np.empty((1, len(values)))
-        act(self.law, np.array(states.reshape(4, len(values)), np.float64, order="C"), self.target, values, commands)
+        act(self.law, check_batch(states, len(values)), self.target, values, commands)
         return commands[0]
 
     def save(self, path: PathLike) -> None:

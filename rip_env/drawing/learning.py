@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
+from neuro.neat.history import plot_history
 from neuro.support.plots import axes_grid, log_costs
 from rip_env.task.scenarios import SCENARIOS
 
@@ -18,7 +19,7 @@ def plot_learning(history: pd.DataFrame, ax: Any = None) -> Figure:
     Parameters
     ----------
     history : pandas.DataFrame
-        An `EvolutionResult`'s history, or a run's history.csv as pandas reads it.
+        An `EvolutionResult`'s or a `PolicyResult`'s history, or a run's history.csv as pandas reads it.
     ax : two Axes, optional
         Where to draw. By default a new figure is made.
 
@@ -27,6 +28,8 @@ def plot_learning(history: pd.DataFrame, ax: Any = None) -> Figure:
     matplotlib.figure.Figure
         The figure that holds the axes.
     """
+    if "phase" not in history:
+        return plot_history(history, ax)
     figure, ((costs,), (shares,)) = axes_grid(ax, 2, 1, (10, 6), sharex=True, height_ratios=[3, 1])
     generation, cost, solved = history["generation"], history["champion_cost"], history["champion_solved"] == 4
     costs.step(generation, cost, color="0.65", where="post")

@@ -57,7 +57,7 @@ def plot_overlay(runs: Mapping[str, Recording], ax: Any = None, until: float | N
     arm_band(arm, first, "0.4")
     pi_ticks(pendulum, "y")
     command_limits(volts, first)
-    end = time_shown(leading, until)
+    end = time_shown(list(runs.values()), until)
     finish_time_axes(grid, (*_LABELS, command_label(first)), [first], end)
     # Given by hand, since a legend drops names that begin with an underscore.
     handles = [*pendulum.lines, *pendulum.patches]

@@ -1,6 +1,5 @@
 """A rig drawn in perspective with Pillow, which needs no screen and no GPU."""
 
-import itertools
 import math
 
 import numpy as np
@@ -12,6 +11,7 @@ from rip_env.physics.rig import Rig
 SIZE = 480  # pixels a side
 _FINE = 2  # drawn this much larger and reduced, for smooth edges
 _AZIMUTH, _ELEVATION, _DISTANCE = math.radians(28), math.radians(22), 7.0  # the last in scene radii
+_PLATE = -0.1  # the height of the stand's top
 _UP = np.array([0.0, 0.0, 1.0])
 Colour = tuple[int, int, int]
 _BACKGROUND, _FLOOR, _SHADOW, _INK = (248, 249, 251), (228, 232, 238), (203, 208, 216), (40, 44, 52)
@@ -32,7 +32,8 @@ def _circle(radius: float, height: float) -> NDArray[np.float64]:
 class Scene:
     """The origin is where the arm meets the motor's axis, z is up, and the arm's zero is +x."""
 
-    def __init__(self, rig: Rig, size: int = SIZE) -> None:
+    def __init__(self, rig: Rig, size: int = SIZE, text: bool = True) -> None:
+        self._text = text
         self._limit, self._pixels = rig.command_limit, size * _FINE
         self._unit = rig.motor.unit.replace("²", "^2")  # Pillow's own font has no superscripts
         arm, rod = rig.arm.length, 2 * rig.pendulum.center_of_mass
@@ -43,7 +44,7 @@ class Scene:
         level = np.array([math.cos(_AZIMUTH), math.sin(_AZIMUTH), 0])
         toward, right = math.cos(_ELEVATION) * level + math.sin(_ELEVATION) * _UP, np.cross(_UP, level)
         self._view, self._eye = np.array([right, np.cross(toward, right), toward]).T, _DISTANCE * toward
-        self._font = ImageFont.load_default(round(self._pixels / 28))
+        self._font = ImageFont.load_default(max(round(self._pixels / 28), 1))
         self._backdrop = self._draw_backdrop()
 
     def draw(
@@ -53,18 +54,23 @@ class Scene:
         pen = ImageDraw.Draw(image)
         if target is not None:
             mark = [1.05 * math.cos(target), 1.05 * math.sin(target), self._floor]
-            pen.line(self._project([[0, 0, self._floor], mark]), _TARGET, 5)
+            pen.line(self._project([[0, 0, self._floor], mark]), _TARGET, max(self._pixels // 190, 2))
+        if target is not None and self._text:
             pen.text((0.5 * self._pixels, 0.03 * self._pixels), f"target {target:z.2f} rad", _TARGET, self._font, "ma")
         out = np.array([math.cos(theta), math.sin(theta), 0])
         along = np.array([-math.sin(theta), math.cos(theta), 0])
         pivot = self._arm * out
         tip = pivot + self._rod * (math.cos(alpha) * _UP - math.sin(alpha) * along)
-        pen.line(self._project([[0, 0, self._floor], [*pivot[:2], self._floor], [*tip[:2], self._floor]]), _SHADOW, 8)
+        pen.line(
+            self._project([[0, 0, self._floor], [*pivot[:2], self._floor], [*tip[:2], self._floor]]),
+            _SHADOW,
+            self._pixels // 120,
+        )
         # The pendulum moves in a plane outside the base, so it is wholly before or behind the rest.
         in_front = self._eye @ out > self._arm
         if not in_front:
             self._tube(pen, pivot, tip, 0.028, _ROD)
-        self._draw_base(pen)
+        self._draw_plate(pen)
         parts = [
             (-0.3 * self._half * out, 0.7 * self._half * out, 0.075, _HUB),
             (0.7 * self._half * out, pivot, 0.018, _STEEL),
@@ -74,7 +80,8 @@ class Scene:
         if in_front:
             self._tube(pen, pivot, tip, 0.028, _ROD)
             self._tube(pen, pivot, pivot, 0.036, _STEEL)
-        self._draw_gauges(pen, command, seconds)
+        if self._text:
+            self._draw_gauges(pen, command, seconds)
         return image.reduce(_FINE)
 
     def _project(self, points: ArrayLike) -> list[tuple[float, float]]:
@@ -97,20 +104,31 @@ class Scene:
         pen.polygon(self._project(_circle(1.05, self._floor)), _FLOOR)
         pen.line(self._project(_circle(self._arm, self._floor)), _SHADOW, 2)
         pen.line(self._project([[0, 0, self._floor], [1.05, 0, self._floor]]), _STEEL, 3)
+        self._draw_stand(pen)
+        if not self._text:
+            return image
         pen.text(self._project([[1.12, 0, self._floor]])[0], "arm zero", _shade(_STEEL, 0.7), self._font, "rt")
         for side, anchor in ((-1, "rm"), (1, "lm")):
             place = self._pixels * (0.5 + 0.27 * side), self._pixels * 0.96
             pen.text(place, f"{side * self._limit:+.3g} {self._unit}", _INK, self._font, anchor)
         return image
 
-    def _draw_base(self, pen: ImageDraw.ImageDraw) -> None:
-        h, top, bottom = self._half, -0.13, self._floor
-        corners = [(h, -h), (h, h), (-h, h), (-h, -h)]
-        for (a, b), light in zip(itertools.pairwise(corners[:3]), (1, 0.72), strict=True):  # the two seen
-            pen.polygon(self._project([[*a, top], [*b, top], [*b, bottom], [*a, bottom]]), _shade(_BASE, light))
-        pen.polygon(self._project([[*corner, top] for corner in corners]), _shade(_BASE, 1.55))
-        pen.polygon(self._project(_circle(0.55 * h, top)), _STEEL)
-        self._tube(pen, [0, 0, top + 0.02], [0, 0, 0], 0.035, _STEEL)
+    def _corners(self, height: float) -> list[list[float]]:
+        half = self._half * (1.0 if height == self._floor else 0.4)
+        return [[half * x, half * y, height] for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
+
+    def _draw_stand(self, pen: ImageDraw.ImageDraw) -> None:
+        """Open, and in the backdrop, so that it never hides the hanging pendulum."""
+        pen.polygon(self._project(self._corners(self._floor)), _shade(_FLOOR, 0.84))
+        for top, foot in zip(self._corners(_PLATE), self._corners(self._floor), strict=True):
+            self._tube(pen, top, foot, 0.014, _shade(_BASE, 2.2))
+
+    def _draw_plate(self, pen: ImageDraw.ImageDraw) -> None:
+        top, bottom = self._corners(_PLATE), self._corners(_PLATE - 0.05)
+        for side, light in ((1, 1), (2, 0.72)):  # the two seen
+            pen.polygon(self._project([top[side], top[side + 1], bottom[side + 1], bottom[side]]), _shade(_BASE, light))
+        pen.polygon(self._project(top), _shade(_BASE, 1.55))
+        self._tube(pen, [0, 0, _PLATE + 0.02], [0, 0, 0], 0.035, _STEEL)
 
     def _draw_gauges(self, pen: ImageDraw.ImageDraw, command: float, seconds: float) -> None:
         n = self._pixels

@@ -13,13 +13,14 @@ from numpy.typing import ArrayLike, NDArray
 from neuro.errors import InputError
 from neuro.support.config import choose
 from rip_env.drawing.display import Display
-from rip_env.env.single import RotaryPendulumEnv, chosen_start
-from rip_env.physics.rig import DEFAULT_RIG, RigLike, load_rig
-from rip_env.simulation import observations as signals
-from rip_env.simulation.conditions import Conditions
-from rip_env.simulation.realism import RealismLike, load_realism
-from rip_env.simulation.simulator import COMMAND, COST, ENDED, Simulator
-from rip_env.task.scenarios import RANDOM, check_scenario
+from rip_env.env.fleet import Fleet
+from rip_env.env.settings import ASSIGNABLE, Settings, assignable, chosen_start
+from rip_env.env.single import RotaryPendulumEnv, check_saved
+from rip_env.physics.rig import DEFAULT_RIG, RigLike
+from rip_env.simulation.observations import Observer, Reward, action_space, check_actions, check_reward
+from rip_env.simulation.realism import RealismLike
+from rip_env.simulation.simulator import COST, ENDED, TARGET
+from rip_env.task.scenarios import RANDOM
 
 MAX_ENVS, EPISODE_STEPS = 2**20, 1000
 Mask = NDArray[np.bool_]
@@ -44,18 +45,30 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         The rig, its built-in name or its file.
     scenario : {"random", "stabilize", "stabilize-arm", "swing-up", "swing-up-arm"}, default "random"
         Where episodes start.
-    observation : {"trig", "state", "angles"}, default "trig"
+    observation : {"trig", "scaled", "state", "angles"}, default "trig"
         What the agent sees.
-    reward : {"shaped", "paper"}, default "shaped"
-        What it is paid.
+    reward : {"shaped", "paper"} or callable, default "shaped"
+        What it is paid. A function gets the true states after the step (n, 4), the actions (n,) and the targets (n,),
+        and returns the rewards (n,).
     render_mode : {"rgb_array"}, optional
         Whether `render` gives frames.
     max_episode_steps : int, default 1000
         Steps until an episode is truncated, or -1 for no limit.
     autoreset_mode : {"NextStep", "SameStep", "Disabled"}, default "NextStep"
         When an episode that has ended is reset.
-    realism : Realism, dict or "hardware", optional
+    realism : Realism, dict, "hardware", "typical" or "wide", optional
         Sensor, drive and model faults. By default there are none.
+    period : float, optional
+        Seconds between actions, from 0.001 to 0.05. By default the rig's.
+    target : float or "random", optional
+        Where the arm should stand, in rad. The arm's angle is then observed and scored relative to it. "random" draws
+        one within ±1 rad for each episode.
+    render_size : int, default 480
+        A frame's width and height, in pixels.
+    render_text : bool, default True
+        Whether frames have text and the command's gauge. Switch it off to learn from pixels.
+    disable_env_checker : bool, optional
+        Accepted as ``SyncVectorEnv`` accepts it. There is no checker to disable.
 
     Examples
     --------
@@ -66,6 +79,7 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
     """
 
     metadata = RotaryPendulumEnv.metadata | {"render_modes": ["rgb_array"], "autoreset_mode": AutoresetMode.NEXT_STEP}
+    rig, realism, scenario, target, period = map(assignable, ASSIGNABLE)
 
     def __init__(
         self,
@@ -73,38 +87,58 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         rig: RigLike = DEFAULT_RIG,
         scenario: str = RANDOM,
         observation: str = "trig",
-        reward: str = "shaped",
+        reward: Reward = "shaped",
         render_mode: str | None = None,
         max_episode_steps: int | None = EPISODE_STEPS,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         realism: RealismLike = None,
+        period: float | None = None,
+        target: float | str | None = None,
+        render_size: int = 480,
+        render_text: bool = True,
+        disable_env_checker: bool | None = None,
     ) -> None:
         if not 1 <= num_envs <= MAX_ENVS:
             raise InputError(f"num_envs is {num_envs}; give a number from 1 to {MAX_ENVS:,}")
-        self.num_envs, self.rig, self.scenario = num_envs, load_rig(rig), check_scenario(scenario)
+        self.num_envs, self._fleet = num_envs, Fleet(Settings.of(rig, realism, scenario, target, period), num_envs)
         self.render_mode = render_mode and choose("render_mode", render_mode, self.metadata["render_modes"])
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
-        self.metadata = self.metadata | {
-            "autoreset_mode": self.autoreset_mode,
-            "render_fps": round(1 / self.rig.period),
-        }
+        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode, "render_fps": round(1 / self.dt)}
         self.max_episode_steps = EPISODE_STEPS if max_episode_steps is None else max_episode_steps
         limit = self.max_episode_steps
         if not isinstance(limit, int | np.integer) or not (limit > 0 or limit == -1):
             raise InputError(f"max_episode_steps is {limit!r}; give a whole number above 0, or -1 for no limit")
-        self._rows = signals.observation_rows(observation)
-        self._reward = choose("reward", reward, signals.REWARDS)
-        self.single_observation_space = signals.observation_space(self._rows)
-        self.single_action_space = signals.action_space()
+        self.observer, self.reward = Observer(observation), check_reward(reward)
+        self.single_observation_space, self.single_action_space = self.observer.space(), action_space()
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self.realism = load_realism(realism, self.rig)
-        self._simulator, self._display = Simulator(Conditions.of(self.rig, self.realism), num_envs), Display(self.rig)
-        self._rngs: dict[int, np.random.Generator] = {}
-        self._seeds: dict[int, int] = {}
-        self._steps = np.zeros(num_envs, np.int64)
-        self._ended = np.zeros(num_envs, bool)
-        self._everyone = np.ones(num_envs, bool)
+        self._display = Display(render_size, render_text)
+        self._rngs: list[Any] = [None] * num_envs
+        self._seeds: list[int | None] = [None] * num_envs
+        self._steps = np.full(num_envs, -1)  # until the first reset
+        self._ended, self._everyone = np.zeros(num_envs, bool), np.ones(num_envs, bool)
+
+    @property
+    def settings(self) -> Settings:
+        """The first pendulum's, which are everyone's unless `set_attr` was given a list."""
+        return self._fleet.assigned[0]
+
+    @property
+    def dt(self) -> float:
+        return self.settings.period
+
+    @property
+    def np_random_seed(self) -> Any:
+        """Each environment's seed, as `SyncVectorEnv` gives them."""
+        return tuple(self._seeds)
+
+    def assign(self, name: str, value: Any, indices: Sequence[int] | None = None) -> None:
+        indices = range(self.num_envs) if indices is None else indices
+        self._assign(name, dict.fromkeys(indices, value))
+
+    def _assign(self, name: str, values: dict[int, Any]) -> None:
+        self._fleet.assign(choose("the attribute", name, ASSIGNABLE), values)
+        self.metadata["render_fps"] = round(1 / self.dt)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -113,71 +147,141 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         mask = np.asarray(options.pop("reset_mask", self._everyone))
         if mask.shape != (self.num_envs,) or mask.dtype != bool:
             raise InputError(f"reset_mask must be {self.num_envs} booleans, not {mask.dtype} of shape {mask.shape}")
-        start = chosen_start(options, self.scenario)
+        start = chosen_start(options, self.num_envs)
         if isinstance(seed, int | np.integer):
             seed = range(seed, int(seed) + self.num_envs)
         if seed is not None and len(seed) != self.num_envs:
             raise InputError(f"there are {len(seed)} seeds for {self.num_envs} environments; give one each, or one")
-        for index in np.flatnonzero(mask).tolist():
+        if seed is not None and seed[0] is not None:
+            super().reset(seed=int(seed[0]))
+        for index in np.flatnonzero(mask & ((self._steps < 0) | (seed is not None))).tolist():
             given = None if seed is None else seed[index]
-            if given is not None or index not in self._rngs:
+            if given is not None or self._rngs[index] is None:
                 self._rngs[index], self._seeds[index] = np_random(None if given is None else int(given))
-        self._begin(mask, start)
-        return self._observations(), self._info(np.zeros(self.num_envs), mask)
+        drawn = self._begin(mask, start)
+        return self._observations(), self._info(np.zeros(self.num_envs), mask) | drawn
 
     def step(self, actions: ArrayLike) -> tuple[NDArray[np.float32], NDArray[np.float64], Mask, Mask, dict[str, Any]]:
         waiting = self._ended.copy() if self._ended.any() else None
-        if len(self._rngs) < self.num_envs:
+        if self._steps.min() < 0:
             raise ResetNeeded("call reset() before step()")
         if waiting is not None and self.autoreset_mode is AutoresetMode.DISABLED:
             raise ResetNeeded("an episode has ended; call reset(options={'reset_mask': terminated | truncated})")
-        table = self._simulator.table
-        table[COMMAND] = signals.check_actions(actions, self.num_envs).clip(-1, 1) * self.rig.command_limit
-        self._simulator.step()
+        shares, more = check_actions(actions, self.num_envs).clip(-1, 1), {}
+        rewards = self._fleet.gather(lambda group, members: group.step(shares[members], self.reward))
         self._steps += 1
-        rewards, costs, terminated = signals.rewards(self._reward, table), table[COST].copy(), table[ENDED] > 0
-        truncated = self._steps == self.max_episode_steps
+        costs, terminated, truncated = self._row(COST), self._row(ENDED) > 0, self._steps == self.max_episode_steps
         if waiting is not None:  # NEXT_STEP: this step is their reset
-            self._begin(waiting, self.scenario)
+            more = self._begin(waiting)
             for array in (rewards, costs, terminated, truncated):
                 array[waiting] = 0
         self._ended = terminated | truncated
-        final = {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP and self._ended.any():
             ended = self._ended.copy()
-            final = self._final_info(costs, ended)
-            self._begin(ended, self.scenario)
+            more = self._final_info(costs, ended) | self._begin(ended)
             costs[ended] = 0
-        return self._observations(), rewards, terminated, truncated, final | self._info(costs)
+        return self._observations(), rewards, terminated, truncated, more | self._info(costs)
 
-    @property
-    def np_random_seed(self) -> Any:
-        """Each environment's seed, as `SyncVectorEnv` gives them."""
-        return tuple(self._seeds.get(index) for index in range(self.num_envs))
+    def get_state(self) -> dict[str, Any]:
+        """Give all that decides what follows, as `RotaryPendulumEnv.get_state` does."""
+        clocks = {"steps": self._steps.copy(), "ended": self._ended.copy(), "seeds": list(self._seeds)}
+        return self._fleet.state() | clocks | {"rngs": [rng and rng.bit_generator.state for rng in self._rngs]}
+
+    def set_state(self, saved: dict[str, Any]) -> None:
+        """Go back to what `get_state` gave, here or in another vector environment of this size."""
+        if not isinstance(saved, dict) or len(saved.get("rngs", ())) != self.num_envs:
+            raise InputError(f"give what get_state() returned in a vector environment of {self.num_envs}")
+        self._fleet.restore(saved)
+        self._steps, self._ended, self._seeds = saved["steps"].copy(), saved["ended"].copy(), list(saved["seeds"])
+        for index, state in enumerate(saved["rngs"]):
+            self._rngs[index] = state and (self._rngs[index] or np.random.default_rng(0))
+            if state:
+                self._rngs[index].bit_generator.state = state
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """Give each pendulum's value of an attribute of `RotaryPendulumEnv`."""
+        if name in (*ASSIGNABLE, "dt"):
+            return tuple(getattr(settings, "period" if name == "dt" else name) for settings in self._fleet.assigned)
+        own = {"np_random": self._rngs, "np_random_seed": self._seeds}
+        shared = f"single_{name}" if name.endswith("_space") else name
+        return tuple(own[name]) if name in own else (getattr(self, shared),) * self.num_envs
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Assign one value to all the pendulums, or a list with one for each, from each one's next reset on."""
+        values = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise InputError(f"there are {len(values)} values for {self.num_envs} environments; give one each, or one")
+        self._assign(name, dict(enumerate(values)))
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Give what each pendulum's own environment would, for "render", "get_state", "set_state" or an attribute."""
+        if name == "render":
+            return self.render()
+        if name == "get_state":
+            return tuple(self._single_state(index) for index in range(self.num_envs))
+        if name == "set_state":
+            self.set_state(self._copied_state(*args, **kwargs))
+            return (None,) * self.num_envs
+        if callable(getattr(RotaryPendulumEnv, name, None)):
+            raise InputError(f"{name} cannot be called on each pendulum; call the vector environment's own")
+        return self.get_attr(name)
 
     def render(self) -> tuple[Any, ...]:
-        columns = zip(self._simulator.table.T, self._steps.tolist(), strict=True)
-        return tuple(self._display.render(self.render_mode, column, steps) for column, steps in columns)
+        return tuple(self.render_one(index) for index in range(self.num_envs))
 
-    def _begin(self, mask: Mask, start: str | NDArray[np.float64]) -> None:
-        for index in np.flatnonzero(mask).tolist():
-            self._simulator.begin(index, start, self._rngs[index])
+    def render_one(self, index: int) -> Any:
+        group, local = self._fleet.find(index)
+        settings, column, steps = group.settings, group.simulator.table[:, local], max(self._steps[index], 0)
+        return self._display.render(self.render_mode, settings.rig, column, steps, settings.target is not None)
+
+    def _single_state(self, index: int) -> dict[str, Any]:
+        (group, local), rng = self._fleet.find(index), self._rngs[index] or np.random.default_rng()
+        episode = {
+            "settings": group.settings,
+            "columns": group.simulator.columns(local),
+            "steps": int(self._steps[index]),
+        }
+        return episode | {"assigned": self._fleet.assigned[index], "rng": rng.bit_generator.state}
+
+    def _copied_state(self, saved: dict[str, Any]) -> dict[str, Any]:
+        """Every pendulum in one `RotaryPendulumEnv`'s state, as a planner wants them."""
+        count, columns = self.num_envs, [column[:, None] for column in check_saved(saved)["columns"]]
+        fleet = {
+            "groups": [(saved["settings"], np.arange(count), columns)],
+            "assigned": np.full(count, saved["assigned"], object),
+        }
+        clocks = {"steps": np.full(count, saved["steps"]), "ended": ~self._everyone, "seeds": self._seeds}
+        return (
+            fleet
+            | clocks
+            | {"waiting": np.full(count, saved["assigned"] != saved["settings"]), "rngs": [saved["rng"]] * count}
+        )
+
+    def _begin(self, mask: Mask, start: str | NDArray[np.float64] | None = None) -> dict[str, Any]:
+        """Returns the drawn values' part of the info."""
+        parameters: dict[str, Any] = {}
+        for name, values in self._fleet.begin(mask, start, self._rngs).items():
+            parameters |= {name: np.nan_to_num(values), f"_{name}": ~np.isnan(values)}
         self._steps[mask], self._ended[mask] = 0, False
-        self._simulator.refresh()
+        return {"parameters": parameters, "_parameters": parameters["_mass"].copy()} if parameters else {}
+
+    def _row(self, row: int | slice) -> NDArray[np.float64]:
+        return self._fleet.gather(lambda group, _: group.simulator.table[row].copy().T)
 
     def _observations(self) -> NDArray[np.float32]:
-        observations = np.empty((self.num_envs, len(self._rows)), np.float32)
-        for column, row in enumerate(self._rows):
-            observations[:, column] = self._simulator.seen[row]
-        return observations
+        return self._fleet.gather(lambda group, _: group.observations(self.observer))
 
     def _info(self, costs: NDArray[np.float64], mask: Mask | None = None) -> dict[str, Any]:
-        states = self._simulator.table[:4].copy().T
+        states = self._row(slice(4))
         if mask is None:
             mask = self._everyone
         else:
             states[~mask], costs = 0, np.where(mask, costs, 0)
-        return {"state": states, "_state": mask.copy(), "cost": costs, "_cost": mask.copy()}
+        info = {"state": states, "_state": mask.copy(), "cost": costs, "_cost": mask.copy()}
+        if any(group.settings.target is not None for group, _ in self._fleet.groups):
+            aimed = self._fleet.gather(lambda group, members: mask[members] & (group.settings.target is not None))
+            info |= {"target": np.where(aimed, self._row(TARGET), 0), "_target": aimed} if aimed.any() else {}
+        return info
 
     def _final_info(self, costs: NDArray[np.float64], ended: Mask) -> dict[str, Any]:
         final, observations = np.full(self.num_envs, None, object), self._observations()

@@ -29,10 +29,13 @@ class Comparison:
         Each controller's run from the chosen start.
     reports : dict of str to Report
         Each controller's whole record.
+    baselines : tuple of str, default ()
+        The names of those that `compare` added.
     """
 
     runs: dict[str, Trajectory]
     reports: dict[str, Report]
+    baselines: tuple[str, ...] = ()
 
     def to_pandas(self) -> pd.DataFrame:
         """A row for each controller: the chosen run, then the four scenarios, unseen starts and hardware trials."""
@@ -49,13 +52,15 @@ class Comparison:
         ]
         return pd.DataFrame(rows)
 
-    def plot(self, ax: Any = None) -> "Figure":
+    def plot(self, ax: Any = None, until: float | None = None) -> "Figure":
         """Draw the runs over one another.
 
         Parameters
         ----------
         ax : five Axes, optional
             Where to draw. By default a new figure is made.
+        until : float, optional
+            Seconds to show. By default a second past settling, or all if a run other than a baseline's does not settle.
 
         Returns
         -------
@@ -63,8 +68,10 @@ class Comparison:
             The figure that holds the axes.
         """
         from rip_env.drawing.overlay import plot_overlay
+        from rip_env.drawing.time_series import time_shown
 
-        return plot_overlay(self.runs, ax=ax)
+        awaited = [run for name, run in self.runs.items() if run.solved or name not in self.baselines]
+        return plot_overlay(self.runs, ax, time_shown(awaited or list(self.runs.values()), until))
 
 
 def compare(
@@ -129,4 +136,4 @@ def compare(
     }
     trials = "narrow" if uncertainty is None else uncertainty
     reports = {name: evaluate(item, rig, starts=starts, uncertainty=trials) for name, item in everyone.items()}
-    return Comparison(runs, reports)
+    return Comparison(runs, reports, tuple(name for name in everyone if name not in controllers))

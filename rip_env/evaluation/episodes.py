@@ -62,7 +62,7 @@ def run_episodes(
     for batch in np.split(starts, range(size, len(starts), size)):
         simulator = Simulator(conditions, len(batch))
         for index, start in enumerate(batch):
-            simulator.begin(index, start, rng)
+            simulator.begin([index], start, [rng])
         with stepped(actor) as law:
             history = simulator.record(law)
         history = history[np.minimum(np.arange(steps + 1), len(history) - 1)]  # an early end lasts

@@ -11,7 +11,7 @@ from rip_env.evaluation.trajectory import Trajectory, rig_for, simulate
 from rip_env.evaluation.trials import TRIALS, Trials, run_trials
 from rip_env.physics.rig import Rig, RigLike
 from rip_env.simulation.conditions import Conditions
-from rip_env.simulation.realism import UNCERTAINTIES, Realism
+from rip_env.simulation.realism import UNCERTAINTIES, Realism, RealismLike, load_realism
 from rip_env.task.scenarios import SCENARIOS, unseen_starts
 
 if TYPE_CHECKING:
@@ -105,6 +105,7 @@ def evaluate(
     starts: int = 1000,
     threads: int | None = None,
     uncertainty: str = "narrow",
+    realism: RealismLike = None,
 ) -> Report:
     """Run the four scenarios, unseen starts and hardware trials.
 
@@ -120,6 +121,8 @@ def evaluate(
         By default one for each core. It changes the speed, never the result.
     uncertainty : {"narrow", "typical", "wide"}, default "narrow"
         How roughly the rig is known in the hardware trials.
+    realism : Realism, dict, "hardware", "typical" or "wide", optional
+        Faults for the four scenarios and the unseen starts, which by default have none.
 
     Returns
     -------
@@ -136,8 +139,11 @@ def evaluate(
     if not 1 <= starts <= MAX_STARTS:
         raise InputError(f"starts is {starts}; give a number from 1 to {MAX_STARTS:,}")
     rig, uncertainty = rig_for(controller, rig), choose("uncertainty", uncertainty, UNCERTAINTIES)
-    runs = {name: simulate(controller, rig, name) for name in SCENARIOS}
+    runs = {name: simulate(controller, rig, name, realism=realism) for name in SCENARIOS}
     actor = as_actor(controller, rig)
-    unseen = run_episodes(actor, Conditions.of(rig), unseen_starts(starts), threads=threads)
+    faults, points = load_realism(realism, rig), unseen_starts(starts)
+    unseen = run_episodes(
+        actor, Conditions.of(rig, faults), faults.inside_stops(points) if faults else points, threads=threads
+    )
     trials = run_trials(actor, rig, min(starts, TRIALS), threads, Realism.of(rig, uncertainty))
     return Report(rig, runs, starts, float(unseen.solved.mean()), float(unseen.cost.mean()), trials, uncertainty)

@@ -19,7 +19,7 @@ from rip_env.simulation.realism import RealismLike, load_realism
 from rip_env.simulation.recording import Recording
 from rip_env.simulation.simulator import COMMAND, COST, DIVERGED, ENDED, IN_BAND, STOPPED, Simulator
 from rip_env.task.costs import TASK
-from rip_env.task.scenarios import check_scenario
+from rip_env.task.scenarios import check_start
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -178,14 +178,15 @@ def simulate(
     conditions = Conditions.of(rig, load_realism(realism, rig))._replace(task=task)
     tap = None if push is None else _check_push(push, conditions)
     simulator = Simulator(conditions)
-    simulator.begin(0, scenario, np.random.default_rng(seed))
+    start = check_start(scenario)
+    simulator.begin([0], start, [np.random.default_rng(seed)])
     with stepped(controller if conditions.realism else for_ideal_drive(controller)) as law:
         table = simulator.record(law, tap)[..., 0]
     ended = table[-1, ENDED]
     if isinstance(controller, Compiled) and controller.law.unusable[0]:
         table, ended = table[:2], DIVERGED
     table = table[:-1] if ended else table
-    name = check_scenario(scenario) if isinstance(scenario, str) else "custom start"
+    name = start if isinstance(start, str) else "custom start"
     columns = table[:, :4], table[:, COMMAND], table[:, COST], table[:, IN_BAND] > 0
     return Trajectory(name, rig, *columns, tap[0] * rig.period if tap else None, bool(ended == STOPPED), task)
 

@@ -1,6 +1,7 @@
 """A controller as one C header."""
 
 import dataclasses
+import os
 import re
 
 import jinja2
@@ -47,7 +48,7 @@ def as_exported(controller: Controller) -> Controller:
     return dataclasses.replace(controller, rate_filter=controller.rate_filter or RATE_FILTER)
 
 
-def export_c(controller: Controller, path: PathLike) -> Trials:
+def export_c(controller: Controller | PathLike, path: PathLike) -> Trials:
     """Write a controller as one header, valid as C99 and as C++.
 
     It defines ``rip_controller_reset`` and ``rip_controller_step``, which takes the two angles and gives the command.
@@ -55,8 +56,8 @@ def export_c(controller: Controller, path: PathLike) -> Trials:
 
     Parameters
     ----------
-    controller : Controller
-        An evolved controller.
+    controller : Controller, str or path
+        A controller, its file or its run's folder.
     path : str or path
         The header to write.
 
@@ -65,6 +66,13 @@ def export_c(controller: Controller, path: PathLike) -> Trials:
     Trials
         The header's record in the hardware trials that the controller was evolved for.
     """
+    if isinstance(controller, str | os.PathLike):
+        controller = Controller.load(controller)
+    if not isinstance(controller, Controller):
+        raise InputError(
+            f"a {type(controller).__name__} cannot be exported. Give a Controller or its path: the .controller of a "
+            "result of evolve_controller or evolve_policy, or rip_env.sb3.to_controller(model)"
+        )
     if controller.law.unusable[0] or any(abs(item.scale) > HUGE_WEIGHT for item in controller.inputs):
         raise InputError(f"the controller has a weight or scale beyond {HUGE_WEIGHT:g}, which would overflow a C float")
     rig, uncertainty = controller.rig, own_uncertainty(controller)

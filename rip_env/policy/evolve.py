@@ -1,28 +1,37 @@
-"""`evolve_policy`: NEAT-DBM on an environment that is stepped from Python."""
+"""`evolve_policy`: NEAT-DBM on a Gymnasium environment, with the whole population playing at once."""
 
 import copy
 import dataclasses
 import math
-from collections.abc import Iterable, Mapping
-from contextlib import nullcontext
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
-import gymnasium
 import numpy as np
 import pandas as pd
 from gymnasium.spaces import Box, Discrete, Space
+from gymnasium.vector import VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
 
 from neuro import Evaluation, InputError, Loop
 from neuro.neat import NEAT, Genomes, NEATConfig, pack
-from neuro.network import Network
-from neuro.support.config import override
+from neuro.neat.evolution import MAX_MINIMAL
+from neuro.neat.run import Callback, Run, general_config
+from neuro.network import Network, Networks
+from neuro.network.running import new_memory, step_rows
+from neuro.support.config import parse, to_dict
+from neuro.support.files import PathLike
+from rip_env.controllers.neural import Controller
+from rip_env.policy.lanes import Env, Lanes, open_lanes, own_pendulum
 from rip_env.policy.network import BoxActions, DiscreteActions, Policy
+from rip_env.policy.pendulum import as_controller, pendulum_scaling
 
-Env = gymnasium.Env[Any, Any]
-MAX_STEPS = 10_000  # an episode, where the environment states no limit
-MAX_MINIMAL = 10_000  # connections in the minimal network
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 VALIDATION_EPISODES = 100
-_REDRAW_EVERY, _SAMPLE_STEPS = 5, 2000
+_REDRAW_EVERY = 5
+_SAMPLE_STEPS, _SAMPLE_EPISODE = 2000, 200  # the least in all, and the most of an episode, under random actions
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,29 +48,54 @@ class PolicyResult:
         Whether that mean reaches the target.
     history : pandas.DataFrame
         A row for each generation.
+    controller : Controller or None
+        On ``RotaryPendulum-v0``, the policy as a controller, which can be evaluated, compared and exported.
     """
 
     policy: Policy
     mean_return: float
     solved: bool
     history: pd.DataFrame = dataclasses.field(repr=False)
+    controller: Controller | None = dataclasses.field(default=None, repr=False)
+
+    def plot(self, ax: Any = None) -> "Figure":
+        """Draw the returns, and the champion's size, against the generation.
+
+        Parameters
+        ----------
+        ax : two Axes, or one for the returns alone, optional
+            Where to draw. By default a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure that holds the axes.
+        """
+        from neuro.neat.history import plot_history
+
+        return plot_history(self.history, ax)
 
 
 def evolve_policy(
-    env: str | Env,
+    env: str | Env | VectorEnv[Any, Any, Any],
     seed: int = 0,
     *,
     generations: int = 100,
     episodes: int = 3,
     target: float | None = None,
     config: Mapping[str, Any] | None = None,
+    progress: bool = True,
+    callback: Callback | None = None,
+    checkpoint: PathLike | None = None,
+    resume: bool = False,
 ) -> PolicyResult:
     """Evolve a policy for any Gymnasium environment with NEAT-DBM.
 
     Parameters
     ----------
-    env : str or gymnasium.Env
-        An environment or its id, with Box observations and Box or Discrete actions.
+    env : str, gymnasium.Env or gymnasium.vector.VectorEnv
+        An environment or its id, with Box observations and Box or Discrete actions. The population plays on all of a
+        vector environment at once, and an id gets one if it has a native one.
     seed : int, default 0
         The same seed gives the same policy.
     generations : int, default 100
@@ -72,7 +106,15 @@ def evolve_policy(
         The run ends once the best network's mean return over 100 other episodes reaches it. By default it is the
         environment's reward threshold.
     config : dict, optional
-        Settings that replace those of NEAT-DBM's ``default`` preset.
+        Settings that replace the defaults of `neuro.neat.evolve`.
+    progress : bool, default True
+        Whether to show a bar, on a terminal or in a notebook.
+    callback : callable, optional
+        It gets each generation's row of the history as a dict, and ends the run by returning True.
+    checkpoint : str or path, optional
+        A file to which the run is saved every 2 s, and when it ends for any reason.
+    resume : bool, default False
+        Continue the run in `checkpoint`.
 
     Returns
     -------
@@ -87,73 +129,117 @@ def evolve_policy(
     """
     if generations < 1 or episodes < 1 or seed < 0:
         raise InputError("generations and episodes must be at least 1, and the seed at least 0")
-    with gymnasium.make(env) if isinstance(env, str) else nullcontext(env) as made:
-        if target is None:
-            target = made.spec.reward_threshold if made.spec else None
-        return _evolve(made, seed, generations, episodes, math.inf if target is None else target, config or {})
+    settings = general_config(config)
+    with open_lanes(env, max(settings.population * episodes, VALIDATION_EPISODES)) as lanes:
+        target = lanes.threshold if target is None else target
+        run = _PolicyRun(lanes, seed, episodes, math.inf if target is None else target, settings)
+        return run.run(generations, progress, callback, checkpoint, resume)
 
 
-def _evolve(
-    env: Env, seed: int, generations: int, episodes: int, target: float, changes: Mapping[str, Any]
-) -> PolicyResult:
-    genes, draws = np.random.SeedSequence(seed).spawn(2)
-    rng, actions = np.random.default_rng(draws), _actions(env.action_space)
-    if not isinstance(env.observation_space, Box):
-        raise InputError(f"the observations are {env.observation_space}; wrap the environment in FlattenObservation")
-    n_inputs = math.prod(env.observation_space.shape)
-    minimal = (n_inputs + 1) * actions.n
-    if minimal > MAX_MINIMAL:
-        raise InputError(f"the minimal network has {minimal:,} connections, past {MAX_MINIMAL:,}; use fewer inputs")
-    config = override(NEATConfig(max_connections=minimal + 2 * n_inputs + 60), changes, "config")
-    optimizer, (offset, scale) = NEAT(n_inputs, actions.n, config, genes), _standardise(env, rng)
-    validation, training = rng.integers(2**31, size=VALIDATION_EPISODES), rng.integers(2**31, size=episodes)
-    reviewed: list[tuple[float, Policy]] = []
-    rows = []
+class _PolicyRun(Run):
+    def __init__(self, lanes: Lanes, seed: int, episodes: int, target: float, config: NEATConfig) -> None:
+        self._lanes, self._target, self._actions = lanes, target, _actions(lanes.action_space)
+        minimal = (lanes.n_inputs + 1) * self._actions.n
+        if minimal > MAX_MINIMAL:
+            raise InputError(f"the minimal network has {minimal:,} connections, past {MAX_MINIMAL:,}; use fewer inputs")
+        spaces = [lanes.name, lanes.n_inputs, to_dict(self._actions)]
+        request = {"environment": spaces, "seed": int(seed), "number of episodes": int(episodes)}
+        super().__init__(request | {"config": to_dict(config) | {"population": None}})
+        genes, draws = np.random.SeedSequence(seed).spawn(2)
+        self._rng, self._neat = np.random.default_rng(draws), NEAT(lanes.n_inputs, self._actions.n, config, genes)
+        self._pendulum = own_pendulum(lanes.envs[0])
+        self._scaling = pendulum_scaling(self._pendulum) if self._pendulum else _standardise(lanes, self._rng)
+        self._validation, self._training = (self._rng.integers(2**31, size=n) for n in (VALIDATION_EPISODES, episodes))
+        self.loop, self._steps = Loop(self._neat, self._evaluate), 0
+        self._champion: tuple[float, Network] | None = None
 
-    def policy(network: Network) -> Policy:
-        return Policy(offset, scale, actions, network)
+    def _evaluate(self, genomes: Genomes) -> Evaluation:
+        return Evaluation(-self._returns(pack(genomes), self._training))
 
-    def objective(genomes: Genomes) -> Evaluation:
-        networks = pack(genomes)
-        return Evaluation(
-            -np.array([mean_return(env, policy(networks.network(i)), training) for i in range(len(genomes))])
+    def _returns(self, networks: Networks, seeds: NDArray[np.int64]) -> NDArray[np.float64]:
+        """Each network's mean over these episodes."""
+        members, each, size = (
+            np.arange(networks.size).repeat(len(seeds)),
+            np.tile(seeds, networks.size),
+            self._lanes.count,
         )
+        parts = [
+            self._play(networks, members[at : at + size], each[at : at + size]) for at in range(0, len(each), size)
+        ]
+        return np.concatenate(parts).reshape(networks.size, -1).mean(axis=1)
 
-    def after_generation(loop: Loop[Genomes]) -> None:
-        costs, redraw = optimizer.costs, loop.generation % _REDRAW_EVERY == 0
-        if redraw or -costs[0] >= target or loop.generation in (1, generations):
-            leader = policy(pack(optimizer.population[:1]).network(0))
-            score = mean_return(env, leader, validation)
-            reviewed.append((score if math.isfinite(score) else -math.inf, leader))
-        rows.append((loop.generation, -costs[0], -np.median(costs), best()[0]))
-        if redraw or -costs[0] >= target:  # these episodes have nothing more to teach
-            training[:] = rng.integers(2**31, size=episodes)
-            optimizer.forget()
+    def _play(self, networks: Networks, first: NDArray[np.int64], seeds: NDArray[np.int64]) -> NDArray[np.float64]:
+        lanes, (offset, scale) = self._lanes, self._scaling
+        members = np.pad(first, (0, lanes.count - len(first)), constant_values=-1)
+        memory, outputs = new_memory(networks, lanes.count), np.zeros((lanes.count, self._actions.n))
+        seen, returns, playing, steps = lanes.reset(seeds), np.zeros(lanes.count), members >= 0, 0
+        alive = len(first)
+        for _ in range(lanes.max_steps):
+            if not step_rows(networks, members, np.ascontiguousarray((seen - offset) * scale), memory, outputs):
+                raise InputError("the environment gave an observation that is NaN or infinite")
+            seen, rewards, ended = lanes.step(self._actions.chosen(outputs), playing)
+            np.add(returns, rewards, out=returns, where=playing)
+            steps += alive
+            if np.count_nonzero(ended):
+                members[ended], playing[ended] = -1, False
+                if not (alive := int(np.count_nonzero(playing))):
+                    break
+        self._steps += steps
+        return returns[: len(first)]
 
-    def best() -> tuple[float, Policy]:
-        return max(reviewed, key=lambda pair: pair[0])
+    def step(self) -> dict[str, Any]:
+        costs = self.loop.run(self.loop.generation + 1).optimizer.costs
+        # Episodes that the best network has mastered have nothing more to teach.
+        redraw = self.loop.generation % _REDRAW_EVERY == 0 or -costs[0] >= self._target
+        if redraw or not self._champion:
+            self._champion = self._reviewed()
+        if redraw:
+            self._training = self._rng.integers(2**31, size=len(self._training))
+            self._neat.forget()
+        row = {"best_return": float(-costs[0]), "median_return": float(-np.median(costs))}
+        return row | {
+            "champion_return": self._champion[0],
+            "connections": len(self._champion[1].links),
+            "steps": self._steps,
+        }
 
-    Loop(optimizer, objective).run(
-        generations, stop=lambda _: bool(rows) and best()[0] >= target, callbacks=[after_generation]
-    )
-    score, champion = best()
-    champion.reset()
-    history = pd.DataFrame(rows, columns=["generation", "best_return", "median_return", "champion_return"])
-    return PolicyResult(champion, score, score >= target, history)
+    def _reviewed(self) -> tuple[float, Network]:
+        """The champion, or the present leader if it is better on the validation episodes."""
+        leader = pack(self._neat.population[:1])
+        score = float(
+            np.nan_to_num(self._returns(leader, self._validation)[0], nan=-np.inf, posinf=-np.inf, neginf=-np.inf)
+        )
+        return self._champion if self._champion and self._champion[0] >= score else (score, leader.network(0))
 
+    @property
+    def solved(self) -> bool:
+        return bool(self._champion and self._champion[0] >= self._target)
 
-def mean_return(env: Env, policy: Policy, seeds: Iterable[int]) -> float:
-    returns = []
-    for seed in seeds:
-        observation, total = env.reset(seed=int(seed))[0], 0.0
-        policy.reset()
-        for _ in range((env.spec and env.spec.max_episode_steps) or MAX_STEPS):
-            observation, reward, terminated, truncated, _ = env.step(policy(observation))
-            total += float(reward)
-            if terminated or truncated:
-                break
-        returns.append(total)
-    return float(np.mean(returns))
+    def note(self) -> str:
+        return f"return {self.history[-1]['champion_return']:.4g}"
+
+    def result(self, broken: bool = False) -> PolicyResult:
+        unreviewed = len(self._neat.costs) and not (broken or self.solved)
+        score, network = self._champion if self._champion and not unreviewed else self._reviewed()
+        offset, scale = self._scaling
+        policy = Policy(tuple(offset.tolist()), tuple(scale.tolist()), self._actions, network)
+        history, controller = pd.DataFrame(self.history), self._pendulum and as_controller(policy, self._pendulum)
+        return PolicyResult(policy, score, score >= self._target, history, controller)
+
+    def state(self) -> dict[str, Any]:
+        champion = self._champion and [self._champion[0], to_dict(self._champion[1])]
+        draws = {"training": self._training, "rng": self._rng.bit_generator.state, "scaling": self._scaling}
+        return super().state() | draws | {"champion": champion, "steps": self._steps}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        super().restore(state)
+        self._training, self._rng.bit_generator.state, self._steps = (
+            state["training"],
+            state["rng"],
+            int(state["steps"]),
+        )
+        self._scaling = np.reshape(state["scaling"], self._scaling.shape)
+        self._champion = float(state["champion"][0]), parse(Network, state["champion"][1], "a network")
 
 
 def _actions(space: Space[Any]) -> DiscreteActions | BoxActions:
@@ -164,15 +250,18 @@ def _actions(space: Space[Any]) -> DiscreteActions | BoxActions:
     raise InputError(f"the actions are {space}; only Discrete, or a Box of floats with finite bounds, will do")
 
 
-def _standardise(env: Env, rng: np.random.Generator) -> tuple[tuple[float, ...], tuple[float, ...]]:
+def _standardise(lanes: Lanes, rng: np.random.Generator) -> NDArray[np.float64]:
     """Each observation's mean, and one over its deviation, under random actions."""
-    space = copy.deepcopy(env.action_space)  # the caller's keeps its random state
+    space = batch_space(copy.deepcopy(lanes.action_space), lanes.count)  # the caller's keeps its random state
     space.seed(int(rng.integers(2**31)))
-    seen = [np.ravel(env.reset(seed=int(rng.integers(2**31)))[0]).copy()]
-    for _ in range(_SAMPLE_STEPS):
-        observation, _, terminated, truncated, _ = env.step(space.sample())
-        seen.append(np.ravel(observation).copy())
-        if terminated or truncated:
-            seen.append(np.ravel(env.reset()[0]).copy())
-    deviation = np.std(seen, axis=0, dtype=np.float64)
-    return tuple(np.mean(seen, axis=0).tolist()), tuple((1 / np.where(deviation > 1e-6, deviation, 1)).tolist())
+    seen: list[NDArray[Any]] = []
+    while sum(map(len, seen)) < _SAMPLE_STEPS:
+        playing = np.ones(lanes.count, bool)
+        seen.append(lanes.reset(rng.integers(2**31, size=lanes.count)).copy())
+        for _ in range(_SAMPLE_EPISODE):
+            observations, _, ended = lanes.step(space.sample(), playing)
+            seen.append(observations[playing])
+            if not (playing := playing & ~ended).any():
+                break
+    rows = np.concatenate(seen, dtype=np.float64)
+    return np.array([rows.mean(axis=0), 1 / np.where(rows.std(axis=0) > 1e-6, rows.std(axis=0), 1)])

@@ -6,15 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic.dataclasses import dataclass
 
-from neuro.compiled.jit import kernel
-from neuro.compiled.lanes import zeros
 from neuro.errors import InputError
-from neuro.network import Network, Networks, propagate
+from neuro.network import Network, Networks
+from neuro.network.running import new_memory, step_rows
 from neuro.support.config import CHECKED, Count, Finite, parse, to_dict
 from neuro.support.files import PathLike
 from neuro.support.formats import Format
 
-POLICY = Format("policy", megabytes=64)
+POLICY = Format("policy", megabytes=64, migrations=(dict,))  # version 2 may have leaky nodes
+_FIRST = np.zeros(1, np.int64)
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -23,6 +23,9 @@ class DiscreteActions:
 
     n: Count
     start: int
+
+    def chosen(self, outputs: NDArray[np.float64]) -> NDArray[Any]:
+        return self.start + outputs.argmax(axis=1)
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -40,6 +43,10 @@ class BoxActions:
     @property
     def n(self) -> int:
         return int(np.prod(self.shape))
+
+    def chosen(self, outputs: NDArray[np.float64]) -> NDArray[Any]:
+        share = (outputs.clip(-1, 1) + 1) / 2
+        return ((1 - share) * self.low + share * self.high).astype(np.float32).reshape(-1, *self.shape)
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -68,25 +75,22 @@ class Policy:
             raise ValueError("'offset' and 'scale' must have a number for each of the network's inputs")
         if len(self.network.outputs) != self.actions.n:
             raise ValueError(f"the network must have {self.actions.n} outputs, one for each action")
-        scaling, values = np.array([self.offset, self.scale]), np.zeros((self.network.n_values, 1))
-        self.__dict__["_compiled"] = Networks.of([self.network]), scaling, values
+        networks = Networks.of([self.network])
+        self.__dict__["_compiled"] = networks, np.array([self.offset, self.scale]), new_memory(networks, 1)
 
     def reset(self) -> None:
         """Clear the network's memory."""
         self.__dict__["_compiled"][2].fill(0)
 
     def __call__(self, observation: ArrayLike) -> Any:
-        networks, (offset, scale), values = self.__dict__["_compiled"]
-        inputs = np.ravel(observation)
-        if len(inputs) != len(offset) or not np.isfinite(inputs).all():
+        networks, (offset, scale), memory = self.__dict__["_compiled"]
+        inputs, outputs = np.ravel(observation), np.empty((1, self.actions.n))
+        if len(inputs) != len(offset) or not step_rows(
+            networks, _FIRST, ((inputs - offset) * scale)[None], memory, outputs
+        ):
             raise InputError(f"the observation is {observation!r:.80}; give {len(offset)} finite numbers")
-        values[: len(offset), 0] = (inputs - offset) * scale
-        _step(networks, values)
-        outputs, actions = values[networks.outputs[0], 0], self.actions
-        if isinstance(actions, DiscreteActions):
-            return actions.start + int(outputs.argmax())
-        share = (outputs.clip(-1, 1) + 1) / 2
-        return ((1 - share) * actions.low + share * actions.high).astype(np.float32).reshape(actions.shape)
+        action = self.actions.chosen(outputs)[0]
+        return int(action) if isinstance(self.actions, DiscreteActions) else action
 
     def save(self, path: PathLike) -> None:
         """Write the policy as JSON.
@@ -113,8 +117,3 @@ class Policy:
             The policy, freshly reset.
         """
         return parse(cls, POLICY.load_json(path), path)
-
-
-@kernel
-def _step(networks: Networks, values: NDArray[np.float64]) -> None:
-    propagate(networks, 0, values, 0, zeros(values, 1))

@@ -17,6 +17,7 @@ from rip_env.physics.plant import ACCURATE, Factors, Plant
 from rip_env.physics.rig import ArmLimit, DelaySteps, Rig, RigLike, delay_in_periods, load_rig
 from rip_env.simulation.ranges import Ranges, none
 from rip_env.simulation.rates import weight_at
+from rip_env.simulation.streams import SEEDS, Streams
 from rip_env.simulation.world import Effects, World
 
 TRIAL_VARIATION, TRIAL_SPRING = 0.1, 2e-3  # N·m/rad
@@ -170,6 +171,10 @@ class Realism:
 
     def draw(self, rig: Rig, rng: np.random.Generator, count: int) -> World:
         """The worlds of `count` episodes."""
+        return self.world(rig, self.draw_errors(rig, rng, count))
+
+    def draw_errors(self, rig: Rig, rng: np.random.Generator | Streams, count: int) -> dict[str, NDArray[np.float64]]:
+        """As `ranges` names them, but with the whole "spring", and with a "seed" for the noise."""
         ranges = self.ranges.given()
 
         def error(name: str, size: float, unit: Any = None) -> Any:
@@ -179,19 +184,22 @@ class Realism:
             low, high = ranges.get(name, (0, 0))
             return low + (high - low) * (1 + unit) / 2 if name in ranges else none(name) + size * unit
 
-        units = rng.uniform(-1, 1, (len(Factors._fields), count))
-        factors = Factors(
-            *(error(name, self.variation, unit) for name, unit in zip(Factors._fields, units, strict=True))
-        )
-        plant = Plant.scaled(rig, factors, rng.uniform(*self._springs(rig), count))
-        seed = rng.integers(2**24, size=count)  # exact in float32
-        zero, gain = error("zero_error", self.zero_error), error("gain", self.gain_error)
-        delay, dead_zone, friction = (error(name, 0) for name in ("delay", "dead_zone", "friction"))
-        drawn = plant._asdict() | {"dead_zone": 0.0, "delay": self._delay(rig, delay), "zero_error": zero, "seed": seed}
+        units = zip(Factors._fields, rng.uniform(-1, 1, (len(Factors._fields), count)), strict=True)
+        errors = {name: error(name, self.variation, unit) for name, unit in units}
+        errors |= {"spring": rng.uniform(*self._springs(rig), count), "seed": rng.integers(SEEDS, size=count)}
+        sizes = {"zero_error": self.zero_error, "gain": self.gain_error, "delay": 0, "dead_zone": 0, "friction": 0}
+        errors |= {name: error(name, size) for name, size in sizes.items()}
+        return {name: np.full(count, values, float) for name, values in errors.items()}
+
+    def world(self, rig: Rig, errors: Mapping[str, NDArray[np.float64]]) -> World:
+        """The coefficients of the rig with these errors."""
+        plant = Plant.scaled(rig, Factors(*(errors[name] for name in Factors._fields)), errors["spring"])
+        drawn = {**errors, **plant._asdict(), "dead_zone": 0.0, "delay": self._delay(rig, errors["delay"])}
         if not isinstance(rig.motor, Stepper):
-            drawn |= {"dead_zone": self.dead_zone + dead_zone, "torque_per_unit": gain * plant.torque_per_unit}
-            drawn["arm_friction"] += friction
-        return World(*(np.full(count, drawn[name], float) for name in World._fields))
+            drawn["dead_zone"] = self.dead_zone + errors["dead_zone"]
+            drawn["torque_per_unit"] = errors["gain"] * plant.torque_per_unit
+            drawn["arm_friction"] = plant.arm_friction + errors["friction"]
+        return World(*(np.full(len(errors["seed"]), drawn[name], float) for name in World._fields))
 
     def _delay(self, rig: Rig, added: Any) -> Any:
         """In periods."""

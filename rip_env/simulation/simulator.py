@@ -1,29 +1,32 @@
 """Pendulums stepped from Python, one step a call. The environments and `simulate` stand on this."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from neuro.compiled.jit import inline, kernel
 from neuro.compiled.lanes import fill, load, store, zeros
 from rip_env.physics.dynamics import State, load_state, store_state, tap, wrap
 from rip_env.physics.plant import Plant
 from rip_env.simulation.conditions import Conditions
+from rip_env.simulation.streams import Streams
 from rip_env.simulation.world import ROW, Effects, move, observe, table_rows
 from rip_env.task.costs import LIMIT, Task, error, from_target, in_band, shaped_error, target_at
-from rip_env.task.scenarios import start_state
+from rip_env.task.scenarios import RANDOM, RANDOM_RANGE, SCENARIOS
 
 _WIDTH = 16
 Law = Callable[[NDArray[np.float64], float], NDArray[np.float64]]
 # Rows of `Simulator.table`. `Simulator.seen` has the first seven.
-ARM, PENDULUM, ARM_RATE, PENDULUM_RATE, SIN, COS, WRAPPED, COST, SHAPED_ERROR, IN_BAND, ENDED, COMMAND = range(12)
+ARM, PENDULUM, ARM_RATE, PENDULUM_RATE, SIN, COS, WRAPPED, COST, SHAPED_ERROR, IN_BAND, ENDED, COMMAND, TARGET = range(
+    13
+)
 DIVERGED, STOPPED = 1, 2  # what ENDED may hold, besides 0
 
 
 class Simulator:
-    """`table` has a column for each pendulum: its state, what follows from it, and the command for its next step.
+    """`table` has a column for each pendulum: its state, what follows from it, and its next command and target.
 
     `seen` is what its sensors report. One that diverges is left hanging at rest, with the worst cost for that step.
     """
@@ -31,8 +34,8 @@ class Simulator:
     def __init__(self, conditions: Conditions, count: int = 1) -> None:
         self._rig, self._plant, self._realism, self._effects, self._task = conditions
         self._count, self._arm_limit = count, conditions.arm_limit
-        self._target = target_at(self._task, self._plant.period, 0)
-        self._padded = self._seen = np.zeros((COMMAND + 1, -(-count // _WIDTH) * _WIDTH))
+        self._padded = self._seen = np.zeros((TARGET + 1, -(-count // _WIDTH) * _WIDTH))
+        self._padded[TARGET] = target_at(self._task, self._plant.period, 0)
         self._world = np.zeros((table_rows(self._effects), self._padded.shape[1]))
         if self._realism:
             self._seen = np.zeros((WRAPPED + 1, self._padded.shape[1]))
@@ -46,14 +49,38 @@ class Simulator:
     def seen(self) -> NDArray[np.float64]:
         return self._seen[:, : self._count]
 
-    def begin(self, index: int, start: str | ArrayLike, rng: np.random.Generator) -> None:
-        """Give one pendulum a new episode. `refresh` must follow."""
-        state = start_state(start, rng)
+    def begin(
+        self,
+        indices: Sequence[int] | NDArray[np.intp],
+        start: str | NDArray[np.float64],
+        rngs: Sequence[np.random.Generator],
+    ) -> dict[str, NDArray[np.float64]]:
+        """Give these pendulums new episodes, from a scenario or from states. `refresh` must follow.
+
+        Returns the errors that the realism has drawn.
+        """
+        streams, errors, states = Streams(rngs), {}, start
+        if isinstance(start, str):
+            states = (
+                streams.uniform(-1, 1, (4, len(rngs))).T * RANDOM_RANGE
+                if start == RANDOM
+                else np.array(SCENARIOS[start])
+            )
+            states = self._realism.inside_stops(states) if self._realism else states
         if self._realism:
-            self._world[:, index] = 0
-            self._world[: len(ROW), index] = np.concatenate(self._realism.draw(self._rig, rng, 1))
-            state = self._realism.inside_stops(state) if isinstance(start, str) else state
-        self._padded[:4, index], self._padded[COMMAND, index] = state, 0
+            errors = self._realism.draw_errors(self._rig, streams, len(rngs))
+            self._world[:, indices] = 0
+            self._world[: len(ROW), indices] = self._realism.world(self._rig, errors)
+        self._padded[:4, indices], self._padded[COMMAND, indices] = np.reshape(states, (-1, 4)).T, 0
+        return errors
+
+    def columns(self, indices: Any) -> list[NDArray[np.float64]]:
+        """A copy of all that these pendulums' episodes hold."""
+        return [array[:, indices].copy() for array in (self._padded, self._seen, self._world)]
+
+    def set_columns(self, indices: Any, columns: Sequence[NDArray[np.float64]]) -> None:
+        for array, values in zip((self._padded, self._seen, self._world), columns, strict=True):
+            array[:, indices] = values
 
     def refresh(self) -> None:
         """Fill in the derived rows, after a state has been set."""
@@ -77,8 +104,8 @@ class Simulator:
                 self._sense()
             ended = step > 0 and table[ENDED].all()
             if step < steps and not ended:
-                self._target = target_at(self._task, self._plant.period, step)
-                table[COMMAND] = law(seen, self._target).clip(-limit, limit)
+                table[TARGET] = target = target_at(self._task, self._plant.period, step)
+                table[COMMAND] = law(seen, target).clip(-limit, limit)
             history[step] = table
             if ended or step == steps:
                 break
@@ -86,7 +113,7 @@ class Simulator:
         return history[: step + 1]
 
     def _advance(self, moving: bool) -> None:
-        _advance(self._plant, self._task, self._target, self._effects, self._padded, self._world, moving)
+        _advance(self._plant, self._task, self._effects, self._padded, self._world, moving)
         self._sense()
 
     def _sense(self) -> None:
@@ -106,7 +133,6 @@ def _store_observables(table: NDArray[np.float64], first: int, x: State) -> None
 def _advance(
     plant: Plant,
     task: Task,
-    target: float,
     effects: Effects | None,
     table: NDArray[Any],
     world: NDArray[Any],
@@ -118,7 +144,7 @@ def _advance(
         if moving:
             x = move(plant, effects, world, first, x, load(table, COMMAND, first, zero))
         _store_observables(table, first, x)
-        x = from_target(target, x)
+        x = from_target(load(table, TARGET, first, zero), x)
         store(table, COST, first, plant.period * error(x))
         store(table, SHAPED_ERROR, first, shaped_error(plant, x))
         store(table, IN_BAND, first, in_band(task, x))

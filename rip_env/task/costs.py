@@ -48,7 +48,7 @@ def target_at(task: Task, period: float, step: int) -> float:
 
 
 @inline
-def from_target(target: float, x: State) -> State:
+def from_target(target: float | Lanes, x: State) -> State:
     return State(x.theta - target, x.alpha, x.theta_dot, x.alpha_dot, x.sin, x.cos)
 
 

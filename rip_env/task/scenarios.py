@@ -17,12 +17,12 @@ SCENARIOS = {
 }
 SCENARIO_STARTS = np.array(list(SCENARIOS.values()))
 RANDOM = "random"
-_RANDOM_RANGE = np.array([math.pi / 2, math.pi, 2.0, 2.0])
+RANDOM_RANGE = np.array([math.pi / 2, math.pi, 2.0, 2.0])
 
 
 def random_starts(rng: np.random.Generator, count: int) -> NDArray[np.float64]:
     """(count, 4) draws of the `random` scenario."""
-    return rng.uniform(-1, 1, (count, 4)) * _RANDOM_RANGE
+    return rng.uniform(-1, 1, (count, 4)) * RANDOM_RANGE
 
 
 def hanging_starts(rng: np.random.Generator, count: int) -> NDArray[np.float64]:
@@ -43,23 +43,21 @@ def check_scenario(name: object) -> str:
     return spelt
 
 
-def check_state(state: ArrayLike, limit: float = MAX_START) -> NDArray[np.float64]:
+def check_state(state: ArrayLike, limit: float = MAX_START, rows: int | None = None) -> NDArray[np.float64]:
+    """Four numbers. With `rows`, one state or one for each row, as (rows, 4)."""
     try:
         values = np.array(state, np.float64)
     except (TypeError, ValueError):
         values = np.empty(0)
-    if values.shape != (4,) or not np.abs(values).max() < limit:
+    if values.shape not in ((4,), (rows, 4)) or not np.abs(values).max() < limit:
         within = f" within ±{limit:g}" if limit < np.inf else ""
+        many = f", or an array of shape ({rows}, 4)" if rows and rows > 1 else ""
         raise InputError(
-            f"the state is {state!r}; give four finite numbers{within}: "
-            "arm and pendulum angles in rad, then their rates in rad/s"
+            f"the state is {state!r:.200}; give four finite numbers{within}: "
+            f"arm and pendulum angles in rad, then their rates in rad/s{many}"
         )
-    return values
+    return values if rows is None else np.broadcast_to(values, (rows, 4))
 
 
-def start_state(start: str | ArrayLike, rng: np.random.Generator) -> NDArray[np.float64]:
-    """The first state for a scenario's name, or four numbers checked."""
-    if not isinstance(start, str):
-        return check_state(start)
-    name = check_scenario(start)
-    return random_starts(rng, 1)[0] if name == RANDOM else np.array(SCENARIOS[name])
+def check_start(start: str | ArrayLike) -> str | NDArray[np.float64]:
+    return check_scenario(start) if isinstance(start, str) else check_state(start)

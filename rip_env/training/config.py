@@ -18,7 +18,7 @@ from rip_env.simulation.rates import RATE_FILTER
 from rip_env.simulation.realism import Realism, Uncertainty
 
 Generations = Annotated[Count, Field(le=1_000_000)]
-_NEAT = NEATConfig(node_wiring=0.3, odds=MutationOdds(add_node=0.05))  # small networks leave room for spare nodes
+_NEAT = NEATConfig(max_connections=60, node_wiring=0.3, odds=MutationOdds(add_node=0.05))  # leaves room for spare nodes
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -109,7 +109,7 @@ PRESETS = {
         polish_step=0.3,
         spare_nodes=3,
         memory_nodes=2,
-        rounds=2,
+        rounds=3,
         hardware=True,
         uncertainty="typical",
         cancel_dead_zone=True,
@@ -129,4 +129,9 @@ PRESETS = {
         neat=neat.PRESETS["paper"],
     ),
 }
-WIDE = {"attempts": 3, "heat_generations": 150, "polish_generations": 3000}  # what `robust` changes for "wide"
+WIDE = {
+    "attempts": 3,
+    "heat_generations": 150,
+    "polish_generations": 2200,
+    "rounds": 3,
+}  # what `robust` changes for "wide"

@@ -10,7 +10,8 @@ from rip_env.training.champion import Champion
 from rip_env.training.setup import Setup
 from rip_env.training.stages import Attempt, HardwarePolish, Polish, Stage
 
-GOOD_ENOUGH, GOOD_ENOUGH_WIDE = 0.98, 0.85  # shares of the validation starts, to end without another round
+# The shares of the validation starts that end a run without another round.
+GOOD_ENOUGH = {"ideal": 0.98, "narrow": 0.98, "typical": 0.995, "wide": 0.96}
 _POSITION = ("round", "attempts_made", "finished", "history")
 
 
@@ -22,8 +23,7 @@ class Search:
         self.champions: list[Champion] = []
         self.stage: Stage | None = None  # the one under way
         self._finalist: tuple[float, Network] | None = None  # the merit and the leader of the round's best attempt
-        wide = self.config.hardware and self.config.uncertainty == "wide"
-        self._good_enough = GOOD_ENOUGH_WIDE if wide else GOOD_ENOUGH
+        self._good_enough = GOOD_ENOUGH[self.config.uncertainty if self.config.hardware else "ideal"]
 
     def generations(self) -> Iterator[dict[str, Any]]:
         """The schedule. It yields each generation's row of the history, and goes on from wherever it was restored."""

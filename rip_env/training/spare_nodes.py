@@ -21,7 +21,8 @@ _TIME_CONSTANTS = (1.0, 0.2, 0.05, 3.0)  # s, at first
 def with_spare_nodes(network: Network, config: TrainingConfig, period: float, rng: np.random.Generator) -> Network:
     """Leaky nodes that read the signals of balancing, and then plain ones that read every input and the leaky nodes."""
     sources, output = range(network.n_inputs + 1), network.outputs[0]
-    remembers, room = config.neat.recurrent, config.neat.max_connections - len(network.links)
+    limit = config.neat.connection_limit(len(sources))
+    remembers, room = config.neat.recurrent, limit - len(network.links)
     balancing = [i for i, name in enumerate(config.inputs) if SIGNALS[name][1] == "when_up"] or list(sources[:-1])
     new: list[Node] = []
     for seconds in itertools.islice(itertools.cycle(_TIME_CONSTANTS), config.memory_nodes * remembers):
@@ -37,7 +38,7 @@ def with_spare_nodes(network: Network, config: TrainingConfig, period: float, rn
     at = output - len(sources)
     nodes[at : at + 1] = *new, _linked(nodes[at], [*nodes[at].links, *enumerate(weights, start=output)])
     wider = Network(network.n_inputs, tuple(nodes), (output + len(new),))
-    return _with_delayed_links(wider, config.neat.max_connections) if config.spare_delays and remembers else wider
+    return _with_delayed_links(wider, limit) if config.spare_delays and remembers else wider
 
 
 def _with_delayed_links(network: Network, most_links: int) -> Network:

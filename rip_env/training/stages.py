@@ -81,9 +81,7 @@ class Stage:
 
     def _conditions(self, share: float = 1.0) -> Conditions:
         """With a training episode's length, or a share of it."""
-        conditions, config = self.setup.conditions, self.setup.config
-        seconds = curriculum.episode_seconds(conditions.plant, share * config.episode_periods, self._setbacks)
-        return conditions._replace(task=conditions.task.shortened(seconds))
+        return self.setup.shortened(share, self._setbacks)
 
     def _evaluate(self, candidates: Any) -> Evaluation:
         setup, objective, networks = self.setup, self.phase.objective, self.networks(candidates)
@@ -160,6 +158,10 @@ class Polish(Stage):
 
 class HardwarePolish(Polish):
     """On rigs with faults, which grow to their full size while the first weights are tuned."""
+
+    def _conditions(self, share: float = 1.0) -> Conditions:
+        """Its episodes are long enough from the first round on."""
+        return self.setup.shortened(share, 0)
 
     @property
     def _progress(self) -> float:

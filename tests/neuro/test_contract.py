@@ -102,3 +102,16 @@ def test_the_loop_counts_and_stops(case):
 def test_a_wrong_number_of_costs_is_refused(case):
     with pytest.raises(ValueError, match="candidates"):
         make_loop(case, distort=lambda cost: cost[1:]).run(1)
+
+
+def test_tell_takes_exactly_the_costs_of_one_ask(case):
+    optimizer = make_loop(case).optimizer
+    for _ in range(2):
+        with pytest.raises(ValueError, match="last ask"):
+            optimizer.tell(Evaluation(np.zeros(len(optimizer.population))))
+        asked = len(optimizer.ask())
+        with pytest.raises(ValueError, match="last ask"):
+            optimizer.tell(Evaluation(np.zeros(asked + 1)))
+        optimizer.tell(Evaluation(np.arange(asked, dtype=float)))
+        with pytest.raises(ValueError, match="last ask"):
+            optimizer.tell(Evaluation(np.zeros(asked)))

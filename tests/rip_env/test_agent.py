@@ -2,6 +2,7 @@ import gymnasium
 import numpy as np
 import pytest
 
+import rip_env
 from rip_env import LQR, Agent, InputError, evaluate, simulate
 
 
@@ -52,3 +53,15 @@ def test_the_action_is_a_share_of_the_agents_own_rig_or_else_of_the_one_it_runs_
     rig = make_rig(motor={"max_voltage": 24})
     agents = balance, Agent(balance), Agent(balance, "qube-servo-2")
     assert [simulate(agent, rig, "stabilize").volts[0] for agent in agents] == [-24, -24, -10]
+
+
+def test_evaluate_takes_realism():
+    lqr, late = rip_env.LQR(), {"delay_steps": 8}
+    report = rip_env.evaluate(lqr, starts=100, realism=late)
+    assert report.runs["stabilize"].cost == rip_env.simulate(lqr, scenario="stabilize", realism=late).cost
+    assert report.unseen_solved == 0 < rip_env.evaluate(lqr, starts=100).unseen_solved
+
+
+def test_a_comparison_shows_the_whole_of_a_run_that_never_settles():
+    idle, good = (rip_env.compare({"ours": each}, starts=1) for each in (lambda _: 0.0, rip_env.EnergySwingUp()))
+    assert idle.plot().axes[0].get_xlim()[1] == 10 > good.plot().axes[0].get_xlim()[1]

@@ -2,7 +2,9 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.spaces import Box, Discrete
+from gymnasium.vector import AutoresetMode
 
+import rip_env
 from rip_env import InputError, Policy, evolve_policy, plots
 
 SMALL = {"population": 30}
@@ -59,3 +61,59 @@ def test_the_seed_decides():
 def test_other_spaces_are_refused():
     with pytest.raises(InputError, match="FlattenObservation"):
         evolve_policy("FrozenLake-v1")
+
+
+def pendulums(**settings):
+    return gymnasium.make_vec("rip_env:RotaryPendulum-v0", 50, max_episode_steps=20, **settings)
+
+
+def test_every_kind_of_environment_gives_the_same_return_for_the_same_policy():
+    single = gymnasium.make("Pendulum-v1", max_episode_steps=15)
+    vectors = [
+        gymnasium.make_vec("Pendulum-v1", 7, "sync", {"autoreset_mode": mode}, max_episode_steps=15)
+        for mode in AutoresetMode
+    ]
+    for env in (single, *vectors):
+        result, returns = evolve_policy(env, generations=2, episodes=1, config={"population": 8}), []
+        for seed in range(300):
+            seen = single.reset(seed=seed)[0]
+            result.policy.reset()
+            returns.append(0)
+            for _ in range(15):
+                seen, reward, *_ = single.step(result.policy(seen))
+                returns[-1] += reward
+        assert abs(result.mean_return - np.mean(returns)) < 4 * np.std(returns) * np.sqrt(1 / 100 + 1 / 300)
+        assert result.history["steps"].iloc[-1] == 15 * (3 * 8 + 100) and result.controller is None
+
+
+def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path):
+    whole, rows = evolve_policy(pendulums(), generations=9, config=SMALL), []
+    settings = {"config": SMALL, "checkpoint": tmp_path / "run.npz", "generations": 9}
+    evolve_policy(pendulums(), callback=lambda row: rows.append(row) or row["generation"] == 4, **settings)
+    resumed = evolve_policy(pendulums(), resume=True, **settings)
+    assert len(rows) == 4 and resumed.policy == whole.policy and resumed.history.equals(whole.history)
+    with pytest.raises(InputError, match="another environment"):
+        evolve_policy("CartPole-v1", resume=True, **settings)
+    assert plots.plot_learning(whole.history).axes[0].get_ylabel() == "return"
+
+
+@pytest.mark.parametrize("observation", ["trig", "scaled", "state", "angles"])
+def test_on_our_pendulum_the_controller_is_the_policy(observation):
+    env = gymnasium.make("rip_env:RotaryPendulum-v0", rig="srv02", observation=observation, max_episode_steps=20)
+    result = evolve_policy(env, generations=6, config=SMALL | {"time_scale": 0.1})
+    for state in np.random.default_rng(0).normal(0, [2, 2, 20, 20], (30, 4)):
+        action = result.policy(env.reset(options={"state": state})[0])
+        assert result.controller.act(state) == pytest.approx(10 * action[0], abs=1e-3)
+    with pytest.raises(InputError, match=r"\.controller"):
+        rip_env.export_c(result.policy, "never.h")
+
+
+def test_a_reward_that_fails_is_named_and_the_run_is_kept():
+    calls = iter(range(400))
+
+    def tiring(state, action, target):
+        return np.cos(state[:, 1]) + 0 * next(calls)
+
+    with pytest.raises(InputError, match="tiring raised") as caught:
+        evolve_policy(pendulums(reward=tiring), config=SMALL)
+    assert len(caught.value.result.history) > 1 and caught.value.result.controller

@@ -64,3 +64,19 @@ def test_record_video(tmp_path):
             env.step(np.ones(1, np.float32))
     with VideoFileClip(next(tmp_path.glob("videos/*.mp4"))) as clip:
         assert (clip.fps, clip.duration) == (100, pytest.approx(0.2, abs=0.011))
+
+
+@pytest.mark.parametrize("rig", ["qube-servo-2", "srv02", "geared-50hz"])
+def test_the_hanging_pendulum_is_always_in_sight(rig):
+    sizes = [len(rod(frame([theta, np.pi, 0, 0], rig=rig))[0]) for theta in np.linspace(0, 2 * np.pi, 24, False)]
+    assert min(sizes) > 0.4 * max(sizes)
+
+
+def test_a_small_frame_with_no_text_shows_the_angles_alone():
+    env = gymnasium.make(ID, render_mode="rgb_array", render_size=64, render_text=False)
+    env.reset(seed=0)
+    arm, pendulum = env.step(np.float32([1]))[4]["state"][:2]
+    later = env.render()
+    env.reset(options={"state": [arm, pendulum, 0, 0]})
+    assert later.shape == (64, 64, 3) and len(rod(later.astype(int))[0]) > 5
+    np.testing.assert_array_equal(env.render(), later)

@@ -191,10 +191,28 @@ def test_places_follow_mean_fitness_and_go_to_each_species_best():
 
 def test_bad_settings_and_damaged_genomes_are_refused():
     with pytest.raises(InputError, match="max_connections"):
-        NEAT(200, 1)
+        NEAT(200, 1, PAPER)
     with pytest.raises(ValueError, match="odds of 0"):
         MutationOdds(*[0] * 7)
     state = grown().state()
     state["genes"]["links"]["source"][3, 0] = 10**6
     with pytest.raises(ValueError, match="out of range"):
         NEAT(INPUTS, OUTPUTS, PAPER).restore(state)
+
+
+@pytest.mark.parametrize("shape", [(2, 1), (1, 1), (1, 3), (2, 2)])
+def test_a_state_of_another_shape_is_refused(shape):
+    with pytest.raises(ValueError, match=r"genome|1 inputs and 2 outputs"):
+        NEAT(1, 2).restore(NEAT(*shape).state())
+
+
+@pytest.mark.parametrize("size", [30, 256])
+def test_a_restored_population_takes_the_new_size_and_keeps_its_best(size):
+    old, new = grown(), NEAT(INPUTS, OUTPUTS, dataclasses.replace(PAPER, population=size))
+    new.restore(old.state())
+    assert genes(new.population)[0] == genes(old.population)[0] and (np.diff(new.costs) >= 0).all()
+    assert len(new.population) == len(new.costs) == len(new.ask()) == size
+
+
+def test_the_default_limit_fits_a_large_network():
+    assert len(Loop(NEAT(24, 4, seed=0), lambda genomes: Evaluation(genomes.counts[:, 1])).run(2).optimizer.ask()) == 64

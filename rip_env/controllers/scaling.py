@@ -1,27 +1,27 @@
 """Input scales that put useful weights near 1 on any rig."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from rip_env.controllers.neural import Input
 from rip_env.controllers.wiring import COMMANDS, SIGNALS
 from rip_env.physics.linear import lqr_gain
 from rip_env.physics.rig import Rig
-from rip_env.training.config import TrainingConfig
 
 _USUAL_GAIN = 5.0  # the share of the limit for a radian of lean, on rigs like Quanser's
 
 
-def output_scale(rig: Rig, config: TrainingConfig) -> float:
+def output_scale(rig: Rig) -> float:
     """Under 1 for a drive that is far stronger than the pendulum needs, so that the bias's useful weight is near 1."""
     gain = abs(lqr_gain(rig)[1]) / rig.command_limit
-    return float(f"{gain / _USUAL_GAIN:.2g}") if config.scale_output and gain < 0.8 * _USUAL_GAIN else 1.0
+    return float(f"{gain / _USUAL_GAIN:.2g}") if gain < 0.8 * _USUAL_GAIN else 1.0
 
 
-def scaled_inputs(rig: Rig, config: TrainingConfig) -> tuple[Input, ...]:
-    """Only the sizes of the LQR gains are used. Their signs, and so the controller, are left to evolution."""
-    output = output_scale(rig, config)
-    arm, pendulum, arm_rate, pendulum_rate = config.input_gain * np.abs(lqr_gain(rig)) / rig.command_limit / output
-    parts = [SIGNALS[name] for name in config.inputs]
+def scaled_inputs(rig: Rig, signals: Sequence[str], gain: float, output: float) -> tuple[Input, ...]:
+    """Only the sizes of the LQR gains are used. Their signs, and so the controller, are left to the search."""
+    arm, pendulum, arm_rate, pendulum_rate = gain * np.abs(lqr_gain(rig)) / rig.command_limit / output
+    parts = [SIGNALS[name] for name in signals]
     scales = {
         "arm": arm,
         # α jumps by 2π at the bottom. Where sin α can do the balancing, α need only start the first swing.
@@ -34,4 +34,4 @@ def scaled_inputs(rig: Rig, config: TrainingConfig) -> tuple[Input, ...]:
     } | dict.fromkeys(COMMANDS, 0.3 / output)
     sizes = [scales[plain] * (2 if zone == "when_down" else 1) for plain, zone in parts]
     # Rounded, so that the last bits of a Riccati solver cannot change a run.
-    return tuple(Input(name, float(f"{size:.4g}")) for name, size in zip(config.inputs, sizes, strict=True))
+    return tuple(Input(name, float(f"{size:.4g}")) for name, size in zip(signals, sizes, strict=True))

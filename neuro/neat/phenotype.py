@@ -1,0 +1,143 @@
+"""An evolved network that is called like a function, and its file."""
+
+import functools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from neuro.errors import InputError
+from neuro.network import Network, Networks
+from neuro.network.running import new_memory, step_rows
+from neuro.support.config import parse, to_dict
+from neuro.support.files import PathLike
+from neuro.support.formats import Format
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+NETWORK = Format("network", megabytes=64)
+
+
+class Phenotype:
+    """A network that can be run: ``network(inputs)`` takes one step, and gives an array of the outputs.
+
+    Inputs of shape (n_inputs,) give outputs of shape (n_outputs,), and a batch (n, n_inputs) gives (n, n_outputs). The
+    outputs are linear, within ±1,000. Each row of a batch has a memory of its own, and so has each size of batch.
+
+    Parameters
+    ----------
+    networks : Networks
+        Such as `pack` gives.
+    index : int, default=0
+        Which of them this is.
+
+    Attributes
+    ----------
+    n_inputs, n_outputs : int
+        The lengths of a row of inputs and of outputs.
+    structure : Network
+        Its ``nodes`` and ``links``.
+    """
+
+    def __init__(self, networks: Networks, index: int = 0) -> None:
+        self._networks, self._index = networks, range(networks.size)[index]
+        self.n_inputs, self.n_outputs = networks.n_inputs, networks.outputs.shape[1]
+        self._runs: dict[tuple[int, ...], tuple[Any, ...]] = {}  # by the inputs' shape
+
+    @functools.cached_property
+    def structure(self) -> Network:
+        return self._networks.network(self._index)
+
+    def reset(self) -> None:
+        """Clear the network's memory. Call it before each episode or sequence."""
+        for _, _, memory, _, _, _ in self._runs.values():
+            memory.fill(0)
+
+    def __call__(self, inputs: ArrayLike) -> NDArray[np.float64]:
+        try:
+            inputs = np.asarray(inputs, np.float64)
+        except (TypeError, ValueError):
+            raise InputError(f"the inputs are {inputs!r:.80}; give {self.n_inputs} numbers") from None
+        members, rows, memory, outputs, given, result = self._runs.get(inputs.shape) or self._prepare(inputs.shape)
+        given[...] = inputs
+        if not step_rows(self._networks, members, rows, memory, outputs):
+            raise InputError("an input is NaN or infinite; give finite numbers")
+        return result.copy()
+
+    def _prepare(self, shape: tuple[int, ...]) -> tuple[Any, ...]:
+        """The kernel's arrays, and views of its inputs and outputs in the caller's shape."""
+        if (shape or (1,))[-1] != self.n_inputs or len(shape) > 2:
+            raise InputError(
+                f"the inputs have shape {shape}; give ({self.n_inputs},), or (n, {self.n_inputs}) for a batch"
+            )
+        count = shape[0] if len(shape) == 2 else 1
+        rows, outputs = np.empty((count, self.n_inputs)), np.empty((count, self.n_outputs))
+        views = rows.reshape(shape), outputs.reshape(*shape[:-1], self.n_outputs)
+        self._runs[shape] = np.full(count, self._index), rows, new_memory(self._networks, count), outputs, *views
+        return self._runs[shape]
+
+    def save(self, path: PathLike) -> None:
+        """Write the network as JSON, for `load`.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. It is replaced only once the new one is whole.
+        """
+        NETWORK.save_json(path, to_dict(self.structure))
+
+    def plot(
+        self, ax: Any = None, inputs: Sequence[str] | None = None, outputs: Sequence[str] | None = None
+    ) -> "Figure":
+        """Draw the nodes and links.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw. By default a new figure is made.
+        inputs, outputs : sequence of str, optional
+            Their names.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure that holds the axes.
+        """
+        from neuro.network.picture import plot_network
+
+        inputs = [f"input {i}" for i in range(self.n_inputs)] if inputs is None else inputs
+        outputs = [f"out {i}" for i in range(self.n_outputs)] if outputs is None else outputs
+        if (len(inputs), len(outputs)) != (self.n_inputs, self.n_outputs):
+            raise InputError(f"give {self.n_inputs} names for the inputs and {self.n_outputs} for the outputs")
+        return plot_network(self.structure, inputs, outputs, ax)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Phenotype) and self.structure == other.structure
+
+    def __hash__(self) -> int:
+        return hash(self.structure)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy starts reset, since copying would part the views in `_runs` from their arrays."""
+        return Phenotype, (Networks.of([self.structure]),)
+
+    def __repr__(self) -> str:
+        return f"Phenotype({self.n_inputs} inputs, {self.n_outputs} outputs, {len(self.structure.links)} connections)"
+
+
+def load(path: PathLike) -> Phenotype:
+    """Read a saved network.
+
+    Parameters
+    ----------
+    path : str or path
+        What `Phenotype.save` wrote.
+
+    Returns
+    -------
+    Phenotype
+        The network, freshly reset.
+    """
+    return Phenotype(Networks.of([parse(Network, NETWORK.load_json(path), path)]))

@@ -1,0 +1,84 @@
+"""The pendulums of a vector environment, in groups that share their settings. Usually there is one group."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rip_env.env.pendulums import Pendulums
+from rip_env.env.settings import Settings
+
+Indices = NDArray[np.intp]
+
+
+class Fleet:
+    def __init__(self, settings: Settings, count: int) -> None:
+        self.assigned = np.full(count, settings, object)  # what each gets at its next reset
+        self.groups: list[tuple[Pendulums, Indices]] = [(Pendulums(settings, count), np.arange(count))]
+        self._waiting = np.zeros(count, bool)  # for newly assigned settings
+
+    def assign(self, name: str, values: Mapping[int, Any]) -> None:
+        """A value for each of some pendulums. A bad one changes nothing."""
+        keys = {index: (id(self.assigned[index]), id(value)) for index, value in values.items()}
+        one_of_each = {key: index for index, key in keys.items()}
+        changed = {key: self.assigned[index].with_value(name, values[index]) for key, index in one_of_each.items()}
+        for index, key in keys.items():
+            self.assigned[index], self._waiting[index] = changed[key], True
+
+    def gather(self, read: Callable[[Pendulums, Any], NDArray[Any]]) -> NDArray[Any]:
+        """`read` takes a group and its members' numbers, and gives a row for each."""
+        if len(self.groups) == 1:
+            return read(self.groups[0][0], slice(None))
+        order = np.argsort(np.concatenate([members for _, members in self.groups]))
+        return np.concatenate([read(group, members) for group, members in self.groups])[order]
+
+    def find(self, index: int) -> tuple[Pendulums, int]:
+        """A pendulum's group, and its place in it."""
+        places = ((group, members, int(members.searchsorted(index))) for group, members in self.groups)
+        return next((group, at) for group, members, at in places if at < len(members) and members[at] == index)
+
+    def begin(
+        self, mask: NDArray[np.bool_], start: str | NDArray[np.float64] | None, rngs: Sequence[Any]
+    ) -> dict[str, NDArray[np.float64]]:
+        """Start the episodes in `mask`. Returns each drawn value for every pendulum, with NaN where it has none."""
+        if (self._waiting & mask).any():
+            self._regroup(mask)
+        drawn: dict[str, NDArray[np.float64]] = defaultdict(lambda: np.full(len(mask), np.nan))
+        for group, members in self.groups:
+            if len(local := np.flatnonzero(mask[members])):
+                chosen = members[local]
+                own = start[chosen] if isinstance(start, np.ndarray) else start
+                for name, values in group.begin(local, own, [rngs[index] for index in chosen.tolist()]).items():
+                    drawn[name][chosen] = values
+        return dict(drawn)
+
+    def _regroup(self, mask: NDArray[np.bool_]) -> None:
+        """Those in `mask` move to their assigned settings, and the others keep their episodes."""
+        joining, staying = defaultdict(list), {}
+        for index in np.flatnonzero(mask).tolist():
+            joining[self.assigned[index]].append(index)
+        for group, members in self.groups:
+            if len(local := np.flatnonzero(~mask[members])):
+                staying[group.settings] = members[local], group.simulator.columns(local)
+        self.groups = []
+        for settings in joining | staying:
+            kept, columns = staying.get(settings, (np.empty(0, np.intp), None))
+            members = np.sort(np.append(kept, np.array(joining[settings], np.intp)))
+            self.groups.append((Pendulums(settings, len(members)), members))
+            if columns:
+                self.groups[-1][0].simulator.set_columns(np.searchsorted(members, kept), columns)
+        self._waiting[mask] = False
+
+    def state(self) -> dict[str, Any]:
+        groups = [
+            (group.settings, members, group.simulator.columns(slice(len(members)))) for group, members in self.groups
+        ]
+        return {"groups": groups, "assigned": self.assigned.copy(), "waiting": self._waiting.copy()}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.assigned, self._waiting = state["assigned"].copy(), state["waiting"].copy()
+        self.groups = [(Pendulums(settings, len(members)), members) for settings, members, _ in state["groups"]]
+        for (group, members), (_, _, columns) in zip(self.groups, state["groups"], strict=True):
+            group.simulator.set_columns(slice(len(members)), columns)
