@@ -8,12 +8,14 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from classifiers.bais.judges import Candidate, CrossValidatedJudge, Judge, PaperJudge
+from classifiers.bais.cross_validation import CrossValidatedJudge
+from classifiers.bais.judges import Candidate, Judge, PaperJudge
 from classifiers.bais.settings import PRESETS, Settings, Stage
 from classifiers.bais.voting import disagreement, majority
 from classifiers.common.base import EvolvedClassifier
 from classifiers.common.history import History
 from classifiers.common.limits import check_integer
+from classifiers.common.rows import Rows
 from neuro import Evaluation, Loop
 from neuro.bais import BAIS
 from neuro.compiled.threads import Threads
@@ -29,17 +31,19 @@ class BAISClassifier(EvolvedClassifier):
     ----------
     preset : {"default", "paper"}, default="default"
         Under "paper" networks are judged by their accuracy, and the majority decides. Under "default" they are judged
-        by cross-validated log loss, and their probabilities are averaged.
+        by cross-validated log loss, some are radial networks, and their mean probabilities are calibrated.
     generations : int, default=None
         The length of the first stage. None is 6 under "default" and 50 under "paper".
     n_jobs : int, default=None
         The number of threads: None is one, and -1 is all cores. It changes the speed, never the model.
     random_state : int or RandomState instance, default=None
         Pass an int to get the same model from every fit.
+    class_weight : dict or "balanced", default=None
+        How much the rows of each label count. Under "balanced" every class counts alike.
 
     Attributes
     ----------
-    members_ : list of Member
+    members_ : list of Member or RadialMember
         The networks of the ensemble, best first.
     pool_size_ : int
         The number of networks that they were chosen from.
@@ -69,7 +73,7 @@ class BAISClassifier(EvolvedClassifier):
     True
     """
 
-    _stored = ("members_", "ramps_", "pool_size_", "disagreement_", "soft_voting_", "history_")
+    _stored = ("members_", "ramps_", "pool_size_", "disagreement_", "soft_voting_", "history_", "calibration_")
 
     def _settings(self) -> Settings:
         return PRESETS[self._preset]
@@ -77,13 +81,13 @@ class BAISClassifier(EvolvedClassifier):
     def _optimizer(self, stage: Stage, length: int, odds: Sequence[float], seed: int, include: Any) -> VectorOptimizer:
         return BAIS(length, odds, stage.config, seed, include)
 
-    def _learn(self, X: NDArray[np.float64], y: NDArray[np.intp], rng: np.random.Generator, threads: Threads) -> None:
+    def _learn(self, rows: Rows, rng: np.random.Generator, threads: Threads) -> None:
         settings = self._settings()
         first = settings.networks
         if self.generations is not None:
             first = Stage(first.config, check_integer("generations", self.generations, 1, 100_000))
-        judge: Judge = (CrossValidatedJudge if settings.cross_validated else PaperJudge)(X, y, len(self.classes_), rng)
-        histories = {}
+        judge: Judge = (CrossValidatedJudge if settings.cross_validated else PaperJudge)(rows, rng)
+        histories, everyone = {}, list[Candidate]()
 
         def search(name: str, stage: Stage, objective: Callable[[Any], Evaluation], *problem: Any) -> VectorOptimizer:
             length, odds, include = problem
@@ -97,10 +101,12 @@ class BAISClassifier(EvolvedClassifier):
         def networks(antibodies: NDArray[np.int64]) -> Evaluation:
             jobs = list(zip(antibodies, rng.spawn(len(antibodies)), strict=True))
             trained = threads.map(lambda job: judge.network(*job), jobs)
+            everyone.extend(trained)
             costs, right = np.array([c.cost for c in trained]), np.array([c.right for c in trained])
             return Evaluation(costs, behaviour=right, payload=np.fromiter(trained, object))
 
-        pool: list[Candidate] = list(search("networks", first, networks, judge.n_genes, settings.odds, None).payloads)
+        survivors = list(search("networks", first, networks, judge.n_genes, settings.odds, None).payloads)
+        pool = judge.pool(survivors, everyone)
         votes = np.array([candidate.votes for candidate in pool])
 
         def ensembles(antibodies: NDArray[np.int64]) -> Evaluation:
@@ -109,7 +115,10 @@ class BAISClassifier(EvolvedClassifier):
 
         bits = search("selection", settings.selection, ensembles, len(pool), (0.5, 0.5), 1).population[0]
         chosen = [pool[index] for index in np.flatnonzero(bits)]
-        self.members_ = threads.map(judge.finish, [candidate.member for candidate in chosen])
+        self.members_ = threads.map(
+            lambda job: judge.finish(*job), list(zip(chosen, rng.spawn(len(chosen)), strict=True))
+        )
+        self.calibration_ = judge.calibration(chosen)
         self.ramps_, self.pool_size_, self.soft_voting_ = judge.ramps, len(pool), settings.cross_validated
         self.disagreement_ = disagreement(np.array([candidate.right for candidate in chosen]))
         self.history_ = pd.concat(histories, names=["stage"]).reset_index("stage").reset_index(drop=True)
@@ -122,14 +131,16 @@ class BAISClassifier(EvolvedClassifier):
     def _probabilities(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
         X = self.ramps_.extend(X)
         if self.soft_voting_:
-            return np.asarray(sum(softmax(member.logits(X), axis=1) for member in self.members_)) / len(self.members_)
+            mean = sum(softmax(member.logits(X), axis=1) for member in self.members_) / len(self.members_)
+            return self.calibration_(np.log(mean + 1e-300))
         return majority(np.array([member.logits(X).argmax(axis=1) for member in self.members_]), len(self.classes_))
 
     def _describe(self) -> str:
+        radial = sum("radial" in member.neurons for member in self.members_)
         neurons = np.mean([len(member.activations) for member in self.members_])
         return (
-            f"{len(self.members_)} of {self.pool_size_} networks chosen, with {neurons:.1f} hidden neurons "
-            f"and a pairwise disagreement of {self.diversity_:.3f} on average"
+            f"{len(self.members_)} of {self.pool_size_} networks chosen{f' ({radial} radial)' * bool(radial)}, with "
+            f"{neurons:.1f} hidden neurons and a pairwise disagreement of {self.diversity_:.3f} on average"
         )
 
     def _plot(self, ax: Any) -> Any:

@@ -7,24 +7,32 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from classifiers.bais.member import ACTIVATIONS, Member
+from classifiers.bais.member import ACTIVATIONS
 from classifiers.common.picture import plot_history
 from neuro.support.plots import axes_grid
 
 
 def plot_bais(
-    members: list[Member], pool_size: int, disagreement: NDArray, diversity: float, history: pd.DataFrame, ax: Any
+    members: list[Any], pool_size: int, disagreement: NDArray, diversity: float, history: pd.DataFrame, ax: Any
 ) -> Figure:
     figure, ((neurons, pairs), stages) = axes_grid(ax, 2, 2, (11, 8))
-    counts = pd.DataFrame([member.neurons for member in members], columns=ACTIVATIONS[1:]).fillna(0)
+    counts = pd.DataFrame([member.neurons for member in members], columns=[*ACTIVATIONS[1:], "radial"]).fillna(0)
+    counts = counts.loc[:, counts.any()]
     counts.astype(int).plot.bar(ax=neurons, stacked=True, rot=0, legend=False)
-    neurons.legend(ncols=4, loc="upper center", frameon=False)
-    neurons.set(xlabel="member, best first", ylabel="hidden neurons", ylim=(0, 1.2 * counts.sum(axis=1).max()))
+    if "radial" in counts:  # there are far more of those
+        neurons.set_yscale("symlog", linthresh=50, linscale=2)
+        neurons.yaxis.set_major_formatter("{x:g}")
+    neurons.legend(ncols=5, loc="upper center", frameon=False)
+    neurons.set(
+        xlabel="member, best first",
+        ylabel="hidden neurons",
+        ylim=(0, (3 if "radial" in counts else 1.2) * counts.sum(axis=1).max()),
+    )
     neurons.set_title(f"{len(counts)} members, chosen from {pool_size}")
     image = pairs.imshow(disagreement, vmin=0, vmax=max(disagreement.max(), 0.01))
     figure.colorbar(image, ax=pairs, label="share of rows that just one gets right")
     pairs.set(xlabel="member", ylabel="member", title=f"Disagreement: {diversity:.3f} on average")
-    for axis in (pairs.xaxis, pairs.yaxis, neurons.yaxis):
+    for axis in (pairs.xaxis, pairs.yaxis, *[neurons.yaxis] * ("radial" not in counts)):
         axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     for number, (stage, rows) in enumerate(history.groupby("stage", sort=False)):
         plot_history(stages[number], rows, f"Stage {number + 1}: {stage}")

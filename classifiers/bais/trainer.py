@@ -65,7 +65,7 @@ def loss_and_gradient(problem: Problem, data: Tiles, weights: Floats, gradient: 
     part = np.empty(len(weights), np.float32)  # one tile's gradient
     by_first, by_second = part[:split].reshape(first.shape), part[split:].reshape(second.shape)
     hidden, slopes = np.empty((n_hidden + 1, n_rows), np.float32), np.empty((n_hidden, n_rows), np.float32)
-    outputs, spare = np.empty((n_classes, n_rows), np.float32), np.empty((1, WIDTH), np.float32)
+    outputs, spare = np.empty((n_classes, n_rows), np.float32), np.empty((2, WIDTH), np.float32)
     zero, loss = zeros(hidden, WIDTH), 0.0
     for i in range(len(gradient)):
         gradient[i] = problem.decay * weights[i] if i < split or (i - split) % (n_hidden + 1) < n_hidden else 0

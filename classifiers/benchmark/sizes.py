@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
@@ -47,4 +48,5 @@ def measure(model: Any) -> dict[str, float]:
             return {"size": model.n_samples_fit_ * model.n_features_in_}
         case SVC():
             return {"size": model.support_vectors_.size + model.dual_coef_.size}
-    return {"size": model.coef_.size + model.intercept_.size}
+    linear = hasattr(model, "coef_") and hasattr(model, "intercept_")
+    return {"size": int(np.size(model.coef_) + np.size(model.intercept_))} if linear else {}

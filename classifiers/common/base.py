@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import ThreadpoolController
 
 from classifiers.common.limits import MAX_CLASSES, check_cells
+from classifiers.common.rows import Rows, row_weights
 from classifiers.common.scaling import Scaling
 from neuro.compiled.threads import MAX_THREADS, Threads
 from neuro.support.config import choose
@@ -21,6 +22,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _BLAS = ThreadpoolController()
+# For `check_estimator`. scikit-learn declares the same of its forests.
+EXPECTED_FAILED_CHECKS = dict.fromkeys(
+    ("check_sample_weight_equivalence_on_dense_data", "check_sample_weight_equivalence_on_sparse_data"),
+    "a weight is not equivalent to repeating a row, because the search draws its samples and folds by rows",
+)
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -28,12 +34,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     _stored: tuple[str, ...] = ()  # learned attributes, besides those set here, that a model file holds
 
+    class_weight: Any
+
     @property
     def _preset(self) -> str:
         """An estimator that has no presets is as in its paper."""
         return choose("preset", getattr(self, "preset", "paper"), ("default", "paper"))
 
-    def _learn(self, X: NDArray[np.float64], y: NDArray[np.intp], rng: np.random.Generator, threads: Threads) -> None:
+    def _learn(self, rows: Rows, rng: np.random.Generator, threads: Threads) -> None:
         raise NotImplementedError
 
     def _probabilities(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -45,7 +53,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _plot(self, ax: Any) -> Any:
         raise NotImplementedError
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from labelled rows.
 
         Parameters
@@ -54,6 +62,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
             Numbers, with none missing. The estimator scales them itself.
         y : array-like of shape (n_samples,)
             The labels, of 2 to 1,000 classes.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How much each row counts, on top of `class_weight`. Only their ratios matter, and a row of 0 is left out.
 
         Returns
         -------
@@ -70,13 +80,15 @@ class Classifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"y has {len(self.classes_):,} classes, over the limit of {MAX_CLASSES:,}")
         check_cells(len(codes), inputs.shape[1], "columns")
         check_cells(len(codes), len(self.classes_), "classes")
-        inputs = _dense(inputs)
+        weights = row_weights(self.classes_, codes, self.class_weight, sample_weight)
+        counted = slice(None) if weights.all() else weights > 0
+        inputs, codes, weights = _dense(inputs[counted]), codes[counted], weights[counted]
         scaling = Scaling.fit(inputs, compress_tails=self._preset == "default")
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**32, size=4, dtype=np.uint32))
         n_threads = min(effective_n_jobs(getattr(self, "n_jobs", 1)), MAX_THREADS)
         # BLAS stays on one thread, so that a model does not depend on the cores.
         with _BLAS.limit(limits=1, user_api="blas"), Threads(n_threads) as threads:
-            self._learn(scaling(inputs), codes, rng, threads)
+            self._learn(Rows(scaling(inputs), codes, weights, len(self.classes_)), rng, threads)
         self.scaling_ = scaling
         return self
 
@@ -163,11 +175,13 @@ class EvolvedClassifier(Classifier):
         generations: int | None = None,
         n_jobs: int | None = None,
         random_state: Any = None,
+        class_weight: Any = None,
     ) -> None:
         self.preset = preset
         self.generations = generations
         self.n_jobs = n_jobs
         self.random_state = random_state
+        self.class_weight = class_weight
 
 
 def _dense(X: Any) -> NDArray[np.float64]:

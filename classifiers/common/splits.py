@@ -17,3 +17,8 @@ def stratified_sample(y: NDArray[np.intp], most: int | None, rng: np.random.Gene
     """The numbers of at most so many rows, shuffled and then grouped by class."""
     sample = np.argsort(stratified_places(y, rng), kind="stable")[:most]
     return sample[np.argsort(y[sample], kind="stable")]
+
+
+def stratified_folds(count: int, folds: int) -> list[NDArray[np.bool_]]:
+    """A mask of each fold's rows, for rows in the order of `stratified_sample`."""
+    return [np.arange(count) % folds == fold for fold in range(min(folds, count))]

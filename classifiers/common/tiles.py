@@ -6,6 +6,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from classifiers.common.rows import Rows
+
 WIDTH = 32  # lanes
 
 
@@ -28,10 +30,17 @@ class Tiles(NamedTuple):
     """Labelled rows in float32. Padding is the rows whose targets are all 0."""
 
     inputs: NDArray[np.float32]  # (tiles, inputs and a bias of 1, rows)
-    targets: NDArray[np.float32]  # (tiles, classes, rows), one-hot
+    targets: NDArray[np.float32]  # (tiles, classes, rows), one-hot times the row's weight
     n_rows: int
 
     @classmethod
-    def of(cls, X: NDArray[np.float64], y: NDArray[np.intp], n_classes: int, width: int = WIDTH) -> Self:
+    def of(
+        cls, X: NDArray[np.float64], y: NDArray[np.intp], n_classes: int, width: int = WIDTH, weights: Any = 1.0
+    ) -> Self:
         inputs = np.hstack([X, np.ones((len(X), 1))], dtype=np.float32)
-        return cls(tile(inputs, np.float32, width=width), tile(one_hot(y, n_classes), np.float32, width=width), len(y))
+        targets = one_hot(y, n_classes) * np.reshape(weights, (-1, 1)).astype(np.float32)
+        return cls(tile(inputs, np.float32, width=width), tile(targets, np.float32, width=width), len(y))
+
+    @classmethod
+    def of_rows(cls, rows: Rows, width: int = WIDTH) -> Self:
+        return cls.of(rows.X, rows.y, rows.n_classes, width, rows.weights)

@@ -5,23 +5,26 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
 
 from classifiers.common.base import Classifier
+from classifiers.common.calibration import Calibration, fit_sharpness
 from classifiers.common.limits import check_cells, check_integer
-from classifiers.common.tiles import one_hot
+from classifiers.common.rows import Rows
+from classifiers.common.splits import stratified_folds, stratified_sample
 from classifiers.elm.layer import Layer, contrast_layer, random_layer
 from classifiers.elm.press import LeaveOneOut, Readout
 from classifiers.elm.pruning import prune_by_ga, prune_by_rank
 from neuro.compiled.threads import Threads
 
+Pruned = tuple[NDArray[np.bool_], Any]  # which neurons are kept, and the history of their choice
+_CALIBRATION_ROWS, _FOLDS, _ROWS_A_NEURON = 2000, 3, 25
+
 
 class ELMClassifier(Classifier):
     """An extreme learning machine (ELM): tanh neurons with random, fixed weights, and a least-squares readout.
 
-    It keeps every neuron. Its probabilities are a softmax of its outputs, whose sharpness is fitted to the training
-    rows.
+    It keeps every neuron. Its probabilities are a softmax of its outputs, whose sharpness is fitted to its
+    leave-one-out outputs.
 
     Parameters
     ----------
@@ -29,6 +32,8 @@ class ELMClassifier(Classifier):
         The number of neurons, up to 5,000.
     random_state : int or RandomState instance, default=None
         Pass an int to get the same model from every fit.
+    class_weight : dict or "balanced", default=None
+        How much the rows of each label count. Under "balanced" every class counts alike.
 
     Attributes
     ----------
@@ -61,28 +66,53 @@ class ELMClassifier(Classifier):
     '20 of 20 tanh neurons kept'
     """
 
-    _stored: tuple[str, ...] = ("kept_", "hidden_weights_", "hidden_biases_", "output_weights_", "sharpness_")
+    _stored: tuple[str, ...] = ("kept_", "hidden_weights_", "hidden_biases_", "output_weights_", "calibration_")
     _most_hidden = 5_000
 
-    def __init__(self, n_hidden: int = 40, *, random_state: Any = None) -> None:
+    def __init__(self, n_hidden: int = 40, *, random_state: Any = None, class_weight: Any = None) -> None:
         self.n_hidden = n_hidden
         self.random_state = random_state
+        self.class_weight = class_weight
 
     def _layer(self, X: NDArray[np.float64], y: NDArray[np.intp], rng: np.random.Generator) -> Layer:
         return random_layer(X, self.n_hidden, rng)
 
-    def _prune(self, readout: Readout, rng: np.random.Generator, threads: Threads) -> NDArray[np.bool_]:
-        return np.ones(self.n_hidden, bool)
+    def _prune(self, readout: Readout, rng: np.random.Generator, threads: Threads) -> Pruned:
+        return np.ones(self.n_hidden, bool), None
 
-    def _learn(self, X: NDArray[np.float64], y: NDArray[np.intp], rng: np.random.Generator, threads: Threads) -> None:
-        check_cells(len(X), check_integer("n_hidden", self.n_hidden, 1, self._most_hidden), "neurons")
-        weights, biases = self._layer(X, y, rng)
-        readout = Readout(np.tanh(X @ weights + biases), one_hot(y, len(self.classes_)))
-        self.kept_ = kept = self._prune(readout, rng, threads)
-        self.hidden_weights_, self.hidden_biases_ = weights[:, kept], biases[kept]
-        self.output_weights_ = readout.weights(kept)
-        sample = rng.permutation(len(y))[:2000]
-        self.sharpness_ = _calibrate(readout.hidden[sample][:, kept] @ self.output_weights_, readout.targets[sample])
+    def _learn(self, rows: Rows, rng: np.random.Generator, threads: Threads) -> None:
+        check_cells(len(rows.y), check_integer("n_hidden", self.n_hidden, 1, self._most_hidden), "neurons")
+        self.hidden_weights_, self.hidden_biases_, readout, self.kept_, history = self._network(rows, rng, threads)
+        self.output_weights_ = readout.weights(self.kept_)
+        if history is not None:
+            self.history_ = history
+        if self._preset == "default" and len(rows.y) < _ROWS_A_NEURON * self.n_hidden:
+            self.calibration_ = Calibration.fit(*self._out_of_fold(rows, rng, threads))
+            return
+        sample = rng.permutation(len(rows.y))[:_CALIBRATION_ROWS]
+        outputs, part = readout.left_out(self.kept_, sample), rows.take(sample)
+        sharpened = Calibration(fit_sharpness(outputs, part), 0.0, rows.shares)  # which changes no prediction
+        self.calibration_ = Calibration.fit(outputs, part) if self._preset == "default" else sharpened
+
+    def _network(self, rows: Rows, rng: np.random.Generator, threads: Threads) -> tuple[Any, ...]:
+        """The kept neurons' weights and biases, the readout of all, which were kept, and the pruning's history."""
+        weights, biases = self._layer(rows.X, rows.y, rng)
+        readout = Readout(np.tanh(rows.X @ weights + biases), rows.targets, rows.weights)
+        kept, history = self._prune(readout, rng, threads)
+        return weights[:, kept], biases[kept], readout, kept, history
+
+    def _out_of_fold(self, rows: Rows, rng: np.random.Generator, threads: Threads) -> tuple[NDArray[np.float64], Rows]:
+        """On few rows the neurons are aimed and chosen so closely that even leave-one-out outputs are too good."""
+        rows = rows.take(stratified_sample(rows.y, None, rng))
+        outputs = np.empty((len(rows.y), rows.n_classes))
+        for held in stratified_folds(len(rows.y), _FOLDS):
+            weights, biases, readout, kept, _ = self._network(rows.take(~held), rng, threads)
+            outputs[held] = np.tanh(rows.X[held] @ weights + biases) @ readout.weights(kept)
+        return outputs, rows
+
+    @property
+    def sharpness_(self) -> float:
+        return self.calibration_.sharpness
 
     @property
     def n_hidden_(self) -> int:
@@ -90,7 +120,7 @@ class ELMClassifier(Classifier):
 
     def _probabilities(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
         outputs = np.tanh(X @ self.hidden_weights_ + self.hidden_biases_) @ self.output_weights_
-        return softmax(self.sharpness_ * outputs, axis=1)
+        return self.calibration_(outputs)
 
     def _describe(self) -> str:
         return f"{self.n_hidden_} of {len(self.kept_)} tanh neurons kept"
@@ -113,6 +143,8 @@ class OPELMClassifier(ELMClassifier):
         The number of neurons before pruning, up to 1,000.
     random_state : int or RandomState instance, default=None
         Pass an int to get the same model from every fit.
+    class_weight : dict or "balanced", default=None
+        How much the rows of each label count. Under "balanced" every class counts alike.
 
     Attributes
     ----------
@@ -150,9 +182,8 @@ class OPELMClassifier(ELMClassifier):
     _stored = (*ELMClassifier._stored, "history_")
     _most_hidden = 1_000
 
-    def _prune(self, readout: Readout, rng: np.random.Generator, threads: Threads) -> NDArray[np.bool_]:
-        kept, self.history_ = prune_by_rank(readout, threads)
-        return kept
+    def _prune(self, readout: Readout, rng: np.random.Generator, threads: Threads) -> Pruned:
+        return prune_by_rank(readout, threads)
 
 
 class GAPELMClassifier(ELMClassifier):
@@ -173,6 +204,8 @@ class GAPELMClassifier(ELMClassifier):
         The number of threads: None is one, and -1 is all cores. It changes the speed, never the model.
     random_state : int or RandomState instance, default=None
         Pass an int to get the same model from every fit.
+    class_weight : dict or "balanced", default=None
+        How much the rows of each label count. Under "balanced" every class counts alike.
 
     Attributes
     ----------
@@ -219,8 +252,9 @@ class GAPELMClassifier(ELMClassifier):
         preset: str = "default",
         n_jobs: int | None = None,
         random_state: Any = None,
+        class_weight: Any = None,
     ) -> None:
-        super().__init__(n_hidden, random_state=random_state)
+        super().__init__(n_hidden, random_state=random_state, class_weight=class_weight)
         self.alpha = alpha
         self.preset = preset
         self.n_jobs = n_jobs
@@ -228,19 +262,8 @@ class GAPELMClassifier(ELMClassifier):
     def _layer(self, X: NDArray[np.float64], y: NDArray[np.intp], rng: np.random.Generator) -> Layer:
         return super()._layer(X, y, rng) if self._preset == "paper" else contrast_layer(X, y, self.n_hidden, rng)
 
-    def _prune(self, readout: Readout, rng: np.random.Generator, threads: Threads) -> NDArray[np.bool_]:
+    def _prune(self, readout: Readout, rng: np.random.Generator, threads: Threads) -> Pruned:
         if not isinstance(self.alpha, numbers.Real) or not 0 <= float(self.alpha) <= 1:
             raise ValueError(f"alpha is {self.alpha!r}; give a number from 0 to 1, such as 0.99")
         errors = LeaveOneOut(readout, threads)
-        kept, self.history_ = prune_by_ga(errors, self.n_hidden, float(self.alpha), self._preset == "default", rng)
-        return kept
-
-
-def _calibrate(outputs: NDArray[np.float64], targets: NDArray[np.bool_]) -> float:
-    """The factor under which softmax of the outputs fits best. Smoothed targets keep it finite, as in Platt scaling."""
-    smoothed = (len(targets) * targets + 1) / (len(targets) + targets.shape[1])
-
-    def loss(factor: float) -> float:
-        return -(smoothed * log_softmax(factor * outputs, axis=1)).sum()
-
-    return float(minimize_scalar(loss, bounds=(0.1, 50), method="bounded", options={"xatol": 0.01}).x)
+        return prune_by_ga(errors, self.n_hidden, float(self.alpha), self._preset == "default", rng)

@@ -18,7 +18,9 @@ def contrast_layer(X: NDArray[np.float64], y: NDArray[np.intp], size: int, rng: 
     A random direction among many columns holds almost nothing about the class.
     """
     weights, biases = random_layer(X, size, rng)
-    members = [np.flatnonzero(y == c) for c in range(y.max() + 1)]
+    members = [np.flatnonzero(y == c) for c in np.unique(y)]
+    if len(members) < 2:
+        return weights, biases
     probe = X[rng.integers(len(X), size=256)]
     for neuron in range(size):
         count = int(256 ** rng.random())

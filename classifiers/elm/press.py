@@ -21,16 +21,28 @@ _CACHED = 50_000  # entries of Cholesky factors in use at once
 
 
 class Readout:
-    """Least-squares fits from `hidden` (rows, neurons) to one-hot `targets` (rows, classes)."""
+    """Least-squares fits from `hidden` (rows, neurons) to one-hot `targets` (rows, classes).
 
-    def __init__(self, hidden: NDArray[np.float64], targets: NDArray[np.bool_]) -> None:
-        self.hidden, self.targets = hidden, targets
+    Each row of both is multiplied by the square root of its weight, and `hidden` is changed in place.
+    """
+
+    def __init__(self, hidden: NDArray[np.float64], targets: NDArray[np.bool_], weights: Any = 1.0) -> None:
+        self._roots = np.broadcast_to(np.sqrt(weights), len(hidden))[:, None]
+        hidden *= self._roots
+        self.hidden, self.targets = hidden, targets * self._roots
         self.gram = hidden.T @ hidden + RIDGE * len(hidden) * np.eye(hidden.shape[1])
-        self.moments = hidden.T @ targets
+        self.moments = hidden.T @ self.targets
 
     def weights(self, kept: NDArray[np.bool_]) -> NDArray[np.float64]:
         """(kept neurons, classes)."""
         return linalg.cho_solve(linalg.cho_factor(self.gram[np.ix_(kept, kept)]), self.moments[kept])
+
+    def left_out(self, kept: NDArray[np.bool_], rows: NDArray[np.intp]) -> NDArray[np.float64]:
+        """Each of these rows' outputs, from a fit to all the other rows."""
+        hidden, targets = self.hidden[np.ix_(rows, kept)], self.targets[rows]
+        whitened = linalg.solve_triangular(np.linalg.cholesky(self.gram[np.ix_(kept, kept)]), hidden.T, lower=True)
+        growth = 1 / np.maximum(1 - (whitened**2).sum(axis=0), 1e-6)
+        return (targets - (targets - hidden @ self.weights(kept)) * growth[:, None]) / self._roots[rows]
 
 
 class LeaveOneOut:
@@ -86,9 +98,9 @@ def _tile_sums(
             residual -= factor[k + c, j] * load(z, j, 0, zero)
         residual *= growth
         squares += residual * residual
-        true_output += target * (target - residual)
-        best_other = maximum(target - residual - 1e300 * target, best_other)
-        real += target
+        true_output += exceeds(target, 0.0) * (target - residual)
+        best_other = maximum(target - residual - 1e300 * exceeds(target, 0.0), best_other)
+        real += target * target
     return total(real * exceeds(true_output, best_other)), total(squares)
 
 

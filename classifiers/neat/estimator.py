@@ -4,14 +4,16 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from classifiers.common.base import EvolvedClassifier
+from classifiers.common.calibration import Calibration
 from classifiers.common.history import History
 from classifiers.common.limits import check_integer
+from classifiers.common.rows import Rows
 from classifiers.common.splits import stratified_sample
-from classifiers.common.tiles import Tiles, tile
-from classifiers.neat.evaluation import FORWARD_WIDTH, compute_logits
+from classifiers.common.tiles import Tiles
+from classifiers.neat.evaluation import FORWARD_WIDTH
+from classifiers.neat.finishing import cross_validate, logits
 from classifiers.neat.objective import CrossEntropy
 from classifiers.neat.settings import PRESETS, Settings
 from neuro import Loop
@@ -34,6 +36,8 @@ class NEATClassifier(EvolvedClassifier):
         The number of threads: None is one, and -1 is all cores. It changes the speed, never the model.
     random_state : int or RandomState instance, default=None
         Pass an int to get the same model from every fit.
+    class_weight : dict or "balanced", default=None
+        How much the rows of each label count. Under "balanced" every class counts alike.
 
     Attributes
     ----------
@@ -65,24 +69,26 @@ class NEATClassifier(EvolvedClassifier):
     5
     """
 
-    _stored = ("network_", "history_")
+    _stored = ("network_", "history_", "calibration_")
 
     def _settings(self) -> Settings:
         return PRESETS[self._preset]
 
-    def _learn(self, X: NDArray[np.float64], y: NDArray[np.intp], rng: np.random.Generator, threads: Threads) -> None:
-        settings, shape = self._settings(), (X.shape[1], len(self.classes_))
+    def _learn(self, rows: Rows, rng: np.random.Generator, threads: Threads) -> None:
+        settings, shape = self._settings(), (rows.X.shape[1], rows.n_classes)
         generations = settings.generations if self.generations is None else self.generations
         optimizer, history = NEAT(*shape, settings.neat_for(*shape), int(rng.integers(2**63))), History()
 
-        def objective(rows: Any, passes: int) -> CrossEntropy:
-            data = Tiles.of(X[rows], y[rows], len(self.classes_), FORWARD_WIDTH)
-            return CrossEntropy(data, threads, passes, settings.decay, settings.link_cost)
+        def objective(part: Rows, passes: int, decay: float) -> CrossEntropy:
+            return CrossEntropy(Tiles.of_rows(part, FORWARD_WIDTH), threads, passes, decay, settings.link_cost)
 
-        loop = Loop(optimizer, objective(stratified_sample(y, settings.search_rows, rng), settings.passes))
+        sample = rows.take(stratified_sample(rows.y, settings.search_rows, rng))
+        loop = Loop(optimizer, objective(sample, settings.passes, settings.decay))
         loop.run(check_integer("generations", generations, 1, 1_000_000), callbacks=[history])
-        champion = optimizer.population[:1]
-        objective(slice(None), settings.final_passes)(champion)
+        champion, self.calibration_ = optimizer.population[:1], Calibration(1.0, 0.0, rows.shares)
+        if settings.final_passes:
+            decay, self.calibration_ = cross_validate(pack(champion).network(0), sample, rng, threads)
+            objective(rows, settings.final_passes, decay)(champion)
         self.network_, self.history_ = pack(champion).network(0), history.to_pandas()
 
     @property
@@ -94,12 +100,9 @@ class NEATClassifier(EvolvedClassifier):
         return len(self.network_.links)
 
     def _probabilities(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
-        network, inputs = self.network_, tile(X, np.float64, width=FORWARD_WIDTH)
-        if network.n_inputs != X.shape[1]:  # the kernel checks no bounds
-            raise ValueError(f"the network has {network.n_inputs} inputs, and the data {X.shape[1]} columns")
-        logits = np.empty((len(inputs), len(network.outputs), inputs.shape[2]))
-        compute_logits(Networks.of([network]), inputs, np.empty((network.n_values, inputs.shape[2])), logits)
-        return softmax(np.hstack(list(logits)).T[: len(X)], axis=1)
+        if self.network_.n_inputs != X.shape[1]:  # the kernel checks no bounds
+            raise ValueError(f"the network has {self.network_.n_inputs} inputs, and the data {X.shape[1]} columns")
+        return self.calibration_(logits(Networks.of([self.network_]), X))
 
     def _describe(self) -> str:
         return f"a network of {self.n_connections_} connections (hidden nodes: {self.n_hidden_})"

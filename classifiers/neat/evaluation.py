@@ -85,7 +85,7 @@ def loss_and_gradient(networks: Networks, index: int, data: Tiles, decay: float,
     n_sources, n_rows = data.inputs.shape[1:]
     n_values, dtype = n_sources + np.intp(stop_node - first_node), data.inputs.dtype
     values, deltas = aligned(n_values, n_rows, dtype), aligned(n_values, n_rows, dtype)
-    outputs, spare = aligned(data.targets.shape[1], n_rows, dtype), np.empty((1, WIDTH), np.float32)
+    outputs, spare = aligned(data.targets.shape[1], n_rows, dtype), np.empty((2, WIDTH), np.float32)
     zero, loss = zeros(values, WIDTH), 0.0
     for weight in weights:
         loss += 0.5 * decay * weight * weight

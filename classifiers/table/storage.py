@@ -8,8 +8,10 @@ import pandas as pd
 
 from classifiers.bais.estimator import BAISClassifier
 from classifiers.bais.member import Member
+from classifiers.bais.radial import RadialMember
 from classifiers.bais.ramps import Ramps
 from classifiers.common.base import Classifier
+from classifiers.common.calibration import Calibration
 from classifiers.common.scaling import Scaling
 from classifiers.elm.estimators import ELMClassifier, GAPELMClassifier, OPELMClassifier
 from classifiers.neat.estimator import NEATClassifier
@@ -28,8 +30,13 @@ _CODECS: dict[str, Any] = {
     "ramps_": (Ramps._asdict, lambda parts: Ramps(**parts)),
     "history_": (lambda table: table.to_dict("list"), pd.DataFrame),
     "network_": (to_dict, lambda table: parse(Network, table, "the network")),
-    "members_": (lambda members: [vars(m) for m in members], lambda tables: [Member(**table) for table in tables]),
+    "members_": (lambda members: [vars(m) for m in members], lambda tables: [_member(table) for table in tables]),
+    "calibration_": (Calibration._asdict, lambda parts: Calibration(**parts)),
 }
+
+
+def _member(table: Mapping[str, Any]) -> Member | RadialMember:
+    return RadialMember(**table) if "scales" in table else Member(**table)
 
 
 def to_state(estimator: Classifier) -> dict[str, Any]:
@@ -39,6 +46,8 @@ def to_state(estimator: Classifier) -> dict[str, Any]:
     parameters = {k: v.item() if isinstance(v, np.generic) else v for k, v in estimator.get_params().items()}
     if isinstance(parameters["random_state"], np.random.RandomState):
         parameters["random_state"] = None  # the fit has moved it on, so it would not give this model again
+    if isinstance(weights := parameters["class_weight"], dict):  # JSON's keys are text, and labels need not be
+        parameters["class_weight"] = [[np.asarray(label).item(), float(weight)] for label, weight in weights.items()]
     learned = {name: getattr(estimator, name) for name in (*_COMMON, *estimator._stored) if hasattr(estimator, name)}
     return {
         "kind": kind.__name__,
@@ -53,9 +62,14 @@ def from_state(state: Mapping[str, Any]) -> Classifier:
         if state["kind"] not in _ESTIMATORS:
             raise ValueError(f"its estimator is {state['kind']!r:.60}")
         estimator: Classifier = _ESTIMATORS[state["kind"]](**state["parameters"])
+        if isinstance(estimator.class_weight, list):
+            estimator.class_weight = dict(estimator.class_weight)
+        # Format version 1 had no calibration but an ELM's sharpness.
+        plain = {"sharpness": state["learned"].get("sharpness_", 1.0), "blend": 0.0, "shares": 0.0}
+        learned = {"calibration_": plain, **state["learned"]}
         for name in (*_COMMON, *estimator._stored):
-            if name != "feature_names_in_" or name in state["learned"]:
-                value = state["learned"][name]
+            if name != "feature_names_in_" or name in learned:
+                value = learned[name]
                 setattr(estimator, name, _CODECS[name][1](value) if name in _CODECS else value)
         if any(part.shape != (estimator.n_features_in_,) for part in estimator.scaling_):
             raise ValueError("its scaling does not match its inputs")

@@ -129,9 +129,4 @@ PRESETS = {
         neat=neat.PRESETS["paper"],
     ),
 }
-WIDE = {
-    "attempts": 3,
-    "heat_generations": 150,
-    "polish_generations": 2200,
-    "rounds": 3,
-}  # what `robust` changes for "wide"
+WIDE = {"attempts": 3, "heat_generations": 150, "polish_generations": 2200}  # what `robust` changes for "wide"

@@ -6,11 +6,13 @@ import pytest
 from sklearn.base import clone
 from sklearn.datasets import load_iris, make_moons
 from sklearn.decomposition import PCA
+from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from classifiers import BAISClassifier, ELMClassifier, GAPELMClassifier, NEATClassifier, OPELMClassifier
+from classifiers.common.base import EXPECTED_FAILED_CHECKS
 from classifiers.table.storage import from_state, to_state
 from neuro.support.formats import Format
 
@@ -42,9 +44,10 @@ def fitted(name):
 @every
 @pytest.mark.filterwarnings("ignore")  # the checks provoke warnings, and assert those that they expect
 def test_scikit_learns_checks_pass(name):
-    results = check_estimator(new(name), on_fail=None, on_skip=None)
+    results = check_estimator(new(name), on_fail=None, on_skip=None, expected_failed_checks=EXPECTED_FAILED_CHECKS)
     assert len(results) > 40
     assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
+    assert any("sample_weight" in r["check_name"] and r["status"] == "passed" for r in results)
 
 
 @every
@@ -126,3 +129,40 @@ def test_plots(name, words):
 def test_a_bad_parameter_is_named(name, parameter, value):
     with pytest.raises(ValueError, match=f"^{parameter} is "):
         new(name, **{parameter: value}).fit(X, Y)
+
+
+def overlapping(seed, count=600):
+    """Nine rows in ten are of class 0. The two classes are unit normals, two apart, so the odds are known."""
+    rng = np.random.default_rng(seed)
+    y = (rng.random(count) < 0.1).astype(int)
+    return (rng.normal(size=count) + 2 * y)[:, None], y
+
+
+@every
+def test_weights_move_the_boundary_to_where_bayes_puts_it(name):
+    (rows, y), grid = overlapping(0), np.linspace(-1, 3, 81)[:, None]
+    balanced = new(name, class_weight="balanced").fit(rows, y)
+    by_row = new(name).fit(rows, y, sample_weight=7 / np.bincount(y)[y])
+    for model, boundary in ((new(name).fit(rows, y), 1 + np.log(9) / 2), (balanced, 1), (by_row, 1)):
+        assert 3 - 4 * model.predict(grid).mean() == pytest.approx(boundary, abs=0.55)
+    assert from_state(to_state(new(name, class_weight={0: 1, 1: 3}).fit(X[:100], Y[:100]))).class_weight == {0: 1, 1: 3}
+
+
+@every
+def test_a_row_of_no_weight_is_as_good_as_absent(name):
+    wrong = np.where(TRAIN, LABELS, "setosa")
+    np.testing.assert_array_equal(new(name).fit(X, wrong, TRAIN).predict_proba(X), fitted(name).predict_proba(X))
+
+
+@pytest.mark.parametrize("weights", [np.zeros(150), -np.ones(150), np.full(150, np.nan), np.ones(3)])
+def test_bad_weights_are_refused(weights):
+    with pytest.raises(ValueError, match="weight"):
+        new("elm").fit(X, Y, weights)
+
+
+@pytest.mark.parametrize(("name", "parameters"), [("neat", {}), ("bais", {}), ("gap-elm", {"n_hidden": 100})])
+def test_on_noise_the_probabilities_are_about_the_class_shares(name, parameters):
+    rng = np.random.default_rng(0)
+    rows, y = rng.normal(size=(2150, 40)), (rng.random(2150) < 0.3).astype(int)
+    chances = new(name, **parameters).fit(rows[:150], y[:150]).predict_proba(rows[150:])
+    assert log_loss(y[150:], chances) < 1.08 * log_loss(y[150:], np.full(2000, y[:150].mean()))

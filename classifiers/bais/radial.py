@@ -1,0 +1,121 @@
+"""Radial members: a neuron is centred on each of some training rows, and a ridge read-out is solved in closed form."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg
+
+from classifiers.common.rows import Rows
+from neuro.compiled.jit import kernel
+from neuro.compiled.lanes import load, store, zeros
+
+Floats = NDArray[np.float32]
+RADIAL = 5  # its place among the activations
+# A neuron gives exp(−Σ|d|), exp(−√Σd²) or exp(−Σd²), for the differences d between the mapped row and its centre.
+MANHATTAN, EUCLIDEAN, GAUSSIAN = range(3)
+_BLOCK, _WIDTH = 512, 64  # rows and lanes at a time
+
+
+class Metric(NamedTuple):
+    """A linear map from the first columns of the extended inputs."""
+
+    shape: int
+    scales: Floats  # (inputs,), or (inputs, outputs) where it mixes them
+
+    def __call__(self, X: NDArray[np.floating]) -> Floats:
+        X = X[:, : len(self.scales)].astype(np.float32)
+        return np.ascontiguousarray(X @ self.scales if self.scales.ndim == 2 else X * self.scales)
+
+
+@dataclass(frozen=True, eq=False)
+class RadialMember:
+    """A network with one hidden layer of radial neurons. The last column of `output_weights` holds the biases."""
+
+    shape: int
+    scales: Floats  # the metric's
+    hidden_weights: Floats  # (neurons, mapped inputs): the centres
+    output_weights: Floats  # (classes, neurons + 1)
+    decay: float  # the ridge
+
+    @property
+    def activations(self) -> NDArray[np.int64]:
+        return np.full(len(self.hidden_weights), RADIAL)
+
+    @property
+    def neurons(self) -> dict[str, int]:
+        """How many there are of each activation."""
+        return {"radial": len(self.hidden_weights)}
+
+    @property
+    def n_inputs(self) -> int:
+        return len(self.scales)
+
+    def logits(self, X: NDArray[np.floating]) -> NDArray[np.floating]:
+        """(rows, classes), from the first `n_inputs` of the scaled columns and their ramps."""
+        points, weights = Metric(self.shape, self.scales)(X), self.output_weights.astype(X.dtype)
+        blocks = (
+            activate(self.shape, points[at : at + _BLOCK], self.hidden_weights) for at in range(0, len(X), _BLOCK)
+        )
+        return np.vstack([hidden @ weights[:, :-1].T for hidden in blocks]) + weights[:, -1]
+
+    def sharpened(self, factor: float) -> "RadialMember":
+        return replace(self, output_weights=self.output_weights * np.float32(factor))
+
+    def __repr__(self) -> str:
+        shape = ("manhattan", "euclidean", "gaussian")[self.shape]
+        return f"RadialMember({self.neurons}, {shape}, inputs={self.n_inputs}, decay={self.decay:g})"
+
+
+def fit_radial(rows: Rows, metric: Metric, reach: float, ridge: float) -> RadialMember:
+    """`reach` is a neuron's width, as a share of the mean distance between rows."""
+    probe = metric(rows.X[:: max(len(rows.X) // 100, 1)])
+    spread = float(distances(metric.shape, probe, probe).mean()) * reach or 1.0
+    metric = metric._replace(scales=metric.scales / np.float32(np.sqrt(spread) if metric.shape == GAUSSIAN else spread))
+    centres = metric(rows.X)
+    gram = activate(metric.shape, centres, centres)
+    gram[np.diag_indices_from(gram)] += ridge / rows.weights
+    factor = linalg.cho_factor(gram.T, overwrite_a=True, check_finite=False)
+    weights = linalg.cho_solve(factor, (rows.targets - rows.shares).astype(np.float32), check_finite=False)
+    return RadialMember(*metric, centres, np.column_stack([weights.T, rows.shares]).astype(np.float32), ridge)
+
+
+def activate(shape: int, points: Floats, centres: Floats) -> Floats:
+    """(points, centres)."""
+    values = distances(shape, points, centres)
+    np.minimum(values, 25, out=values)  # or products of the smallest would be subnormal, and slow
+    return np.exp(np.negative(values, out=values), out=values)
+
+
+def distances(shape: int, points: Floats, centres: Floats) -> Floats:
+    if centres.shape[1] != points.shape[1]:  # the kernel checks no bounds
+        raise ValueError("a radial member's centres do not match its inputs")
+    columns, sums = (
+        np.zeros((centres.shape[1], len(centres) + _WIDTH), np.float32),
+        np.empty((len(points), len(centres)), np.float32),
+    )
+    columns[:, : len(centres)] = centres.T
+    _sum_differences(points, columns, shape != MANHATTAN, sums)
+    return np.sqrt(sums, out=sums) if shape == EUCLIDEAN else sums
+
+
+@kernel
+def _sum_differences(points: Floats, columns: Floats, squared: bool, sums: Floats) -> None:
+    zero, spare, count = zeros(columns, _WIDTH), np.empty((1, _WIDTH), np.float32), sums.shape[1]
+    for first in range(0, count, _WIDTH):
+        for row in range(len(points)):
+            total = zero
+            if squared:
+                for column in range(len(columns)):
+                    difference = load(columns, column, first, zero) - points[row, column]
+                    total += difference * difference
+            else:
+                for column in range(len(columns)):
+                    total += abs(load(columns, column, first, zero) - points[row, column])
+            if first + _WIDTH <= count:
+                store(sums, row, first, total)
+            else:
+                store(spare, 0, 0, total)
+                for lane in range(count - first):
+                    sums[row, first + lane] = spare[0, lane]

@@ -1,0 +1,54 @@
+"""Labelled, weighted rows."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import check_array
+from sklearn.utils.class_weight import compute_class_weight
+
+_TRACE = 1e-9  # the weight that keeps a class in a model, where all its rows have none
+
+
+class Rows(NamedTuple):
+    X: NDArray[np.float64]  # scaled
+    y: NDArray[np.intp]  # class numbers
+    weights: NDArray[np.float64]  # above 0, with a mean of 1 over the whole table
+    n_classes: int
+
+    def take(self, rows: Any) -> "Rows":
+        return Rows(self.X[rows], self.y[rows], self.weights[rows], self.n_classes)
+
+    @property
+    def targets(self) -> NDArray[np.bool_]:
+        return self.y[:, None] == np.arange(self.n_classes)
+
+    @property
+    def shares(self) -> NDArray[np.float64]:
+        """Of the classes, by weight."""
+        return np.bincount(self.y, self.weights, self.n_classes) / self.weights.sum()
+
+
+def row_weights(
+    classes: NDArray[Any], y: NDArray[np.intp], class_weight: Any, sample_weight: ArrayLike | None
+) -> NDArray[np.float64]:
+    """Their product, with a mean of 1 over the rows that have any."""
+    weights = np.ones(len(y))
+    if sample_weight is not None:
+        given = check_array(np.atleast_1d(sample_weight), ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+        if given.shape not in ((len(y),), (1,) * np.isscalar(sample_weight)):
+            raise ValueError(f"sample_weight has shape {given.shape}; give one weight for each of the {len(y):,} rows")
+        weights = weights * given
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        weights /= np.maximum(np.bincount(y, weights), _TRACE)[y]
+    elif isinstance(class_weight, dict):
+        weights *= compute_class_weight(class_weight, classes=classes, y=classes[y])[y]
+    elif class_weight is not None:
+        raise ValueError(f'class_weight is {class_weight!r:.60}; give "balanced", or a dict from label to weight')
+    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.max() > 0):
+        raise ValueError("every sample weight and class weight must be finite and not negative, and not all zero")
+    weights /= weights.max()
+    weights /= weights[weights > 0].mean()
+    firsts = np.unique(y, return_index=True)[1]
+    weights[firsts[np.bincount(y, weights) == 0]] = _TRACE
+    return weights
