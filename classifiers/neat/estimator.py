@@ -31,7 +31,7 @@ class NEATClassifier(EvolvedClassifier):
         Under "paper" the weights change by mutation alone. Under "default" each child is also trained by conjugate
         gradients, and pays for each connection.
     generations : int, default=None
-        The length of the search. None is 100 under "default" and 500 under "paper".
+        The length of the search. None is 80 under "default" and 500 under "paper".
     n_jobs : int, default=None
         The number of threads: None is one, and -1 is all cores. It changes the speed, never the model.
     random_state : int or RandomState instance, default=None
@@ -80,7 +80,9 @@ class NEATClassifier(EvolvedClassifier):
         optimizer, history = NEAT(*shape, settings.neat_for(*shape), int(rng.integers(2**63))), History()
 
         def objective(part: Rows, passes: int, decay: float) -> CrossEntropy:
-            return CrossEntropy(Tiles.of_rows(part, FORWARD_WIDTH), threads, passes, decay, settings.link_cost)
+            return CrossEntropy(
+                Tiles.of_rows(part, FORWARD_WIDTH), threads, passes, decay, settings.link_cost_on(len(part.y))
+            )
 
         sample = rows.take(stratified_sample(rows.y, settings.search_rows, rng))
         loop = Loop(optimizer, objective(sample, settings.passes, settings.decay))

@@ -12,7 +12,7 @@ from classifiers.neat.evaluation import FORWARD_WIDTH, compute_logits, descend
 from neuro.compiled.threads import Threads
 from neuro.network import Network, Networks
 
-DECAYS = (30.0, 10.0, 3.0, 1.0, 0.3, 0.1)
+DECAYS = (30.0, 10.0, 3.0, 1.0, 0.3, 0.05)
 _FOLDS, _PASSES = 4, 150
 
 

@@ -7,6 +7,7 @@ from neuro import neat
 from neuro.neat import MutationOdds, NEATConfig
 
 MAX_LINKS = 50_000
+_SMALL_TABLE = 500  # rows
 
 
 @dataclass(frozen=True)
@@ -17,8 +18,12 @@ class Settings:
     passes: int = 0  # of gradient descent, for each child
     final_passes: int = 0  # for the champion, on all rows
     decay: float = 0.0
-    link_cost: float = 0.0
+    link_cost: float = 0.0  # in nats, on a small table
     search_rows: int | None = None
+
+    def link_cost_on(self, n_rows: int) -> float:
+        """A large table can afford more links than their count suggests, since weight decay holds each one back."""
+        return self.link_cost * min(max(_SMALL_TABLE / n_rows, 0.15), 1.0)
 
     def neat_for(self, n_inputs: int, n_classes: int) -> NEATConfig:
         minimal = (n_inputs + 1) * n_classes
@@ -33,19 +38,19 @@ class Settings:
 PRESETS = {
     "default": Settings(
         NEATConfig(
-            population=12,
+            population=8,
             recurrent=False,
             activations=DIFFERENTIABLE,
-            odds=MutationOdds(0.15, 0.05, 0.15, 0.05, 0.35, 0.05, 0.20),
+            odds=MutationOdds(0.08, 0.03, 0.10, 0.02, 0.60, 0.02, 0.15),
             largest_step=1.0,
             node_beside_link=1.0,
             node_fanout=1.0,
         ),
-        generations=100,
+        generations=80,
         spare_links=1_000,
         passes=40,
-        final_passes=300,
-        decay=0.3,
+        final_passes=1500,
+        decay=0.1,
         link_cost=1.2,
         search_rows=6_000,
     ),
