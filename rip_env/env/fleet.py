@@ -41,18 +41,21 @@ class Fleet:
 
     def begin(
         self, mask: NDArray[np.bool_], start: str | NDArray[np.float64] | None, rngs: Sequence[Any]
-    ) -> dict[str, NDArray[np.float64]]:
-        """Start the episodes in `mask`. Returns each drawn value for every pendulum, with NaN where it has none."""
+    ) -> tuple[dict[str, NDArray[np.float64]], NDArray[np.bool_]]:
+        """Start the episodes in `mask`. Returns each drawn value for every pendulum, and which pendulums have any."""
         if (self._waiting & mask).any():
             self._regroup(mask)
-        drawn: dict[str, NDArray[np.float64]] = defaultdict(lambda: np.full(len(mask), np.nan))
+        drawn: dict[str, NDArray[np.float64]] = defaultdict(lambda: np.zeros(len(mask)))
+        has_any = np.zeros(len(mask), bool)
         for group, members in self.groups:
             if len(local := np.flatnonzero(mask[members])):
                 chosen = members[local]
                 own = start[chosen] if isinstance(start, np.ndarray) else start
-                for name, values in group.begin(local, own, [rngs[index] for index in chosen.tolist()]).items():
+                errors = group.begin(local, own, [rngs[index] for index in chosen.tolist()])
+                has_any[chosen] = bool(errors)
+                for name, values in errors.items():
                     drawn[name][chosen] = values
-        return dict(drawn)
+        return dict(drawn), has_any
 
     def _regroup(self, mask: NDArray[np.bool_]) -> None:
         """Those in `mask` move to their assigned settings, and the others keep their episodes."""

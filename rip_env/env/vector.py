@@ -116,6 +116,7 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         self._rngs: list[Any] = [None] * num_envs
         self._seeds: list[int | None] = [None] * num_envs
         self._steps = np.full(num_envs, -1)  # until the first reset
+        self._all_begun = False
         self._ended, self._everyone = np.zeros(num_envs, bool), np.ones(num_envs, bool)
 
     @property
@@ -163,7 +164,7 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
 
     def step(self, actions: ArrayLike) -> tuple[NDArray[np.float32], NDArray[np.float64], Mask, Mask, dict[str, Any]]:
         waiting = self._ended.copy() if self._ended.any() else None
-        if self._steps.min() < 0:
+        if not self._all_begun:
             raise ResetNeeded("call reset() before step()")
         if waiting is not None and self.autoreset_mode is AutoresetMode.DISABLED:
             raise ResetNeeded("an episode has ended; call reset(options={'reset_mask': terminated | truncated})")
@@ -193,6 +194,7 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
             raise InputError(f"give what get_state() returned in a vector environment of {self.num_envs}")
         self._fleet.restore(saved)
         self._steps, self._ended, self._seeds = saved["steps"].copy(), saved["ended"].copy(), list(saved["seeds"])
+        self._all_begun = self._steps.min() >= 0
         for index, state in enumerate(saved["rngs"]):
             self._rngs[index] = state and (self._rngs[index] or np.random.default_rng(0))
             if state:
@@ -259,11 +261,14 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _begin(self, mask: Mask, start: str | NDArray[np.float64] | None = None) -> dict[str, Any]:
         """Returns the drawn values' part of the info."""
-        parameters: dict[str, Any] = {}
-        for name, values in self._fleet.begin(mask, start, self._rngs).items():
-            parameters |= {name: np.nan_to_num(values), f"_{name}": ~np.isnan(values)}
+        drawn, has_any = self._fleet.begin(mask, start, self._rngs)
         self._steps[mask], self._ended[mask] = 0, False
-        return {"parameters": parameters, "_parameters": parameters["_mass"].copy()} if parameters else {}
+        self._all_begun = self._all_begun or self._steps.min() >= 0
+        return (
+            {"parameters": drawn | {f"_{name}": has_any.copy() for name in drawn}, "_parameters": has_any}
+            if drawn
+            else {}
+        )
 
     def _row(self, row: int | slice) -> NDArray[np.float64]:
         return self._fleet.gather(lambda group, _: group.simulator.table[row].copy().T)

@@ -32,16 +32,15 @@ _BOUNDS = {"sin_pendulum": 1.0, "cos_pendulum": 1.0, "pendulum": np.pi}
 class Observer:
     def __init__(self, observation: str) -> None:
         self.name = choose("observation", observation, SIGNALS)
-        self._rows = np.array([_ROWS[signal] for signal in SIGNALS[self.name]])
+        self._rows = [_ROWS[signal] for signal in SIGNALS[self.name]]
 
     def __call__(self, seen: NDArray[np.float64], targets: NDArray[np.float64] | None = None) -> NDArray[np.float32]:
         """A row for each column of `seen`."""
-        values = seen[self._rows]
-        if targets is not None:
-            values[0] -= targets
-        if self.name == "scaled":
-            values = (values / SCALED_RANGES[:, None]).clip(-1, 1)
-        return values.T.astype(np.float32, order="C")
+        observations = np.empty((seen.shape[1], len(self._rows)), np.float32)
+        for column, number in enumerate(self._rows):
+            values = seen[number] if column or targets is None else seen[number] - targets
+            observations[:, column] = (values / SCALED_RANGES[column]).clip(-1, 1) if self.name == "scaled" else values
+        return observations
 
     def space(self) -> Space[Any]:
         high = np.float32([1 if self.name == "scaled" else _BOUNDS.get(signal, LIMIT) for signal in SIGNALS[self.name]])  # type: ignore[arg-type]

@@ -61,7 +61,7 @@ class Ranges:
         )
 
     def given(self) -> dict[str, tuple[float, float]]:
-        return {name: pair for name, pair in dataclasses.asdict(self).items() if pair}
+        return {name: pair for name, pair in vars(self).items() if pair}
 
 
 def none(name: str) -> float:

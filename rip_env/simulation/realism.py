@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -189,7 +189,7 @@ class Realism:
         errors |= {"spring": rng.uniform(*self._springs(rig), count), "seed": rng.integers(SEEDS, size=count)}
         sizes = {"zero_error": self.zero_error, "gain": self.gain_error, "delay": 0, "dead_zone": 0, "friction": 0}
         errors |= {name: error(name, size) for name, size in sizes.items()}
-        return {name: np.full(count, values, float) for name, values in errors.items()}
+        return dict(zip(errors, _table(errors.values(), count), strict=True))
 
     def world(self, rig: Rig, errors: Mapping[str, NDArray[np.float64]]) -> World:
         """The coefficients of the rig with these errors."""
@@ -199,7 +199,7 @@ class Realism:
             drawn["dead_zone"] = self.dead_zone + errors["dead_zone"]
             drawn["torque_per_unit"] = errors["gain"] * plant.torque_per_unit
             drawn["arm_friction"] = plant.arm_friction + errors["friction"]
-        return World(*(np.full(len(errors["seed"]), drawn[name], float) for name in World._fields))
+        return World(*_table([drawn[name] for name in World._fields], len(errors["seed"])))
 
     def _delay(self, rig: Rig, added: Any) -> Any:
         """In periods."""
@@ -210,6 +210,14 @@ class Realism:
         if self.ranges.spring:
             return rig.arm.spring + self.ranges.spring[0], rig.arm.spring + self.ranges.spring[1]
         return rig.arm.spring * (1 - self.variation), max(rig.arm.spring * (1 + self.variation), self.spring)
+
+
+def _table(rows: Collection[Any], count: int) -> NDArray[np.float64]:
+    """A number fills its row."""
+    table = np.empty((len(rows), count))
+    for number, row in enumerate(rows):
+        table[number] = row
+    return table
 
 
 RealismLike = Realism | Mapping[str, Any] | str | None

@@ -34,7 +34,8 @@ class Simulator:
     def __init__(self, conditions: Conditions, count: int = 1) -> None:
         self._rig, self._plant, self._realism, self._effects, self._task = conditions
         self._count, self._arm_limit = count, conditions.arm_limit
-        self._padded = self._seen = np.zeros((TARGET + 1, -(-count // _WIDTH) * _WIDTH))
+        # An odd number of blocks, since rows that lie a power of two apart evict one another from the cache.
+        self._padded = self._seen = np.zeros((TARGET + 1, (-(-count // _WIDTH) | 1) * _WIDTH))
         self._padded[TARGET] = target_at(self._task, self._plant.period, 0)
         self._world = np.zeros((table_rows(self._effects), self._padded.shape[1]))
         if self._realism:

@@ -17,7 +17,10 @@ class Streams:
     def uniform(self, low: float, high: float, size: int | tuple[int, int]) -> NDArray[np.float64]:
         if isinstance(size, int):
             return low + (high - low) * np.array([each.random() for each in self._generators])
-        return low + (high - low) * np.array([each.random(size[0]) for each in self._generators]).T
+        units = np.empty(size[::-1])
+        for each, row in zip(self._generators, units, strict=True):
+            each.random(out=row)
+        return low + (high - low) * units.T
 
     def integers(self, high: int, size: int) -> NDArray[np.float64]:
         """For `high` = SEEDS. A float32 has the same 24 bits as `Generator.integers` gives, at a third of the cost."""
