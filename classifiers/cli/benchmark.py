@@ -40,6 +40,7 @@ def benchmark(
     sheet: SheetOption = None,
     header_row: HeaderRowOption = None,
     decimal: DecimalOption = None,
+    dates: options.DatesOption = None,
 ) -> None:
     """Compare our methods and the usual rivals on the same splits."""
     from classifiers.benchmark import report
@@ -64,7 +65,7 @@ def benchmark(
             if others := [name for name, source in given.items() if source not in sources.values()]:
                 say(f"Skipped, as the paper does not use them: {', '.join(others)}.")
         columns = Columns(target, drop or (), categorical or (), numeric or (), skip_unlabelled)
-        reading = Reading(encoding, sheet, header_row, decimal, missing or (), not_missing or ())
+        reading = Reading(encoding, sheet, header_row, decimal, missing or (), not_missing or (), dates)
         datasets = load_sources(sources, columns, reading, print_overview)
         planned = plan(datasets, protocol, seed)
 

@@ -33,6 +33,7 @@ def fit(
     sheet: SheetOption = None,
     header_row: HeaderRowOption = None,
     decimal: DecimalOption = None,
+    dates: options.DatesOption = None,
 ) -> None:
     """Test a method on held-out rows of a table, then fit it to all rows and save the model."""
     from classifiers.cli.report import print_columns, print_held_out
@@ -43,7 +44,7 @@ def fit(
     with command():
         _check_outputs(table, out, plot)
         columns = Columns(target, drop or (), categorical or (), numeric or (), skip_unlabelled)
-        reading = Reading(encoding, sheet, header_row, decimal, missing or (), not_missing or ())
+        reading = Reading(encoding, sheet, header_row, decimal, missing or (), not_missing or (), dates)
         dataset = load_dataset(table, columns, reading)
         Encoder.fit(dataset.features).check_size(len(dataset.labels), dataset.source)
         for note in dataset.notes:

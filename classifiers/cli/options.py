@@ -36,6 +36,9 @@ DropOption = Annotated[list[str] | None, typer.Option(metavar="COL,...", help="L
 CategoricalOption = Annotated[list[str] | None, typer.Option(metavar="COL,...", help="Take these as categories.")]
 NumericOption = Annotated[list[str] | None, typer.Option(metavar="COL,...", help="Take these as numbers.")]
 SkipUnlabelledOption = Annotated[bool, typer.Option("--skip-unlabelled", help="Leave out rows with no label.")]
+DatesOption = Annotated[
+    str | None, typer.Option(metavar="day-first|month-first", help="The order in dates like 01/02/2024.")
+]
 NotMissingOption = Annotated[
     list[str] | None, typer.Option(metavar="TEXT", help="Is a real value, though it is spelled like NA.")
 ]

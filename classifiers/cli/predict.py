@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from classifiers.cli.options import MissingOption, TableArgument
+from classifiers.cli.options import DatesOption, MissingOption, TableArgument
 from neuro.support.tables.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
 
 
@@ -14,10 +14,14 @@ def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file that fit saved.")],
     table: TableArgument,
     probabilities: Annotated[bool, typer.Option("--probabilities", help="Add a column for each class.")] = False,
+    keep: Annotated[
+        list[str] | None, typer.Option(metavar="COL,...", help="Copy these columns, such as a key, to the output.")
+    ] = None,
     encoding: EncodingOption = "utf-8",
     sheet: SheetOption = None,
     header_row: HeaderRowOption = None,
     decimal: DecimalOption = None,
+    dates: DatesOption = None,
     missing: MissingOption = None,
 ) -> None:
     """Write a prediction for each row of a table, as CSV on standard output."""
@@ -26,9 +30,17 @@ def predict(
     from neuro.support.files import as_text, dump_csv
 
     with command():
-        reading = Reading(encoding, sheet, header_row, decimal, missing or ())
-        result = TableModel.load(model).predict(table, reading, probabilities=probabilities, on_note=say)
-        if risky := [label for label in result["prediction"].unique() if as_text(label) != label]:
-            say(f"Labels like {risky[0]!r:.60} get a leading apostrophe, or a spreadsheet would run them as formulas.")
+        reading = Reading(encoding, sheet, header_row, decimal, missing or (), dates=dates)
+        result = TableModel.load(model).predict(
+            table, reading, probabilities=probabilities, keep=keep or (), on_note=say
+        )
+        if risky := [
+            text
+            for name in result
+            if result[name].dtype.kind == "O"
+            for text in result[name].unique()
+            if as_text(text) != text
+        ]:
+            say(f"Cells like {risky[0]!r:.60} get a leading apostrophe, or a spreadsheet would run them as formulas.")
         dump_csv(sys.stdout.buffer, result)
         sys.stdout.flush()

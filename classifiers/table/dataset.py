@@ -1,18 +1,20 @@
 """A user's table as features and labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from classifiers.table.features import Unusable, read_feature
-from classifiers.table.labels import check_classes, find_target, labelled_rows
+from classifiers.table.doubts import column_warnings, copies_of_target, totals_row
+from classifiers.table.features import Unusable, not_a_number_error, read_amounts, read_feature
+from classifiers.table.labels import Label, check_classes, find_target, labelled_rows, likelier_target, typed_labels
+from classifiers.table.missing import Missing, unused_options
+from classifiers.table.notation import Notation, Style
 from classifiers.table.options import Columns, Reading
 from classifiers.table.spelling import in_order, lookalikes
 from neuro.errors import InputError
 from neuro.support.files import PathLike
-from neuro.support.tables.numbers import number_or_nan
 from neuro.support.tables.table import Table
 
 _MOST_PROBLEMS = 8
@@ -40,6 +42,16 @@ class Dataset:
         For each column that was left out, the reason.
     notes : tuple of str
         Warnings, and what was skipped or chosen, for the user to read.
+    style : Style
+        How the table was read, with each column's decimal mark, unit or order of day and month.
+    typed_classes : tuple
+        The labels as a DataFrame gave them, if they are numbers or bools. Otherwise it is empty.
+    groups : Series of str, or None
+        Each row's group, from `Columns.group`.
+    order : Series of float, or None
+        Each row's place in time, from `Columns.order`.
+    test_rows : int
+        How many rows at the end come from a test file.
     """
 
     source: str
@@ -50,6 +62,11 @@ class Dataset:
     missing: frozenset[str]
     left_out: dict[str, str]
     notes: tuple[str, ...]
+    style: Style = field(default_factory=Style)
+    typed_classes: tuple[Label, ...] = ()
+    groups: pd.Series | None = None
+    order: pd.Series | None = None
+    test_rows: int = 0
 
 
 def load_dataset(
@@ -88,30 +105,75 @@ def load_dataset(
     [21.5, 40.0, nan, 38.5]
     """
     columns, reading = columns or Columns(), reading or Reading()
-    table, missing = reading.read(source), reading.missing_texts()
+    given, table = reading.notation(), reading.read(source)
+    missing = Missing.of(reading.missing_texts(), reading.missing)
     asked = _requested_kinds(table, columns)
-    target = find_target(table, columns.target, [name for name, kind in asked.items() if kind == "dropped"])
+    group, order = (None if name is None else table.find(name) for name in (columns.group, columns.order))
+    if group and order:
+        raise InputError("give only one of --group and --order")
+    others = [name for name in table.names if asked.get(name) == "dropped" or name in (group, order)]
+    target = find_target(table, columns.target, others)
     if asked.get(target, "categories") != "categories":
         raise InputError(f"{table.source}: {target!r:.60} is the target, so leave it out of --drop and --numeric")
-    table = labelled_rows(table, target, missing, columns.skip_unlabelled)
-    stated = "categories" in (asked.get(target), table.declared.get(target))
-    notes = [*table.notes, *check_classes(table.source, table.cells[target], stated)]
+    if target in (group, order):
+        raise InputError(f"{table.source}: {target!r:.60} is the target, so give --group or --order another column")
+    notes = unused_options(table, reading.missing, reading.not_missing)
+    if columns.target is None and not table.outputs:
+        notes += likelier_target(table, target, others)
+    table = labelled_rows(table, target, missing.spellings(table, target), columns.skip_unlabelled)
+    texts, stated = table.cells[target], "categories" in (asked.get(target), table.declared.get(target))
+    notes = [*table.notes, *notes, *check_classes(table.source, texts, stated)]
+    groups = _groups(table, group, missing) if group else None
+    notes += [] if groups is None else lookalikes(groups)
 
-    features, left_out = {}, {}
+    left_out = {name: "it holds the groups" if name == group else "as asked" for name in others if name != order}
+    left_out |= {order: "as asked"} if order and asked.get(order) == "dropped" else {}
+    features, notations = _features(table, target, asked, given, missing, left_out, notes)
+    classes = tuple(in_order(texts.unique()))
+    labels = pd.Index(classes).get_indexer(texts)
+    notes += copies_of_target(features, labels, texts) + totals_row(table, features)
+    return Dataset(
+        table.source,
+        features,
+        labels,
+        classes,
+        target,
+        missing.texts,
+        left_out,
+        tuple(notes),
+        style=Style(notations, missing.sentinels, reading.encoding, reading.sheet, reading.header_row),
+        typed_classes=typed_labels(source, target, texts, classes) if isinstance(source, pd.DataFrame) else (),
+        groups=groups,
+        order=_order(table, order, given, missing) if order else None,
+    )
+
+
+def _features(
+    table: Table,
+    target: str,
+    asked: dict[str, str],
+    given: Notation,
+    missing: Missing,
+    left_out: dict[str, str],
+    notes: list[str],
+) -> tuple[pd.DataFrame, dict[str, Notation]]:
+    """It adds to `left_out` and `notes`."""
+    features, notations = {}, {}
     problems: list[str] = []
     for name in table.names:
-        if asked.get(name) == "dropped":
-            left_out[name] = "as asked"
-        elif name != target and len(problems) < _MOST_PROBLEMS:
-            try:
-                features[name] = read_feature(table, name, asked.get(name), reading.decimal, missing)
-            except Unusable as reason:
-                left_out[name] = str(reason)
-                notes.append(f"Left out the column {name!r:.60}: {reason}.")
-            except InputError as problem:
-                problems.append(str(problem))
-            else:
-                notes += _warnings(features[name], stated=name in asked or name in table.declared)
+        if name == target or name in left_out or len(problems) >= _MOST_PROBLEMS:
+            continue
+        try:
+            features[name], notation = read_feature(table, name, asked.get(name), given, missing)
+        except Unusable as reason:
+            left_out[name] = str(reason)
+            notes.append(f"Left out the column {name!r:.60}: {reason}.")
+        except InputError as problem:
+            problems.append(str(problem))
+        else:
+            notations |= {name: notation} if notation else {}
+            stated = name in asked or name in table.declared or bool(notation and notation.date)
+            notes += column_warnings(features[name], stated)
     if problems:
         raise InputError("\n".join(dict.fromkeys(problems)))
     if not features:
@@ -120,36 +182,44 @@ def load_dataset(
             f"{table.source}: there is no column to learn from besides the target {target!r:.60}; "
             f"add one, and separate columns with commas, semicolons or tabs{reasons}"
         )
-    classes = tuple(in_order(table.cells[target].unique()))
-    labels = pd.Index(classes).get_indexer(table.cells[target])
-    return Dataset(table.source, pd.DataFrame(features), labels, classes, target, missing, left_out, tuple(notes))
+    return pd.DataFrame(features), notations
+
+
+def _groups(table: Table, name: str, missing: Missing) -> pd.Series:
+    cells = table.cells[name]
+    if (absent := cells.isin(missing.spellings(table, name)).to_numpy()).any():
+        raise InputError(f"{table.describe(name, absent)}, so its group is unknown; fill it in, or delete the row")
+    if cells.nunique() == 1:
+        raise InputError(
+            f"{table.source}: column {name!r:.60} holds only one group, {cells.iloc[0]!r:.60}, which leaves none to "
+            "test on; give --group another column"
+        )
+    return cells
+
+
+def _order(table: Table, name: str, given: Notation, missing: Missing) -> pd.Series:
+    values, words, notation = read_amounts(table, name, given, missing)
+    if words.any():
+        raise not_a_number_error(table, name, words, notation, ", or give --order a column of numbers or dates")
+    if (absent := np.isnan(values)).any():
+        raise InputError(
+            f"{table.describe(name, absent)}, so its place in the order is unknown; fill it in, or delete the row"
+        )
+    if np.ptp(values) == 0:
+        raise InputError(f"{table.source}: column {name!r:.60} is the same in every row; give --order another column")
+    return pd.Series(values, table.cells.index, name=name)
 
 
 def _requested_kinds(table: Table, columns: Columns) -> dict[str, str]:
     asked: dict[str, str] = {}
     for kind, names in (("dropped", columns.drop), ("categories", columns.categorical), ("numbers", columns.numeric)):
-        for name in _find_all(table, names):
+        for name in find_all(table, names):
             if asked.setdefault(name, kind) != kind:
                 raise InputError(f"{table.source}: give {name!r:.60} to only one of --drop, --categorical, --numeric")
     return asked
 
 
-def _find_all(table: Table, names: Sequence[str]) -> list[str]:
+def find_all(table: Table, names: Sequence[str]) -> list[str]:
     """A name with commas is a list, unless a column is so named."""
     names = [names] if isinstance(names, str) else names
     return [table.find(part) for name in names for part in ([name] if table.has(name) else name.split(","))]
-
-
-def _warnings(column: pd.Series, stated: bool) -> list[str]:
-    if column.dtype != "category":
-        if stated or len(column) < 20 or not (np.diff(column) == 1).all():
-            return []
-        return [f"Warning: column {column.name!r:.60} counts the rows. If it is an ID, leave it out with --drop."]
-    counts = column.value_counts()
-    words = counts[[np.isnan(number_or_nan(text)) for text in counts.index]]
-    if stated or not 0 < words.sum() <= counts.sum() / 2:
-        return lookalikes(column)
-    return [
-        f"Warning: column {column.name!r:.60} mixes numbers with words like {words.index[0]!r:.60}, so it is taken as "
-        "categories. If the word stands for a missing number, name it with --missing."
-    ]

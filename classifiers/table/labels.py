@@ -1,5 +1,6 @@
 """The target column: which it is, and whether it holds classes."""
 
+import re
 import shlex
 from collections.abc import Collection
 from dataclasses import replace
@@ -11,9 +12,14 @@ from classifiers.common.limits import MAX_CLASSES
 from classifiers.table.spelling import lookalikes
 from neuro.errors import InputError
 from neuro.support.tables.numbers import number_or_nan
-from neuro.support.tables.table import Table, listing
+from neuro.support.tables.table import Table, cell_text, fold_name, listing
 
 _ANOTHER = "name the column of classes with --target"
+_TARGET_NAME = re.compile(
+    r"(true|target|class)?(class(es)?|labels?|target|outcome|response|diagnosis|species|survived|churn(ed)?|klasse|classe)"
+    r"(name|id|code|variable)?"
+)
+Label = bool | int | float | str
 
 
 def find_target(table: Table, name: str | None, dropped: Collection[str]) -> str:
@@ -22,6 +28,26 @@ def find_target(table: Table, name: str | None, dropped: Collection[str]) -> str
     if len(table.outputs) > 1:
         raise InputError(f"{table.source}: its outputs are {listing(table.outputs)}; choose one with --target")
     return (table.outputs or [name for name in table.names if name not in dropped] or table.names)[-1]
+
+
+def likelier_target(table: Table, target: str, dropped: Collection[str]) -> list[str]:
+    """For a target that was taken only because it is last: a warning if another column is named like one."""
+    named = [name for name in table.names if name not in dropped and _TARGET_NAME.fullmatch(fold_name(name))]
+    if not named or target in named:
+        return []
+    return [
+        f"Warning: the target is the last column, {target!r:.60}, though {named[0]!r:.60} is named like one. "
+        "Say which it is with --target."
+    ]
+
+
+def typed_labels(frame: pd.DataFrame, target: str, texts: pd.Series, classes: tuple[str, ...]) -> tuple[Label, ...]:
+    """The classes as a DataFrame holds them, if any is a number or a bool. `texts` has rows numbered from 1."""
+    first = texts.drop_duplicates()
+    given = frame.iloc[first.index - 1, list(map(cell_text, frame)).index(target)]
+    values = dict(zip(first, (v.item() if isinstance(v, np.generic) else v for v in given), strict=True))
+    typed = tuple(v if isinstance(v := values[text], int | float) and abs(v) < np.inf else text for text in classes)
+    return () if typed == classes else typed
 
 
 def labelled_rows(table: Table, target: str, missing: Collection[str], skip: bool) -> Table:

@@ -1,23 +1,32 @@
 """An estimator with its table's preprocessing, and their file."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from classifiers.table import storage
-from classifiers.table.dataset import Dataset
+from classifiers.table.dataset import Dataset, find_all
 from classifiers.table.encoder import Encoder
-from classifiers.table.matching import match_features
+from classifiers.table.labels import Label
+from classifiers.table.matching import match_features, read_alike
+from classifiers.table.missing import Missing
+from classifiers.table.notation import Style
 from classifiers.table.options import Reading
 from neuro.errors import InputError
 from neuro.support.config import parse, to_dict
 from neuro.support.files import PathLike
 from neuro.support.formats import Format
 
-MODEL = Format("classifier", megabytes=512)
+
+def _add_the_style(body: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 knew no units, dates or sentinels, and an empty style reads a table as it did."""
+    return body | {"table": body["table"] | {"style": {}, "typed_classes": []}}
+
+
+MODEL = Format("classifier", megabytes=512, migrations=(_add_the_style,))
 _BLOCK_CELLS = 10_000_000  # encoded at a time
 
 
@@ -27,6 +36,8 @@ class _Description:
     classes: tuple[str, ...]
     missing: tuple[str, ...]
     encoder: Encoder
+    style: Style
+    typed_classes: tuple[Label, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +58,10 @@ class TableModel:
         Turns a table's features into the estimator's inputs.
     estimator : scikit-learn classifier
         Takes the encoder's matrix, and predicts positions in `classes`.
+    style : Style
+        How the table was read, with each column's decimal mark, unit or order of day and month.
+    typed_classes : tuple
+        The labels as a DataFrame gave them, if they are numbers or bools. Otherwise it is empty.
 
     Examples
     --------
@@ -66,6 +81,8 @@ class TableModel:
     missing: tuple[str, ...]
     encoder: Encoder
     estimator: Any
+    style: Style = field(default_factory=Style)
+    typed_classes: tuple[Label, ...] = ()
 
     @classmethod
     def fit(cls, dataset: Dataset, estimator: Any, rows: np.ndarray | slice = slice(None)) -> Self:
@@ -92,7 +109,8 @@ class TableModel:
             estimator.fit(encoder.transform(features), dataset.labels[rows])
         except ValueError as error:
             raise InputError(f"{dataset.source}: {error}") from error
-        return cls(dataset.target, dataset.classes, tuple(sorted(dataset.missing)), encoder, estimator)
+        missing = tuple(sorted(dataset.missing))
+        return cls(dataset.target, dataset.classes, missing, encoder, estimator, dataset.style, dataset.typed_classes)
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -121,9 +139,13 @@ class TableModel:
                 raise ValueError("its columns do not match its estimator")
             if not np.array_equal(estimator.classes_, np.arange(len(set(about.classes)))):
                 raise ValueError("its classes do not match its estimator")
+            if len(about.typed_classes) not in (0, len(about.classes)):
+                raise ValueError("its two lists of classes differ in length")
         except ValueError as error:
             raise MODEL.damaged(path, error) from None
-        return cls(about.target, about.classes, about.missing, about.encoder, estimator)
+        return cls(
+            about.target, about.classes, about.missing, about.encoder, estimator, about.style, about.typed_classes
+        )
 
     def save(self, path: PathLike) -> None:
         """Write the model as a NumPy archive, without pickle.
@@ -138,7 +160,7 @@ class TableModel:
         InputError
             If the estimator is not one of this package's five, or the file cannot be made.
         """
-        about = _Description(self.target, self.classes, self.missing, self.encoder)
+        about = _Description(self.target, self.classes, self.missing, self.encoder, self.style, self.typed_classes)
         MODEL.save_archive(path, {"table": to_dict(about), "estimator": storage.to_state(self.estimator)})
 
     def predict(
@@ -147,6 +169,7 @@ class TableModel:
         reading: Reading | None = None,
         *,
         probabilities: bool = False,
+        keep: Sequence[str] = (),
         on_note: Callable[[str], object] | None = None,
     ) -> pd.DataFrame:
         """Predict the class of each row of a table.
@@ -157,21 +180,30 @@ class TableModel:
             A CSV, TSV, xlsx, ARFF or KEEL file, gzipped or not, or a table in memory. Its columns are matched to the
             model's by name.
         reading : Reading, default=None
-            How the file is written. None is ``Reading()``.
+            How the file is written. What neither this nor the file settles is taken from the fitted table.
         probabilities : bool, default=False
             Whether to add a column "probability_LABEL" for each class.
+        keep : sequence of str, default=()
+            Columns of the table, such as a key, to copy in front of the predictions.
         on_note : callable, default=None
             Called with the text of each warning, such as one about a category that the model has not seen.
 
         Returns
         -------
         DataFrame
-            Its column "prediction" holds the labels as text. The index is that of the given DataFrame, or the file's
-            row numbers.
+            Its column "prediction" holds the labels, which are text unless the model was fitted to a DataFrame with
+            numbers or bools as labels. The index is that of the given DataFrame, or the file's row numbers.
         """
         reading = reading or Reading()
-        missing = reading.missing_texts(frozenset(self.missing))
-        features, notes = match_features(reading.read(table), self.encoder, reading.decimal, missing)
+        missing = Missing.of(reading.missing_texts(frozenset(self.missing)), reading.missing, self.style.sentinels)
+        cells = read_alike(table, reading, self.style, [feature.name for feature in self.encoder.features])
+        kept = find_all(cells, keep)
+        outputs = ["prediction", *(f"probability_{label}" for label in self.classes if probabilities)]
+        if taken := set(kept).intersection(outputs):
+            raise InputError(
+                f"{cells.source}: the output has its own column {min(taken)!r:.60}; rename the one to keep"
+            )
+        features, notes = match_features(cells, self.encoder, self.style, reading, missing)
         if on_note:
             for note in notes:
                 on_note(note)
@@ -181,7 +213,10 @@ class TableModel:
             places.append(self.estimator.predict(matrix))
             if probabilities:
                 shares.append(self.estimator.predict_proba(matrix))
-        columns = {"prediction": np.array(self.classes, object)[np.concatenate(places)]}
+        given = table if isinstance(table, pd.DataFrame) else cells.cells
+        columns = {name: given.iloc[:, cells.names.index(name)].array for name in kept}
+        labels = pd.Series(self.typed_classes).to_numpy() if self.typed_classes else np.array(self.classes, object)
+        columns["prediction"] = labels[np.concatenate(places)]
         if probabilities:
-            columns |= zip((f"probability_{label}" for label in self.classes), np.vstack(shares).T, strict=True)
-        return pd.DataFrame(columns, table.index if isinstance(table, pd.DataFrame) else features.index)
+            columns |= zip(outputs[1:], np.vstack(shares).T, strict=True)
+        return pd.DataFrame(columns, given.index)

@@ -5,10 +5,15 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from classifiers.table.notation import Notation
+from neuro.errors import InputError
+from neuro.support.config import choose
 from neuro.support.files import PathLike
 from neuro.support.tables.numbers import MISSING
 from neuro.support.tables.read import read_table
 from neuro.support.tables.table import Table, cell_text
+
+_ORDERS = ("day-first", "month-first")
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,8 @@ class Reading:
         Texts that stand for a missing cell, besides the usual ones such as "?" and "NA".
     not_missing : sequence of str, default=()
         Texts such as "NA" that are real values in this table.
+    dates : {"day-first", "month-first"}, default=None
+        The order in dates like 01/02/2024, where the column does not show it.
     """
 
     encoding: str = "utf-8"
@@ -39,6 +46,7 @@ class Reading:
     decimal: str | None = None
     missing: Sequence[str] = ()
     not_missing: Sequence[str] = ()
+    dates: str | None = None
 
     def read(self, source: PathLike | pd.DataFrame) -> Table:
         """Read a table's cells as text.
@@ -56,6 +64,18 @@ class Reading:
         if isinstance(source, pd.DataFrame):
             return Table.from_frame(source)
         return read_table(source, encoding=self.encoding, sheet=self.sheet, header_row=self.header_row)
+
+    def notation(self) -> Notation:
+        """Check the options that say how numbers and dates are written.
+
+        Returns
+        -------
+        Notation
+            `decimal` and `dates`.
+        """
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"--decimal is {self.decimal!r:.60}; give . or ,")
+        return Notation(self.decimal, dates=choose("--dates", self.dates, _ORDERS) if self.dates else None)
 
     def missing_texts(self, usual: frozenset[str] = MISSING) -> frozenset[str]:
         """List the texts that stand for a missing cell.
@@ -91,6 +111,11 @@ class Columns:
         Columns to take as numbers.
     skip_unlabelled : bool, default=False
         Whether to leave out the rows that have no label. If False, such a row is an error.
+    group : str, default=None
+        A column whose rows of one value, such as a patient's, are never split between training and test. It is no
+        feature.
+    order : str, default=None
+        A column of numbers or dates. The rows that are tested come after those that are learned.
     """
 
     target: str | None = None
@@ -98,3 +123,5 @@ class Columns:
     categorical: Sequence[str] = ()
     numeric: Sequence[str] = ()
     skip_unlabelled: bool = False
+    group: str | None = None
+    order: str | None = None

@@ -58,7 +58,7 @@ def test_columns_become_numbers_or_categories(load):
         ({"size": {9: "tall"}}, "row 9, column 'size' holds 'tall'.*--missing=tall.*--categorical size"),
         ({"size": ["1", "2"] * 29 + ["3", "x"]}, "row 61, column 'size' holds 'x'"),
         ({"size": [*map(str, range(20)), *["unknown"] * 40]}, "row 22, column 'size' holds 'unknown'"),
-        ({"size": [f"{i % 20} kg" for i in range(ROWS)]}, "'size' holds '0 kg'.*unit"),
+        ({"size": [f"{i} {'lb' if i == 3 else 'kg'}" for i in range(ROWS)]}, "holds '3 lb'.*unit 'kg'"),
         ({"kind": {5: ""}}, "row 5, column 'kind' is empty.*--skip-unlabelled"),
         ({"kind": ["EU", "NA"]}, "row 3, column 'kind' holds 'NA'.*--not-missing NA"),
         ({"kind": ["oak"]}, "'kind' holds a single class, 'oak'"),

@@ -40,7 +40,7 @@ def read_arff(source: str, text: str) -> Table:
             declared |= {name: kind} if kind else {}
             check_size(source, 1, len(zeros))
         elif keyword in ("input", "inputs", "output", "outputs"):
-            roles[keyword.removesuffix("s")] = _cells(rest)
+            roles[keyword.removesuffix("s")] = list(filter(None, _cells(rest)))
         elif keyword != "relation":
             raise InputError(f"{source}: row {number} is no declaration; correct it, or put @data above the data")
 
@@ -50,7 +50,8 @@ def read_arff(source: str, text: str) -> Table:
     inputs, outputs = ([table.find(name) for name in roles.get(role, [])] for role in ("input", "output"))
     if inputs:
         declared |= dict.fromkeys(zeros.keys() - {*inputs, *outputs}, "unused")
-    return Table(source, table.cells, declared=declared, outputs=tuple(outputs))
+    verbatim = frozenset(name for name in zeros if declared.get(name) != "numbers")
+    return Table(source, table.cells, declared=declared, outputs=tuple(outputs), verbatim=verbatim)
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:

@@ -45,7 +45,11 @@ def split_header(source: str, grid: pd.DataFrame, header_row: int | None, length
         )
     names = [" ".join(header[place].split()) or f"column {place + 1}" for place in used]
     names[0] = re.sub(r"^# (?=\w)(?!of\b)", "", names[0])  # NumPy writes the header as a comment
-    return Table(source, body.iloc[:, used].set_axis(names, axis=1), notes=tuple(notes))
+    # Empty lines at the end of a file are no rows, unless they have separators.
+    last = grid.index[-1]
+    rows = pd.RangeIndex(last) if lengths is None else lengths.index[(lengths.index < last) | (lengths > 1)]
+    blank = tuple(rows[rows > header_row].difference(grid.index))
+    return Table(source, body.iloc[:, used].set_axis(names, axis=1), notes=tuple(notes), blank_rows=blank)
 
 
 def _find_header(source: str, sample: pd.DataFrame) -> int:

@@ -46,18 +46,38 @@ def parse_numbers(
 
     `decimal` is "." or ",". It settles a column like 1,234 whose own cells do not show which they use.
     """
-    if decimal not in (None, *_OTHER):
-        raise InputError(f"--decimal is {decimal!r:.60}; give . or ,")
-    codes, texts = pd.factorize(table.cells[column].to_numpy())
-    absent = np.array([text in missing for text in texts])
-    texts = np.array(["" if gone else _plain(text) for text, gone in zip(texts, absent, strict=True)], object)
-    mark = _shown_mark(texts)
-    if mark is None and (unclear := np.array([bool(_EITHER.fullmatch(text)) for text in texts])).any():
-        mark = _settle(table, column, texts[unclear], unclear[codes], decimal)
+    codes, texts, absent = _texts(table, column, missing)
+    mark = _mark(table, column, codes, texts, decimal, table)
     values = np.array([_number(text, mark or ".") for text in texts])
     if mark == "," and table.separator is None:  # there, 1.234 may be a true number among typed text
         values[["." in text and "," not in text for text in texts]] = np.nan
     return values[codes], (np.isnan(values) & ~absent)[codes]
+
+
+def decimal_mark(table: Table, column: str, decimal: str | None, missing: Collection[str], whole: Table) -> str | None:
+    """The mark by which a column is read, or would be if it had one. `whole` is the table that it was taken from."""
+    codes, texts, _ = _texts(table, column, missing)
+    if mark := _mark(table, column, codes, texts, decimal, whole) or decimal:
+        return mark
+    return next(iter(shown)) if len(shown := shown_marks(whole)) == 1 else None
+
+
+def _texts(table: Table, column: str, missing: Collection[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each cell's place among the different texts, those texts, and which of them are missing."""
+    codes, texts = pd.factorize(table.cells[column].to_numpy())
+    absent = np.array([text in missing for text in texts])
+    return codes, np.array(["" if gone else _plain(t) for t, gone in zip(texts, absent, strict=True)], object), absent
+
+
+def _mark(
+    table: Table, column: str, codes: np.ndarray, texts: np.ndarray, decimal: str | None, whole: Table
+) -> str | None:
+    if decimal not in (None, *_OTHER):
+        raise InputError(f"--decimal is {decimal!r:.60}; give . or ,")
+    mark = _shown_mark(texts)
+    if mark is None and (unclear := np.array([bool(_EITHER.fullmatch(text)) for text in texts])).any():
+        return _settle(table, column, texts[unclear], unclear[codes], decimal, shown_marks(whole))
+    return mark
 
 
 def number_or_nan(text: str) -> float:
@@ -91,14 +111,15 @@ def _shown_mark(texts: Iterable[str]) -> str | None:
     return max(votes, key=votes.__getitem__) if any(votes.values()) else None
 
 
-def _settle(table: Table, column: str, texts: np.ndarray, marked: np.ndarray, decimal: str | None) -> str:
+def _settle(
+    table: Table, column: str, texts: np.ndarray, marked: np.ndarray, decimal: str | None, shown: set[str]
+) -> str:
     """The mark of a column like 1.234, from the rest of the table."""
     points = all("." in text for text in texts)
     if points and table.separator is None:
         return "."
     if decimal:
         return decimal
-    shown = _shown_marks(table)
     if points and table.separator == "," and shown != {","}:
         return "."
     if len(shown) == 1 and table.separator is not None:
@@ -111,7 +132,8 @@ def _settle(table: Table, column: str, texts: np.ndarray, marked: np.ndarray, de
     )
 
 
-def _shown_marks(table: Table) -> set[str]:
+def shown_marks(table: Table) -> set[str]:
+    """The decimal marks that the table's columns show beyond doubt."""
     if table not in _SHOWN:
         _SHOWN[table] = {mark for column in table.cells.iloc[:1000].to_numpy().T if (mark := _shown_mark(column))}
     return _SHOWN[table]

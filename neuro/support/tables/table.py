@@ -26,6 +26,8 @@ class Table:
     declared: Mapping[str, str] = field(default_factory=dict)  # "numbers", "categories" or "unused", by column
     outputs: tuple[str, ...] = ()  # the columns that the file names as its outputs
     notes: tuple[str, ...] = ()  # what was skipped or chosen, for a command to pass on
+    verbatim: frozenset[str] = frozenset()  # the columns that are declared as text, in which NA is a word
+    blank_rows: tuple[int, ...] = ()  # those that were skipped among the data
 
     def __post_init__(self) -> None:
         for name, count in Counter(self.names).items():
@@ -39,7 +41,9 @@ class Table:
         """Rows are numbered from 1."""
         check_size(source, *frame.shape)
         cells = pd.DataFrame(frame.astype(object).where(frame.notna(), "").map(cell_text).to_numpy(), dtype=object)
-        return cls(source, cells.set_axis(range(1, len(frame) + 1)).set_axis(list(map(cell_text, frame)), axis=1))
+        cells = cells.set_axis(range(1, len(frame) + 1)).set_axis(list(map(cell_text, frame)), axis=1)
+        coded = [name for name, kind in zip(cells, frame.dtypes, strict=True) if kind == "category"]
+        return cls(source, cells, declared=dict.fromkeys(coded, "categories"), verbatim=frozenset(coded))
 
     @cached_property
     def names(self) -> list[str]:

@@ -1,0 +1,23 @@
+"""Numbers that are written with a unit or a currency."""
+
+import re
+
+_CODES = "USD EUR GBP JPY CNY RMB CHF CAD AUD NZD INR BRL MXN SEK NOK DKK PLN CZK HUF RUB TRY ZAR KRW SGD HKD AED ILS"
+# Other words before a number, as in A11 or Room 12, make a name.
+_CURRENCY = rf"[A-Z]{{0,2}}[$¢-¥₠-₿]|{_CODES.replace(' ', '|')}|Rs\.?|kr\.?|Fr\.|Rp"
+_QUANTITY = re.compile(
+    rf"(?P<sign>[+\-−]?)\s?(?P<before>{_CURRENCY})?\s?(?P<number>[+\-−]?[.,]?\d++(?:[.,'’\s]\d++)*+(?:[eE][+-]?\d++)?+)"
+    r"\s?(?P<after>(?:[^\W\d_]|[%‰°℃℉$¢-¥₠-₿/\"'])(?:[^\d,;()]{0,20}|[^\d\s]{0,8}(?<=[ms])[23]))?"
+)
+
+
+def split_unit(text: str) -> tuple[str, str] | None:
+    """The number and its unit, which is "" for a bare number. None if the text is neither."""
+    owed = text.startswith("(") and text.endswith(")")  # an accountant's minus sign
+    match = _QUANTITY.fullmatch(text[1:-1] if owed else text)
+    if not match:
+        return None
+    unit = " ".join(filter(None, (match["before"], match["after"])))
+    if len(unit) > 3 or unit in ("hrs", "lbs", "yrs", "Kg", "KG"):  # in shorter ones, ms is not m and mW is not MW
+        unit = unit.lower().removesuffix(".").removesuffix("s") if unit.rstrip(".").isalpha() else unit
+    return "-" * owed + match["sign"] + match["number"], unit
