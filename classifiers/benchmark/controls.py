@@ -86,7 +86,11 @@ class SizedELM(ClassifierMixin, BaseEstimator):
         plain = ELMClassifier(random_state=self.random_state)
         size = GridSearchCV(plain, {"n_hidden": HIDDEN_SIZES}, cv=folds, refit=False).fit(X, y).best_params_
         self.estimator_ = clone(self.estimator).set_params(random_state=self.random_state, **size).fit(X, y)
+        self.classes_ = self.estimator_.classes_
         return self
+
+    def predict_proba(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
+        return self.estimator_.predict_proba(X)
 
     def predict(self, X: NDArray[np.float64]) -> NDArray[np.intp]:
         return self.estimator_.predict(X)
@@ -103,7 +107,11 @@ class RBFNetwork(ClassifierMixin, BaseEstimator):
         self.centres_ = KMeans(min(self.n_hidden, len(X)), random_state=self.random_state).fit(X)
         self.width_ = float(self.centres_.transform(X).mean()) or 1.0
         self.readout_ = RidgeClassifier(1e-8 * len(X)).fit(self._hidden(X), y)
+        self.classes_ = self.readout_.classes_
         return self
+
+    def decision_function(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
+        return self.readout_.decision_function(self._hidden(X))
 
     def predict(self, X: NDArray[np.float64]) -> NDArray[np.intp]:
         return self.readout_.predict(self._hidden(X))

@@ -4,60 +4,78 @@ import functools
 import hashlib
 import itertools
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import sklearn
 from numpy.typing import NDArray
+from pydantic import BaseModel
 from sklearn.base import clone
 from sklearn.datasets import load_iris
-from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedShuffleSplit
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.validation import has_fit_parameter
 
-from classifiers.benchmark.methods import METHODS
+import classifiers
+from classifiers.benchmark.methods import estimator_of, origin
 from classifiers.benchmark.protocols import Protocol
 from classifiers.benchmark.sizes import measure
 from classifiers.common.base import Classifier
 from classifiers.table import Dataset, Encoder
-from neuro.errors import InputError
+from classifiers.table.metrics import Labels, all_scores, answer
+from classifiers.table.splits import Rows, Split, check_split, digest, splits
+from neuro.support.config import NonNegative, Share
 from neuro.support.experiments.runner import check_count
-from neuro.support.experiments.store import Job, Result
+from neuro.support.experiments.store import Job, Result, source_digest
 
-Rows = NDArray[np.intp]
+
+class _Saved(BaseModel, strict=True, extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True):
+    accuracy: Share
+    balanced_accuracy: Share | None
+    f1: Share | None
+    roc_auc: Share | None
+    log_loss: NonNegative | None
+    fit_seconds: NonNegative
+    size: int | None = None
+    neurons: int | None = None
+    members: int | None = None
+    diversity: float | None = None
+    rows: np.ndarray
+    predicted: np.ndarray
+    scores: np.ndarray | None
+    probabilities: bool
 
 
 def plan(datasets: Mapping[str, Dataset], protocol: Protocol, seed: int) -> list[Job]:
+    """Every split is checked, so that nothing is fitted for a benchmark that cannot be scored."""
     check_count(sum(protocol.runs_of(name, method) for name in datasets for method in protocol.methods))
-    jobs = []
+    splitting = {"test_share": protocol.test_share, "folds": protocol.folds, "seed": seed, "balance": protocol.balance}
+    code = {"scikit-learn": sklearn.__version__, "source": source_digest("classifiers")}
+    origins, jobs = {method: origin(method) for method in protocol.methods}, []
     for name, data in datasets.items():
         Encoder.fit(data.features).check_size(len(data.labels), name)
-        if np.count_nonzero(np.bincount(data.labels) > 1) < 2:
-            raise InputError(f"{name}: a class of one row cannot be tested, which leaves under two classes; add rows")
-        splitting = {"test_share": protocol.test_share, "folds": protocol.folds, "seed": seed}
-        try:
-            split(data, 0, protocol.test_share, protocol.folds, seed)
-        except ValueError:
-            raise InputError(f"{name}: too few rows to put each class in the test part; add rows") from None
-        shared = {"dataset": name, "data": _fingerprint(data), **splitting, "scikit-learn": sklearn.__version__}
+        tested = []
+        for run, rows in enumerate(splits_of(name, data, protocol, seed)):
+            check_split(data, rows, protocol.metric, name if data.test_rows else f"{name}, run {run}")
+            tested.append(digest(np.concatenate([rows[0], [-1], rows[1]])))
+        shared = {"dataset": name, "data": _fingerprint(data), **splitting, **code}
+        arguments = protocol.test_share, protocol.folds, seed, protocol.balance, protocol.most_runs(name)
         for method in protocol.methods:
-            for run in range(protocol.runs_of(name, method)):
-                work = functools.partial(score, data, method, run, protocol.test_share, protocol.folds, seed)
-                jobs.append(Job(f"{method} on {name}, run {run}", {"method": method, "run": run, **shared}, work))
+            for run, key in enumerate(tested[: protocol.runs_of(name, method)]):
+                work = functools.partial(score, data, method, run, *arguments)
+                settings = {"method": method, "run": run, "split": key, **origins[method], **shared}
+                jobs.append(Job(f"{method} on {name}, run {run}", settings, work, _Saved.model_validate))
     return jobs
 
 
-def split(data: Dataset, run: int, test_share: float, folds: bool, seed: int) -> tuple[Rows, Rows]:
-    """Training and test rows, the same however many runs there are. A class of one row is never tested."""
-    paired = np.bincount(data.labels)[data.labels] > 1
-    rows, labels = np.flatnonzero(paired), np.array(data.classes)[data.labels[paired]]
-    if folds:
-        splitter = RepeatedStratifiedKFold(n_splits=round(1 / test_share), n_repeats=run + 1, random_state=seed)
-    else:
-        splitter = StratifiedShuffleSplit(run + 1, test_size=test_share, random_state=seed)
-    training, test = next(itertools.islice(splitter.split(rows, labels), run, None))
-    return np.append(rows[training], np.flatnonzero(~paired)), rows[test]
+def splits_of(name: str, data: Dataset, protocol: Protocol, seed: int) -> Iterator[Split]:
+    return splits(data, protocol.most_runs(name), protocol.test_share, protocol.folds, seed)
+
+
+def split(data: Dataset, run: int, test_share: float, folds: bool, seed: int, runs: int | None = None) -> Split:
+    return next(itertools.islice(splits(data, runs or run + 1, test_share, folds, seed), run, None))
 
 
 def prepare(features: pd.DataFrame, training: Rows, test: Rows) -> list[NDArray[np.float64]]:
@@ -72,24 +90,50 @@ def prepare(features: pd.DataFrame, training: Rows, test: Rows) -> list[NDArray[
     return parts
 
 
-def score(data: Dataset, method: str, run: int, test_share: float, folds: bool, seed: int) -> Result:
-    training, test = split(data, run, test_share, folds, seed)
-    X, held_out = prepare(data.features, training, test)
-    model = clone(METHODS[method])
-    if "random_state" in model.get_params():
-        model.set_params(random_state=(seed * 100_003 + run) % 2**32)
+def score(
+    data: Dataset,
+    method: str,
+    run: int,
+    test_share: float,
+    folds: bool,
+    seed: int,
+    balance: bool = False,
+    runs: int | None = None,
+) -> Result:
+    training, test = split(data, run, test_share, folds, seed, runs)
+    (X, held_out), y = prepare(data.features, training, test), data.labels[training]
+    model = clone(estimator_of(method))
+    model.set_params(**dict.fromkeys(_unset(model, "random_state"), (seed * 100_003 + run) % 2**32))
+    rows, weights = _balance(model, y) if balance else (slice(None), {})
     _load_kernels(getattr(model, "estimator", model).__class__)
     began = time.perf_counter()
-    model.fit(X, data.labels[training])
+    model.fit(X[rows], y[rows], **weights)
     seconds = time.perf_counter() - began
-    return {"accuracy": float(model.score(held_out, data.labels[test])), "fit_seconds": seconds, **measure(model)}
+    answers = answer(model, held_out, len(data.classes))
+    figures = all_scores(y, data.labels[test], answers, data.classes)
+    return {**figures, "fit_seconds": seconds, **measure(model), "rows": test, **answers._asdict()}
+
+
+def _unset(model: Any, parameter: str) -> list[str]:
+    """The keys of that name, in the estimator and in those inside it, that have no value."""
+    return [key for key, value in model.get_params().items() if key.split("__")[-1] == parameter and value is None]
+
+
+def _balance(model: Any, y: Labels) -> tuple[Rows | slice, dict[str, Any]]:
+    """The rows and the arguments to fit with. A model that takes no weights gets the smaller classes repeated."""
+    if keys := [key for key in model.get_params() if key.split("__")[-1] == "class_weight"]:
+        model.set_params(**dict.fromkeys(keys, "balanced"))
+        return slice(None), {}
+    if has_fit_parameter(model, "sample_weight"):
+        return slice(None), {"sample_weight": compute_sample_weight("balanced", y)}
+    return np.concatenate([np.resize(np.flatnonzero(y == label), np.bincount(y).max()) for label in np.unique(y)]), {}
 
 
 @functools.cache
 def _load_kernels(kind: Any) -> None:
     """A tiny fit, so that no fit time includes compiling."""
     if issubclass(kind, Classifier):
-        model = next(base for base in kind.__mro__ if "benchmark" not in base.__module__)(random_state=0)
+        model = next(base for base in kind.__mro__ if base.__name__ in classifiers.__all__)(random_state=0)
         model.set_params(**{"generations": 1} if "generations" in model.get_params() else {})
         model.fit(*load_iris(return_X_y=True))
 

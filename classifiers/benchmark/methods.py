@@ -14,6 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from classifiers.bais.estimator import BAISClassifier
 from classifiers.benchmark import controls
+from classifiers.benchmark.imported import import_digest, import_estimator
 from classifiers.elm.estimators import ELMClassifier, GAPELMClassifier, OPELMClassifier
 from classifiers.neat.estimator import NEATClassifier
 from neuro.errors import InputError
@@ -65,12 +66,25 @@ def _letters(name: str) -> str:
 
 
 def find_methods(names: Iterable[str]) -> tuple[str, ...]:
-    """Their names as spelt here, each once. A name may be a list with commas."""
+    """Their names as spelt here, each once. A name may be a list with commas, and may be an import path."""
     known = {_letters(other): name for name in METHODS for other in (name, *_SHORT_NAMES.get(name, "").split())}
     asked = [part.strip() for name in names for part in name.split(",") if part.strip()]
     for name in asked or [""]:
-        if _letters(name) not in known:
+        if ":" in name:
+            import_estimator(name)
+        elif _letters(name) not in known:
             close = difflib.get_close_matches(_letters(name), known, n=1)
-            cure = f"did you mean {known[close[0]]}?" if close else f"choose from {', '.join(METHODS)}"
+            cure = f"did you mean {known[close[0]]}?" if close else f"choose from {', '.join(METHODS)}, or MODULE:NAME"
+            if "." in name and name.rpartition(".")[2][:1].isupper():
+                cure = f"an import path has a colon, as in {':'.join(name.rsplit('.', 1))}"
             raise InputError(f"unknown method {name!r:.60}; {cure}")
-    return tuple(dict.fromkeys(known[_letters(name)] for name in asked))
+    return tuple(dict.fromkeys(name if ":" in name else known[_letters(name)] for name in asked))
+
+
+def estimator_of(method: str) -> Any:
+    return METHODS[method] if method in METHODS else import_estimator(method)
+
+
+def origin(method: str) -> dict[str, str]:
+    """What a job's result depends on, besides our own source."""
+    return {} if method in METHODS else {"imported": import_digest(method)}

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from classifiers.benchmark.methods import ALPHA_SWEEP, DBM_SWEEP, OURS, RIVALS, find_methods
+from classifiers.benchmark.methods import ALPHA_SWEEP, DBM_SWEEP, OURS, RIVALS, estimator_of, find_methods
+from classifiers.table.metrics import ACCURACY, Metric
 from neuro.errors import InputError
 
 
@@ -21,9 +22,15 @@ class Protocol:
     slow_methods: tuple[str, ...] = ()
     slow_runs: Mapping[str, int] = field(default_factory=dict)  # theirs, by data set
     published: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # by column and data set
+    metric: Metric = ACCURACY
+    balance: bool = False
+    unsuited: tuple[str, ...] = ()  # the usual methods that were left out, as they cannot give the metric
 
     def runs_of(self, dataset: str, method: str) -> int:
         return (self.slow_runs if method in self.slow_methods else self.fewer_runs).get(dataset, self.runs)
+
+    def most_runs(self, dataset: str) -> int:
+        return max(self.runs_of(dataset, method) for method in self.methods)
 
 
 # Castro and Von Zuben, IEEE TNN 22(2), 2011, Tables V to VII.
@@ -80,10 +87,25 @@ PAPERS = {
 }
 
 
-def choose_protocol(paper: str | None, methods: list[str] | None, runs: int | None, against: str | None) -> Protocol:
+def choose_protocol(
+    paper: str | None,
+    methods: list[str] | None,
+    runs: int | None,
+    against: str | None,
+    metric: Metric = ACCURACY,
+    balance: bool = False,
+) -> Protocol:
     """The default protocol or a paper's, with whatever else is given in place of its settings."""
     protocol = PAPERS[paper] if paper else Protocol()
     names = find_methods(methods) if methods else protocol.methods
+    unsuited = tuple(name for name in names if not metric.suits(estimator_of(name)))
+    if unsuited and methods:
+        raise InputError(
+            f"{metric.title} is undefined for {', '.join(unsuited)}, which gives no probabilities; leave it out of "
+            "--methods, or choose another --metric"
+        )
+    names = tuple(name for name in names if name not in unsuited)
+    protocol = replace(protocol, metric=metric, balance=balance, unsuited=unsuited)
     reference = find_methods([against])[0] if against else protocol.against
     if against and reference not in names:
         raise InputError(f"--against is {against}, which is not being run; add it to --methods")

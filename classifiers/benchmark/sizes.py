@@ -37,9 +37,9 @@ def measure(model: Any) -> dict[str, float]:
             return {"size": centres.size + measure(model.readout_)["size"], "neurons": len(centres)}
         case MLPClassifier():
             size = sum(part.size for part in model.coefs_ + model.intercepts_)
-            return {"size": size, "neurons": sum(model.hidden_layer_sizes)}
+            return {"size": size, "neurons": sum(map(len, model.intercepts_[:-1]))}
         case DecisionTreeClassifier():
-            return {"size": model.tree_.node_count}
+            return {"size": int(model.tree_.node_count)}
         case RandomForestClassifier():
             return {"size": sum(tree.tree_.node_count for tree in model.estimators_)}
         case HistGradientBoostingClassifier():  # scikit-learn has no public way to its trees

@@ -1,6 +1,7 @@
 """Data sets from files, from folders, and by name."""
 
 import re
+import socket
 import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -11,8 +12,9 @@ from typing import Any
 from sklearn import datasets
 
 from classifiers.table import Columns, Dataset, Reading, load_dataset
+from classifiers.table.testfile import with_test_rows
 from neuro.errors import InputError
-from neuro.support.experiments.command import is_output
+from neuro.support.experiments.command import Experiment
 
 BUNDLED = {
     "iris": datasets.load_iris,
@@ -27,6 +29,8 @@ OPENML = {
     **{"phoneme": 1489, "pima": 37, "ring": 1496, "satellite": 182, "segment": 36, "sonar": 40, "soybean": 42},
     **{"twonorm": 1507, "vehicle": 54, "vote": 56},
 }
+BENCHMARK = Experiment("benchmark", "dataset", ("results.csv", "tests.csv", "predictions.csv"))
+_SILENT_SECONDS = 12  # scikit-learn asks four times before it gives up
 _TARGETS = {8: "selector"}  # the customary one
 _TABLE = re.compile(r"([^.~].*?)\.(?:csv|tsv|xlsx|arff|dat)(?:\.gz)?", re.IGNORECASE)  # no hidden or lock file
 Sources = dict[str, Path | str]  # a file, or a name to fetch, by the data set's name
@@ -38,7 +42,7 @@ def find_sources(arguments: Sequence[str]) -> Sources:
     for argument in arguments:
         path, name = Path(argument), argument.strip().lower().replace("_", "-")
         if argument and path.is_dir():
-            files = (file for file in path.iterdir() if file.is_file() and not is_output(file))
+            files = (file for file in path.iterdir() if file.is_file() and not BENCHMARK.wrote(file))
             tables = sorted(file for file in files if _TABLE.fullmatch(file.name))
             if not tables:
                 raise InputError(
@@ -56,7 +60,8 @@ def find_sources(arguments: Sequence[str]) -> Sources:
             )
     unique = {source.resolve() if isinstance(source, Path) else source: source for source in found}.values()
     counts = Counter(map(_short_name, unique))
-    return {_short_name(source) if counts[_short_name(source)] == 1 else str(source): source for source in unique}
+    named = {_short_name(source) if counts[_short_name(source)] == 1 else str(source): source for source in unique}
+    return {name if name.isprintable() else repr(name): source for name, source in named.items()}
 
 
 def choose_sources(sources: Sources, names: Sequence[str]) -> Sources:
@@ -71,14 +76,32 @@ def choose_sources(sources: Sources, names: Sequence[str]) -> Sources:
     return {name: given[name] for name in names if name in given}
 
 
+def check_out(out: Path, sources: Sources, test: Path | None) -> None:
+    BENCHMARK.check_folder(out, [file for file in (*sources.values(), test) if isinstance(file, Path)])
+    if (file := out / "predictions.csv").is_file():  # it is also the obvious name for what `predict` writes
+        with file.open("rb") as opened:
+            if not opened.readline(100).startswith(b"dataset,method,run,row,"):
+                raise InputError(f"{file}: it did not come from a benchmark; move it, or choose another --out")
+
+
 def load_sources(
-    sources: Sources, columns: Columns, reading: Reading, on_load: Callable[[str, Dataset], object]
+    sources: Sources,
+    columns: Columns,
+    reading: Reading,
+    on_load: Callable[[str, Dataset], object],
+    test: Path | None = None,
 ) -> dict[str, Dataset]:
     """All of them before any work, so that one message lists every bad table."""
+    named = [source for source in sources.values() if isinstance(source, str)]
+    if named and (test or columns.group is not None or columns.order is not None):
+        raise InputError(f"{named[0]}: --group, --order and --test are for a table of your own; give its file")
+    if test and len(sources) > 1:
+        raise InputError(f"--test goes with one table, and there are {len(sources)}; give the one that it belongs to")
     loaded, problems = {}, []
     for name, source in sources.items():
         try:
-            loaded[name] = load_source(source, columns, reading)
+            data = load_source(source, columns, reading)
+            loaded[name] = with_test_rows(data, test, columns, reading) if test else data
         except InputError as problem:
             problems.append(str(problem))
             if isinstance(source, str):  # without a network, the rest would fail alike
@@ -112,17 +135,23 @@ def _short_name(source: Path | str) -> str:
 
 def _fetch(name: str) -> Any:
     number = OPENML.get(name) or int(name.removeprefix("openml:"))
+    before = socket.getdefaulttimeout()
+    socket.setdefaulttimeout(_SILENT_SECONDS)  # fetch_openml takes no timeout
     try:
         target = _TARGETS.get(number, "default-target")
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "A network error")  # the error below says it better
+            warnings.filterwarnings("error", "A network error", UserWarning)  # or it would ask twice as often
+            warnings.filterwarnings("ignore", "Invalid cache")
             return datasets.fetch_openml(data_id=number, target_column=target, as_frame=True, n_retries=1)
-    except (OSError, HTTPException) as error:
+    except (OSError, HTTPException, UserWarning) as error:
+        cause = error.__context__ if isinstance(error, UserWarning) else error
         raise InputError(
-            f"{name}: it is not in scikit-learn's cache, and OpenML cannot be reached ({error}). Connect to the "
+            f"{name}: it is not in scikit-learn's cache, and OpenML cannot be reached ({cause}). Connect to the "
             f"network, give the data as a file, or use one that works offline: {', '.join(BUNDLED)}"
         ) from None
     except (ValueError, KeyError) as error:
         raise InputError(
             f"{name}: OpenML's data set {number} cannot be used ({error}); give the data as a file"
         ) from None
+    finally:
+        socket.setdefaulttimeout(before)

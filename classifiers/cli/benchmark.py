@@ -11,12 +11,14 @@ from neuro.support.tables.options import DecimalOption, EncodingOption, HeaderRo
 
 
 def benchmark(
+    context: typer.Context,
     data: Annotated[
         list[str] | None,
         typer.Argument(metavar="[TABLE|FOLDER|NAME]...", help="If left out, iris, wine and wdbc, which work offline."),
     ] = None,
     methods: Annotated[
-        list[str] | None, typer.Option(metavar="A,B", help="If left out, neat, bais, gap-elm and seven rivals.")
+        list[str] | None,
+        typer.Option(metavar="A,B", help="Names or MODULE:CLASS; if left out, our three and seven rivals."),
     ] = None,
     runs: Annotated[int | None, typer.Option(metavar="N", min=1, max=1000, help="Splits; 5 if left out.")] = None,
     paper: Annotated[
@@ -30,6 +32,11 @@ def benchmark(
     scheduler: SchedulerOption = None,
     out: OutOption = Path("benchmark"),
     target: options.TargetOption = None,
+    metric: options.MetricOption = options.MetricName.ACCURACY,
+    group: options.GroupOption = None,
+    order: options.OrderOption = None,
+    test: options.TestOption = None,
+    balance: options.BalanceOption = False,
     drop: options.DropOption = None,
     categorical: options.CategoricalOption = None,
     numeric: options.NumericOption = None,
@@ -46,33 +53,45 @@ def benchmark(
     from classifiers.benchmark import report
     from classifiers.benchmark.analysis import Analysis, results_table
     from classifiers.benchmark.jobs import plan
+    from classifiers.benchmark.predictions import prediction_tables, pseudo_values
     from classifiers.benchmark.protocols import choose_protocol
-    from classifiers.benchmark.sources import choose_sources, find_sources, load_sources
+    from classifiers.benchmark.setting import split_notes
+    from classifiers.benchmark.sources import BENCHMARK, check_out, choose_sources, find_sources, load_sources
     from classifiers.cli.report import print_overview
     from classifiers.table import Columns, Reading
+    from classifiers.table.metrics import METRICS
     from neuro.support.console import command, say
     from neuro.support.experiments.command import Findings, run_and_report
+    from neuro.support.experiments.record import command_line, record
     from neuro.support.experiments.runner import Outcome
 
     with command():
-        protocol = choose_protocol(paper, methods, runs, against)
+        options.check_one_split(paper=paper, group=group, order=order, test=test)
+        protocol = choose_protocol(paper, methods, runs, against, METRICS[metric], balance)
         sources, notes = find_sources(data or []), []
+        check_out(out, sources, test)
         if paper or not sources:
             given, sources = sources, choose_sources(sources, protocol.datasets)
             if absent := [name for name in protocol.datasets if name not in sources]:
                 notes.append(f"Left out, for want of their files: {', '.join(absent)}.")
-                say(notes[0], "yellow")
             if others := [name for name, source in given.items() if source not in sources.values()]:
                 say(f"Skipped, as the paper does not use them: {', '.join(others)}.")
-        columns = Columns(target, drop or (), categorical or (), numeric or (), skip_unlabelled)
+        if protocol.unsuited:
+            notes.append(f"Left out, for want of probabilities: {', '.join(protocol.unsuited)}.")
+        columns = Columns(target, drop or (), categorical or (), numeric or (), skip_unlabelled, group, order)
         reading = Reading(encoding, sheet, header_row, decimal, missing or (), not_missing or (), dates)
-        datasets = load_sources(sources, columns, reading, print_overview)
+        datasets = load_sources(sources, columns, reading, print_overview, test)
         planned = plan(datasets, protocol, seed)
+        notes += split_notes(datasets, protocol, seed)
+        for note in notes:
+            say(note, "yellow")
 
         def findings(outcome: Outcome) -> Findings:
-            analysis = Analysis(results_table(planned, outcome), protocol)
-            tables = {"results.csv": analysis.results, "tests.csv": analysis.tests}
-            sections = report.sections(analysis, datasets, notes)
-            return Findings(protocol.title, report.summary(analysis), sections, tables)
+            blocks = pseudo_values(planned, outcome, next(iter(datasets.values())), protocol.metric) if test else None
+            analysis = Analysis(results_table(planned, outcome), protocol, blocks)
+            tables = analysis.results, analysis.tests, prediction_tables(planned, outcome, datasets)
+            summary, sections = report.findings(analysis, datasets, notes)
+            sections.append(record(command_line("neuro-classify", context), "scikit-learn"))
+            return Findings(protocol.title, summary, sections, dict(zip(BENCHMARK.tables, tables, strict=True)))
 
-        run_and_report(planned, out, jobs, scheduler, findings)
+        run_and_report(BENCHMARK, planned, out, jobs, scheduler, findings)

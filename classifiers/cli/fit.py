@@ -22,7 +22,14 @@ def fit(
         int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="The same seed gives the same model.")
     ] = 0,
     jobs: Annotated[int | None, typer.Option(metavar="N", min=1, max=256, help="Cores; all if left out.")] = None,
-    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw the model: PNG, SVG or PDF.")] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the model and its test: PNG, SVG or PDF.")
+    ] = None,
+    metric: options.MetricOption = options.MetricName.ACCURACY,
+    group: options.GroupOption = None,
+    order: options.OrderOption = None,
+    test: options.TestOption = None,
+    balance: options.BalanceOption = False,
     drop: options.DropOption = None,
     categorical: options.CategoricalOption = None,
     numeric: options.NumericOption = None,
@@ -36,53 +43,64 @@ def fit(
     dates: options.DatesOption = None,
 ) -> None:
     """Test a method on held-out rows of a table, then fit it to all rows and save the model."""
+    from sklearn.base import clone
+
     from classifiers.cli.report import print_columns, print_held_out
     from classifiers.table import Columns, Encoder, Reading, TableModel, load_dataset
-    from classifiers.table.holdout import confusion_matrix, held_out_rows
+    from classifiers.table.holdout import HeldOut, choose_split
+    from classifiers.table.metrics import METRICS
+    from classifiers.table.testfile import with_test_rows
     from neuro.support.console import command, exit_on_interrupt, say, show
 
     with command():
-        _check_outputs(table, out, plot)
-        columns = Columns(target, drop or (), categorical or (), numeric or (), skip_unlabelled)
+        options.check_one_split(group=group, order=order, test=test)
+        _check_outputs([table, test] if test else [table], out, plot)
+        columns = Columns(target, drop or (), categorical or (), numeric or (), skip_unlabelled, group, order)
         reading = Reading(encoding, sheet, header_row, decimal, missing or (), not_missing or (), dates)
-        dataset = load_dataset(table, columns, reading)
+        learned = load_dataset(table, columns, reading)
+        dataset = with_test_rows(learned, test, columns, reading) if test else learned
         Encoder.fit(dataset.features).check_size(len(dataset.labels), dataset.source)
         for note in dataset.notes:
             say(note, "yellow")
-        print_columns(dataset)
+        split, held, rows = choose_split(dataset, METRICS[metric], seed), None, len(learned.labels)
+        print_columns(learned)
 
-        estimator = method.estimator(random_state=seed, preset=preset.value, n_jobs=jobs or -1)
-        held = held_out_rows(dataset.labels, seed)
+        estimator = method.estimator(
+            random_state=seed, preset=preset.value, n_jobs=jobs or -1, class_weight="balanced" if balance else None
+        )
         with exit_on_interrupt(lambda: say("Interrupted; nothing was saved.")):
-            if held.any():
-                say(f"Fitting {method.value} to {(~held).sum():,} rows, to test it on the other {held.sum():,}.")
-                print_held_out(dataset.classes, confusion_matrix(dataset, estimator, held))
+            if split:
+                say(f"Fitting {method.value} to {len(split[0]):,} rows, to test it on the other {len(split[1]):,}.")
+                tested = TableModel.fit(dataset, clone(estimator), split[0])
+                print_held_out(held := HeldOut(dataset, tested, split, METRICS[metric], seed))
             else:
                 show("No held-out accuracy: no class has the three rows that it takes.")
-            say(f"Fitting {method.value} to all {len(held):,} rows.")
-            model = TableModel.fit(dataset, estimator)
+            if not test:
+                say(f"Fitting {method.value} to all {rows:,} rows.")
+            model = tested if test else TableModel.fit(dataset, estimator)
         model.save(out)
-        show(f"Model, fitted to all {len(held):,} rows: {estimator.describe()}")
+        show(f"Model, fitted to all {rows:,} rows: {model.estimator.describe()}")
         say(f"Saved the model as {out}.")
         if plot:
+            from classifiers.table.picture import plot_fit
             from neuro.support.plots import save_figure
 
-            save_figure(estimator.plot(), plot)
+            save_figure(plot_fit(model.estimator, held), plot)
             say(f"Saved the picture as {plot}.")
 
 
-def _check_outputs(table: Path, out: Path, plot: Path | None) -> None:
+def _check_outputs(tables: list[Path], out: Path, plot: Path | None) -> None:
     """Before any work, and so that a slip cannot write one kind of file over another."""
     from neuro.errors import InputError
     from neuro.support.files import check_writable
 
-    check_writable(out, table)
+    check_writable(out, *tables)
     if out.suffix.lower() in _TABLE_ENDINGS:
         raise InputError(f"{out}: --out takes the model's name, and this is a table's; give one like model.npz")
     if plot:
         from neuro.support.plots import picture_format
 
         picture_format(plot)
-        check_writable(plot, table)
+        check_writable(plot, *tables)
         if plot.resolve() == out.resolve():
             raise InputError(f"{plot}: --plot and --out name the same file; give each its own")

@@ -23,8 +23,35 @@ class Preset(StrEnum):
     PAPER = "paper"
 
 
+class MetricName(StrEnum):
+    ACCURACY = "accuracy"
+    BALANCED_ACCURACY = "balanced-accuracy"
+    F1 = "f1"
+    ROC_AUC = "roc-auc"
+    LOG_LOSS = "log-loss"
+
+
+def check_one_split(**given: object) -> None:
+    from neuro.errors import InputError
+
+    if len(names := [f"--{name}" for name, value in given.items() if value is not None]) > 1:
+        raise InputError(f"{' and '.join(names)} each say how to split the rows; give only one")
+
+
+MetricOption = Annotated[
+    MetricName,
+    typer.Option(
+        metavar="NAME",
+        case_sensitive=False,
+        help="What to judge by: accuracy, balanced-accuracy, f1, roc-auc or log-loss.",
+    ),
+]
+GroupOption = Annotated[str | None, typer.Option(metavar="COL", help="Test on other groups than are learned.")]
+OrderOption = Annotated[str | None, typer.Option(metavar="COL", help="Test on later rows than are learned.")]
+TestOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Test on this table, with the same columns.")]
+BalanceOption = Annotated[bool, typer.Option("--balance", help="Make every class count alike in training.")]
 TableArgument = Annotated[
-    Path, typer.Argument(metavar="TABLE", help="CSV, TSV, xlsx, ARFF or KEEL .dat, gzipped or not.")
+    Path, typer.Argument(metavar="TABLE", help="CSV, TSV, xlsx, ARFF, KEEL .dat or MATLAB .mat, gzipped or not.")
 ]
 MissingOption = Annotated[
     list[str] | None, typer.Option(metavar="TEXT", help="Also stands for a missing cell, as ? and NA do. Repeatable.")

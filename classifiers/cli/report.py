@@ -3,19 +3,23 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+import pandas as pd
 
 from classifiers.table import Dataset
+from classifiers.table.holdout import MOST_SHUFFLED, HeldOut
+from classifiers.table.metrics import ACCURACY, METRICS
 from neuro.support.console import print_table, say, show
 
-_MOST_NAMES, _MOST_CLASSES, _MOST_MISTAKES = 60, 30, 20
+_MOST_NAMES, _MOST_CLASSES, _MOST_MISTAKES, _MOST_IMPORTANT = 60, 30, 20, 15
 _HEADINGS_WIDTH = 70  # longer labels head the matrix by number
 
 
 def print_overview(name: str, data: Dataset) -> None:
     n_text = len(data.features.select_dtypes("category").columns)
+    tested = f", and {data.test_rows:,} to test on" * bool(data.test_rows)
     say(
-        f"{name}: {len(data.labels):,} rows; {data.features.shape[1] - n_text} columns of numbers and {n_text} of "
-        f"categories; {len(data.classes)} classes in {data.target!r:.60}."
+        f"{name}: {len(data.labels) - data.test_rows:,} rows{tested}; {data.features.shape[1] - n_text} columns of "
+        f"numbers and {n_text} of categories; {len(data.classes)} classes in {data.target!r:.60}."
     )
     for note in data.notes:
         say(f"{name}: {note}", "yellow")
@@ -35,12 +39,44 @@ def print_columns(dataset: Dataset) -> None:
     _show_list("Columns with missing cells", (f"{_plain(name)} ({count:,})" for name, count in gaps[gaps > 0].items()))
 
 
-def print_held_out(classes: Sequence[str], counts: np.ndarray) -> None:
-    right, total, names = np.trace(counts), counts.sum(), [_plain(label) for label in classes]
+def print_held_out(held: HeldOut) -> None:
+    data, counts, scores = held.dataset, held.counts, held.scores
+    show("")
+    if data.groups is not None:
+        tested = data.groups.iloc[held.split[1]].nunique()
+        show(f"Held out: {tested:,} of the {data.groups.nunique():,} groups in {_plain(str(data.groups.name))}")
+    elif data.order is not None:
+        show(f"Held out: the last {counts.sum():,} rows in the order of {_plain(str(data.order.name))}")
+    if (metric := held.metric) is not ACCURACY:
+        ours, guess = map(metric.text, scores.loc[metric.column])
+        show(f"Held-out {metric.title}: {ours} (the majority baseline gives {guess})")
+    ours, guess = map(ACCURACY.text, scores.loc["accuracy"])
     show(
-        f"\nHeld-out accuracy: {right / total:.1%} ({right:,} of {total:,} rows; "
-        f"the largest class alone gives {counts.sum(axis=1).max() / total:.1%})"
+        f"Held-out accuracy: {ours} ({np.trace(counts):,} of {counts.sum():,} rows; "
+        f"the largest class alone gives {guess})"
     )
+    rows = ([m.title, *("–" if pd.isna(v) else m.text(v) for v in scores.loc[m.column])] for m in METRICS.values())
+    print_table(["metric"], ["model", "majority baseline"], rows)
+    show("")
+    _print_confusion(data.classes, counts)
+    _print_importance(held)
+
+
+def _print_importance(held: HeldOut) -> None:
+    if held.importance is None:
+        show(f"No permutation importance: there are over {MOST_SHUFFLED} columns.\n")
+        return
+    metric, top = held.metric, held.metric.scale * held.importance.head(_MOST_IMPORTANT)
+    which = f", for the top {len(top)} of {len(held.importance)}" * (len(top) < len(held.importance))
+    change = f"{'fall' if metric.sign > 0 else 'rise'} in {metric.title}{' (points)' * metric.percent}"
+    show(f"Permutation importance, the {change} when a column is shuffled{which}:")
+    form = "{:z.1f}" if metric.percent else "{:z.3f}"
+    print_table(["column"], ["mean", "sd"], ([_plain(name), *map(form.format, row)] for name, *row in top.itertuples()))
+    show("")
+
+
+def _print_confusion(classes: Sequence[str], counts: np.ndarray) -> None:
+    names = [_plain(label) for label in classes]
     if len(names) > _MOST_CLASSES:
         mistakes = counts - np.diag(np.diag(counts))
         worst = np.argsort(-mistakes, axis=None, kind="stable")[: min(_MOST_MISTAKES, np.count_nonzero(mistakes))]

@@ -126,8 +126,8 @@ def load_dataset(
     groups = _groups(table, group, missing) if group else None
     notes += [] if groups is None else lookalikes(groups)
 
-    left_out = {name: "it holds the groups" if name == group else "as asked" for name in others if name != order}
-    left_out |= {order: "as asked"} if order and asked.get(order) == "dropped" else {}
+    reasons = {group: "it holds the groups", order: "it gives the order"}
+    left_out = {name: reasons.get(name, "as asked") for name in others if name != order or asked.get(name) != "numbers"}
     features, notations = _features(table, target, asked, given, missing, left_out, notes)
     classes = tuple(in_order(texts.unique()))
     labels = pd.Index(classes).get_indexer(texts)
@@ -158,7 +158,8 @@ def _features(
     notes: list[str],
 ) -> tuple[pd.DataFrame, dict[str, Notation]]:
     """It adds to `left_out` and `notes`."""
-    features, notations = {}, {}
+    features: dict[str, pd.Series] = {}
+    notations: dict[str, Notation] = {}
     problems: list[str] = []
     for name in table.names:
         if name == target or name in left_out or len(problems) >= _MOST_PROBLEMS:

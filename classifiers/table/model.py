@@ -21,12 +21,17 @@ from neuro.support.files import PathLike
 from neuro.support.formats import Format
 
 
-def _add_the_style(body: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 knew no units, dates or sentinels, and an empty style reads a table as it did."""
-    return body | {"table": body["table"] | {"style": {}, "typed_classes": []}}
+def _add_style_and_calibration(body: dict[str, Any]) -> dict[str, Any]:
+    """An empty style reads a table as version 1 did. Its only calibration was an ELM's sharpness."""
+    learned = body["estimator"]["learned"]
+    calibration = {"sharpness": learned.get("sharpness_", 1.0), "blend": 0.0, "shares": 0.0}
+    return {
+        "table": body["table"] | {"style": {}, "typed_classes": []},
+        "estimator": body["estimator"] | {"learned": {"calibration_": calibration} | learned},
+    }
 
 
-MODEL = Format("classifier", megabytes=512, migrations=(_add_the_style,))
+MODEL = Format("classifier", megabytes=512, migrations=(_add_style_and_calibration,))
 _BLOCK_CELLS = 10_000_000  # encoded at a time
 
 

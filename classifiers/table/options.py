@@ -115,7 +115,8 @@ class Columns:
         A column whose rows of one value, such as a patient's, are never split between training and test. It is no
         feature.
     order : str, default=None
-        A column of numbers or dates. The rows that are tested come after those that are learned.
+        A column of numbers or dates. The rows that are tested come after those that are learned. It is no feature,
+        unless it is also in `numeric`.
     """
 
     target: str | None = None

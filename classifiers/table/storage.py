@@ -64,9 +64,7 @@ def from_state(state: Mapping[str, Any]) -> Classifier:
         estimator: Classifier = _ESTIMATORS[state["kind"]](**state["parameters"])
         if isinstance(estimator.class_weight, list):
             estimator.class_weight = dict(estimator.class_weight)
-        # Format version 1 had no calibration but an ELM's sharpness.
-        plain = {"sharpness": state["learned"].get("sharpness_", 1.0), "blend": 0.0, "shares": 0.0}
-        learned = {"calibration_": plain, **state["learned"]}
+        learned = state["learned"]
         for name in (*_COMMON, *estimator._stored):
             if name != "feature_names_in_" or name in learned:
                 value = learned[name]

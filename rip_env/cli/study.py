@@ -15,6 +15,7 @@ _VARIANT_HELP = (
 
 
 def study(
+    context: typer.Context,
     variants: Annotated[list[str] | None, typer.Argument(metavar="[VARIANT]...", help=_VARIANT_HELP)] = None,
     rig: RigOption = None,
     preset: Annotated[str | None, typer.Option(metavar="default|paper|robust", help="What variants change.")] = None,
@@ -32,7 +33,8 @@ def study(
     from neuro.errors import InputError
     from neuro.support.console import command
     from neuro.support.experiments.command import run_and_report
-    from rip_env.study.jobs import plan, tables
+    from neuro.support.experiments.record import command_line
+    from rip_env.study.jobs import STUDY, plan, tables
     from rip_env.study.report import findings
     from rip_env.study.variants import DBM_SWEEP, find_variants
 
@@ -42,4 +44,5 @@ def study(
         names = DBM_SWEEP if paper else variants or (preset or "default", "no-dbm")
         requests = find_variants(names, rig, "paper" if paper else preset, generations)
         planned, name = plan(requests, range(seed, seed + runs)), next(iter(requests.values())).rig.name
-        run_and_report(planned, out, jobs, scheduler, lambda outcome: findings(*tables(planned, outcome), name))
+        line = command_line("rip-env", context)
+        run_and_report(STUDY, planned, out, jobs, scheduler, lambda done: findings(*tables(planned, done), name, line))

@@ -4,24 +4,47 @@ import dataclasses
 import functools
 import time
 from collections.abc import Mapping, Sequence
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
+from pydantic import BaseModel, Field
 
-from neuro.support.config import to_dict
+from neuro.support.config import NonNegative, Share, to_dict
+from neuro.support.experiments.command import Experiment
 from neuro.support.experiments.runner import Outcome, check_count
-from neuro.support.experiments.store import Job, Result
+from neuro.support.experiments.store import Job, Result, source_digest
 from rip_env.training.evolve import EvolutionResult, evolve_controller
 from rip_env.training.request import Request
 
+STUDY = Experiment("study", "variant", ("results.csv", "tests.csv", "convergence.csv"))
 _COSTS = ("cost", "unseen_cost")  # a saved result has null for inf
+
+
+class _Saved(BaseModel, strict=True, extra="forbid", allow_inf_nan=False):
+    cost: float | None
+    solved: bool
+    quiet: bool
+    scenarios_solved: int
+    unseen_solved: Share
+    unseen_cost: float | None
+    hardware_held: Share
+    connections: int
+    generations: int
+    seconds: NonNegative
+    curve: Annotated[list[Annotated[tuple[int, float | None], Field(strict=False)]], Field(min_length=1)]
 
 
 def plan(variants: Mapping[str, Request], seeds: range) -> list[Job]:
     check_count(len(variants) * len(seeds))
     requests = ((name, dataclasses.replace(request, seed=seed)) for name, request in variants.items() for seed in seeds)
     return [
-        Job(f"{name}, seed {request.seed}", {"variant": name, **to_dict(request)}, functools.partial(train, request))
+        Job(
+            f"{name}, seed {request.seed}",
+            {"variant": name, **to_dict(request), "source": source_digest("rip_env")},
+            functools.partial(train, request),
+            _Saved.model_validate,
+        )
         for name, request in requests
     ]
 

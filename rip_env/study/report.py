@@ -7,12 +7,13 @@ from matplotlib.figure import Figure
 
 from neuro.support.experiments.command import Findings
 from neuro.support.experiments.page import Section, box_plot, p_text
+from neuro.support.experiments.record import record
 from neuro.support.experiments.significance import LEVEL, compare_columns, mann_whitney
 from neuro.support.plots import log_costs, plain
 from rip_env.task.costs import LIMIT
 
 
-def findings(runs: pd.DataFrame, curves: pd.DataFrame, rig: str) -> Findings:
+def findings(runs: pd.DataFrame, curves: pd.DataFrame, rig: str, command: str) -> Findings:
     """Each variant is tested against the first."""
     runs_shown = runs.assign(cost=runs["cost"].clip(upper=LIMIT))  # a diverged run is the worst, and has a mean
     costs = runs_shown.pivot(index="seed", columns="variant", values="cost")[runs["variant"].unique()]
@@ -29,6 +30,7 @@ def findings(runs: pd.DataFrame, curves: pd.DataFrame, rig: str) -> Findings:
         Section("Results", text, summary),
         Section("Convergence", "The champion's cost: median and quartiles over seeds.", figure=_curves(runs, curves)),
         Section("Final cost", figure=_boxes(costs)),
+        record(command),
     ]
     tables = {"results.csv": runs, "tests.csv": tests, "convergence.csv": curves}
     return Findings(f"Controller study on {rig}", summary, sections, tables)

@@ -21,8 +21,12 @@ def find_variants(
     """A variant is a preset, or a change to `preset`: a settings file, `no-dbm`, or `dbm-F` with F's mean."""
     base, variants = Request.default().changed(rig, preset, None, generations, None), {}
     check_motor(base.rig)
+    seen: set[Path | str] = set()
     for name in names:
         word = name.strip().lower().replace("_", "-")
+        if (same := Path(name).resolve() if Path(name).is_file() else word) in seen:
+            raise InputError(f"{name}: this variant is given twice; name each once")
+        seen.add(same)
         if Path(name).is_file():
             variants[name] = base.changed(None, None, None, generations, name)
         elif word in PRESETS:

@@ -1,5 +1,8 @@
 import base64
+import json
 import re
+import select
+import socket
 import subprocess
 import sys
 import time
@@ -20,11 +23,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from typer.testing import CliRunner
 
+from classifiers.benchmark import sources
 from classifiers.benchmark.analysis import COLUMNS, Analysis
 from classifiers.benchmark.jobs import score, split
 from classifiers.benchmark.methods import METHODS, find_methods
 from classifiers.benchmark.protocols import PAPERS, Protocol
-from classifiers.benchmark.report import sections
+from classifiers.benchmark.report import findings
 from classifiers.cli import app
 from classifiers.table import load_dataset
 from neuro.support.experiments.store import holds_jobs
@@ -76,7 +80,7 @@ def test_folds_test_every_row_once_and_never_a_class_of_one_row():
 @pytest.mark.parametrize("method", [m for m in METHODS if not re.match(r"boa|clonal|neat-dbm-0.[^3]|gap-elm-cv-0", m)])
 def test_every_method_learns_and_has_a_size(method):
     result = score(load_dataset(IRIS), method, 0, 0.25, False, 0)
-    assert result["accuracy"] > 0.8 and result["size"] > 0
+    assert result["accuracy"] > 0.8 and result["roc_auc"] > 0.8 and result["size"] > 0
     assert result.get("members") == 15 or "no-search" not in method
 
 
@@ -175,13 +179,50 @@ def test_a_name_is_fetched_by_its_id_and_no_network_is_explained(tmp_path, monke
     assert "OpenML cannot be reached" in benchmark("glass", out=tmp_path, code=2).stderr
 
 
+def test_a_server_that_never_answers_is_given_up_on_within_a_minute(tmp_path, monkeypatch):
+    seconds = sources._SILENT_SECONDS
+    monkeypatch.setattr(sources, "_SILENT_SECONDS", 0.05)
+    monkeypatch.setenv("SCIKIT_LEARN_DATA", str(tmp_path))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        monkeypatch.setattr(datasets._openml, "_DATA_INFO", f"http://127.0.0.1:{server.getsockname()[1]}/{{}}")
+        assert "timed out" in benchmark("glass", out=tmp_path / "out", code=2).stderr
+        tries = 0
+        while select.select([server], [], [], 0)[0]:
+            server.accept()[0].close()
+            tries += 1
+    assert 0 < tries * (seconds + 1) < 60 and socket.getdefaulttimeout() is None
+
+
+def test_an_input_is_never_replaced_by_the_results(tmp_path):
+    benchmark("iris", "wine", "--methods", "knn,tree", out=tmp_path)
+    before = (tmp_path / "results.csv").read_bytes()
+    for arguments in ([tmp_path / "results.csv"], [tmp_path / "tests.csv", "--test", tmp_path / "results.csv"]):
+        assert "would replace it" in benchmark(*arguments, "--target", "method", out=tmp_path, code=2).stderr
+    (tmp_path / "predictions.csv").write_text("prediction\noak\n")
+    assert "did not come from a benchmark" in benchmark("iris", out=tmp_path, code=2).stderr
+    assert (tmp_path / "results.csv").read_bytes() == before
+
+
+def test_a_damaged_job_is_run_again(tmp_path):
+    arguments = "iris", "--methods", "svm", "--runs", 6
+    benchmark(*arguments, out=tmp_path)
+    first, files = results(tmp_path), sorted(tmp_path.glob("jobs/*.json"))
+    for file, change in zip(files, [None, {"accuracy": "0.9"}, {"accuracy": None}, {"f1": 7}], strict=False):
+        saved = json.loads(file.read_text())
+        file.write_text(json.dumps(saved | {"result": saved["result"] | change if change else {}}))
+    files[4].with_suffix(".npz").unlink()
+    assert "1 of 6 jobs done, 1 of them" in benchmark(*arguments, out=tmp_path).stderr
+    pd.testing.assert_frame_equal(results(tmp_path), first)
+
+
 def test_a_method_that_ran_only_the_easy_splits_is_neither_bold_nor_ranked_first():
     rows = [("iris", "full", run, share) for run, share in enumerate((0.95, 0.6, 0.6))] + [("iris", "short", 0, 0.9)]
-    table = pd.DataFrame(rows, columns=COLUMNS[:4]).reindex(columns=COLUMNS)
-    summary, accuracy, *_ = sections(Analysis(table, Protocol()), {"iris": load_dataset(IRIS)})
-    assert summary.table.index.tolist() == ["full", "short"]
-    assert accuracy.table.loc["iris"].tolist() == ["71.7 ± 20.2", "90.0 (n = 1)"]
-    assert accuracy.strong.loc["iris"].tolist() == [True, False]
+    table = pd.DataFrame(rows, columns=COLUMNS[:4]).reindex(columns=COLUMNS).assign(seed=0)
+    summary, (_, accuracy, *_) = findings(Analysis(table, Protocol()), {"iris": load_dataset(IRIS)})
+    assert summary.index.tolist() == ["full", "short", "majority baseline"]
+    assert accuracy.table.loc["iris"].tolist() == ["71.7 ± 20.2", "90.0 (n = 1)", "31.6"]  # 12 of 38 test rows
+    assert accuracy.strong.loc["iris"].tolist() == [True, False, False]
 
 
 def test_a_paper_takes_its_own_data_sets_from_a_folder(tmp_path):
@@ -200,6 +241,14 @@ def test_a_paper_takes_its_own_data_sets_from_a_folder(tmp_path):
         (["irs"], "no such file, folder or data set"),
         (["--methods", "gapelms"], "did you mean gap-elm"),
         (["--methods", "svm", "--against", "mlp"], "not being run"),
+        (["--methods", "sklearn.naive_bayes.GaussianNB"], "as in sklearn.naive_bayes:GaussianNB"),
+        (["--methods", "sklearn.naive_bayes:Absent"], "cannot import"),
+        (["--methods", "sklearn.linear_model:Ridge"], "not a classifier"),
+        (["--methods", "sklearn.ensemble:VotingClassifier"], "cannot be made as it stands"),
+        (["--methods", "sklearn.datasets:load_iris"], "not a scikit-learn estimator"),
+        (["--methods", "svm", "--metric", "log-loss"], "log loss is undefined for svm"),
+        (["iris", "--group", "x"], "for a table of your own"),
+        (["--paper", "bais", "--order", "x"], "give only one"),
         (["iris", "--paper", "neat"], "none of these is one of the paper's"),
     ],
 )

@@ -16,7 +16,7 @@ from neuro.clonal import Clonal
 from neuro.support.experiments import runner
 from neuro.support.experiments.runner import run_jobs
 from neuro.support.experiments.significance import compare_columns, holm, mann_whitney, resampled_t
-from neuro.support.experiments.store import Job, Store
+from neuro.support.experiments.store import Job, Store, source_digest
 
 LOOPBACK = {
     "host": "127.0.0.1",
@@ -65,6 +65,16 @@ def test_a_rerun_does_only_what_is_missing_or_damaged_and_other_settings_share_n
     assert all(result in again.results.values() for result in first.results.values())
     assert run_jobs(make_jobs(tmp_path, 5, seed=1), store, 1).reused == 0
     assert run_jobs(make_jobs(tmp_path, 5), store, 1).reused == 5
+
+
+def test_an_edit_to_the_source_changes_its_digest(tmp_path, monkeypatch):
+    (tmp_path / "edited/inner").mkdir(parents=True)
+    monkeypatch.syspath_prepend(tmp_path)
+    digests = []
+    for text in ("x = 1", "x = 2", "x = 1"):
+        (tmp_path / "edited/inner/part.py").write_text(text)
+        digests.append(source_digest.__wrapped__("edited"))
+    assert digests[0] == digests[2] != digests[1]
 
 
 def test_results_are_saved_as_they_arrive(tmp_path):

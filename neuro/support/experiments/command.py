@@ -1,8 +1,9 @@
 """The part of a command that runs jobs: its folder, its progress and its exit code."""
 
+import io
 import signal
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,30 +13,53 @@ from neuro.errors import InputError
 from neuro.support.console import on_signal, print_table, say
 from neuro.support.experiments.page import Section, write_page
 from neuro.support.experiments.runner import Outcome, run_jobs
-from neuro.support.experiments.store import Job, Store, holds_jobs
-from neuro.support.files import locked_folder, write_csv
+from neuro.support.experiments.store import Job, Store, holds_jobs, saved_settings
+from neuro.support.files import atomic, dump_csv, locked_folder
 
-_FILES = ("results.csv", "tests.csv", "convergence.csv", "report.html")
 _SECONDS_BETWEEN_LINES = 5
+
+
+class Experiment(NamedTuple):
+    name: str
+    setting: str  # one that its jobs have, and no other experiment's
+    tables: tuple[str, ...]  # the files that it writes, besides the report
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return (*self.tables, "report.html")
+
+    def wrote(self, file: Path) -> bool:
+        return file.name in self.files and holds_jobs(file.parent)
+
+    def check_folder(self, out: Path, inputs: Iterable[Path]) -> None:
+        """Refuse a folder in which a run would replace what is not its own earlier output."""
+        present = [out / name for name in self.files if (out / name).exists()]
+        for given in filter(Path.exists, inputs):
+            if any(map(given.samefile, present)):
+                raise InputError(f"{given}: this is an input, and the results would replace it; choose another --out")
+        if present and not holds_jobs(out):
+            raise InputError(f"{out} holds results or a report that did not come from a run here; choose another --out")
+        if any(saved_settings(out)) and not any(self.setting in settings for settings in saved_settings(out)):
+            raise InputError(f"{out} holds the results of another command than {self.name}; choose another --out")
 
 
 class Findings(NamedTuple):
     title: str
     summary: pd.DataFrame  # of text, to print
     sections: Sequence[Section]
-    tables: Mapping[str, pd.DataFrame]  # by file name
-
-
-def is_output(file: Path) -> bool:
-    return file.name in _FILES and holds_jobs(file.parent)
+    tables: Mapping[str, pd.DataFrame | Iterable[pd.DataFrame]]  # by file name; a long one comes in parts
 
 
 def run_and_report(
-    jobs: Sequence[Job], out: Path, processes: int | None, scheduler: str | None, analyse: Callable[[Outcome], Findings]
+    experiment: Experiment,
+    jobs: Sequence[Job],
+    out: Path,
+    processes: int | None,
+    scheduler: str | None,
+    analyse: Callable[[Outcome], Findings],
 ) -> None:
     """Exits with 1 if a job failed, after reporting on the rest, and with 130 on Ctrl-C or `kill`."""
-    if not holds_jobs(out) and any((out / name).exists() for name in _FILES):
-        raise InputError(f"{out} holds results or a report that did not come from a run here; choose another --out")
+    experiment.check_folder(out, ())
     due, announced = 0.0, 0
 
     def progress(outcome: Outcome) -> None:
@@ -54,7 +78,7 @@ def run_and_report(
         except KeyboardInterrupt:
             say("Interrupted. The finished jobs are saved, and the same command does the rest.")
             raise SystemExit(130) from None
-        for name in _FILES:  # they may be of other settings, and the jobs' own files can make them again
+        for name in experiment.files:  # they may be of other settings, and the jobs' own files can make them again
             (out / name).unlink(missing_ok=True)
         if outcome.results:
             _write(out, analyse(outcome), outcome)
@@ -65,9 +89,19 @@ def run_and_report(
 
 def _write(out: Path, findings: Findings, outcome: Outcome) -> None:
     for name, table in findings.tables.items():
-        write_csv(out / name, table)
+        _write_parts(out / name, [table] if isinstance(table, pd.DataFrame) else table)
     failed = pd.DataFrame({"reason": list(outcome.failures.values())}, [job.title for job in outcome.failures])
-    warning = [Section("Failed jobs", "The figures below leave these out.", failed)] if outcome.failures else []
+    text = "The figures below leave these out."
+    warning = [Section("Failed jobs", text, failed, prose=["reason"])] if outcome.failures else []
     write_page(out / "report.html", findings.title, [*warning, *findings.sections])
     print_table([findings.summary.index.name], list(findings.summary), findings.summary.itertuples(name=None))
     say(f"Wrote {out / 'report.html'}, with {', '.join(findings.tables)} beside it.")
+
+
+def _write_parts(path: Path, parts: Iterable[pd.DataFrame]) -> None:
+    with atomic(path) as file:
+        for number, part in enumerate(parts):
+            header, whole = io.BytesIO(), io.BytesIO()
+            dump_csv(header, part[:0])
+            dump_csv(whole, part)
+            file.write(whole.getbuffer()[header.tell() if number else 0 :])

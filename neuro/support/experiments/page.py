@@ -24,6 +24,8 @@ class Section:
     table: pd.DataFrame | None = None  # of text, with its index as the first column
     strong: pd.DataFrame | None = None  # which of its cells are bold
     figure: Figure | None = None
+    prose: Sequence[str] = ()  # the table's columns that hold words, and may wrap
+    code: str = ""
 
 
 def p_text(p: float) -> str:
