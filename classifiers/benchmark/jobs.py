@@ -35,8 +35,8 @@ class _Saved(BaseModel, strict=True, extra="forbid", allow_inf_nan=False, arbitr
     accuracy: Share
     balanced_accuracy: Share | None
     f1: Share | None
-    roc_auc: Share | None
-    log_loss: NonNegative | None
+    roc_auc: float | None  # rounding can take these two past their bounds
+    log_loss: float | None
     fit_seconds: NonNegative
     size: int | None = None
     neurons: int | None = None

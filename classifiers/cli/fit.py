@@ -85,7 +85,7 @@ def fit(
             from classifiers.table.picture import plot_fit
             from neuro.support.plots import save_figure
 
-            save_figure(plot_fit(model.estimator, held), plot)
+            save_figure(plot_fit(model, held), plot)
             say(f"Saved the picture as {plot}.")
 
 

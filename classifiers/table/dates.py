@@ -10,10 +10,11 @@ from neuro.support.tables.table import Table
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY, _YEAR = r"\d\d?(?:st|nd|rd|th|\.)?", r"[12]\d{3}"
+_WEEKDAY, _MM = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}", r"(?:0[1-9]|1[0-2])"
 _TIME = r"((?:T|,? +)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M)?(?: ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?))?)?"
 # pandas alone would also take "May", "1st" and "3-4" for dates.
 _CLEAR = re.compile(
-    rf"(?:[a-z]{{3,9}}, )?(?:{_YEAR}([-/.])\d\d?\1\d\d?|{_YEAR}-(?:0[1-9]|1[0-2])|{_MONTH}[- ](?:{_DAY},? )?{_YEAR}"
+    rf"(?:{_WEEKDAY},? )?(?:{_YEAR}([-/.])\d\d?\1\d\d?|{_YEAR}-{_MM}|{_MM}/{_YEAR}|{_MONTH}[- ](?:{_DAY},? )?{_YEAR}"
     rf"|{_DAY}[- /]{_MONTH},?[- /](?:{_YEAR}|\d\d)){_TIME}",
     re.IGNORECASE,
 )

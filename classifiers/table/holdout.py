@@ -17,7 +17,7 @@ from neuro.errors import InputError
 SHARE = 0.25
 MOST_SHUFFLED = 300  # columns
 _REPEATS = 5
-_SHUFFLED_CELLS, _FEWEST_ROWS = 20_000, 200  # rows × columns, which keeps it about as quick as a fit
+_SHUFFLED_CELLS, _FEWEST_ROWS = 20_000, 200  # rows × columns, since each cell costs a prediction for each shuffle
 
 
 def held_out_rows(labels: np.ndarray, seed: int) -> np.ndarray:

@@ -10,9 +10,9 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from classifiers.table.dates import is_date, parse_dates
-from classifiers.table.units import split_unit
+from classifiers.table.units import POINT_CURRENCIES, is_currency, split_unit
 from neuro.support.config import CHECKED
-from neuro.support.tables.numbers import decimal_mark, number_or_nan, parse_numbers
+from neuro.support.tables.numbers import decimal_mark, number_or_nan, parse_numbers, shown_marks
 from neuro.support.tables.table import Table
 
 _SAMPLE = 1000  # the cells from which a notation is found
@@ -54,8 +54,10 @@ def without_unit(table: Table, name: str, unit: str) -> Table:
     """That column alone, with the unit taken off the cells that have it."""
     cells = table.cells[name]
     numbers = {text: parts[0] if (parts := split_unit(text)) and parts[1] == unit else text for text in cells.unique()}
-    # Such cells are text even in a workbook, so its format does not fix their decimal mark.
-    return Table(table.source, cells.map(numbers).astype(object).to_frame(), table.separator or "\t")
+    # Such cells are text even in a workbook, so its format does not fix their decimal mark. Money seldom has three
+    # decimals, so €1.200 is as doubtful in any file as it is between semicolons.
+    separator = ";" if is_currency(unit) else table.separator or "\t"
+    return Table(table.source, cells.map(numbers).astype(object).to_frame(), separator)
 
 
 def read_values(
@@ -67,7 +69,8 @@ def read_values(
         values, order = parse_dates(table, name, notation.dates)
         return np.where(absent, np.nan, values), np.isnan(values) & ~absent, replace(notation, dates=order)
     column = without_unit(table, name, notation.unit) if notation.unit else table
-    mark = decimal_mark(column, name, notation.decimal, missing, table)
+    usual = "." if notation.unit in POINT_CURRENCIES and "," not in shown_marks(table) else None
+    mark = decimal_mark(column, name, notation.decimal or usual, missing, table)
     values, words = parse_numbers(column, name, mark, missing)
     return np.where(absent, np.nan, values), words & ~absent, replace(notation, decimal=mark)
 

@@ -1,6 +1,6 @@
 """A model's own picture, above its calibration and its most important columns on the test rows."""
 
-from typing import Any
+import copy
 
 import numpy as np
 import pandas as pd
@@ -9,13 +9,21 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from classifiers.table.holdout import HeldOut
+from classifiers.table.model import TableModel
 from neuro.support.plots import POSITIVE, plain
 
 _MOST_COLUMNS, _MOST_BINS, _ROWS_A_BIN, _HEIGHT = 15, 10, 15, 4.2
 
 
-def plot_fit(estimator: Any, held: HeldOut | None) -> Figure:
-    figure = estimator.plot()
+def plot_fit(model: TableModel, held: HeldOut | None) -> Figure:
+    named = copy.copy(model.estimator)  # it was fitted to a bare matrix and class numbers
+    named.classes_ = np.array(list(map(_label, model.classes)))
+    named.feature_names_in_ = [
+        _label(f"{feature.name} = {category or '?'}" if feature.categories else feature.name)
+        for feature in model.encoder.features
+        for category in feature.categories or [""]
+    ]
+    figure = named.plot()
     if held is None:
         return figure
     # The model's picture keeps its own layout, in the upper part of a taller figure.
@@ -37,7 +45,7 @@ def plot_calibration(axes: Axes, held: HeldOut) -> None:
     """Of the second class if there are two, and else of the predicted one. Rows are binned by equal numbers."""
     scores, classes = np.asarray(held.answers.scores), held.dataset.classes
     if len(classes) == 2:
-        said, came, what = scores[:, 1], held.truth == 1, _label(classes[1])
+        said, came, what = scores[:, 1], held.truth == 1, plain(_label(classes[1]))
     else:
         said, came, what = scores.max(axis=1), held.truth == held.answers.predicted, "the predicted class"
     edges = np.quantile(said, np.linspace(0, 1, np.clip(len(said) // _ROWS_A_BIN, 2, _MOST_BINS) + 1))
@@ -56,7 +64,7 @@ def _plot_importance(axes: Axes, importance: pd.DataFrame, held: HeldOut) -> Non
     top, metric = held.metric.scale * importance.head(_MOST_COLUMNS), held.metric
     places = range(len(top), 0, -1)
     axes.barh(places, top["mean"], xerr=top["sd"], color=POSITIVE, error_kw={"elinewidth": 0.8})
-    axes.set_yticks(places, [_label(name) for name in top.index], fontsize=9)
+    axes.set_yticks(places, [plain(_label(name)) for name in top.index], fontsize=9)
     axes.axvline(0, color="0.3", linewidth=0.8)
     change = f"{'fall' if metric.sign > 0 else 'rise'} in {metric.title}{' (points)' * metric.percent}"
     axes.set(title="Permutation importance", xlabel=f"{change} when shuffled")
@@ -64,4 +72,4 @@ def _plot_importance(axes: Axes, importance: pd.DataFrame, held: HeldOut) -> Non
 
 def _label(text: str) -> str:
     text = text if text.isprintable() else repr(text)
-    return plain(text if len(text) <= 24 else f"{text[:23]}…")
+    return text if len(text) <= 24 else f"{text[:23]}…"

@@ -9,6 +9,11 @@ _QUANTITY = re.compile(
     rf"(?P<sign>[+\-−]?)\s?(?P<before>{_CURRENCY})?\s?(?P<number>[+\-−]?[.,]?\d++(?:[.,'’\s]\d++)*+(?:[eE][+-]?\d++)?+)"
     r"\s?(?P<after>(?:[^\W\d_]|[%‰°℃℉$¢-¥₠-₿/\"'])(?:[^\d,;()]{0,20}|[^\d\s]{0,8}(?<=[ms])[23]))?"
 )
+POINT_CURRENCIES = ("$", "£", "US$", "USD", "GBP")  # $3,774 is in the thousands, unless its table shows otherwise
+
+
+def is_currency(unit: str) -> bool:
+    return bool(re.fullmatch(_CURRENCY, unit))
 
 
 def split_unit(text: str) -> tuple[str, str] | None:
@@ -17,7 +22,7 @@ def split_unit(text: str) -> tuple[str, str] | None:
     match = _QUANTITY.fullmatch(text[1:-1] if owed else text)
     if not match:
         return None
-    unit = " ".join(filter(None, (match["before"], match["after"])))
+    unit = " ".join(filter(None, (match["before"], match["after"]))).removesuffix(".")
     if len(unit) > 3 or unit in ("hrs", "lbs", "yrs", "Kg", "KG"):  # in shorter ones, ms is not m and mW is not MW
-        unit = unit.lower().removesuffix(".").removesuffix("s") if unit.rstrip(".").isalpha() else unit
+        unit = re.sub(r"(?<=ch)es$|s$", "", unit.lower()) if unit.isalpha() else unit
     return "-" * owed + match["sign"] + match["number"], unit

@@ -28,7 +28,7 @@ def find_variants(
             raise InputError(f"{name}: this variant is given twice; name each once")
         seen.add(same)
         if Path(name).is_file():
-            variants[name] = base.changed(None, None, None, generations, name)
+            variants[name if name.isprintable() else repr(name)] = base.changed(None, None, None, generations, name)
         elif word in PRESETS:
             variants[word] = base.changed(None, word, None, generations, None)
         elif match := re.fullmatch(r"no-dbm|dbm-(\d(?:\.\d+)?)", word):

@@ -25,7 +25,7 @@ from typer.testing import CliRunner
 
 from classifiers.benchmark import sources
 from classifiers.benchmark.analysis import COLUMNS, Analysis
-from classifiers.benchmark.jobs import score, split
+from classifiers.benchmark.jobs import _Saved, score, split
 from classifiers.benchmark.methods import METHODS, find_methods
 from classifiers.benchmark.protocols import PAPERS, Protocol
 from classifiers.benchmark.report import findings
@@ -80,6 +80,7 @@ def test_folds_test_every_row_once_and_never_a_class_of_one_row():
 @pytest.mark.parametrize("method", [m for m in METHODS if not re.match(r"boa|clonal|neat-dbm-0.[^3]|gap-elm-cv-0", m)])
 def test_every_method_learns_and_has_a_size(method):
     result = score(load_dataset(IRIS), method, 0, 0.25, False, 0)
+    _Saved.model_validate(result)  # or a rerun would never accept it
     assert result["accuracy"] > 0.8 and result["roc_auc"] > 0.8 and result["size"] > 0
     assert result.get("members") == 15 or "no-search" not in method
 

@@ -3,7 +3,9 @@ import io
 import os
 import subprocess
 import sys
+from xml.etree import ElementTree
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from typer.testing import CliRunner
@@ -62,6 +64,14 @@ def test_fit_draws_the_model(folder):
     write(folder / "t.csv", ["elm", "oak"])
     assert run(*FIT, "--out", "m", "--plot", "m.png").exit_code == 0
     assert (folder / "m.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_picture_names_the_columns_and_classes_as_text(folder):
+    write(folder / "t.csv", ["$\\x$", "a\x1b[31m"])
+    with plt.rc_context({"svg.fonttype": "none"}):
+        assert run(*FIT, "--method", "neat", "--out", "m", "--plot", "m.svg").exit_code == 0
+    texts = set(ElementTree.parse(folder / "m.svg").getroot().itertext())
+    assert {"group = a", "probability given to 'a\\x1b[31m'", "Permutation importance"} <= texts
 
 
 def test_predictions_are_utf_8_in_any_locale(folder):

@@ -99,6 +99,9 @@ def test_a_model_of_version_1_reads_as_it_did(file, tmp_path):
         (["12 minutes", "1 minute", "3 Minutes"], [12, 1, 3]),
         (["1.234,50 €", "7 €"], [1234.5, 7]),
         (["−4 °C", "1e2 °C"], [-4, 100]),
+        (["$3,774", "$950"], [3774, 950]),
+        (["1 inch", "2 inches"], [1, 2]),
+        (["1 ft", "2 ft."], [1, 2]),
         (["80 m2", "95m2"], [80, 95]),
         (["50 km/h", "1 200 km/h"], [50, 1200]),
     ],
@@ -146,8 +149,8 @@ def test_a_date_is_its_days_since_1970(form):
 
 
 def test_times_and_zones_count():
-    cells = ["1970-01-02 06:00", "1970-01-02T06:00:00+06:00", "1/13/1970 6:00 PM", "NA"]
-    np.testing.assert_equal(column(cells).features["x"].to_numpy(), [1.25, 1, 12.75, np.nan])
+    cells = ["1970-01-02 06:00", "1970-01-02T06:00:00+06:00", "1/13/1970 6:00 PM", "NA", "02/1970", "Sat Jan 3 1970"]
+    np.testing.assert_equal(column(cells).features["x"].to_numpy(), [1.25, 1, 12.75, np.nan, 31, 2])
 
 
 def test_dates_are_predicted_in_any_spelling(file):
@@ -165,6 +168,7 @@ def test_dates_are_predicted_in_any_spelling(file):
     ("cells", "message"),
     [
         (["01/02/2024", "03/04/2024"], "either number could be the day"),
+        (["€1.200", "€950"], "decimals or be in the thousands"),
         (["13/02/2024", "02/13/2024"], "write them all alike"),
         (["2024-01-01", "2024-02-30", "2024-03-01"], "'2024-02-30', where dates are expected"),
         (["1 kg", "2 kg", "heavy"], "'heavy', where numbers with the unit 'kg'.*--missing=heavy"),
