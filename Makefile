@@ -3,6 +3,8 @@ BIN := .venv/bin
 
 MARKS = not slow
 TORCH ?= torch==2.13.0
+AVR = gcc-avr avr-libc arduino-core-avr arduino-builder simavr libsimavr-dev libelf-dev
+SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
 .PHONY: run test test-all
 
@@ -14,10 +16,10 @@ test: .venv/.test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "$(MARKS)" $(ARGS)
+	PATH="$(CURDIR)/.venv/micropython/bin:$$PATH" $(BIN)/pytest --numprocesses 2 --dist loadfile -m "$(MARKS)" $(ARGS)
 
 test-all: MARKS =
-test-all: .venv/.test-all test
+test-all: .venv/.test-all .venv/.boards test
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
@@ -32,4 +34,10 @@ $(BIN)/pip:
 
 .venv/.test-all: .venv/.test
 	$(BIN)/pip install --quiet --no-compile --editable ".[dev,agents]" $(TORCH)
+	touch $@
+
+# Debian's AVR tools, and conda-forge's MicroPython, unless they are there already.
+.venv/.boards: | $(BIN)/pip
+	dpkg --status $(AVR) >/dev/null 2>&1 || { $(SUDO) apt-get update && $(SUDO) apt-get install --yes $(AVR); }
+	command -v micropython || micromamba create --yes --quiet --prefix "$(CURDIR)/.venv/micropython" -c conda-forge micropython
 	touch $@

@@ -5,15 +5,18 @@
 #define TURN 6.283185307179586
 #define MOST_STEPS 10000
 
+enum { SOUND, FROZEN_PENDULUM, FROZEN_ARM, REVERSED_MOTOR };
+
 typedef struct {
     double A, B, C, G, torque, arm_damping, pendulum_damping, spring, arm_friction, pendulum_friction;
     double max_speed; /* of a stepper; 0 for other drives */
     double dead_zone, delay, zero_error, arm_step, pendulum_step, period, target, target_time;
+    double guarded, failure, failure_time; /* from that time on, the reading or the motor that `failure` names */
     double arm, pendulum, arm_rate, pendulum_rate;
 } trial;
 
 typedef struct {
-    double cost, peak_arm, final_arm, final_pendulum, final_rms;
+    double cost, peak_arm, final_arm, final_pendulum, final_rms, fault, fault_time;
 } outcome;
 
 static double limited(double x, double limit) { return fmax(-limit, fmin(limit, x)); }
@@ -48,19 +51,27 @@ static outcome run(trial p) {
     const int steps = (int)rint(10 / p.period), hold = (int)rint(2 / p.period), parts = (int)ceil(p.period / 1e-4);
     const int late = (int)rint(p.delay / p.period * parts);
     double sent[MOST_STEPS], target = 0;
+    float arm_read = 0, pendulum_read = 0;
     outcome o = {0};
     rip_controller c;
+    rip_guard g;
     rip_controller_reset(&c);
+    rip_guard_reset(&g);
     for (int t = 0; t < steps; t++) {
         if (t == (int)rint(p.target_time / p.period)) rip_controller_set_target(&c, (float)(target = p.target));
-        const double command = rip_controller_step(&c, (float)counted(p.arm, p.arm_step),
-                                                   (float)counted(p.pendulum + p.zero_error, p.pendulum_step));
-        sent[t] = command - limited(command, p.dead_zone);
+        const int failure = t >= (int)rint(p.failure_time / p.period) ? (int)p.failure : SOUND;
+        if (failure != FROZEN_ARM) arm_read = (float)counted(p.arm, p.arm_step);
+        if (failure != FROZEN_PENDULUM) pendulum_read = (float)counted(p.pendulum + p.zero_error, p.pendulum_step);
+        double command = rip_controller_step(&c, arm_read, pendulum_read);
+        const double passed = rip_guard_step(&g, arm_read, pendulum_read, (float)command);
+        if (g.fault && !o.fault) o.fault = g.fault, o.fault_time = t * p.period;
+        if (p.guarded) command = passed;
+        sent[t] = (failure == REVERSED_MOTOR ? -1 : 1) * (command - limited(command, p.dead_zone));
         for (int k = t * parts - late; k < (t + 1) * parts - late; k++) {
             advance(&p, k < 0 ? 0 : sent[k / parts], p.period / parts);
             o.peak_arm = fmax(o.peak_arm, fabs(p.arm));
         }
-        if (!(fabs(p.arm_rate) + fabs(p.pendulum_rate) < 1e4)) return (outcome){1e9, 1e9, 1e9, 1e9, 1e9};
+        if (!(fabs(p.arm_rate) + fabs(p.pendulum_rate) < 1e4)) return (outcome){1e9, 1e9, 1e9, 1e9, 1e9, o.fault, o.fault_time};
         const double arm = fabs(p.arm - target), pendulum = fabs(remainder(p.pendulum, TURN));
         o.cost += p.period * (2 * (arm + pendulum) / TURN + (fabs(p.arm_rate) + fabs(p.pendulum_rate)) / 30);
         if (t >= steps - hold) {

@@ -13,7 +13,8 @@ import rip_env
 SOURCE = Path(__file__).with_name("bench.c")
 SCENARIOS = np.array([[0, 0.2, 0, 0], [np.pi / 2, -0.2, 0, 0], [0, np.pi, 0, 0], [np.pi / 2, np.pi, 0, 0]])
 _FIELDS = """A B C G torque arm_damping pendulum_damping spring arm_friction pendulum_friction max_speed dead_zone delay
-zero_error arm_step pendulum_step period target target_time"""
+zero_error arm_step pendulum_step period target target_time guarded failure failure_time"""
+FAILURES = {"frozen pendulum": (1, 6.0), "frozen arm": (2, 6.0), "reversed motor": (3, 0.0)}  # the number, and its time
 
 
 def _model(rig: rip_env.Rig, factors: Any = (1,) * 7) -> dict[str, Any]:
@@ -68,13 +69,13 @@ class Bench:
 
     def _run(self, model: dict[str, Any], starts: np.ndarray) -> np.ndarray:
         trials = np.column_stack(np.broadcast_arrays(*model.values(), *starts.T)).astype(float, order="C")
-        outcomes = np.empty((len(trials), 5))
+        outcomes = np.empty((len(trials), 7))
         self._library.run_all(trials.ctypes, outcomes.ctypes, len(trials))
         return outcomes.T
 
     def scenarios(self, starts: np.ndarray = SCENARIOS) -> tuple[np.ndarray, np.ndarray]:
         """Whether each start is solved on the ideal rig, and its cost."""
-        cost, _, arm, pendulum, _ = self._run(_model(self.rig), starts)
+        cost, _, arm, pendulum, *_ = self._run(_model(self.rig), starts)
         return (arm < 0.1) & (pendulum < 0.05), cost
 
     def unseen(self, count: int = 300) -> float:
@@ -85,12 +86,28 @@ class Bench:
         self, uncertainty: str, rig: rip_env.Rig | None = None, count: int = 300, step: float = 0.0
     ) -> tuple[float, float]:
         """The share held, and the RMS command while holding. `step` moves the set-point at 4 s."""
-        rig, rng = rig or self.rig, np.random.default_rng(72)
-        starts = rng.uniform(-1, 1, (count, 4)) * [0.3, 0.1, 0, 0] + SCENARIOS[2]
-        model = _faulty(rig, uncertainty, rng, count) | {"target": step, "target_time": 4.0}
-        _, peak, arm, pendulum, rms = self._run(model, starts)
-        held = (arm < 0.25) & (pendulum < 0.1) & (peak <= (rig.hardware.arm_limit or np.inf))
+        held, rms, *_ = self._trials(uncertainty, rig or self.rig, count, target=step, target_time=4.0)
         return held.mean(), rms[held].mean() if held.any() else np.nan
+
+    def false_stops(self, uncertainty: str, count: int = 500, step: float = 0.0) -> tuple[np.ndarray, int]:
+        """The guard's fault in each trial that holds without it, and how many of those do not hold with it."""
+        (held, _, fault, _), (guarded, *_) = (
+            self._trials(uncertainty, self.rig, count, guarded=on, target=step, target_time=4.0) for on in (0, 1)
+        )
+        return fault[held], int(np.sum(held & ~guarded))
+
+    def stops(self, failure: str, uncertainty: str, count: int = 200) -> tuple[np.ndarray, np.ndarray]:
+        """The seconds from one of FAILURES to the stop, and the fault, in the trials that had not stopped before."""
+        number, time = FAILURES[failure]
+        *_, fault, when = self._trials(uncertainty, self.rig, count, guarded=1, failure=number, failure_time=time)
+        seconds = np.where(fault, when - time, np.inf)
+        return seconds[seconds >= 0], fault[seconds >= 0]
+
+    def _trials(self, uncertainty: str, rig: rip_env.Rig, count: int, **settings: float) -> tuple[np.ndarray, ...]:
+        rng = np.random.default_rng(72)
+        starts = rng.uniform(-1, 1, (count, 4)) * [0.3, 0.1, 0, 0] + SCENARIOS[2]
+        _, peak, arm, pendulum, *others = self._run(_faulty(rig, uncertainty, rng, count) | settings, starts)
+        return (arm < 0.25) & (pendulum < 0.1) & (peak <= (rig.hardware.arm_limit or np.inf)), *others
 
     def __enter__(self) -> Self:
         return self

@@ -16,6 +16,7 @@ from unittest import mock
 import numba
 import numpy as np
 from neat_python_peer import peer_seconds
+from rip_env.training.scaling import scaled_inputs
 
 from neuro.compiled.lanes import zeros
 from neuro.compiled.threads import Threads
@@ -27,7 +28,6 @@ from rip_env.physics.plant import Plant
 from rip_env.simulation.episodes import BLOCK, total_costs
 from rip_env.task.scenarios import unseen_starts
 from rip_env.training.config import PRESETS
-from rip_env.training.scaling import scaled_inputs
 from rip_env.training.search import Search
 from rip_env.training.setup import Setup
 

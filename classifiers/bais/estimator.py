@@ -105,7 +105,7 @@ class BAISClassifier(EvolvedClassifier):
             costs, right = np.array([c.cost for c in trained]), np.array([c.right for c in trained])
             return Evaluation(costs, behaviour=right, payload=np.fromiter(trained, object))
 
-        survivors = list(search("networks", first, networks, judge.n_genes, settings.odds, None).payloads)
+        survivors: list[Any] = list(search("networks", first, networks, judge.n_genes, settings.odds, None).payloads)
         pool = judge.pool(survivors, everyone)
         votes = np.array([candidate.votes for candidate in pool])
 

@@ -69,13 +69,20 @@ def on_signal(number: int, handler: Callable[..., object]) -> Iterator[None]:
         signal.signal(number, before)
 
 
+@contextmanager
+def on_interrupt(handler: Callable[..., object]) -> Iterator[None]:
+    """For Ctrl-C, and for the signal that `kill` and job schedulers send."""
+    with on_signal(signal.SIGINT, handler), on_signal(signal.SIGTERM, handler):
+        yield
+
+
 def exit_on_interrupt(farewell: Callable[[], None]) -> AbstractContextManager[None]:
     """Ctrl-C ends the process at once. As an exception, it can be swallowed inside Numba."""
 
-    def interrupted(*_: object) -> None:
+    def interrupted(number: int, _: object) -> None:
         try:
             farewell()
         finally:
-            os._exit(130)
+            os._exit(128 + number)
 
-    return on_signal(signal.SIGINT, interrupted)
+    return on_interrupt(interrupted)

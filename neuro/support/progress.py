@@ -9,10 +9,10 @@ from neuro.support.console import messages
 
 
 @contextmanager
-def progress_bar(unit: str, total: int, wanted: bool) -> Iterator[Callable[[int, str], None]]:
-    """Gives a function that takes the count so far, and a note on the best result."""
+def progress_bar(unit: str, total: int | None, wanted: bool) -> Iterator[Callable[..., None]]:
+    """Gives a function that takes the count so far, a note, and the total if it has changed."""
     columns = TextColumn(unit), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TextColumn("{task.description}")
     shown = wanted and (messages.is_terminal or messages.is_jupyter)
     with Progress(*columns, console=messages, transient=True, refresh_per_second=4, disable=not shown) as bar:
         task = bar.add_task("", total=total)
-        yield lambda done, note: bar.update(task, completed=done, description=note)
+        yield lambda done, note, total=None: bar.update(task, completed=done, description=note, total=total)

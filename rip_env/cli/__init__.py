@@ -7,8 +7,10 @@ from rip_env.cli.compare import compare
 from rip_env.cli.evaluate import evaluate
 from rip_env.cli.evolve import evolve
 from rip_env.cli.export import export
+from rip_env.cli.firmware import firmware
 from rip_env.cli.identify import identify
 from rip_env.cli.plot import plot
+from rip_env.cli.record import record
 from rip_env.cli.study import study
 
 app = typer.Typer(
@@ -18,5 +20,5 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for function in (evolve, evaluate, plot, compare, animate, identify, export, study):
+for function in (evolve, evaluate, plot, compare, animate, identify, export, firmware, record, study):
     app.command()(function)

@@ -39,6 +39,13 @@ def load_controller(
     return Controller.load(text, generation)
 
 
+def load_evolved(text: str, generation: int | None = None) -> Controller:
+    loaded = load_controller(text, None, generation)
+    if not isinstance(loaded, Controller):
+        raise InputError(f"{text} is a baseline; only an evolved controller can be exported")
+    return loaded
+
+
 def check_outputs(picture: Path, csv: Path | None) -> None:
     """Before any work, and so that a slip cannot write one kind of file over another."""
     from neuro.support.plots import picture_format

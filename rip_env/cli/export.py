@@ -7,34 +7,33 @@ import typer
 
 from rip_env.cli.options import GenerationOption
 
-_SUFFIXES = (".h", ".hpp", ".hh")
+_SUFFIXES = (".h", ".hpp", ".hh", ".py")
+_SPARE = 0.75  # the share of a period that a step may take, since the sensors and the drive need the rest
 
 
 def export(
     controller: Annotated[str, typer.Argument(metavar="CONTROLLER", help="A controller.json, or a run's folder.")],
-    out: Annotated[Path, typer.Option(metavar="FILE.h", help="The header to write.")] = Path("controller.h"),
+    out: Annotated[Path, typer.Option(metavar="FILE.h|FILE.py", help="The file to write.")] = Path("controller.h"),
     generation: GenerationOption = None,
 ) -> None:
-    """Write a controller as one C header, for firmware."""
-    import rip_env
+    """Write a controller and its guard as one C header, or as one file for Python and MicroPython."""
+    from neuro.errors import InputError
     from neuro.support.console import command, say, show
-    from rip_env.cli.arguments import load_controller
-    from rip_env.cli.tables import failure_advice
-    from rip_env.evaluation.verdict import NEEDED, blame, own_uncertainty
+    from rip_env.cli.arguments import load_evolved
+    from rip_env.cli.tables import print_export_verdict
+    from rip_env.export import header
+    from rip_env.export.footprint import Footprint
+    from rip_env.export.program import PYTHON, C
 
     with command():
         if out.suffix.lower() not in _SUFFIXES:
-            raise rip_env.InputError(f"{out}: end the name after --out in .h")
-        loaded = load_controller(controller, None, generation)
-        if not isinstance(loaded, rip_env.Controller):
-            raise rip_env.InputError(f"{controller} is a baseline; only an evolved controller can be exported")
-        trials, uncertainty = rip_env.export_c(loaded, out), own_uncertainty(loaded)
-        show(trials.describe(loaded.rig, uncertainty))
-        say(f"Wrote {out}.")
-        if not loaded.rate_filter:
-            say("It was evolved on exact rates, and the header has to estimate them from the angles.", "yellow")
-        if trials.held < NEEDED[uncertainty]:
-            advice = (
-                failure_advice(blame(loaded)) if loaded.uncertainty else "Evolve one for hardware with --preset robust."
-            )
-            say(f"It is likely to fail on a real rig. {advice}", "yellow")
+            raise InputError(f"{out}: end the name after --out in .h or .py")
+        header.check_generated(out)
+        loaded, language = load_evolved(controller, generation), PYTHON if out.suffix.lower() == ".py" else C
+        print_export_verdict(loaded, header.export(loaded, out, language))
+        if language is C:
+            footprint, period = Footprint.of(loaded), loaded.rig.period
+            show(footprint.describe())
+            if footprint.seconds > _SPARE * period:
+                say(f"An AVR cannot keep its period of {1000 * period:g} ms. Use a faster board.", "yellow")
+    say(f"Wrote {out}.")

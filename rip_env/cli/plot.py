@@ -2,11 +2,16 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from rip_env.cli import options
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from rip_env.controllers import Actor
 
 STEP, STEP_AT = 0.5, 4.0  # rad and s, of a step response
 
@@ -35,6 +40,9 @@ def plot(
     until: options.UntilOption = None,
     generation: options.GenerationOption = None,
     csv: options.CsvOption = None,
+    log: Annotated[
+        Path | None, typer.Option(metavar="LOG.csv", help="A run from rip-env record, to lay over its simulation.")
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A .png, .svg or .pdf; KIND.png if left out.")
     ] = None,
@@ -56,8 +64,14 @@ def plot(
     from rip_env.task.scenarios import SCENARIOS
 
     with command():
-        out = out or Path(f"{kind}.png")
+        out = out or Path("recorded.png" if log else f"{kind}.png")
         check_outputs(out, csv)
+        if log:
+            if kind is not Kind.TRAJECTORIES or start or hardware or uncertainty or csv or parse_push(push, push_at):
+                raise rip_env.InputError("--log sets the run; leave out --kind, --start, --push, --hardware and --csv")
+            actor = load_controller(controller, rig, generation)
+            save_figure(_recorded(log, actor, rig, until, parse_target(target, target_at)), out)
+            return say(f"Wrote {out}")
         if kind is Kind.STEP:
             start = start or "swing-up"
             target, target_at = STEP if target is None else target, STEP_AT if target_at is None else target_at
@@ -86,3 +100,15 @@ def plot(
         if csv:
             write_csv(csv, stack({run.name: run for run in runs}, "scenario"))
     say(f"Wrote {out}" + (f" and {csv}" if csv else ""))
+
+
+def _recorded(path: Path, actor: "Actor", rig: str | None, until: float | None, aim: dict[str, Any]) -> "Figure":
+    from neuro.support.console import say
+    from rip_env.evaluation.trajectory import rig_for
+    from rip_env.plots.recorded import plot_recorded, read_run, simulate_like
+
+    notes: list[str] = []
+    log = read_run(path, own := rig_for(actor, rig), notes)
+    for note in notes:
+        say(note, "yellow")
+    return plot_recorded(log, simulate_like(log, actor, own, **aim), until)

@@ -5,11 +5,13 @@ import math
 import typer
 from pydantic_core import to_json
 
-from neuro.support.console import print_table, show
+from neuro.support.console import print_table, say, show
+from rip_env.controllers.neural import Controller
 from rip_env.evaluation.comparison import Comparison
 from rip_env.evaluation.report import Report
 from rip_env.evaluation.trajectory import Trajectory
-from rip_env.evaluation.verdict import Blame
+from rip_env.evaluation.trials import Trials
+from rip_env.evaluation.verdict import NEEDED, Blame, blame, own_uncertainty
 from rip_env.physics.rig import Rig
 
 _RUN_COLUMNS = ("solved", "quiet", "cost", "settling\n(s)", "peak arm\n(rad)", "revolutions")
@@ -68,3 +70,14 @@ def print_comparison(comparison: Comparison, hardware: bool) -> None:
     rows = [[name, *run_cells(comparison.runs[name]), *_overall(report)] for name, report in comparison.reports.items()]
     overall = "4-scenario\ncost", "unseen\nsolved", "unseen\ncost", "hardware\nheld"
     print_table(["controller"], [*_run_columns(run.rig), *overall], rows)
+
+
+def print_export_verdict(controller: Controller, trials: Trials) -> None:
+    uncertainty = own_uncertainty(controller)
+    show(trials.describe(controller.rig, uncertainty))
+    if not controller.rate_filter:
+        say("It was evolved on exact rates, and the header has to estimate them from the angles.", "yellow")
+    if trials.held < NEEDED[uncertainty]:
+        evolved = controller.uncertainty
+        advice = failure_advice(blame(controller)) if evolved else "Evolve one for hardware with --preset robust."
+        say(f"It is likely to fail on a real rig. {advice}", "yellow")

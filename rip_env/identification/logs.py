@@ -85,7 +85,8 @@ def left_out(error: InputError) -> str:
     return f"Left out {error}."
 
 
-def read_logs(sources: list[LogLike], rig: Rig, options: LogOptions, notes: list[str]) -> list[Log]:
+def read_logs(sources: list[LogLike], rig: Rig, options: LogOptions, notes: list[str], share: float = 1) -> list[Log]:
+    """`share` is that of the usual least length which will do."""
     if not 0 < len(sources) <= MAX_LOGS:
         raise InputError(f"there are {len(sources)} logs; give 1 to {MAX_LOGS}")
     logs, refusals, rows = [], [], 0
@@ -100,7 +101,7 @@ def read_logs(sources: list[LogLike], rig: Rig, options: LogOptions, notes: list
             raise InputError(f"{table.source}: the logs pass the limit of {MAX_ROWS:,} rows in all; use a part of them")
         notes += [f"{table.source}: {note}" for note in table.notes]
         try:
-            logs.append(_read_log(table, rig, options, notes, AMONG_SEVERAL if len(sources) > 1 else 1))
+            logs.append(_read_log(table, rig, options, notes, AMONG_SEVERAL if len(sources) > 1 else share))
         except TooLittleError as error:
             refusals.append(error)
     if not logs:

@@ -223,8 +223,8 @@ class _PolicyRun(Run):
         score, network = self._champion if self._champion and not unreviewed else self._reviewed()
         offset, scale = self._scaling
         policy = Policy(tuple(offset.tolist()), tuple(scale.tolist()), self._actions, network)
-        history, controller = pd.DataFrame(self.history), self._pendulum and as_controller(policy, self._pendulum)
-        return PolicyResult(policy, score, score >= self._target, history, controller)
+        controller = as_controller(policy, self._pendulum) if self._pendulum else None
+        return PolicyResult(policy, score, score >= self._target, pd.DataFrame(self.history), controller)
 
     def state(self) -> dict[str, Any]:
         champion = self._champion and [self._champion[0], to_dict(self._champion[1])]

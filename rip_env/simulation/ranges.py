@@ -1,6 +1,5 @@
 """How far a real rig may be from its file: the range from which each error is drawn."""
 
-import dataclasses
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field

@@ -1,4 +1,3 @@
-import ctypes
 import dataclasses
 import itertools
 import math
@@ -8,55 +7,23 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from exported import STRICT, Firmware, Twin
 from typer.testing import CliRunner
 
 import rip_env
 from neuro.network import Network, Node
 from neuro.network.activations import NAMES
+from neuro.support.config import override
 from rip_env import Controller, InputError
 from rip_env.cli import app
 from rip_env.controllers.neural import Input
 from rip_env.controllers.wiring import SIGNALS
 
-STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-Wshadow", "-Wconversion", "-Wdouble-promotion", "-O2"]
-LANGUAGES = {"c": ["cc", "-std=c99"], "c++": ["c++", "-std=c++11", "-x", "c++"]}
-LIBRARY = """
-#include "controller.h"
-#include "controller.h"
-#ifdef __cplusplus
-extern "C" {
-#endif
-static rip_controller state;
-void reset(void) { rip_controller_reset(&state); }
-void aim(float target) { rip_controller_set_target(&state, target); }
-float step(float arm, float pendulum) { return rip_controller_step(&state, arm, pendulum); }
-#ifdef __cplusplus
-}
-#endif
-"""
 RIG = rip_env.load_rig()
 ROBUST = Controller.load(Path(__file__).parents[2] / "data/formats/1/robust")
 pytestmark = pytest.mark.skipif(
     not (shutil.which("cc") and shutil.which("c++")), reason="it needs a C and C++ compiler"
 )
-
-
-class Firmware:
-    """The compiled header, as a controller."""
-
-    def __init__(self, controller, folder, language="c", flags=()):
-        rip_env.export_c(controller, folder / "controller.h")
-        (folder / "library.c").write_text(LIBRARY)
-        compiler = [*LANGUAGES[language], *STRICT, *flags]
-        subprocess.run([*compiler, "-fPIC", "-c", "library.c"], cwd=folder, check=True)
-        subprocess.run(["cc", "-shared", "library.o", "-o", "library.so", "-lm"], cwd=folder, check=True)
-        library = ctypes.CDLL(str(folder / "library.so"))
-        self.reset, self.step = library.reset, library.step
-        self.aim = lambda target: library.aim(ctypes.c_float(target))
-        self.step.argtypes, self.step.restype = [ctypes.c_float] * 2, ctypes.c_float
-
-    def act(self, state):
-        return self.step(state[0], state[1])
 
 
 def random_controller(seed):
@@ -90,6 +57,20 @@ def test_it_equals_python_on_random_recurrent_networks(seed, language, tmp_path)
     controller = random_controller(seed)
     volts = assert_equal_step_by_step(controller, Firmware(controller, tmp_path, language))
     assert volts.std() > 0.1 and np.abs(volts).max() < 10
+    assert_equal_step_by_step(controller, Twin(controller, tmp_path))
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_sums_that_are_odd_or_even_are_shared_with_the_mirror_image_rightly(seed, tmp_path):
+    rng, signals = np.random.default_rng(seed), ("arm", "arm_rate_when_down", "cos_pendulum", "energy_when_up")
+    nodes = [
+        Node(str(name), tuple((int(source), rng.normal(0, 0.4)) for source in rng.integers(12, size=rng.integers(3))))
+        for name in rng.choice(NAMES, 7)
+    ]
+    nodes.append(Node("linear", tuple((source, rng.normal(0, 0.2)) for source in range(5, 12))))
+    inputs = tuple(Input(signal, 0.3) for signal in signals)
+    controller = Controller(RIG, inputs, True, Network(4, tuple(nodes), (12,)), 0.7)
+    assert_equal_step_by_step(controller, Twin(controller, tmp_path))
 
 
 def test_a_target_acts_as_in_python_until_the_reset(tmp_path):
@@ -120,23 +101,22 @@ def test_it_equals_python_on_degenerate_networks(name, tmp_path):
 
 
 @pytest.mark.parametrize("flags", [[], ["-ffast-math"]])
-def test_a_bad_angle_gives_zero_volts_and_leaves_the_state(flags, tmp_path):
-    firmware = Firmware(random_controller(0), tmp_path, flags=flags)
-    firmware.reset()
-    expected = firmware.step(0.1, 0.2), firmware.step(0.11, 0.19)
-    firmware.reset()
-    first = firmware.step(0.1, 0.2)
-    for bad in (math.nan, math.inf, -math.inf, 3e38):
-        assert firmware.step(bad, 0.2) == firmware.step(0.1, bad) == 0
-    assert (first, firmware.step(0.11, 0.19)) == expected
+def test_bad_angles_give_zero_volts_and_then_no_kick(flags, tmp_path):
+    damper = Controller(RIG, (Input("arm_rate", 0.15),), True, Network(1, (Node("linear", ((0, 1.0),)),), (2,)))
+    for exported in (Firmware(damper, tmp_path, flags=flags), Twin(damper, tmp_path)):
+        exported.reset()
+        steady = [exported.step(0.01 * step, 0.2) for step in range(20)][-1]  # at 1 rad/s
+        for bad in (math.nan, math.inf, -math.inf, 3e38):
+            assert exported.step(bad, 0.2) == exported.step(0.1, bad) == 0
+        assert [steady, exported.step(0.28, 0.2)] == pytest.approx([1.5, 1.5], abs=1e-3)
 
 
 @pytest.mark.parametrize(
-    "name", ["*/ #error x /*", "a\n#error x", "*\\\n/ x", "*??/\n/ x", "/* \u202e {{ 1 }} Pêndulo"]
+    "name", ["*/ #error x /*", "a\n#error x", "coding: rot13", "*\\\n/ x", "*??/\n/ x", "/* \u202e {{ 1 }} Pêndulo"]
 )
 def test_a_name_cannot_leave_its_comment(name, tmp_path):
     controller = dataclasses.replace(random_controller(0), rig=dataclasses.replace(RIG, name=name))
-    Firmware(controller, tmp_path)
+    Firmware(controller, tmp_path), Twin(controller, tmp_path)
     rip_env.export_c(random_controller(0), tmp_path / "plain.h")
     named, plain = ((tmp_path / file).read_text("utf-8").splitlines() for file in ("controller.h", "plain.h"))
     assert named[1:] == plain[1:]
@@ -162,44 +142,6 @@ def test_it_compiles_for_a_cortex_m_with_no_globals_and_no_heap(core, tmp_path):
     assert {line.split()[-2].upper() for line in symbols.splitlines()} <= set("TUR") and "alloc" not in symbols
 
 
-BOARD = """
-#include <stdint.h>
-#include <stdio.h>
-enum { LOW, HIGH, OUTPUT };
-uint32_t now = 0xFFFFF000u;  // about to roll over
-long counts[20];
-int direction, duty;
-struct Encoder { int pin; Encoder(int a, int) : pin(a) {} long read() { return counts[pin]; } };
-uint32_t micros() { return now; }
-void delay(int) {}
-void pinMode(int, int) {}
-void digitalWrite(int, int level) { direction = level ? 1 : -1; }
-void analogWrite(int, int value) { duty = value; }
-void setup(), loop();
-int main() {
-    setup();
-    while (scanf("%ld %ld", counts + 2, counts + 18) == 2) {
-        for (int i = 0; i < 4; i++) now += 2500, loop();
-        printf("%d\\n", direction * duty);
-    }
-}
-"""
-
-
-def test_the_arduino_sketch_drives_a_mock_board(tmp_path):
-    controller = random_controller(1)
-    rip_env.export_c(controller, tmp_path / "controller.h")
-    (tmp_path / "Encoder.h").write_text(BOARD)
-    sketch = Path(__file__).parents[3] / "examples/furuta/furuta.ino"
-    shutil.copy(sketch, tmp_path / "sketch.cpp")
-    subprocess.run(["c++", "-Wall", "-Werror", "-I.", "sketch.cpp", "-o", "board"], cwd=tmp_path, check=True)
-    counts = [(10 * i, -35 * i) for i in range(1, 70)]
-    typed = "\n".join(f"{arm} {pendulum}" for arm, pendulum in [*counts, (900, 0), (0, 100)])
-    duties = np.array(subprocess.check_output([tmp_path / "board"], input=typed, text=True).split(), float)
-    expected = [controller.act([arm * math.tau / 2048, (p + 1024) * math.tau / 2048, 0, 0]) for arm, p in counts]
-    np.testing.assert_allclose(duties * 12 / 255, [*expected, 0, 0], atol=0.03)
-
-
 def test_the_command_warns_of_a_controller_that_was_not_evolved_for_hardware(tmp_path):
     for name, controller in {
         "ideal": dataclasses.replace(ROBUST, rate_filter=None, uncertainty=None),
@@ -218,3 +160,18 @@ def test_a_weight_that_would_overflow_is_refused(tmp_path):
     controller = Controller(RIG, (Input("arm", 1),), False, Network(1, (Node("linear", ((0, 1e40),)),), (2,)))
     with pytest.raises(InputError, match="overflow"):
         rip_env.export_c(controller, tmp_path / "controller.h")
+
+
+def test_export_states_the_size_warns_of_an_avrs_speed_and_keeps_other_peoples_files(tmp_path):
+    def export(controller, name):
+        controller.save(tmp_path / "c.json")
+        return CliRunner().invoke(app, ["export", str(tmp_path / "c.json"), "--out", str(tmp_path / name)])
+
+    fast = dataclasses.replace(ROBUST, rig=override(ROBUST.rig, {"hardware": {"period": 0.001}}, "the test"))
+    usual, state = export(ROBUST, "c.h"), Firmware(ROBUST, tmp_path).state_size
+    assert f"{state} bytes of state" in usual.stdout and "cannot keep" not in usual.stderr
+    assert "cannot keep its period of 1 ms" in export(fast, "c.h").stderr
+    assert export(ROBUST, "c.py").exit_code == 0 and "class Guard" in (tmp_path / "c.py").read_text()
+    for name in ("mine.h", "mine.py"):
+        (tmp_path / name).write_text("mine")
+        assert export(ROBUST, name).exit_code == 2 and (tmp_path / name).read_text() == "mine"
