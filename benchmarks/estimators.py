@@ -1,85 +1,87 @@
-"""The classifiers' accuracy, size and fitting time on the reference splits, each beside a scikit-learn peer.
+"""The classifiers' accuracy, log loss and fitting time on the reference splits, beside scikit-learn's, on one core.
 
-python benchmarks/estimators.py FOLDER, where FOLDER holds the data sets as NAME.csv or NAME.csv.gz.
+python benchmarks/estimators.py FOLDER [GROUP ...] [--seed 0], where FOLDER holds NAME.csv or NAME.csv.gz.
 """
 
-import resource
-import sys
+import argparse
 import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
 from sklearn.base import clone
 from sklearn.datasets import load_iris
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.metrics import log_loss
 from sklearn.model_selection import StratifiedShuffleSplit
+from threadpoolctl import threadpool_limits
 
 from classifiers import BAISClassifier, ELMClassifier, GAPELMClassifier, NEATClassifier
+from classifiers.benchmark.controls import UnsearchedEnsemble
 from classifiers.table import Encoder, load_dataset
 
-SMALL = "iris wine wdbc vote card pima bupa sonar ionosphere hepatitis glass vehicle"
-FOREST = RandomForestClassifier()
-ELMS = [ELMClassifier(), GAPELMClassifier(), GAPELMClassifier(preset="paper")]
-GROUPS = {
-    SMALL: [FOREST, BAISClassifier(), BAISClassifier(preset="paper")],
-    **{name: [FOREST, BAISClassifier()] for name in ("soybean", "segment", "satellite", "letter")},
-    "banana breast-w haberman hiv pima ripley": ELMS,
-    "adult": ELMS,
-    "australian german segment phoneme page-blocks twonorm": [FOREST, NEATClassifier(), NEATClassifier(preset="paper")],
+MODELS = {
+    "shares": DummyClassifier(),
+    "forest": RandomForestClassifier(),
+    "boosting": HistGradientBoostingClassifier(),
+    "BAIS": BAISClassifier(),
+    "random": UnsearchedEnsemble(),
+    "NEAT": NEATClassifier(),
+    "GAP-ELM": GAPELMClassifier(),
+    "ELM": ELMClassifier(),
+}
+GROUPS = {  # the data sets, and the models beside the class shares
+    "small": (
+        "iris wine wdbc vote card pima bupa sonar ionosphere hepatitis glass vehicle",
+        "forest boosting BAIS random NEAT GAP-ELM",
+    ),
+    "neat": ("australian german segment phoneme page-blocks twonorm", "forest BAIS NEAT GAP-ELM"),
+    "elm": ("banana breast-w haberman hiv ripley", "forest BAIS NEAT GAP-ELM ELM"),
+    "large": ("soybean satellite ring magic letter adult", "forest BAIS NEAT GAP-ELM"),
 }
 
 
-def splits(folder, name):
+def splits(folder: Path, name: str, count: int, seed: int = 0):
     data = load_dataset(next(folder.glob(f"{name}.csv*")))
-    splitter = StratifiedShuffleSplit(5 if len(data.labels) <= 10_000 else 1, test_size=0.25, random_state=0)
+    splitter = StratifiedShuffleSplit(count, test_size=0.25, random_state=seed)
     for parts in splitter.split(data.features, np.array(data.classes)[data.labels]):
         encoder = Encoder.fit(data.features.iloc[parts[0]])
         yield [(encoder.transform(data.features.iloc[rows]), data.labels[rows]) for rows in parts]
 
 
-def fit(model, seed, X, y):
-    model = clone(model).set_params(random_state=seed, **({"n_jobs": 2} if "n_jobs" in model.get_params() else {}))
-    start = time.perf_counter()
-    return model.fit(X, y), time.perf_counter() - start
+def measure(folder: Path, name: str, label: str, count: int, seed: int) -> list[dict]:
+    rows = []
+    with threadpool_limits(1):
+        clone(MODELS[label]).fit(*load_iris(return_X_y=True))  # loads the kernels
+        for number, (train, (X, y)) in enumerate(splits(folder, name, count, seed)):
+            began = time.process_time()
+            model = clone(MODELS[label]).set_params(random_state=number).fit(*train)
+            row = {"set": name, "model": label, "seconds": time.process_time() - began}
+            loss = log_loss(y, model.predict_proba(X), labels=model.classes_)
+            rows.append(row | {"accuracy": 100 * model.score(X, y), "log loss": loss})
+    return rows
 
 
-def accuracy(folder):
-    for names, models in GROUPS.items():
-        print(names)
-        parts, peer = [list(splits(folder, name)) for name in names.split()], None
-        for model in models:
-            fit(model, 0, *load_iris(return_X_y=True))  # loads the kernels
-            rows = []
-            for own in parts:
-                fits = [(*fit(model, seed, *train), test) for seed, (train, test) in enumerate(own)]
-                rows.append(np.mean([(100 * m.score(*test), getattr(m, "n_hidden_", 0), s) for m, s, test in fits], 0))
-            (mean, size, seconds), longest = np.mean(rows, axis=0), max(row[2] for row in rows)
-            peer = peer or seconds
-            print(
-                f"  {model}: {mean:.2f}%, {size:.1f} hidden, {seconds:.2f} s ({seconds / peer:.1f} × the first's; "
-                f"slowest set {longest:.2f} s); by set {[round(float(row[0]), 1) for row in rows]}",
-                flush=True,
-            )
-
-
-def footprint(folder, name, model, share):
-    (X, y), _ = next(splits(folder, name))
-    fit(model, 0, *load_iris(return_X_y=True))
-    seconds = fit(model, 0, X[: int(share * len(y))], y[: int(share * len(y))])[1]
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-
-
-def growth(folder):
-    print("a tenth of the training rows, then all: seconds, and the process's peak MB")
-    for name in ("adult", "letter"):
-        for model in (GAPELMClassifier(), BAISClassifier(), NEATClassifier()):
-            with ProcessPoolExecutor(1, get_context("forkserver"), max_tasks_per_child=1) as pool:
-                (t0, m0), (t1, m1) = (pool.submit(footprint, folder, name, model, share).result() for share in (0.1, 1))
-            print(f"  {name} {model}: {t0:.1f} → {t1:.1f} s ({t1 / t0:.1f} ×), {m0:.0f} → {m1:.0f} MB", flush=True)
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("groups", nargs="*", default=list(GROUPS))
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    for group in options.groups:
+        names, labels = GROUPS[group][0].split(), ["shares", *GROUPS[group][1].split()]
+        count = 1 if group == "large" else 5
+        jobs = (
+            delayed(measure)(options.folder, name, label, count, options.seed) for name in names for label in labels
+        )
+        runs = pd.DataFrame([row for rows in Parallel(-1)(jobs) for row in rows])
+        for score in ("accuracy", "log loss", "seconds"):
+            table = runs.pivot_table(score, "set", "model", sort=False)
+            table.loc["mean"] = table.mean()
+            print(f"\n{group}: {score}\n{table.round(3).to_string()}", flush=True)
 
 
 if __name__ == "__main__":
-    for part in sys.argv[2:] or ["accuracy", "growth"]:
-        {"accuracy": accuracy, "growth": growth}[part](Path(sys.argv[1]))
+    main()

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -78,9 +79,7 @@ class CrossValidatedJudge:
         activations = present(genes[:NEURON_GENES]).repeat(self._neurons_a_gene)
         width = self._widths[SEES_RAMPS[genes[INPUTS]]]
         start = untrained(activations, DECAYS[genes[DECAY]], self._folds[0].tiles[width], rng)
-        members: list[Member | RadialMember] = [
-            train(start, fold.tiles[width], PASSES, softmax=True) for fold in self._folds
-        ]
+        members = [train(start, fold.tiles[width], PASSES, softmax=True) for fold in self._folds]
         return self._candidate(members[-1], self._out_of_fold(members))
 
     def _judge_radial(self, genes: tuple[int, ...]) -> Candidate:
@@ -88,7 +87,7 @@ class CrossValidatedJudge:
         sharpness = fit_sharpness(outputs, self._sample)
         return self._candidate(Recipe(genes, sharpness), np.float32(sharpness) * outputs)
 
-    def _out_of_fold(self, members: list[Member | RadialMember]) -> NDArray[np.float32]:
+    def _out_of_fold(self, members: Sequence[Member | RadialMember]) -> NDArray[np.float32]:
         outputs = np.empty((len(self._points), self._rows.n_classes), np.float32)
         for member, fold in zip(members, self._folds, strict=True):
             outputs[fold.held] = member.logits(self._points[fold.held])

@@ -8,6 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from classifiers.bais.member import ACTIVATIONS
+from classifiers.bais.radial import SHAPE_NAMES
 from classifiers.common.picture import plot_history
 from neuro.support.plots import axes_grid
 
@@ -22,10 +23,13 @@ def plot_bais(
     if "radial" in counts:  # there are far more of those
         neurons.set_yscale("symlog", linthresh=50, linscale=2)
         neurons.yaxis.set_major_formatter("{x:g}")
-    neurons.legend(ncols=5, loc="upper center", frameon=False)
+        for place, member in enumerate(members):
+            if "radial" in member.neurons:
+                neurons.text(place, 3, SHAPE_NAMES[member.shape], rotation=90, ha="center", color="white", fontsize=8)
+    neurons.legend(ncols=5, loc="upper center", frameon=False, fontsize=8, handlelength=1, columnspacing=1)
     neurons.set(
         xlabel="member, best first",
-        ylabel="hidden neurons",
+        ylabel="hidden neurons" + " (logarithmic above 50)" * ("radial" in counts),
         ylim=(0, (3 if "radial" in counts else 1.2) * counts.sum(axis=1).max()),
     )
     neurons.set_title(f"{len(counts)} members, chosen from {pool_size}")

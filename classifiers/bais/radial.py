@@ -15,6 +15,7 @@ Floats = NDArray[np.float32]
 RADIAL = 5  # its place among the activations
 # A neuron gives exp(−Σ|d|), exp(−√Σd²) or exp(−Σd²), for the differences d between the mapped row and its centre.
 MANHATTAN, EUCLIDEAN, GAUSSIAN = range(3)
+SHAPE_NAMES = ("manhattan", "euclidean", "gaussian")
 _BLOCK, _WIDTH = 512, 64  # rows and lanes at a time
 
 
@@ -64,7 +65,7 @@ class RadialMember:
         return replace(self, output_weights=self.output_weights * np.float32(factor))
 
     def __repr__(self) -> str:
-        shape = ("manhattan", "euclidean", "gaussian")[self.shape]
+        shape = SHAPE_NAMES[self.shape]
         return f"RadialMember({self.neurons}, {shape}, inputs={self.n_inputs}, decay={self.decay:g})"
 
 

@@ -1,7 +1,6 @@
 """Spread a kernel that releases the GIL over cores."""
 
 import itertools
-import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +14,10 @@ MAX_THREADS = 256
 
 
 def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Within the process's affinity, and a container's quota."""
+    import joblib
+
+    return joblib.cpu_count()
 
 
 def _next(pending: deque[int]) -> int | None:

@@ -15,6 +15,7 @@ from rich.table import Table
 
 from neuro.compiled.jit import on_first_compilation
 from neuro.errors import InputError, InputWarning
+from neuro.support.text import printable
 
 # No markup, so that users' names and paths stay text.
 results = Console(markup=False, highlight=False, emoji=False)
@@ -22,11 +23,11 @@ messages = Console(stderr=True, markup=False, highlight=False, emoji=False)
 
 
 def show(text: str) -> None:
-    results.print(text, soft_wrap=True)
+    results.print(printable(text), soft_wrap=True)
 
 
 def say(text: str, style: str | None = None) -> None:
-    messages.print(text, style=style, soft_wrap=True)
+    messages.print(printable(text), style=style, soft_wrap=True)
 
 
 def print_table(labels: Sequence[str], figures: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -34,7 +35,7 @@ def print_table(labels: Sequence[str], figures: Sequence[str], rows: Iterable[Se
     for heading in figures:
         table.add_column(heading, justify="right")
     for row in rows:
-        table.add_row(*row)
+        table.add_row(*map(printable, row))
     # At its natural width, so that a narrow terminal or a pipe never cuts a number short.
     table.width = results.measure(table, options=results.options.update_width(1000)).maximum
     results.print(table, crop=False)
@@ -79,10 +80,10 @@ def on_interrupt(handler: Callable[..., object]) -> Iterator[None]:
 def exit_on_interrupt(farewell: Callable[[], None]) -> AbstractContextManager[None]:
     """Ctrl-C ends the process at once. As an exception, it can be swallowed inside Numba."""
 
-    def interrupted(number: int, _: object) -> None:
+    def interrupted(*_: object) -> None:
         try:
             farewell()
         finally:
-            os._exit(128 + number)
+            os._exit(130)
 
     return on_interrupt(interrupted)

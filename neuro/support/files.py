@@ -1,11 +1,13 @@
 """Bounded reads and atomic writes."""
 
+import glob
 import os
 import re
+import secrets
 import tempfile
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 
 PathLike = str | os.PathLike[str]
 MEGABYTE = 2**20
+_PARTIAL = ".partial"
 # A signed number, or signs alone, is data to a spreadsheet.
 _FORMULA = re.compile(r"(?![+-][\d.,]+(?:[eE][+-]?\d+)?\Z|[=+\-@/]+\Z)[=+\-@\t\r]")
 
@@ -61,20 +64,19 @@ def _fold_keys(table: dict[str, Any], path: PathLike) -> dict[str, Any]:
 def atomic(path: PathLike) -> Iterator[IO[bytes]]:
     """Open a file that replaces `path` only once it is whole and on the disk."""
     path = Path(path)
-    partial = path.with_name(f".{path.name}.partial")
+    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}{_PARTIAL}")  # its own, since two may write at once
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        file = partial.open("wb")
-    except OSError as error:
-        raise InputError(f"{path}: cannot write there ({error.strerror}); choose another path") from None
-    try:
-        with file:
+        with partial.open("xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write there ({error.strerror or error}); choose another path") from None
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
 
 
 @contextmanager
@@ -93,6 +95,12 @@ def locked_folder(path: PathLike) -> Iterator[Path]:
         yield folder
     finally:
         lock.release()
+
+
+def remove_partial(path: Path) -> None:
+    """What a killed `atomic` left of this file. The caller holds its folder's lock."""
+    for partial in path.parent.glob(f".{glob.escape(path.name)}*{_PARTIAL}"):
+        partial.unlink(missing_ok=True)
 
 
 def check_writable(path: PathLike, *inputs: PathLike) -> None:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from neuro.errors import InputError
 from neuro.support.files import PathLike, atomic
+from neuro.support.text import printable
 
 FORMATS = ("png", "svg", "pdf")
 POSITIVE, NEGATIVE = "#0072B2", "#D55E00"  # distinct to colour-blind eyes
@@ -19,7 +20,7 @@ POSITIVE, NEGATIVE = "#0072B2", "#D55E00"  # distinct to colour-blind eyes
 
 def plain(text: str) -> str:
     """A user's text, safe from being read as mathematics."""
-    return text.replace("$", r"\$")
+    return printable(text).replace("$", r"\$")
 
 
 def axes_grid(

@@ -9,7 +9,7 @@ from neuro.errors import InputError
 from neuro.support.config import choose
 from rip_env.controllers import Actor
 from rip_env.controllers.classical import LQR, EnergySwingUp
-from rip_env.controllers.neural import Controller
+from rip_env.controllers.neural import CONTROLLER_FILE, Controller
 from rip_env.physics.rig import DEFAULT_RIG, RigLike
 from rip_env.simulation.realism import UNCERTAINTIES
 from rip_env.task.scenarios import check_scenario, check_state
@@ -53,6 +53,8 @@ def check_outputs(picture: Path, csv: Path | None) -> None:
     picture_format(picture)
     if csv and csv.suffix.lower() != ".csv":
         raise InputError(f"{csv}: end the name after --csv in .csv")
+    if csv and (real := csv.resolve()).name.lower() == "history.csv" and real.with_name(CONTROLLER_FILE).exists():
+        raise InputError(f"{csv}: this is a run's history, and writing there would destroy it; choose another --csv")
 
 
 def parse_start(text: str) -> str | list[float]:

@@ -24,6 +24,7 @@ from rip_env.simulation.rates import RATE_FILTER, weight_at
 from rip_env.simulation.realism import Realism
 
 _UNSAFE = re.compile(r"[^\w .,:;#&'()+=-]")  # so no comment mark, trigraph, backslash or line break is left
+_SPIKE = 60.0  # rad/s that a joint cannot reach in one period from under a third of that
 _SIGNATURE = b"by rip-neuro"  # in the first line of all that is generated
 
 
@@ -86,6 +87,7 @@ def source(controller: Controller, language: Language, rig: Rig | None = None) -
         steepness=STEEPNESS,
         mirror=controller.mirror,
         n_nodes=len(nodes),
+        spike=max(0.6, _SPIKE * wiring.period) * any(node.time_constant > 1 for node in nodes),
         program=program(controller, language),
         activations=ACTIVATIONS,
         used={"linear", *(node.activation for node in nodes)},

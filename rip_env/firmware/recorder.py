@@ -11,7 +11,7 @@ from neuro.errors import InputError
 from rip_env.firmware.stream import BAUD, Announcement, Decoder, Event, Sample
 
 LOGGER_SECONDS = 20.0
-_PING, _BOOT, _SILENCE = 0.1, 6.0, 4.0  # s. The board stops after 1 s without a ping, and is quiet while it calms.
+_PING, _BOOT, _SILENCE = 0.1, 6.0, 3.0  # s. The board stops after 1 s without a ping.
 
 
 @dataclass

@@ -15,6 +15,7 @@ from pydantic.dataclasses import dataclass
 from neuro.errors import InputError, InputWarning
 from neuro.support.config import CHECKED, Count, Finite, Natural, parse
 from neuro.support.files import read_toml
+from neuro.support.text import printable
 from rip_env.physics.drives import Counts, Drive, NonNegative, Positive, Stepper, read_drive
 
 DEFAULT_RIG = "qube-servo-2"
@@ -30,6 +31,10 @@ def _check_period(seconds: float) -> float:
     if not 0.001 <= seconds <= 0.05:
         raise ValueError(f"it is {seconds:g}; give the seconds between commands, from 0.001 to 0.05 (200 Hz is 0.005)")
     return seconds
+
+
+def _one_line(name: str) -> str:
+    return printable(name, one_line=True)[:200]
 
 
 def _doubt_degrees(limit: float) -> float:
@@ -122,7 +127,7 @@ class Rig:
         The largest command, in the drive's unit, which is ``motor.unit``.
     """
 
-    name: Annotated[str, Field(max_length=200, coerce_numbers_to_str=True)]
+    name: Annotated[str, Field(max_length=200, coerce_numbers_to_str=True), AfterValidator(_one_line)]
     arm: Arm
     pendulum: Pendulum
     motor: Annotated[Drive, BeforeValidator(read_drive)]

@@ -146,8 +146,7 @@ def evolve_controller(
             state = {"request": to_dict(request), "seconds": time.perf_counter() - began, "search": search.state()}
             CHECKPOINT.save_archive(checkpoint, state)
 
-        with files.claim(out, resume, overwrite) as folder:
-            save()
+        with files.claim(out, resume, overwrite, save) as folder:
             result = _run(search, [Checkpointer(save), *callbacks], threads)
             save()
             _write(folder, request, result, time.perf_counter() - began)

@@ -1,12 +1,12 @@
 """A run's output folder."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from neuro.errors import InputError
-from neuro.support.files import PathLike, locked_folder
+from neuro.support.files import PathLike, locked_folder, remove_partial
 from rip_env.controllers.neural import CHAMPIONS_FILE, CONTROLLER_FILE
 
 CHECKPOINT_FILE = "checkpoint.npz"
@@ -30,15 +30,17 @@ def default_folder(latest: bool) -> Path:
 
 
 @contextmanager
-def claim(path: PathLike, resume: bool, overwrite: bool) -> Iterator[Path]:
-    """The folder, kept from other runs. What it holds is removed only with `overwrite`."""
+def claim(path: PathLike, resume: bool, overwrite: bool, save: Callable[[], None]) -> Iterator[Path]:
+    """The folder, kept from other runs. With `overwrite`, the old run goes once `save` has written a checkpoint."""
     with locked_folder(path) as folder:
-        if overwrite:
-            for name in _FILES:
-                (folder / name).unlink(missing_ok=True)
-        if holds_run(folder) and not resume:
+        if holds_run(folder) and not (resume or overwrite):
             raise InputError(
                 f"{folder} already holds a run. Continue it with --resume, replace it with --overwrite, "
                 "or choose another --out"
             )
+        save()
+        for name in _FILES:
+            remove_partial(folder / name)
+            if overwrite and name != CHECKPOINT_FILE:
+                (folder / name).unlink(missing_ok=True)
         yield folder

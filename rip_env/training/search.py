@@ -103,6 +103,8 @@ class Search:
 
         self.round, self.attempts_made, self.finished, self.history = (state[name] for name in _POSITION)
         self.champions = [Champion(**item | {"network": network(item["network"])}) for item in state["champions"]]
+        if bool(self.champions) != bool(self.history):
+            raise ValueError("it has a history without champions, or champions without a history")
         self._finalist = state["finalist"] and (float(state["finalist"][0]), network(state["finalist"][1]))
         if stage := state["stage"]:
             if "topology" in stage:

@@ -125,6 +125,10 @@ class Stage:
         if not 0 <= self.phase_index < len(self.phases):
             raise ValueError("its phase is out of range")
         self._cases, self._hard = in_order(state["cases"]), in_order(state["hard"])
+        if not (
+            len(self._cases) and all(each is None or np.isfinite(each).all() for each in (self._cases, self._hard))
+        ):
+            raise ValueError("its training starts are missing, or are not finite")
         self._rng.bit_generator.state = state["rng"]
         self.loop.restore(state["loop"])
 

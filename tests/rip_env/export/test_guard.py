@@ -79,7 +79,7 @@ def test_one_bad_sample_causes_no_kick(bad, joint, exported):
     clean = guarded(exported["qube-servo-2"], *angles)[0]
     angles[joint][600] = bad
     passed, faults = guarded(exported["qube-servo-2"], *angles)
-    assert not faults.any() and np.abs(passed[600:610]).max() < np.abs(clean[500:]).max() + 1
+    assert not faults.any() and np.abs(passed[600:650]).max() < np.abs(clean[500:]).max() + 1
 
 
 @pytest.mark.parametrize(("samples", "fault"), [(9, 0), (12, NUMBER["BAD_READING"])])
@@ -130,7 +130,8 @@ def test_the_twin_runs_on_micropython(rig, tmp_path):
     twin, (arm, pendulum, _) = Twin(CONTROLLERS[rig], tmp_path), readings(rig)
     rows = [*zip(arm[:300].tolist(), pendulum[:300].tolist(), strict=True)]
     (tmp_path / "main.py").write_text(
-        f"from controller import *\nc, g = Controller(), Guard()\nprint([g.step(a, p, c.step(a, p)) for a, p in {rows}])"
+        "from controller import *\nc, g = Controller(), Guard()\n"
+        f"print([g.step(a, p, c.step(a, p)) for a, p in {rows}])"
     )
     commands = json.loads(subprocess.check_output(["micropython", "main.py"], cwd=tmp_path))
     assert commands == pytest.approx([twin.guard(*row, twin.step(*row)) for row in rows], abs=1e-3)
