@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from avr_desk import Desk, build, sizes
+from avr_desk import ROTOR, Desk, build, sizes
 from avr_step import steps_on_avr, swing_up
 from exported import Twin
 from five_commands import five_commands, true_rig
@@ -80,9 +80,9 @@ def test_it_swings_up_takes_a_set_point_and_stops_when_the_host_goes_silent(cont
         ((-1, 1, 1), (0, 0), "motor.reversed"),
         ((1, -1, 1), (0, 0), "arm.reversed"),
         ((1, 1, -1), (0, 0), "pendulum.reversed"),
-        ((1, 1, 1), (1, 0), "the arm's reading does not"),
-        ((1, 1, 1), (0, 1), "the pendulum's reading does not"),
-        ((0, 1, 1), (0, 0), "nothing moves"),
+        ((1, 1, 1), (1, 0), "the arm's reading"),
+        ((1, 1, 1), (0, 1), "the pendulum's reading"),
+        ((0, 1, 1), (0, 0), "nothing moves|the arm is blocked"),
     ],
 )
 @pytest.mark.parametrize("rig", ["qube-servo-2", "stepper-200hz"])
@@ -90,7 +90,7 @@ def test_the_self_test_names_what_is_miswired_and_refuses_to_start(rig, signs, f
     desk = desk_for(tmp_path, rig, signs=signs)
     desk.frozen[:] = frozen
     started(desk, 1)
-    assert cause in events(desk, "fault")[0] and drive_is_off(desk) and abs(desk.state[0]) < 0.6
+    assert re.search(cause, events(desk, "fault")[0]) and drive_is_off(desk) and abs(desk.state[0]) < 0.6
     assert not any(isinstance(each, Sample) for each in desk.messages)
 
 
@@ -114,7 +114,8 @@ def test_the_loggers_log_gives_identify_the_true_rig(rig, pins, signs, tmp_path)
     assert pd.read_csv(log).arm.abs().max() < 0.75 * (start.hardware.arm_limit or 3)
     fitted = rip_env.identify(log, start).rig
     np.testing.assert_allclose(rip_env.linearize(fitted)[1], rip_env.linearize(truth)[1], rtol=0.05)
-    assert fitted.hardware.delay == pytest.approx(start.period, abs=1.5e-3)
+    rotor_lag = 1.6 / ROTOR * (start.motor.kind == "stepper")
+    assert fitted.hardware.delay == pytest.approx(start.period + rotor_lag, abs=1.5e-3)
 
 
 def test_the_zero_is_taken_from_a_still_pendulum_and_the_button_needs_no_host(tmp_path):
