@@ -56,13 +56,14 @@ class PaperJudge:
 
     def __init__(self, rows: Rows, rng: np.random.Generator) -> None:
         self.ramps = Ramps.none()
+        self._decay = 0.01 if np.ptp(rows.weights) else 0.0  # a network that fits every row would ignore their weights
         part = np.digitize(stratified_places(rows.y, rng), [40 / 75, 50 / 75])
         training, validation, selection = (rows.take(part == i if (part == i).any() else part == 0) for i in range(3))
         self._training, self._validation = Tiles.of_rows(training), Tiles.of_rows(validation)
         self._fitness, self._selection = (each._replace(X=each.X.astype(np.float32)) for each in (training, selection))
 
     def network(self, genes: NDArray[np.int64], rng: np.random.Generator) -> Candidate:
-        member = untrained(present(genes), 0.0, self._training, rng)
+        member = untrained(present(genes), self._decay, self._training, rng)
         member = train(member, self._training, FINAL_PASSES, softmax=False, validation=self._validation)
         right = member.logits(self._fitness.X).argmax(axis=1) == self._fitness.y
         cost = 1 - np.average(right, weights=self._fitness.weights)

@@ -35,7 +35,8 @@ def row_weights(
     """Their product, with a mean of 1 over the rows that have any."""
     weights = np.ones(len(y))
     if sample_weight is not None:
-        given = check_array(np.atleast_1d(sample_weight), ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+        given = np.atleast_1d(np.asarray(sample_weight))
+        given = check_array(given, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
         if given.shape not in ((len(y),), (1,) * np.isscalar(sample_weight)):
             raise ValueError(f"sample_weight has shape {given.shape}; give one weight for each of the {len(y):,} rows")
         weights = weights * given

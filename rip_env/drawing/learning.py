@@ -42,7 +42,9 @@ def plot_learning(history: pd.DataFrame, ax: Any = None) -> Figure:
     for row, (text, side) in marks.items():
         point = generation.iloc[row], cost.iloc[row]
         costs.plot(*point, "ko", clip_on=False)
-        costs.annotate(text, point, (0, 12), textcoords="offset points", ha=side)
+        costs.annotate(
+            text, point, (0, 12), textcoords="offset points", ha=side, bbox={"color": "white", "alpha": 0.85}
+        )
     column, unit = (
         ("champion_starts_solved", 100) if history["champion_starts_solved"].any() else ("champion_solved", 25)
     )

@@ -23,7 +23,7 @@ class Footprint(NamedTuple):
     def of(cls, controller: Controller) -> Self:
         words = Counter(re.findall(r"RIP_ADD|rip_\w+|(?<= )[-+*]=?(?= )", " ".join(program(controller, C).statements)))
         cycles = _FIXED_CYCLES + sum(_CYCLES.get(word, 0) * count for word, count in words.items())
-        numbers = (1 + controller.mirror) * len(controller.network.nodes) + 8 + 3 * controller.law.wiring.extended
+        numbers = (1 + controller.mirror) * controller.network.n_values + 8 + 3 * controller.law.wiring.extended
         return cls(4 * numbers, _FIXED_BYTES + _BYTES_AN_OPERATION * words.total(), cycles / _MEGAHERTZ / 1e6)
 
     def describe(self) -> str:

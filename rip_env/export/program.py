@@ -44,10 +44,10 @@ class Program(NamedTuple):
 def program(controller: Controller, language: Language) -> Program:
     parities, value, zoned = _parities(controller), language.value.format, {}
     first, nodes = controller.network.n_inputs + 1, []
-    for index, node in enumerate(controller.network.nodes):
+    for index, node in enumerate(controller.network.nodes, start=first):
         sums: dict[int, dict[str, np.ndarray]] = {kind: defaultdict(lambda: np.zeros(2)) for kind in (1, 2, 3)}
         for source, weight in node.links:
-            name, factors = value("{0}", source - first) if source >= first else "", np.ones(2)
+            name, factors = value("{0}", source) if source >= first else "", np.ones(2)
             if source < first - 1:
                 (plain, zone), scale = SIGNALS[controller.inputs[source].signal], controller.inputs[source].scale
                 name, factors = plain, scale * np.array([zone != "when_down", zone != "when_up"])
@@ -56,9 +56,9 @@ def program(controller: Controller, language: Language) -> Program:
                     name = f"{plain}_{share}"
                     zoned[name] = f"{plain} * {share}"
             sums[parities[source] or _ODD][name] += weight * factors
-        nodes.append(list(_statements(node, index, sums, parities[first + index], language)))
+        nodes.append(list(_statements(node, index, sums, parities[index], language)))
     output = controller.network.outputs[0]
-    plain, mirrored = (value(side, output - first) for side in (0, 1))
+    plain, mirrored = (value(side, output) for side in (0, 1))
     scale = controller.output_scale
     if parities[output] == _MIXED:
         return Program(zoned, nodes, f"{language.number(scale / 2)} * ({plain} - {mirrored})")

@@ -102,7 +102,7 @@ class Recorder:
         elif event.kind == "waiting":
             self._show(f"Waiting {event.text}.")
         elif event.kind == "ready":
-            self._send("target 0\nstart" if self._board and self._board.has_controller else "start")
+            self._send("start")
         return False
 
     def _record(self, board: Announcement, sample: Sample) -> bool:

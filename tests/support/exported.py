@@ -22,6 +22,7 @@ void reset(void) { rip_controller_reset(&state), rip_guard_reset(&guard_state); 
 void aim(float target) { rip_controller_set_target(&state, target); }
 float step(float arm, float pendulum) { return rip_controller_step(&state, arm, pendulum); }
 float guard(float arm, float pendulum, float command) { return rip_guard_step(&guard_state, arm, pendulum, command); }
+float network(float *values) { return rip_network(values); }
 int fault(void) { return guard_state.fault; }
 int size(void) { return (int)sizeof state; }
 #ifdef __cplusplus
@@ -43,7 +44,8 @@ class Firmware:
         self.reset, self.step, self.guard, self.fault = library.reset, library.step, library.guard, library.fault
         self.aim, self.state_size = lambda target: library.aim(ctypes.c_float(target)), library.size()
         self.step.argtypes, self.guard.argtypes = [ctypes.c_float] * 2, [ctypes.c_float] * 3
-        self.step.restype = self.guard.restype = ctypes.c_float
+        self.network = library.network
+        self.step.restype = self.guard.restype = self.network.restype = ctypes.c_float
 
     def act(self, state):
         return self.step(float(state[0]), float(state[1]))

@@ -11,8 +11,9 @@ from exported import STRICT, Firmware, Twin
 from typer.testing import CliRunner
 
 import rip_env
-from neuro.network import Network, Node
+from neuro.network import Network, Networks, Node
 from neuro.network.activations import NAMES
+from neuro.network.running import new_memory, step_rows
 from neuro.support.config import override
 from rip_env import Controller, InputError
 from rip_env.cli import app
@@ -83,6 +84,17 @@ def test_a_target_acts_as_in_python_until_the_reset(tmp_path):
         assert firmware.step(0.01 * step, 0.1) == pytest.approx(controller.act([0.01 * step, 0.1, 0, 0]), abs=1e-3)
     controller.target = 0
     assert_equal_step_by_step(controller, firmware)
+
+
+def test_the_plain_network_is_there_for_programs_that_call_it(tmp_path):
+    controller = random_controller(2)
+    network, plain = controller.network, Firmware(controller, tmp_path).network
+    values, packed, expected = np.zeros(network.n_values, np.float32), Networks.of([network]), np.zeros((1, 1))
+    memory = new_memory(packed, 1)
+    for inputs in np.random.default_rng(0).normal(size=(5, 1, network.n_inputs)):
+        values[: network.n_inputs] = inputs[0]
+        step_rows(packed, np.zeros(1, np.int64), inputs, memory, expected)
+        assert plain(values.ctypes) == pytest.approx(expected.item(), abs=1e-5)
 
 
 DEGENERATE = {

@@ -117,7 +117,7 @@ def test_a_run_is_replaced_only_when_asked_and_only_by_a_valid_one(evolved, run_
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path):
-    with claim(tmp_path, False, False), pytest.raises(InputError, match="another run"):
+    with claim(tmp_path, False, False, save=list), pytest.raises(InputError, match="another run"):
         evolve_controller(out=tmp_path)
 
 
