@@ -8,6 +8,8 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -57,17 +59,23 @@ print(json.dumps({
 """
 
 
-def probe(tree: Path) -> dict[str, float]:
-    environment = os.environ | {"PYTHONPATH": str(tree)}
-    return json.loads(subprocess.check_output([sys.executable, "-c", PROBE], cwd=tree, env=environment))
+def probe(tree: Path, program: str = PROBE, *arguments: object) -> dict[str, float]:
+    command = [sys.executable, "-c", program, *map(str, arguments)]
+    return json.loads(subprocess.check_output(command, cwd=tree, env=os.environ | {"PYTHONPATH": str(tree)}))
 
 
-def main(commit: str = "c8ef2e1") -> None:
+@contextmanager
+def checked_out(commit: str) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(["git", "clone", "--quiet", "--no-checkout", ROOT, folder], check=True)
         subprocess.run(["git", "checkout", "--quiet", commit], cwd=folder, check=True)
+        yield Path(folder)
+
+
+def main(commit: str = "c8ef2e1") -> None:
+    with checked_out(commit) as earlier:
         # They take turns, so that a busy moment slows them alike.
-        turns = [(probe(Path(folder)), probe(ROOT)) for _ in range(TURNS)]
+        turns = [(probe(earlier), probe(ROOT)) for _ in range(TURNS)]
     then, now = (1e3 * pd.DataFrame(each).median() for each in zip(*turns, strict=True))
     print(pd.DataFrame({f"{commit} (ms)": then, "now (ms)": now, "ratio": now / then}).round(3))
 
