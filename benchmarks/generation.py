@@ -16,7 +16,6 @@ from unittest import mock
 import numba
 import numpy as np
 from neat_python_peer import peer_seconds
-from rip_env.training.scaling import scaled_inputs
 
 from neuro.compiled.lanes import zeros
 from neuro.compiled.threads import Threads
@@ -106,7 +105,7 @@ def main() -> None:
     with Threads(1) as one, Threads(2) as two:
         advance(Search(Setup(RIG, PAPER, 0, one)), 2), physics_seconds(one)  # compiles
         t, search = generations(one, two)
-        peer = peer_seconds([item.scale for item in scaled_inputs(RIG, PAPER)])
+        peer = peer_seconds([item.scale for item in search.setup.inputs])
         print(f"a generation on one core: {1e3 * t['one']:.2f} ms, {1e9 * t['one'] / STEPS:.1f} ns a step")
         print(f"neat-python: {peer:.2f} s, {peer / t['one']:.0f} times as long")
         print(f"the physics alone: {1e9 * t['physics'] / STEPS:.1f} ns a step")

@@ -26,18 +26,21 @@ Reward = str | Callable[[NDArray[np.float64], NDArray[np.float64], NDArray[np.fl
 _ROWS = dict(
     zip((*_TRIG, "pendulum"), (row.ARM, row.SIN, row.COS, row.ARM_RATE, row.PENDULUM_RATE, row.WRAPPED), strict=True)
 )
+_FEW = 256  # pendulums, up to which one call costs less than a copy for each signal
 _BOUNDS = {"sin_pendulum": 1.0, "cos_pendulum": 1.0, "pendulum": np.pi}
 
 
 class Observer:
     def __init__(self, observation: str) -> None:
         self.name = choose("observation", observation, SIGNALS)
-        self._rows = [_ROWS[signal] for signal in SIGNALS[self.name]]
+        self._rows = np.array([_ROWS[signal] for signal in SIGNALS[self.name]])
 
     def __call__(self, seen: NDArray[np.float64], targets: NDArray[np.float64] | None = None) -> NDArray[np.float32]:
         """A row for each column of `seen`."""
+        if seen.shape[1] <= _FEW and targets is None and self.name != "scaled":
+            return seen.take(self._rows, axis=0).T.astype(np.float32, order="C")
         observations = np.empty((seen.shape[1], len(self._rows)), np.float32)
-        for column, number in enumerate(self._rows):
+        for column, number in enumerate(self._rows.tolist()):
             values = seen[number] if column or targets is None else seen[number] - targets
             observations[:, column] = (values / SCALED_RANGES[column]).clip(-1, 1) if self.name == "scaled" else values
         return observations
