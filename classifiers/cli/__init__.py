@@ -5,9 +5,11 @@ import typer
 from classifiers.cli.benchmark import benchmark
 from classifiers.cli.fit import fit
 from classifiers.cli.predict import predict
+from neuro.compiled.collector import collect_seldom
 
 app = typer.Typer(
     help="Fit a classifier to a table by neuroevolution, predict with it, and compare it with others.",
+    callback=collect_seldom,
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,

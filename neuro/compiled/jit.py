@@ -6,20 +6,24 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 import platformdirs
+from filelock import FileLock
 from numba.core import cgutils, event
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
+
+from neuro.compiled.pipelines import CalleeCompiler, KernelCompiler
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # nogil with Python threads, since parallel=True kills forked children. No fastmath: it breaks isnan.
-_OPTIONS = {"nogil": True, "error_model": "numpy"}
-_CALLEE = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_OPTIONS = {"nogil": True, "no_cfunc_wrapper": True, "error_model": "numpy", "pipeline_class": KernelCompiler}
+_CALLEE = {**_OPTIONS, "no_cpython_wrapper": True, "pipeline_class": CalleeCompiler}
 _IMPORT = re.compile(rb"^(?:from|import) ([\w.]+)(?: import (\([^)]*\)|.*))?", re.MULTILINE)
 
 
@@ -43,11 +47,25 @@ def kernel(function: F) -> F:
     folder = _cache_folder(function.__module__)
     if folder is None:
         return numba.njit(**_OPTIONS)(function)
+    compiled = numba.njit(**_OPTIONS)(function)
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
+        compiled._cache = _SharedCache(function)
     finally:
         numba.config.CACHE_DIR = users_folder
+    return compiled
+
+
+def has_cache(module: str) -> bool:
+    return _cache_folder(module) is not None
+
+
+class _SharedCache(FunctionCache):
+    """Two processes that save at once could otherwise give two signatures the same file."""
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(OSError), FileLock(Path(self.cache_path).parent / ".lock"):
+            super().save_overload(signature, result)
 
 
 @intrinsic

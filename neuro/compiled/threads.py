@@ -2,8 +2,9 @@
 
 import itertools
 from collections import deque
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from typing import Any, Self, TypeVar
 
 from neuro.errors import InputError
@@ -11,6 +12,7 @@ from neuro.errors import InputError
 T = TypeVar("T")
 R = TypeVar("R")
 MAX_THREADS = 256
+_POLL = 0.1  # s; to wake for each item would take the GIL from the workers
 
 
 def available_cores() -> int:
@@ -59,6 +61,29 @@ class Threads:
 
         self.split(drain, len(items))
         return results
+
+    @contextmanager
+    def ahead(self, jobs: Sequence[Iterator[T]]) -> Iterator[list[Iterator[T]]]:
+        """Run iterators side by side, and give ones that follow them. Leaving the block stops them."""
+        wanted = True
+
+        def run(job: Iterator[T], made: deque[T]) -> None:
+            made.extend(itertools.takewhile(lambda _: wanted, job))
+
+        def follow(future: Future[None], made: deque[T]) -> Iterator[T]:
+            running = True
+            while running:
+                running = bool(wait([future], _POLL).not_done)
+                while made:
+                    yield made.popleft()
+            future.result()
+
+        pool, queues = ThreadPoolExecutor(self.count), [deque[T]() for _ in jobs]
+        try:
+            yield [follow(pool.submit(run, job, made), made) for job, made in zip(jobs, queues, strict=True)]
+        finally:
+            wanted = False
+            pool.shutdown(cancel_futures=True)
 
     def __enter__(self) -> Self:
         return self

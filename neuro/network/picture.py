@@ -69,7 +69,8 @@ def plot_network(
         bend = _bend(places, source, target) + 0.06 * twin
         gaps: dict[str, Any] = {"shrinkA": 4 if source in names else diameter / 2, "shrinkB": diameter / 2}
         arrow: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 10, "connectionstyle": f"arc3,rad={bend}"}
-        axes.add_patch(FancyArrowPatch(places[source], places[target], **arrow, **gaps, **style))
+        # It lies between its nodes, so neither the limits nor the layout need to measure it.
+        axes.add_artist(FancyArrowPatch(places[source], places[target], in_layout=False, **arrow, **gaps, **style))
     keys: dict[str, Any] = {"positive weight": (POSITIVE, "-"), "negative weight": (NEGATIVE, "-")}
     if any(link[3] for link in links):
         keys["backward or delayed link (reads the last step)"] = (BACKWARD, "--")
@@ -105,15 +106,11 @@ def _bend(places: dict[int, tuple[float, float]], source: int, target: int) -> f
     """The gentlest arc that passes behind no other node, where it would seem to end."""
     points = {value: complex(10.5 * x, 5.3 * y) for value, (x, y) in places.items()}  # about inches
     start, end = points.pop(source), points.pop(target)
-    t, others = np.linspace(0, 1, 60)[:, None], np.array(list(points.values()))
-
-    def clearance(bend: float) -> float:
-        control = (start + end) / 2 - 1j * bend * (end - start)
-        arc = (1 - t) ** 2 * start + 2 * t * (1 - t) * control + t**2 * end
-        return np.abs(arc - others).min(initial=0.33)
-
     least = 0.2 if source > target else 0.0  # a backward link stands clear of its forward twin
-    return max((sign * (least + 0.02 * step) for step in range(14) for sign in (1, -1)), key=clearance)
+    bends, t = np.outer(least + 0.02 * np.arange(14), (1, -1)).ravel(), np.linspace(0, 1, 60)[:, None]
+    controls = (start + end) / 2 - 1j * bends * (end - start)
+    arcs = (1 - t) ** 2 * start + 2 * t * (1 - t) * controls + t**2 * end
+    return bends[np.abs(arcs[..., None] - list(points.values())).min(axis=(0, 2), initial=0.33).argmax()]
 
 
 def _layout(network: Network, used: set[int], delays: set[int]) -> dict[int, tuple[float, float]]:

@@ -2,6 +2,7 @@
 
 import typer
 
+from neuro.compiled.collector import collect_seldom
 from rip_env.cli.animate import animate
 from rip_env.cli.compare import compare
 from rip_env.cli.evaluate import evaluate
@@ -15,6 +16,7 @@ from rip_env.cli.study import study
 
 app = typer.Typer(
     help="Evolve, evaluate and plot controllers for a rotary inverted pendulum.",
+    callback=collect_seldom,
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,

@@ -3,7 +3,6 @@
 import numpy as np
 import scipy.linalg
 from numpy.typing import NDArray
-from scipy.signal import cont2discrete
 
 from neuro.errors import InputError
 from rip_env.physics.plant import Plant
@@ -16,7 +15,8 @@ _TOLERATED = (1.0, 0.5, 10.0, 10.0)  # θ, α, θ̇, α̇
 def lqr_gain(rig: Rig, tolerated: tuple[float, ...] = _TOLERATED) -> NDArray[np.float64]:
     """K (4,) of the discrete-time regulator u = −K x."""
     A, B = Plant.of(rig).linearize()
-    Ad, Bd, *_ = cont2discrete((A, B * rig.command_limit, np.eye(4), 0), rig.period)
+    # A zero-order hold. To import scipy.signal for it would add a tenth to a training run.
+    Ad, Bd = np.hsplit(scipy.linalg.expm(rig.period * np.block([[A, B * rig.command_limit], [np.zeros(5)]]))[:4], [4])
     try:
         P = scipy.linalg.solve_discrete_are(Ad, Bd, np.diag(np.power(tolerated, -2.0)), np.eye(1))
     except (ValueError, np.linalg.LinAlgError):

@@ -76,7 +76,7 @@ class Judge:
             merit, share = validate(alone, self.trial, self.validation, self.chatter, threads)
             merit += _UNSOLVED * (~scenarios.solved[best]).any() + _NOISY * (~scenarios.quiet[best]).any()
         elif self.validation is not None and passed[best].all():
-            scores = rollout(alone, self.trial, self.validation, threads)
+            scores = rollout(alone, self.trial, self.validation, threads, np.float32)
             good = (scores.solved & scores.quiet)[0]
             merit += np.where(good, scores.cost[0] + self.chatter * np.minimum(scores.chatter[0], 2), _FAILURE).mean()
             share, failed = good.mean(), self.validation[~good]

@@ -3,6 +3,7 @@
 import itertools
 import time
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ from rip_env.physics.rig import RigLike
 from rip_env.simulation.realism import Realism
 from rip_env.training import folder as files
 from rip_env.training.checkpoint import CHECKPOINT
+from rip_env.training.compiling import compile_on_two_cores
 from rip_env.training.request import ConfigLike, Request
 from rip_env.training.search import Search
 from rip_env.training.setup import Setup
@@ -173,8 +175,10 @@ def _restore(search: Search, saved: dict[str, Any], checkpoint: Path) -> float:
 
 def _run(search: Search, callbacks: list[Callable[[Any], object]], threads: int | None) -> EvolutionResult:
     remaining = search.config.generations and search.config.generations - len(search.history)
-    with threadpool_limits(1):  # BLAS would add up in an order that depends on its threads
-        for row in itertools.islice(search.generations(), remaining):
+    compile_on_two_cores(search.setup)
+    # BLAS would add up in an order that depends on its threads.
+    with threadpool_limits(1), closing(search.generations()) as rows:
+        for row in itertools.islice(rows, remaining):
             for callback in callbacks:
                 callback(row)
     champions = {champion.generation: search.setup.controller(champion.network) for champion in search.lineage()}

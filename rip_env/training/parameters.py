@@ -17,6 +17,7 @@ class Parameters:
         self._target = np.repeat(np.arange(topology.n_inputs + 1, topology.n_values), np.diff(packed.first_link))
         self._leaks = packed.first_link[:-1][packed.activation >= LEAKY]
         self._tuned = self._source <= topology.outputs[0]  # the link from a delay node stays 1
+        self._copies = packed  # kept between generations, which differ in their weights alone
 
     @property
     def start(self) -> NDArray[np.float64]:
@@ -39,4 +40,6 @@ class Parameters:
         weights = np.tile(self._weights, (len(vectors), 1))
         weights[:, self._tuned] = vectors
         weights[:, self._leaks] = np.exp(-weights[:, self._leaks].clip(0.01, LONGEST_MEMORY))
-        return Networks.variants(self.topology, weights)
+        if self._copies.size != len(vectors):
+            self._copies = Networks.variants(self.topology, weights)
+        return self._copies._replace(weight=weights.ravel())

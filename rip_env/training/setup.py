@@ -1,5 +1,8 @@
 """What every attempt of a run shares, and none of them changes."""
 
+import copy
+from typing import Self
+
 import numpy as np
 
 from neuro.compiled.threads import Threads
@@ -33,6 +36,11 @@ class Setup:
         self.wiring = Wiring.of(scales, config.mirror, rig, self.rate_filter, self.dead_zone, self.output_scale)
         self.conditions = Conditions.of(rig, config.realism(rig), STABLE)  # fewer sub-steps than the judge needs
         self.judge = Judge.of(rig, config, np.random.default_rng(self.stream(0, VALIDATION)))
+
+    def on(self, threads: Threads) -> Self:
+        other = copy.copy(self)
+        other.threads = threads
+        return other
 
     def stream(self, attempt: int, purpose: int) -> np.random.SeedSequence:
         """It depends on the seed and the attempt's number alone, so attempts can run in any order."""

@@ -1,7 +1,7 @@
 """The two stages of a round: an attempt by NEAT-DBM from minimal networks, and the polish of the best by CMA-ES."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ from rip_env.training.spare_nodes import with_spare_nodes
 REDRAW_EVERY = 20  # generations; the leaders are reviewed then too
 GATE_EVERY = 5  # generations between reviews while a phase waits to be passed
 GROWTH = 0.7
+Step = tuple[dict[str, Any], Review | None]
 
 
 class Stage:
@@ -59,7 +60,11 @@ class Stage:
         leaders = self.networks(self.loop.optimizer.population[: BLOCK // NARROW])  # one block's worth
         return self.setup.judge.review(NetworkLaw(self.setup.wiring, leaders), self.phase.name, self.setup.threads)
 
-    def step(self) -> tuple[dict[str, Any], Review | None]:
+    def steps(self) -> Iterator[Step]:
+        while not self.over:
+            yield self.step()
+
+    def step(self) -> Step:
         """Run one generation. Returns its part of the history's row, and the review if one was due."""
         phase, review, evaluations = self.phase, None, self.loop.evaluations
         costs = self.loop.run(self.loop.generation + 1).optimizer.costs

@@ -1,0 +1,34 @@
+"""A first run's compilation, on two cores. Numba holds the GIL as it compiles, so a second process takes one half."""
+
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+
+from neuro.compiled.jit import has_cache, on_first_compilation
+from neuro.network import Network, Node
+from rip_env.controllers.network_law import NetworkLaw
+from rip_env.controllers.neural import Controller, Input
+from rip_env.evaluation.report import evaluate
+from rip_env.physics.rig import load_rig
+from rip_env.training.setup import Setup
+from rip_env.training.stages import Attempt
+
+
+def compile_on_two_cores(setup: Setup) -> None:
+    """If the search's kernels are not in the cache, compile them here, and those that judge a controller beside."""
+    if setup.threads.count == 1 or not has_cache(NetworkLaw.__module__):
+        return
+    with ExitStack() as running:
+
+        def start() -> None:
+            environment, quiet = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}, subprocess.DEVNULL
+            command = [sys.executable, "-P", "-m", __name__]
+            running.enter_context(subprocess.Popen(command, env=environment, stdin=quiet, stdout=quiet, stderr=quiet))
+
+        with on_first_compilation(start):
+            Attempt(setup, 0).loop.run(1)
+
+
+if __name__ == "__main__":
+    evaluate(Controller(load_rig(), (Input("arm", 1.0),), False, Network(1, (Node("linear", ((0, 1.0),)),), (2,))))
