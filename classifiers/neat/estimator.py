@@ -31,7 +31,8 @@ class NEATClassifier(EvolvedClassifier):
         Under "paper" the weights change by mutation alone. Under "default" each child is also trained by conjugate
         gradients, and pays for each connection.
     generations : int, default=None
-        The length of the search. None is 80 under "default" and 500 under "paper".
+        The length of the search. None is 500 under "paper". Under "default" it is 80, falling to 36 as the rows go
+        from 1,000 to 5,000.
     n_jobs : int, default=None
         The number of threads: None is one, and -1 is all cores. It changes the speed, never the model.
     random_state : int or RandomState instance, default=None
@@ -75,7 +76,7 @@ class NEATClassifier(EvolvedClassifier):
         return PRESETS[self._preset]
 
     def _learn(self, rows: Rows, rng: np.random.Generator, threads: Threads) -> None:
-        settings, shape = self._settings(), (rows.X.shape[1], rows.n_classes)
+        settings, shape = self._settings().for_rows(len(rows.y)), (rows.X.shape[1], rows.n_classes)
         generations = settings.generations if self.generations is None else self.generations
         optimizer, history = NEAT(*shape, settings.neat_for(*shape), int(rng.integers(2**63))), History()
 
@@ -89,7 +90,7 @@ class NEATClassifier(EvolvedClassifier):
         loop.run(check_integer("generations", generations, 1, 1_000_000), callbacks=[history])
         champion, self.calibration_ = optimizer.population[:1], Calibration(1.0, 0.0, rows.shares)
         if settings.final_passes:
-            decay, self.calibration_ = cross_validate(pack(champion).network(0), sample, rng, threads)
+            decay, self.calibration_ = cross_validate(pack(champion).network(0), sample, settings.folds, rng, threads)
             objective(rows, settings.final_passes, decay)(champion)
         self.network_, self.history_ = pack(champion).network(0), history.to_pandas()
 

@@ -26,16 +26,17 @@ def logits(networks: Networks, X: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def cross_validate(
-    network: Network, rows: Rows, rng: np.random.Generator, threads: Threads
+    network: Network, rows: Rows, n_folds: int, rng: np.random.Generator, threads: Threads
 ) -> tuple[float, Calibration]:
     """The best decay for this structure, and its calibration. `rows` are in the order of `stratified_sample`.
 
     Each fold starts from random weights, since the champion's own have seen every row.
     """
-    packed, folds = Networks.of([network]), stratified_folds(len(rows.y), _FOLDS)
+    packed, folds = Networks.of([network]), stratified_folds(len(rows.y), _FOLDS)[:n_folds]
     sizes = np.diff(packed.first_link)
     start = (0.5 * rng.standard_normal(sizes.sum()) / np.sqrt(np.repeat(sizes, sizes))).astype(np.float32)
     training = [Tiles.of_rows(rows.take(~held), FORWARD_WIDTH) for held in folds]
+    judged = np.any(folds, axis=0)
 
     def out_of_fold(decay: float) -> NDArray[np.float64]:
         outputs = np.empty((len(rows.y), rows.n_classes))
@@ -43,8 +44,8 @@ def cross_validate(
             fitted = packed._replace(weight=start.copy())
             descend(fitted, 0, data, decay, _PASSES)
             outputs[held] = logits(fitted, rows.X[held])
-        return outputs
+        return outputs[judged]
 
-    tried = threads.map(out_of_fold, DECAYS)
-    best = int(np.argmin([-log_softmax(outputs, axis=1)[rows.targets] @ rows.weights for outputs in tried]))
-    return DECAYS[best], Calibration.fit(tried[best], rows, doubt=10.0)
+    tried, held_out = threads.map(out_of_fold, DECAYS), rows.take(np.flatnonzero(judged))
+    best = int(np.argmin([-log_softmax(outputs, axis=1)[held_out.targets] @ held_out.weights for outputs in tried]))
+    return DECAYS[best], Calibration.fit(tried[best], held_out, doubt=10.0)._replace(shares=rows.shares)

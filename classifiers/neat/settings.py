@@ -1,13 +1,14 @@
 """The two presets of the NEAT-DBM classifier."""
 
 from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from classifiers.neat.evaluation import DIFFERENTIABLE
 from neuro import neat
 from neuro.neat import MutationOdds, NEATConfig
 
 MAX_LINKS = 50_000
-_SMALL_TABLE = 500  # rows
+_SMALL_TABLE, _FULL_EFFORT = 500, 1_000  # rows
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,22 @@ class Settings:
     decay: float = 0.0
     link_cost: float = 0.0  # in nats, on a small table
     search_rows: int | None = None
+    folds: int = 4  # of the cross-validation's four, those that are run
+
+    def for_rows(self, n_rows: int) -> Self:
+        """Each pass over a large table costs more and tells more, so it gets fewer."""
+        if not self.passes or n_rows <= _FULL_EFFORT:
+            return self
+        share = max(_FULL_EFFORT / n_rows, 0.2)
+        population, generations, passes = (
+            round(count * share**0.5) for count in (self.neat.population, self.generations, self.passes)
+        )
+        search: dict[str, Any] = {
+            "neat": replace(self.neat, population=population),
+            "generations": generations,
+            "passes": passes,
+        }
+        return replace(self, **search, final_passes=round(self.final_passes * share), folds=round(self.folds * share))
 
     def link_cost_on(self, n_rows: int) -> float:
         """A large table can afford more links than their count suggests, since weight decay holds each one back."""

@@ -15,7 +15,7 @@ from rip_env.training.stages import Attempt, HardwarePolish, Polish, Stage, Step
 
 # The shares of the validation starts that end a run without another round.
 GOOD_ENOUGH = {"ideal": 0.98, "narrow": 0.98, "typical": 0.995, "wide": 0.96}
-_SHORT_GENERATION = 600_000  # simulated steps; threads share a longer generation well enough
+_SHORT_GENERATION = 600_000  # steps on all the starts; threads share a longer generation well enough
 _POSITION = ("round", "attempts_made", "finished", "history")
 
 

@@ -103,3 +103,13 @@ def test_the_papers_ensemble_has_the_papers_shape():
     model = BAISClassifier(preset="paper", generations=3, random_state=0).fit(*load_iris(return_X_y=True))
     assert all(1 <= len(member.activations) <= 10 and member.n_inputs == 4 for member in model.members_)
     assert model.history_.groupby("stage").size().to_dict() == {"networks": 3, "selection": 50}
+
+
+def test_neat_learns_a_large_table_with_a_smaller_search_and_keeps_a_class_that_its_fold_lacks():
+    X = np.random.default_rng(0).normal(size=(7000, 2))
+    y = (np.hypot(*X.T) > 1.2).astype(int)
+    y[0] = 2
+    model = NEATClassifier(random_state=0).fit(X[:5000], y[:5000])
+    assert len(model.history_) == 36 and model.history_["population"].max() == 4
+    assert model.score(X[5000:], y[5000:]) > 0.97
+    assert model.calibration_.shares.tolist() == pytest.approx(np.bincount(y[:5000]) / 5000)

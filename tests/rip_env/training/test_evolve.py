@@ -2,11 +2,13 @@ import dataclasses
 import itertools
 import json
 import shutil
+import threading
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from neuro.checkpoint import Checkpointer
 from neuro.compiled.threads import Threads
 from neuro.network import Network, Node
 from neuro.support.config import override
@@ -65,6 +67,26 @@ def test_the_seed_alone_decides():
     pd.testing.assert_frame_equal(one.history, two.history)
 
 
+def test_attempts_side_by_side_change_nothing_even_after_an_interruption(tmp_path, no_plots, monkeypatch):
+    config = SHORT | {"attempts": 3, "rounds": 1}
+    alone, together = (evolve_controller(config=config, threads=threads) for threads in (1, 3))
+
+    def interrupt(row):
+        if row["attempt"] == 2 and row["phase"] != "stabilize":
+            raise KeyboardInterrupt
+
+    before = threading.active_count()
+    monkeypatch.setattr("rip_env.training.evolve.Checkpointer", lambda save: lambda _: save())
+    with pytest.raises(KeyboardInterrupt):
+        evolve_controller(config=config, threads=2, out=tmp_path, callback=interrupt)
+    monkeypatch.setattr("rip_env.training.evolve.Checkpointer", Checkpointer)
+    assert threading.active_count() == before
+    assert CHECKPOINT.load_archive(tmp_path / "checkpoint.npz")["search"]["attempts_made"] == 1
+    for other in (together, evolve_controller(out=tmp_path, resume=True)):
+        assert other.champions == alone.champions
+        pd.testing.assert_frame_equal(other.history, alone.history)
+
+
 def first_polish(preset, config):
     """The generation at which it starts, which depends on luck."""
     with Threads() as threads:
@@ -72,7 +94,9 @@ def first_polish(preset, config):
         return next(row["generation"] for row in search.generations() if row["phase"] == "polish")
 
 
-@pytest.mark.parametrize(("preset", "config"), [("default", SHORT), ("robust", SHORT), ("paper", {})])
+@pytest.mark.parametrize(
+    ("preset", "config"), [("default", SHORT), pytest.param("robust", SHORT, marks=pytest.mark.slow), ("paper", {})]
+)
 def test_resuming_in_every_phase_ends_where_an_unbroken_run_does(tmp_path, no_plots, preset, config):
     last = 60 if preset == "paper" else first_polish(preset, config) + 15
     evolve_controller(preset=preset, generations=last, config=config, out=tmp_path / "whole")
