@@ -6,6 +6,9 @@ TORCH ?= torch==2.13.0
 AVR = gcc-avr avr-libc arduino-core-avr arduino-builder simavr libsimavr-dev libelf-dev
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
+# Nothing is byte-compiled on installation, so without a cache each command would parse every library again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test test-all
 
 run: .venv/.run

@@ -151,6 +151,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
     parser.add_argument("--commit", default="c8ef2e1")
     options = parser.parse_args()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     pd.set_option("display.precision", 3, "display.width", 120, "display.max_columns", None)
     with checked_out(options.commit) as earlier:
         trees = {options.commit: earlier, "now": ROOT}

@@ -41,7 +41,7 @@ def attempt_phases(config: TrainingConfig) -> list[Phase]:
     if not config.curriculum:
         return [Phase("four scenarios", 4, (0, 0, 0, 0), None, 2**62, 4)]
     # Starts between upright and a phase's scenario are stepping stones to it.
-    starts = _fewer_starts(config)
+    starts = fewer_starts(config)
     plan = [
         Phase(name, number, (abs(arm), abs(pendulum), 0, 0), EXPLORE, config.patience, starts, gated=True)
         for number, (name, (arm, pendulum, _, _)) in enumerate(SCENARIOS.items(), start=1)
@@ -51,12 +51,11 @@ def attempt_phases(config: TrainingConfig) -> list[Phase]:
 
 def polish_phase(config: TrainingConfig, heat: bool) -> Phase:
     name, generations = ("heat", config.heat_generations) if heat else ("polish", config.polish_generations)
-    starts = _fewer_starts(config) if heat and not config.hardware else config.starts
-    return Phase(name, 4, _ANYWHERE, FINISH, generations, starts)
+    return Phase(name, 4, _ANYWHERE, FINISH, generations, config.starts)
 
 
-def _fewer_starts(config: TrainingConfig) -> int:
-    """Enough to rank ways of swinging up. The polish needs them all."""
+def fewer_starts(config: TrainingConfig) -> int:
+    """Enough until the end of the polish, where the steps are small beside the noise of the draw."""
     return max(config.starts // 2, 8)
 
 

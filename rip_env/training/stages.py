@@ -22,7 +22,7 @@ from rip_env.training.parameters import Parameters
 from rip_env.training.setup import GENES, HEAT, POLISH, STARTS, Setup
 from rip_env.training.spare_nodes import with_spare_nodes
 
-REDRAW_EVERY = 20  # generations; the leaders are reviewed then too
+REDRAW_EVERY = 20  # generations
 GATE_EVERY = 5  # generations between reviews while a phase waits to be passed
 GROWTH = 0.7
 Step = tuple[dict[str, Any], Review | None]
@@ -30,6 +30,8 @@ Step = tuple[dict[str, Any], Review | None]
 
 class Stage:
     """An optimiser that is taken through some phases. It has its own random state, and shares none."""
+
+    review_every = REDRAW_EVERY
 
     def __init__(
         self, setup: Setup, number: int, phases: list[curriculum.Phase], optimizer: Optimizer[Any], seed: Any
@@ -72,7 +74,7 @@ class Stage:
         row = {"attempt": self.number + 1, "phase": phase.name, "evaluations": self.loop.evaluations - evaluations}
         row |= {"best_cost": float(costs[0]), "median_cost": float(costs[len(costs) // 2])}
         row["species"] = getattr(self.loop.optimizer, "n_species", 1)
-        if self.over or self.loop.generation == 1 or self.age % (GATE_EVERY if phase.gated else REDRAW_EVERY) == 0:
+        if self.over or self.loop.generation == 1 or self.age % (GATE_EVERY if phase.gated else self.review_every) == 0:
             review = self.review()
             self._hard = self._failures(review)
         if phase.gated and review and review.passed[: phase.n_scenarios].all():
@@ -147,6 +149,8 @@ class Attempt(Stage):
 class Polish(Stage):
     """The tuning of one structure: briefly in a `heat`, or at length. `number` is that of the last attempt made."""
 
+    review_every = 2 * REDRAW_EVERY
+
     def __init__(self, setup: Setup, number: int, leader: Network, heat: bool, resumed: bool = False) -> None:
         config, rng = setup.config, np.random.default_rng(setup.stream(number, HEAT if heat else POLISH))
         self.heat, self._first = heat, heat or not config.heat_generations  # whether the leader is NEAT-DBM's own
@@ -161,12 +165,18 @@ class Polish(Stage):
     def networks(self, candidates: Any) -> Networks:
         return self._parameters.networks(candidates)
 
+    def _draw(self) -> NDArray[np.float64]:
+        early = self.heat or 2 * self.age < self.phase.generations
+        return super()._draw()[: curriculum.fewer_starts(self.setup.config) if early else None]
+
     def state(self) -> dict[str, Any]:
         return super().state() | {"topology": to_dict(self._parameters.topology), "heat": self.heat}
 
 
 class HardwarePolish(Polish):
     """On rigs with faults, which grow to their full size while the first weights are tuned."""
+
+    review_every = REDRAW_EVERY  # each review finds new hard cases
 
     def _conditions(self, share: float = 1.0) -> Conditions:
         """Its episodes are long enough from the first round on."""
