@@ -52,9 +52,10 @@ for name, kind in ("forest", RandomForestClassifier), ("NEAT", NEATClassifier):
 print(json.dumps(result))
 """
 SIZE = """
-import dataclasses, json, resource, sys, time, rip_env
+import json, resource, sys, time, rip_env
+from neuro.support.config import override
 population, starts, hertz = map(int, sys.argv[1:])
-rig, times = dataclasses.replace(rip_env.load_rig(), period=1 / hertz), []
+rig, times = override(rip_env.load_rig(), {"hardware": {"period": 1 / hertz}}, "the rate"), []
 config = {"starts": starts, "neat": {"population": population}}
 rip_env.evolve_controller(rig, generations=100, threads=1, config=config, callback=lambda _: times.append(time.time()))
 print(json.dumps({"time": times[-1] - times[0], "memory": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss}))
