@@ -34,6 +34,7 @@ def test_every_example_has_a_test():
     assert [path.name for path in EXAMPLES.glob("*.py") if f"test_{path.stem}" not in globals()] == []
 
 
+@pytest.mark.slow
 def test_classify(run):
     accuracies = run("classify")["accuracies"]
     assert set(accuracies) == {"NEATClassifier", "GAPELMClassifier", "BAISClassifier"}
@@ -41,6 +42,7 @@ def test_classify(run):
     assert is_drawn("ensemble.png")
 
 
+@pytest.mark.slow
 def test_compare_controllers(run):
     runs = run("compare_controllers")["comparison"].runs
     solved = {name: trajectory.solved for name, trajectory in runs.items()}

@@ -60,7 +60,7 @@ def test_a_jobs_result_opens():
     assert saved["settings"]["dataset"] == "iris" and 0.9 < saved["result"]["accuracy"] <= 1
 
 
-@pytest.mark.parametrize("run", ["robust-attempt", "robust-polish"])
+@pytest.mark.parametrize("run", [pytest.param("robust-attempt", marks=pytest.mark.slow), "robust-polish"])
 def test_a_checkpoint_from_the_middle_of_a_robust_run_resumes(run, tmp_path, no_plots):
     released = pd.read_csv(SAMPLES / run / "history.csv")  # it goes on for one generation after the checkpoint
     shutil.copy(SAMPLES / run / "checkpoint.npz", tmp_path)

@@ -103,6 +103,7 @@ def test_a_rerun_adds_to_the_results_and_other_settings_replace_them(table, tmp_
 
 
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore:Port 8787")
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_results(tmp_path):
     arguments = "iris", "wine", "--methods", "gap-elm,forest", "--runs", 2
     benchmark(*arguments, out=tmp_path / "here")
@@ -148,6 +149,7 @@ def test_a_test_part_of_one_class_is_refused(tmp_path):
     assert "under two classes" in benchmark(tmp_path / "t.csv", out=tmp_path / "out", code=2).stderr
 
 
+@pytest.mark.slow
 def test_kill_stops_the_workers_too_and_keeps_what_is_done(tmp_path):
     arguments = "benchmark", "iris", "--methods", "forest", "--runs", "1000", "--jobs", "2", "--out", tmp_path
     with subprocess.Popen([sys.executable, "-m", "classifiers.cli", *arguments], stderr=subprocess.PIPE) as process:

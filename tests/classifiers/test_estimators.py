@@ -41,7 +41,7 @@ def fitted(name):
     return new(name).fit(X[TRAIN], LABELS[TRAIN])
 
 
-@every
+@pytest.mark.parametrize("name", [pytest.param(n, marks=[pytest.mark.slow] * ("paper" in n)) for n in ESTIMATORS])
 @pytest.mark.filterwarnings("ignore")  # the checks provoke warnings, and assert those that they expect
 def test_scikit_learns_checks_pass(name):
     results = check_estimator(new(name), on_fail=None, on_skip=None, expected_failed_checks=EXPECTED_FAILED_CHECKS)

@@ -71,12 +71,14 @@ def test_trials_get_harder_with_the_uncertainty(run):
     assert run("evaluate c.json --uncertainty huge").exit_code == 2
 
 
+@pytest.mark.slow
 def test_compare_adds_a_baseline_that_is_tuned_for_the_trials():
     held = rip_env.compare({}, uncertainty="typical", starts=200).to_pandas().set_index("controller")["hardware_held"]
     assert held.index.tolist() == ["EnergySwingUp (typical)", "EnergySwingUp", "LQR"]
     assert held.iloc[0] > 0.8 > held.iloc[1]
 
 
+@pytest.mark.slow
 def test_the_tolerance_picture_shows_what_trials_with_that_fault_give():
     rig = rip_env.load_rig()
     panels = {axes.get_title().split("\n")[0]: axes for axes in rip_env.plots.plot_tolerance(ROBUST, rig).axes}
