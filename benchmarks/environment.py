@@ -11,36 +11,33 @@ import gymnasium
 OURS, PEER, ENVS = "rip_env:RotaryPendulum-v0", "Pendulum-v1", 4096
 
 
-def steps_a_second(env: Any, steps: int, render: bool = False) -> float:
-    """The best of three, with the resets at episode ends counted."""
+def steps_a_second(env: Any, steps: int, render: bool) -> float:
+    """With the resets at episode ends counted."""
     env.action_space.seed(0)
-    actions, count = [env.action_space.sample() for _ in range(50)], getattr(env, "num_envs", None)
+    actions, count = [env.action_space.sample() for _ in range(min(steps, 50))], getattr(env, "num_envs", None)
     env.reset(seed=0)
-    best = 0.0
-    for _ in range(3):
-        began = time.perf_counter()
-        for step in range(steps):
-            truncated = env.step(actions[step % 50])[3]
-            if render:
-                env.render()
-            if count is None and truncated:
-                env.reset()
-        best = max(best, steps * (count or 1) / (time.perf_counter() - began))
-    return best
+    began = time.perf_counter()
+    for step in range(steps):
+        truncated = env.step(actions[step % 50])[3]
+        if render:
+            env.render()
+        if count is None and truncated:
+            env.reset()
+    return steps * (count or 1) / (time.perf_counter() - began)
 
 
-def show(what: str, ours: float, peer: float) -> None:
+def show(what: str, envs: list[Any], steps: tuple[int, int], render: bool = False) -> None:
+    """The best of nine. They take turns, so that a busy moment slows them alike."""
+    turns = [[steps_a_second(*each, render) for each in zip(envs, steps, strict=True)] for _ in range(9)]
+    ours, peer = map(max, zip(*turns, strict=True))
     print(f"{what}: {ours:,.0f} a second against {peer:,.0f}, {ours / peer:.1f} times")
 
 
 def main() -> None:
-    show("one environment, steps", *(steps_a_second(gymnasium.make(name), 10_000) for name in (OURS, PEER)))
-    native, synchronous = gymnasium.make_vec(OURS, ENVS), gymnasium.make_vec(PEER, ENVS, "sync")
-    show(f"{ENVS} environments, steps", steps_a_second(native, 1001), steps_a_second(synchronous, 5))
-    show(
-        "rgb_array frames",
-        *(steps_a_second(gymnasium.make(n, render_mode="rgb_array"), 200, True) for n in (OURS, PEER)),
-    )
+    show("one environment, steps", [gymnasium.make(name) for name in (OURS, PEER)], (5000, 5000))
+    vectors = [gymnasium.make_vec(OURS, ENVS), gymnasium.make_vec(PEER, ENVS, "sync")]
+    show(f"{ENVS} environments, steps", vectors, (1001, 5))
+    show("rgb_array frames", [gymnasium.make(name, render_mode="rgb_array") for name in (OURS, PEER)], (100, 100), True)
 
 
 if __name__ == "__main__":
