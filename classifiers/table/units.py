@@ -6,7 +6,9 @@ _CODES = "USD EUR GBP JPY CNY RMB CHF CAD AUD NZD INR BRL MXN SEK NOK DKK PLN CZ
 # Other words before a number, as in A11 or Room 12, make a name.
 _CURRENCY = rf"[A-Z]{{0,2}}[$¢-¥₠-₿]|{_CODES.replace(' ', '|')}|Rs\.?|kr\.?|Fr\.|Rp"
 _QUANTITY = re.compile(
-    rf"(?P<sign>[+\-−]?)\s?(?P<before>{_CURRENCY})?\s?(?P<number>[+\-−]?[.,]?\d++(?:[.,'’\s]\d++)*+(?:[eE][+-]?\d++)?+)"
+    rf"(?P<sign>[+\-−]?)\s?(?P<before>{_CURRENCY})?\s?"
+    # An atomic group, because Python 3.11.2 mismatches a possessive repeat of a group.
+    r"(?P<number>(?>[+\-−]?[.,]?\d++(?:[.,'’\s]\d++)*(?:[eE][+-]?\d++)?))"
     r"\s?(?P<after>(?:[^\W\d_]|[%‰°℃℉$¢-¥₠-₿/\"'])(?:[^\d,;()]{0,20}|[^\d\s]{0,8}(?<=[ms])[23]))?"
 )
 POINT_CURRENCIES = ("$", "£", "US$", "USD", "GBP")  # $3,774 is in the thousands, unless its table shows otherwise
