@@ -10,7 +10,8 @@ from neuro.errors import InputError
 from neuro.support.tables.table import Table, check_size
 
 # Atomic groups, because Python 3.11.2 mismatches a possessive repeat of a group.
-_QUOTED = r"""'(?>(?:[^'\\]|\\.)*)'|"(?>(?:[^"\\]|\\.)*)\""""
+# Each repeat costs memory, so take runs.
+_QUOTED = r"""'(?>(?:[^'\\]++|\\.)*)'|"(?>(?:[^"\\]++|\\.)*)\""""
 _START = re.compile(r"(?>(?:\s++|%[^\n]*+)*)@(?:relation|attribute)\b", re.IGNORECASE)
 _KEYWORD = re.compile(r"@(\w+)\s*(.*)")
 _ATTRIBUTE = re.compile(rf"({_QUOTED}|[^\s{{]+)\s*(\{{.*\}}|[A-Za-z]+).*")
