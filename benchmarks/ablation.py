@@ -1,64 +1,66 @@
-"""The `default` preset, less one ingredient at a time.
+"""The `default` preset, less one ingredient at a time, with 95% bootstrap intervals on the medians over seeds.
 
-python benchmarks/ablation.py [RIG [VARIANT ...]]
+python benchmarks/ablation.py [PART ...] [--seeds 10]
 """
 
-import dataclasses
-import sys
-import time
+import argparse
+from contextlib import ExitStack
 from unittest import mock
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from scipy.stats import bootstrap, mannwhitneyu
 
 import rip_env
-from rip_env.controllers.wiring import STATE
-from rip_env.training import curriculum
+from neuro.neat.breeder import Breeder
+from rip_env.training.config import PRESETS
 
-SEEDS = range(100, 106)  # not those on which the results are reported
-# Settings, and weights of the cost before the polish.
-VARIANTS = {
-    "nothing": ({}, {}),
-    "zone inputs": ({"inputs": STATE}, {}),
-    "mirror": ({"mirror": False}, {}),
-    "seven attempts": ({"attempts": 1}, {}),
-    "heats": ({"heat_generations": 0}, {}),
-    "polish": ({"heat_generations": 0, "polish_generations": 0}, {}),
-    "spare nodes": ({"spare_nodes": 0}, {}),
-    "chatter charge": ({"chatter": 0}, {}),
-    "DBM": ({"neat": {"odds": {"dbm": 0}}}, {}),
-    "shaped error": ({}, {"shaped": 0}),
-    "arm charge": ({}, {"arm": 0}),
+# No run restarts, so that each variant gets the same generations.
+PARTS = {
+    "nothing": {},
+    "memory": {"inputs": [s for s in PRESETS["default"].inputs if "command" not in s], "neat": {"recurrent": False}},
+    "growth": {"neat": {"odds": {"add_connection": 0}}},
+    "dbm": {"neat": {"odds": {"dbm": 0}}},
 }
 
 
-def measure(rig: str, without: str, seed: int) -> dict[str, float]:
-    config, weights = VARIANTS[without]
-    rip_env.evolve_controller(generations=1, threads=1)  # loads the kernels
-    began = time.process_time()
-    with mock.patch.object(curriculum, "EXPLORE", dataclasses.replace(curriculum.EXPLORE, **weights)):
-        report = rip_env.evolve_controller(rig, seed, config=config, threads=1).report
-    return {
-        "solved": report.solved and report.quiet,
-        "cost": report.cost,
-        "unseen": report.unseen_solved,
-        "unseen_cost": report.unseen_cost,
-        "chatter": np.mean([np.abs(np.diff(run.volts)).sum() for run in report.runs.values()]),  # V travelled in a run
-        "seconds": time.process_time() - began,
-    }
+def found_at_full_size(breeder: Breeder, founder: object, found=Breeder.found) -> None:
+    """The founder keeps its links, and a random choice of the new nodes' inputs fills the rest of the limit."""
+    found(breeder, founder)
+    rng = np.random.default_rng(len(breeder.species.mean))
+    while not breeder.fits:
+        species, structure = breeder.species, breeder.species.structure
+        spare = [
+            gene
+            for gene, (source, target) in enumerate(structure.genes)
+            if species.births[gene] == 0 and 0 <= source < structure.nodes.start and target in structure.nodes
+        ]
+        breeder.species, _ = species.without(rng.choice(spare))
+
+
+def measure(without: str, seed: int) -> dict[str, float]:
+    with ExitStack() as patches:
+        if without == "growth":
+            patches.enter_context(mock.patch.object(Breeder, "found", found_at_full_size))
+        report = rip_env.evolve_controller(seed=seed, config=PARTS[without] | {"restarts": 0}, threads=1).report
+    return {"held": 100 * report.hardware.held, "rms": report.hardware.rms_volts, "cost": report.cost}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(PARTS))
+    parser.add_argument("--seeds", type=int, default=10)
+    options, whole = parser.parse_args(), None
+    for part in options.parts:
+        runs = pd.DataFrame(Parallel(-1)(delayed(measure)(part, seed) for seed in range(options.seeds)))
+        whole = runs if whole is None else whole
+        print(f"without {part}")
+        for name, values in runs.items():
+            low, high = bootstrap([values.dropna()], np.median, method="percentile", rng=0).confidence_interval
+            p = mannwhitneyu(values, whole[name], nan_policy="omit").pvalue
+            print(f"  {name}: {values.median():.2f} ({low:.2f} to {high:.2f}), p = {p:.2g}", flush=True)
 
 
 if __name__ == "__main__":
-    rig = sys.argv[1] if sys.argv[1:] else "qube-servo-2"
-    print(
-        "without | solved | cost: median (worst) | unseen solved: worst | unseen cost: median | chatter | core seconds"
-    )
-    for name in sys.argv[2:] or VARIANTS:
-        runs = pd.DataFrame(Parallel(-1)(delayed(measure)(rig, name, seed) for seed in SEEDS))
-        print(
-            f"{name} | {runs.solved.sum()} | {runs.cost.median():.2f} ({runs.cost.max():.2f}) | "
-            f"{runs.unseen.min():.1%} | {runs.unseen_cost.median():.2f} | "
-            f"{runs.chatter.median():.1f} | {runs.seconds.mean():.0f}",
-            flush=True,
-        )
+    main()

@@ -45,7 +45,7 @@ int main() {
 
 def steps_on_avr(controller: rip_env.Controller, angles: np.ndarray, folder: Path) -> tuple[np.ndarray, int]:
     """A row of cycles, command and fault for each pair of angles, and the bytes of code."""
-    rip_env.export_c(controller, folder / "controller.h")
+    rip_env.export_c(controller, folder / "controller.h", force=True)
     (folder / "step.cpp").write_text(PROGRAM % ",".join(map(str, np.float32(angles).ravel())))
     subprocess.run(["avr-g++", "-Os", "-mmcu=atmega328p", "step.cpp", "-o", "step.elf"], cwd=folder, check=True)
     avr, none, output, sent = library(folder), np.zeros(16, np.intc).ctypes, ctypes.create_string_buffer(4096), b""

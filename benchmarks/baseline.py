@@ -1,33 +1,39 @@
-"""The energy swing-up in hardware trials: tuned for the ideal rig, for the trials, and with NEAT-DBM's whole effort.
+"""The energy swing-up in the hardware trials that `evolve` reports, tuned in three ways.
 
 python benchmarks/baseline.py [RIG]
 """
 
+import functools
 import sys
-import time
 from unittest import mock
 
-import rip_env
-from rip_env.controllers import classical, hardware_tuning
+import pandas as pd
+from joblib import Parallel, delayed
 
-# Attempts and generations that simulate about as many steps as a run of `robust` does.
-EQUAL_EFFORT = {"typical": (4, 900), "wide": (6, 1200)}
+import rip_env
+from rip_env.controllers import tuning
+
+EQUAL_EFFORT = {"typical": 1600, "wide": 3400}  # the generations that the species of `default` and `robust` get
+
+
+def measure(rig: str, uncertainty: str, tuned_for: str | None, **effort: int) -> dict[str, float]:
+    with mock.patch.object(tuning, "tune_swing_up", functools.partial(tuning.tune_swing_up, **effort)):
+        report = rip_env.evaluate(rip_env.EnergySwingUp(rig, tuned_for), uncertainty=uncertainty)
+    return {"held": 100 * report.hardware.held, "rms": report.hardware.rms_volts, "cost": report.cost}
 
 
 def main(rig: str = "qube-servo-2") -> None:
-    print("uncertainty | tuned | held | RMS while holding | seconds")
-    for uncertainty in ("narrow", "typical", "wide"):
-        ways = {"for the ideal rig": (None, ()), "for the trials": (uncertainty, ())}
-        if uncertainty in EQUAL_EFFORT:
-            ways["with equal effort"] = uncertainty, EQUAL_EFFORT[uncertainty]
-        for way, (tuned_for, effort) in ways.items():
-            began = time.perf_counter()
-            with mock.patch.object(
-                classical, "tune_for_hardware", lambda *a, effort=effort: hardware_tuning.tune_for_hardware(*a, *effort)
-            ):
-                baseline = rip_env.EnergySwingUp(rig, tuned_for)
-            seconds, trials = time.perf_counter() - began, rip_env.evaluate(baseline, uncertainty=uncertainty).hardware
-            print(f"{uncertainty} | {way} | {trials.held:.1%} | {trials.rms_volts:.2f} | {seconds:.0f}", flush=True)
+    for uncertainty, generations in EQUAL_EFFORT.items():
+        rows = {
+            "for the ideal rig": measure(rig, uncertainty, None),
+            "as shipped": measure(rig, uncertainty, uncertainty),
+        }
+        jobs = (
+            delayed(measure)(rig, uncertainty, uncertainty, generations=generations, seed=seed) for seed in range(5)
+        )
+        runs = pd.DataFrame(Parallel(-1)(jobs))
+        rows |= {f"with equal effort, {name}": runs.agg(name) for name in ("min", "median", "max")}
+        print(f"\n{uncertainty}\n{pd.DataFrame(rows).T.round(2)}", flush=True)
 
 
 if __name__ == "__main__":

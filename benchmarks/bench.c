@@ -12,11 +12,13 @@ typedef struct {
     double max_speed; /* of a stepper; 0 for other drives */
     double dead_zone, delay, zero_error, arm_step, pendulum_step, period, target, target_time;
     double guarded, failure, failure_time; /* from that time on, the reading or the motor that `failure` names */
+    double stated_dead_zone;
     double arm, pendulum, arm_rate, pendulum_rate;
 } trial;
 
 typedef struct {
     double cost, peak_arm, final_arm, final_pendulum, final_rms, fault, fault_time;
+    double final_drive; /* the RMS command beyond the stated dead zone */
 } outcome;
 
 static double limited(double x, double limit) { return fmax(-limit, fmin(limit, x)); }
@@ -71,16 +73,18 @@ static outcome run(trial p) {
             advance(&p, k < 0 ? 0 : sent[k / parts], p.period / parts);
             o.peak_arm = fmax(o.peak_arm, fabs(p.arm));
         }
-        if (!(fabs(p.arm_rate) + fabs(p.pendulum_rate) < 1e4)) return (outcome){1e9, 1e9, 1e9, 1e9, 1e9, o.fault, o.fault_time};
+        if (!(fabs(p.arm_rate) + fabs(p.pendulum_rate) < 1e4)) return (outcome){1e9, 1e9, 1e9, 1e9, 1e9, o.fault, o.fault_time, 1e9};
         const double arm = fabs(p.arm - target), pendulum = fabs(remainder(p.pendulum, TURN));
         o.cost += p.period * (2 * (arm + pendulum) / TURN + (fabs(p.arm_rate) + fabs(p.pendulum_rate)) / 30);
         if (t >= steps - hold) {
             o.final_arm = fmax(o.final_arm, arm);
             o.final_pendulum = fmax(o.final_pendulum, pendulum);
             o.final_rms += command * command / hold;
+            o.final_drive += pow(command - limited(command, p.stated_dead_zone), 2) / hold;
         }
     }
     o.final_rms = sqrt(o.final_rms);
+    o.final_drive = sqrt(o.final_drive);
     return o;
 }
 

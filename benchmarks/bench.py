@@ -13,7 +13,7 @@ import rip_env
 SOURCE = Path(__file__).with_name("bench.c")
 SCENARIOS = np.array([[0, 0.2, 0, 0], [np.pi / 2, -0.2, 0, 0], [0, np.pi, 0, 0], [np.pi / 2, np.pi, 0, 0]])
 _FIELDS = """A B C G torque arm_damping pendulum_damping spring arm_friction pendulum_friction max_speed dead_zone delay
-zero_error arm_step pendulum_step period target target_time guarded failure failure_time"""
+zero_error arm_step pendulum_step period target target_time guarded failure failure_time stated_dead_zone"""
 FAILURES = {"frozen pendulum": (1, 6.0), "frozen arm": (2, 6.0), "reversed motor": (3, 0.0)}  # the number, and its time
 
 
@@ -43,7 +43,7 @@ def _faulty(rig: rip_env.Rig, uncertainty: str, rng: np.random.Generator, count:
     model["arm_step"] = 2 * np.pi / arm_counts
     model["pendulum_step"] = 2 * np.pi / (table.pendulum_counts or table.encoder_counts or np.inf)
     model["delay"] = table.delay_steps * table.period if table.delay is None else table.delay
-    model["dead_zone"] = table.dead_zone
+    model["dead_zone"] = model["stated_dead_zone"] = table.dead_zone
     if uncertainty == "narrow":
         return model | {"spring": between(0.9 * rig.arm.spring, max(1.1 * rig.arm.spring, 2e-3))}
     unit, G = min(table.period, 0.01), nominal["G"]
@@ -61,7 +61,7 @@ class Bench:
     def __init__(self, controller: rip_env.Controller) -> None:
         self.rig, self._folder = controller.rig, tempfile.TemporaryDirectory()
         folder = Path(self._folder.name)
-        rip_env.export_c(controller, folder / "controller.h")
+        rip_env.export_c(controller, folder / "controller.h", force=True)
         subprocess.run(
             ["cc", "-O2", "-shared", "-fPIC", "-I.", SOURCE, "-o", "bench.so", "-lm"], cwd=folder, check=True
         )
@@ -69,7 +69,7 @@ class Bench:
 
     def _run(self, model: dict[str, Any], starts: np.ndarray) -> np.ndarray:
         trials = np.column_stack(np.broadcast_arrays(*model.values(), *starts.T)).astype(float, order="C")
-        outcomes = np.empty((len(trials), 7))
+        outcomes = np.empty((len(trials), 8))
         self._library.run_all(trials.ctypes, outcomes.ctypes, len(trials))
         return outcomes.T
 
@@ -106,8 +106,9 @@ class Bench:
     def _trials(self, uncertainty: str, rig: rip_env.Rig, count: int, **settings: float) -> tuple[np.ndarray, ...]:
         rng = np.random.default_rng(72)
         starts = rng.uniform(-1, 1, (count, 4)) * [0.3, 0.1, 0, 0] + SCENARIOS[2]
-        _, peak, arm, pendulum, *others = self._run(_faulty(rig, uncertainty, rng, count) | settings, starts)
-        return (arm < 0.25) & (pendulum < 0.1) & (peak <= (rig.hardware.arm_limit or np.inf)), *others
+        _, peak, arm, pendulum, *others, drive = self._run(_faulty(rig, uncertainty, rng, count) | settings, starts)
+        calm = drive < 0.25 * rig.command_limit
+        return (arm < 0.25) & (pendulum < 0.1) & (peak <= (rig.hardware.arm_limit or np.inf)) & calm, *others
 
     def __enter__(self) -> Self:
         return self

@@ -49,7 +49,7 @@ def five_commands(folder: Path, start: str, seed: int = 0, settings: tuple[str, 
     run("firmware", start, "--board", "uno", "--out", "logger")
     record("logger", "--out", "log.csv")
     run("identify", "log.csv", "--rig", start, "--out", "fitted.toml")
-    run("evolve", "--rig", "fitted.toml", "--preset", "robust", "--out", "run", *settings)
+    run("evolve", "--rig", "fitted.toml", "--out", "run", *settings)
     run("firmware", "run", "--board", "uno", "--out", "balance")
     states = record("balance", "--out", "balance.csv", "--seconds", "10")
     run("plot", "run", "--log", "balance.csv", "--out", "recorded.png")

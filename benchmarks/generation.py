@@ -6,8 +6,6 @@ For AVX2 on a processor with AVX-512, put these in the environment:
 NUMBA_CPU_NAME=haswell NUMBA_CPU_FEATURES=+avx,+avx2,+fma,+bmi,+bmi2,+sse4.2,+popcnt
 """
 
-import dataclasses
-import itertools
 import re
 import time
 from collections import Counter
@@ -20,18 +18,18 @@ from neat_python_peer import peer_seconds
 from neuro.compiled.lanes import zeros
 from neuro.compiled.threads import Threads
 from neuro.neat import pack
+from neuro.run import Run
 from rip_env import load_rig
 from rip_env.controllers import network_law
 from rip_env.physics.dynamics import load_state, step, store_state
 from rip_env.physics.plant import Plant
 from rip_env.simulation.episodes import BLOCK, total_costs
 from rip_env.task.scenarios import unseen_starts
-from rip_env.training.config import PRESETS
-from rip_env.training.search import Search
-from rip_env.training.setup import Setup
+from rip_env.training.request import Request
+from rip_env.training.setup import blank_controller, new_run
 
 GENERATIONS, SEEDS, STRIDE, STEPS = 500, range(5), 25, 400_000
-RIG, PAPER = load_rig(), PRESETS["paper"]
+RIG = load_rig()
 PLANT = Plant.of(RIG)
 LANES = unseen_starts(13 * BLOCK).T.astype(np.float32, order="C")  # what 400 runs fill
 
@@ -52,8 +50,13 @@ def seconds(work, *arguments) -> float:
     return time.perf_counter() - began
 
 
-def advance(search: Search, generations: int) -> float:
-    return seconds(lambda: list(itertools.islice(search.generations(), generations)))
+def paper_run(seed: int, threads: Threads, population: int = 100) -> Run:
+    request = Request.default().changed(RIG, "paper", seed, None, {"neat": {"population": population}})
+    return new_run(request, blank_controller(request), threads)
+
+
+def advance(run: Run, generations: int) -> float:
+    return seconds(lambda: list(run._rows(len(run.history) + generations)))
 
 
 def physics_seconds(threads: Threads) -> float:
@@ -61,7 +64,7 @@ def physics_seconds(threads: Threads) -> float:
     return sum(seconds(threads.split, lambda *blocks: physics(PLANT, states, *blocks), 13) for _ in range(STRIDE))
 
 
-def generations(one: Threads, two: Threads) -> tuple[Counter, Search]:
+def generations(one: Threads, two: Threads) -> tuple[Counter, Run]:
     """Seconds a generation. The measurements take turns, so that a busy moment slows them alike."""
     total, kernel = Counter(), network_law._run
 
@@ -69,7 +72,7 @@ def generations(one: Threads, two: Threads) -> tuple[Counter, Search]:
         total["rollouts"] += seconds(kernel, *arguments)
 
     for seed in SEEDS:
-        alone, paired = Search(Setup(RIG, PAPER, seed, one)), Search(Setup(RIG, PAPER, seed, two))
+        alone, paired = paper_run(seed, one), paper_run(seed, two)
         for _ in range(GENERATIONS // STRIDE):
             with mock.patch.object(network_law, "_run", timed_kernel):
                 total["one"] += advance(alone, STRIDE)
@@ -78,16 +81,13 @@ def generations(one: Threads, two: Threads) -> tuple[Counter, Search]:
 
 
 def population_ratio(one: Threads) -> float:
-    large = dataclasses.replace(PAPER, neat=dataclasses.replace(PAPER.neat, population=1000))
-    times = [[advance(Search(Setup(RIG, config, seed, one)), 50) for config in (PAPER, large)] for seed in SEEDS]
+    times = [[advance(paper_run(seed, one, size), 50) for size in (100, 1000)] for seed in SEEDS]
     return np.divide(*np.sum(times, axis=0)[::-1])
 
 
-def starts_ratio(search: Search, one: Threads, count: int) -> float:
-    arguments = (
-        network_law.NetworkLaw(search.setup.wiring, pack(search.stage.loop.optimizer.population)),
-        search.setup.conditions,
-    )
+def starts_ratio(run: Run, one: Threads, count: int) -> float:
+    practice = run.problem.practice
+    arguments = practice.laws.many(pack(run._search._population._neat.population)), practice.coarse
     times = [[seconds(total_costs, *arguments, unseen_starts(n), one) for n in (10 * count, count)] for _ in range(5)]
     return np.divide(*np.sum(times, axis=0))
 
@@ -103,9 +103,9 @@ def vector_arithmetic() -> dict[str, int]:
 
 def main() -> None:
     with Threads(1) as one, Threads(2) as two:
-        advance(Search(Setup(RIG, PAPER, 0, one)), 2), physics_seconds(one)  # compiles
+        advance(paper_run(0, one), 2), physics_seconds(one)  # compiles
         t, search = generations(one, two)
-        peer = peer_seconds([item.scale for item in search.setup.inputs])
+        peer = peer_seconds(search.problem.practice.laws.one(search.champion.candidate).wiring.scale.tolist())
         print(f"a generation on one core: {1e3 * t['one']:.2f} ms, {1e9 * t['one'] / STEPS:.1f} ns a step")
         print(f"neat-python: {peer:.2f} s, {peer / t['one']:.0f} times as long")
         print(f"the physics alone: {1e9 * t['physics'] / STEPS:.1f} ns a step")

@@ -2,7 +2,7 @@
 
 import rip_env
 
-controller = rip_env.evolve_controller(seed=0, generations=200).controller
+controller = rip_env.evolve_controller(seed=0, preset="ideal").controller
 
 comparison = rip_env.compare({"NEAT-DBM": controller}, scenario="swing-up", push=(2.5, 2.0))
 print(comparison.to_pandas().round(3).to_string(index=False))

@@ -44,6 +44,6 @@ def cost(network):
 
 
 if __name__ == "__main__":
-    result = evolve(cost, n_inputs=3, n_outputs=1, generations=1000, target=0)
+    result = evolve(cost, n_inputs=3, n_outputs=1, generations=1000, target=0, config={"recurrent": True})
     result.plot().savefig("double-pole.png")
     print(f"Balanced for {STEPS * (1 - result.cost):.0f} steps, after {len(result.history)} generations")

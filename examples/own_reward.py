@@ -15,4 +15,4 @@ envs = gymnasium.make_vec("rip_env:RotaryPendulum-v0", 100, scenario="stabilize"
 result = rip_env.evolve_policy(envs, generations=50, episodes=1, config={"recurrent": False})
 run = rip_env.simulate(result.controller, scenario="stabilize")
 print(f"A return of {result.mean_return:.0f} out of 300: {run}")
-rip_env.export_c(result.controller, "own-reward.h")
+rip_env.export_c(result.controller, "own-reward.h", force=True)  # it only balances, so it fails its verdict

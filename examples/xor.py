@@ -10,7 +10,7 @@ def cost(network):
 
 
 if __name__ == "__main__":
-    result = evolve(cost, n_inputs=2, n_outputs=1, target=0.1, config={"recurrent": False})
+    result = evolve(cost, n_inputs=2, n_outputs=1, target=0.1)
     result.network.save("xor.json")
     result.network.plot(inputs=["a", "b"], outputs=["xor"]).savefig("xor.png")
     outputs = load("xor.json")([inputs for inputs, _ in CASES])[:, 0]

@@ -8,6 +8,10 @@ class InputError(ValueError):
     """
 
 
+class Refusal(InputError):
+    """The input is sound, but the result is not good enough to hand over. The commands exit with code 1."""
+
+
 class InputWarning(UserWarning):
     """Something the user gave is allowed, but is probably a slip. Commands print it as one line."""
 

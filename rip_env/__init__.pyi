@@ -21,5 +21,5 @@ from .policy.evolve import PolicyResult as PolicyResult
 from .policy.evolve import evolve_policy as evolve_policy
 from .policy.network import Policy as Policy
 from .simulation.realism import Realism as Realism
-from .training.evolve import EvolutionResult as EvolutionResult
 from .training.evolve import evolve_controller as evolve_controller
+from .training.result import EvolutionResult as EvolutionResult

@@ -30,14 +30,14 @@ def run_folder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def evolved(run_folder):
-    """A real, shortened run."""
-    config = {"attempts": 2, "heat_generations": 60, "polish_generations": 200}
-    return rip_env.evolve_controller(seed=11, config=config, out=run_folder)
+    """A real, shortened run on the ideal rig."""
+    config = {"founders": 2, "species_generations": 300, "restarts": 0}
+    return rip_env.evolve_controller(seed=11, preset="ideal", config=config, out=run_folder)
 
 
 @pytest.fixture
 def no_plots(monkeypatch):
-    monkeypatch.setattr("rip_env.training.evolve._save_plots", lambda *_: None)
+    monkeypatch.setattr("rip_env.training.result._save_plots", lambda *_: None)
 
 
 @pytest.fixture(autouse=True)

@@ -27,7 +27,8 @@ def run(tmp_path, monkeypatch):
 
 def is_drawn(path):
     with Image.open(path) as picture:
-        return np.ptp(picture.convert("L")) > 100
+        colours = np.asarray(picture.convert("RGB"), int)
+    return np.mean(np.ptp(colours, axis=-1) > 60) > 5e-4  # empty axes are all grey
 
 
 def test_every_example_has_a_test():

@@ -11,18 +11,23 @@ import pytest
 import rip_env
 from classifiers import TableModel
 from neuro.support.experiments.store import RESULT
-from rip_env.training.evolve import SUMMARY
+from rip_env.training.result import SUMMARY
 
 SAMPLES = Path(__file__).parent / "data/formats/1"
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text())
 
 
-# The robust one's rig has dry friction, and its summary is of a model in which that did not stick.
-@pytest.mark.parametrize(("run", "tolerance"), [("default", 1e-6), ("robust", 0.25)])
-def test_a_controller_scores_what_its_summary_says(run, tolerance):
-    report = rip_env.evaluate(rip_env.Controller.load(SAMPLES / run / "controller.json"), starts=1)
-    summary = SUMMARY.load_json(SAMPLES / run / "summary.json")
-    assert report.solved and report.cost == pytest.approx(summary["cost"], rel=tolerance)
+def test_a_controller_scores_what_its_summary_says():
+    report = rip_env.evaluate(rip_env.Controller.load(SAMPLES / "default/controller.json"), starts=1)
+    summary = SUMMARY.load_json(SAMPLES / "default/summary.json")
+    assert report.solved and report.cost == pytest.approx(summary["cost"], rel=1e-6)
+
+
+def test_a_robust_controller_gives_the_commands_that_it_gave():
+    """Its summary is of a model in which dry friction did not stick, so its costs cannot be compared."""
+    controller = rip_env.Controller.load(SAMPLES / "robust")
+    commands = [controller.act(state) for state in np.sin(np.arange(16).reshape(4, 4) / 7) / 100]
+    assert commands == pytest.approx([-0.04525512103, -0.65449083819, -0.48318782875, -0.20079901075], abs=1e-9)
 
 
 def test_earlier_champions_open():
@@ -60,14 +65,21 @@ def test_a_jobs_result_opens():
     assert saved["settings"]["dataset"] == "iris" and 0.9 < saved["result"]["accuracy"] <= 1
 
 
-@pytest.mark.parametrize("run", [pytest.param("robust-attempt", marks=pytest.mark.slow), "robust-polish"])
-def test_a_checkpoint_from_the_middle_of_a_robust_run_resumes(run, tmp_path, no_plots):
-    released = pd.read_csv(SAMPLES / run / "history.csv")  # it goes on for one generation after the checkpoint
+@pytest.mark.parametrize(("run", "phase"), [("robust-attempt", "random starts"), ("robust-polish", "growing")])
+def test_a_checkpoint_from_the_middle_of_a_robust_run_resumes_from_its_own_networks(run, phase, tmp_path, no_plots):
+    released = pd.read_csv(SAMPLES / run / "history.csv")[:-1]  # it goes on for one generation after the checkpoint
     shutil.copy(SAMPLES / run / "checkpoint.npz", tmp_path)
+    result = rip_env.evolve_controller(out=tmp_path, resume=True, generations=len(released) + 5)
+    pd.testing.assert_frame_equal(result.history[:-5], released)
+    following = result.history.iloc[-5]
+    assert (following["attempt"], following["phase"]) == (2, phase)
+    assert following["champion_cost"] == pytest.approx(released["champion_cost"].iloc[-1], rel=0.02)
+    assert following["best_cost"] < 8  # a new population's is over 15
+    assert result.report.uncertainty == "narrow" and result.report.solved
+
+
+@pytest.mark.slow
+def test_it_goes_on_to_a_controller_that_passes(tmp_path, no_plots):
+    shutil.copy(SAMPLES / "robust-polish/checkpoint.npz", tmp_path)
     result = rip_env.evolve_controller(out=tmp_path, resume=True)
-    pd.testing.assert_frame_equal(result.history[: len(released) - 1], released[:-1])
-    following, expected = result.history.iloc[len(released) - 1], released.iloc[-1]
-    assert following[:4].tolist() == expected[:4].tolist()
-    assert result.report.uncertainty == "narrow"
-    assert (result.history["phase"] == "polish").sum() >= 150
-    assert result.report.solved and result.report.hardware.held > 0.9
+    assert result.holds and result.history["phase"].iloc[-1] == "tuning"

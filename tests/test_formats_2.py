@@ -35,7 +35,14 @@ def test_a_robust_run_resumes_from_its_heat_and_its_champions_open(tmp_path, no_
     folder = shutil.copytree(SAMPLES / "robust", tmp_path / "run")
     after = rip_env.evolve_controller(out=folder, resume=True, generations=len(before) + 3).history
     pd.testing.assert_frame_equal(after[:-3], before)
-    assert after["phase"].iloc[-1] == "heat"
+    assert after["phase"].iloc[-1] == "growing"
+    assert after["best_cost"].iloc[-3] < 8  # a new population's is over 15
+
+
+def test_a_controller_is_evaluated_at_its_own_uncertainty():
+    saved = json.loads((SAMPLES / "robust/summary.json").read_text())["hardware"]
+    report = rip_env.evaluate(rip_env.Controller.load(SAMPLES / "robust"))
+    assert report.uncertainty == "typical" and report.hardware.held == pytest.approx(saved["held"], abs=0.005)
 
 
 def test_a_network_and_a_policy_act_as_they_did():

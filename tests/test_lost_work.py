@@ -9,14 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from xml.etree import ElementTree
 
-import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 import rip_env
 from neuro.compiled.threads import Threads
 from rip_env.cli import app
-from rip_env.training.checkpoint import CHECKPOINT
+from rip_env.training.migrations import CHECKPOINT
 
 
 @pytest.fixture
@@ -53,13 +52,15 @@ def test_many_may_save_to_one_path(run):
     assert loaded == [controller] * 60 and not list(run.glob("*.partial"))
 
 
-@pytest.mark.parametrize("damage", ["champions", "cases"])
+@pytest.mark.parametrize("damage", ["champions", "genes", "phase"])
 def test_a_checkpoint_that_makes_no_sense_is_refused(damage, run):
     saved = CHECKPOINT.load_archive(run / "checkpoint.npz")
     if damage == "champions":
-        saved["search"]["champions"] = []
+        saved["run"]["champions"] = []
+    elif damage == "genes":
+        saved["run"]["search"]["population"]["loop"]["optimizer"]["genes"]["links"]["target"][0, 0] = 10**7
     else:
-        saved["search"]["stage"]["cases"]["arm"][0] = np.nan
+        saved["run"]["search"]["population"]["phase"] = 9
     CHECKPOINT.save_archive(run / "checkpoint.npz", saved)
     with pytest.raises(rip_env.InputError, match="damaged"):
         rip_env.evolve_controller(out=run, resume=True, generations=6)

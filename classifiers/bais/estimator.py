@@ -1,12 +1,14 @@
 """The BAIS ensemble."""
 
 from collections.abc import Callable, Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import softmax
+from sklearn.utils import check_scalar
 
 from classifiers.bais.cross_validation import CrossValidatedJudge
 from classifiers.bais.judges import Candidate, Judge, PaperJudge
@@ -14,7 +16,6 @@ from classifiers.bais.settings import PRESETS, Settings, Stage
 from classifiers.bais.voting import disagreement, majority
 from classifiers.common.base import EvolvedClassifier
 from classifiers.common.history import History
-from classifiers.common.limits import check_integer
 from classifiers.common.rows import Rows
 from neuro import Evaluation, Loop
 from neuro.bais import BAIS
@@ -85,7 +86,9 @@ class BAISClassifier(EvolvedClassifier):
         settings = self._settings()
         first = settings.networks
         if self.generations is not None:
-            first = Stage(first.config, check_integer("generations", self.generations, 1, 100_000))
+            first = Stage(
+                first.config, check_scalar(self.generations, "generations", Integral, min_val=1, max_val=100_000)
+            )
         judge: Judge = (CrossValidatedJudge if settings.cross_validated else PaperJudge)(rows, rng)
         histories, everyone = {}, list[Candidate]()
 

@@ -12,7 +12,6 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import ThreadpoolController
 
-from classifiers.common.limits import MAX_CLASSES, check_cells
 from classifiers.common.rows import Rows, row_weights
 from classifiers.common.scaling import Scaling
 from neuro.compiled.threads import MAX_THREADS, Threads
@@ -27,6 +26,14 @@ EXPECTED_FAILED_CHECKS = dict.fromkeys(
     ("check_sample_weight_equivalence_on_dense_data", "check_sample_weight_equivalence_on_sparse_data"),
     "a weight is not equivalent to repeating a row, because the search draws its samples and folds by rows",
 )
+
+MAX_CELLS = 200_000_000  # rows × columns, or rows × classes or neurons
+MAX_CLASSES = 1_000
+
+
+def check_cells(rows: int, columns: int, what: str) -> None:
+    if rows * columns > MAX_CELLS:
+        raise ValueError(f"{rows:,} rows × {columns:,} {what} is over the limit of {MAX_CELLS:,}; use fewer of either")
 
 
 class Classifier(ClassifierMixin, BaseEstimator):

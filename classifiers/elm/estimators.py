@@ -1,14 +1,15 @@
 """The three extreme learning machines."""
 
 import numbers
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils import check_scalar
 
-from classifiers.common.base import Classifier
+from classifiers.common.base import Classifier, check_cells
 from classifiers.common.calibration import Calibration, fit_sharpness
-from classifiers.common.limits import check_cells, check_integer
 from classifiers.common.rows import Rows
 from classifiers.common.splits import stratified_folds, stratified_sample
 from classifiers.elm.layer import Layer, contrast_layer, random_layer
@@ -81,7 +82,8 @@ class ELMClassifier(Classifier):
         return np.ones(self.n_hidden, bool), None
 
     def _learn(self, rows: Rows, rng: np.random.Generator, threads: Threads) -> None:
-        check_cells(len(rows.y), check_integer("n_hidden", self.n_hidden, 1, self._most_hidden), "neurons")
+        check_scalar(self.n_hidden, "n_hidden", Integral, min_val=1, max_val=self._most_hidden)
+        check_cells(len(rows.y), self.n_hidden, "neurons")
         self.hidden_weights_, self.hidden_biases_, readout, self.kept_, history = self._network(rows, rng, threads)
         self.output_weights_ = readout.weights(self.kept_)
         if history is not None:

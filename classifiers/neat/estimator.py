@@ -1,14 +1,15 @@
 """The NEAT-DBM classifier."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils import check_scalar
 
 from classifiers.common.base import EvolvedClassifier
 from classifiers.common.calibration import Calibration
 from classifiers.common.history import History
-from classifiers.common.limits import check_integer
 from classifiers.common.rows import Rows
 from classifiers.common.splits import stratified_sample
 from classifiers.common.tiles import Tiles
@@ -87,7 +88,7 @@ class NEATClassifier(EvolvedClassifier):
 
         sample = rows.take(stratified_sample(rows.y, settings.search_rows, rng))
         loop = Loop(optimizer, objective(sample, settings.passes, settings.decay))
-        loop.run(check_integer("generations", generations, 1, 1_000_000), callbacks=[history])
+        loop.run(check_scalar(generations, "generations", Integral, min_val=1, max_val=1_000_000), callbacks=[history])
         champion, self.calibration_ = optimizer.population[:1], Calibration(1.0, 0.0, rows.shares)
         if settings.final_passes:
             decay, self.calibration_ = cross_validate(pack(champion).network(0), sample, settings.folds, rng, threads)

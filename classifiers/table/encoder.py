@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic.dataclasses import dataclass
 
-from classifiers.common.limits import MAX_CELLS
+from classifiers.common.base import MAX_CELLS
 from neuro.errors import InputError
 from neuro.support.config import CHECKED
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from classifiers.common.limits import MAX_CLASSES
+from classifiers.common.base import MAX_CLASSES
 from classifiers.table.spelling import lookalikes
 from neuro.errors import InputError
 from neuro.support.tables.numbers import number_or_nan

@@ -6,21 +6,19 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from neuro.errors import InputError
-from neuro.loop import Loop
 from neuro.neat.config import NEATConfig
-from neuro.neat.genome import Genomes
-from neuro.neat.optimizer import NEAT
-from neuro.neat.packing import pack
+from neuro.neat.general import PHASES, Call, general_config, general_method
 from neuro.neat.phenotype import Phenotype
-from neuro.neat.run import Callback, Run, general_config
 from neuro.network import Network, Networks
-from neuro.protocol import Evaluation
+from neuro.problem import Champion, Problem, Score, Stage, Step
+from neuro.run import Callback, Run
 from neuro.support.callables import call_for_numbers
-from neuro.support.config import CHECKED, Count, Natural, parse, to_dict
+from neuro.support.config import CHECKED, Count, Natural, parse
 from neuro.support.files import PathLike
 
 if TYPE_CHECKING:
@@ -28,7 +26,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Cost = Callable[[Phenotype], Any]
-MAX_MINIMAL = 10_000  # connections in the minimal network
 
 
 @dataclasses.dataclass(frozen=True)
@@ -82,8 +79,6 @@ class _Arguments:
     target: Annotated[float, Field(allow_inf_nan=True)] | None
 
     def __post_init__(self) -> None:
-        if (self.n_inputs + 1) * self.n_outputs > MAX_MINIMAL:
-            raise ValueError(f"the minimal network has over {MAX_MINIMAL:,} connections; use fewer inputs or outputs")
         if not self.n_jobs:
             raise ValueError("'n_jobs' is 0; give the number of workers, or -1 for one on each core")
 
@@ -120,7 +115,8 @@ def evolve(
     seed : int, default=0
         The same seed gives the same network, whatever `n_jobs` is. None gives a different one each time.
     config : dict or NEATConfig, optional
-        A dict replaces some of the defaults, which allow memory. ``{"recurrent": False}`` forbids it.
+        A dict replaces some of the defaults. ``{"recurrent": True}`` allows memory, and ``"max_connections"`` is the
+        most that the result may have.
     n_jobs : int, default=1
         Worker processes, or -1 for one on each core. They pay once a cost takes over about a millisecond.
     reevaluate : int, optional
@@ -134,7 +130,8 @@ def evolve(
     checkpoint : str or path, optional
         A file to which the run is saved every 2 s, and when it ends for any reason.
     resume : bool, default=False
-        Continue the run in `checkpoint`. It ends as an unbroken run would.
+        Continue the run in `checkpoint`. It ends as an unbroken run would, and is
+        scored again if the cost has changed.
 
     Returns
     -------
@@ -158,84 +155,54 @@ def evolve(
         raise InputError(f"the cost is {cost!r:.60}; give a function that takes a network and returns a number")
     given = {"n_inputs": n_inputs, "n_outputs": n_outputs, "seed": seed, "reevaluate": reevaluate, "patience": patience}
     arguments = parse(_Arguments, given | {"generations": generations, "n_jobs": n_jobs, "target": target}, "evolve")
-    run = _Evolution(cost, arguments, general_config(config), {key: getattr(arguments, key) for key in given})
-    return run.run(arguments.generations, progress, callback, checkpoint, resume)
+    call = Call(checkpoint, resume)
+    settings = general_config(config, recurrent=bool(call.saved.get("config", {}).get("recurrent")))
+    method = general_method(arguments.n_inputs, arguments.n_outputs, settings)
+    entropy: Any = np.random.SeedSequence(arguments.seed).entropy
+    run = Run(_CostProblem(cost, arguments), method, entropy, patience=arguments.patience)
+    call.begin(run, {key: getattr(arguments, key) for key in given}, settings)
+
+    def result(champion: Champion) -> Result:
+        import pandas as pd
+
+        network, merit = Phenotype(Networks.of([champion.candidate])), champion.score.merit
+        return Result(network, merit, merit <= run.problem.target, pd.DataFrame(run.history))
+
+    note = "best cost {best_cost:.4g}".format_map if progress else None
+    return call.finish(run, arguments.generations, note, callback, result)
 
 
 def _costs(cost: Cost, networks: Networks, indices: range) -> list[float]:
     return [call_for_numbers("cost", cost, [Phenotype(networks, index)], ()).item() for index in indices]
 
 
-class _Evolution(Run):
-    def __init__(self, cost: Cost, arguments: _Arguments, config: NEATConfig, request: dict[str, Any]) -> None:
-        super().__init__(request | {"config": to_dict(config) | {"population": None}})  # it may grow on resuming
-        self._cost, self._arguments = cost, arguments
-        self._neat = NEAT(arguments.n_inputs, arguments.n_outputs, config, arguments.seed)
-        self.loop = Loop(self._neat, self._evaluate)
-        self._leader: tuple[float, Phenotype] | None = None
-        self._earlier: tuple[float, Phenotype] | None = None  # the best from before the last restart
-        self._costs: list[float] = []  # the leader's since then
+class _CostProblem(Problem[Networks, Network]):
+    phases = PHASES
 
-    def _evaluate(self, genomes: Genomes) -> Evaluation:
-        networks, everyone = pack(genomes), range(len(genomes))
-        if self._arguments.n_jobs == 1:
-            return Evaluation(np.array(_costs(self._cost, networks, everyone)))
+    def __init__(self, cost: Cost, arguments: _Arguments) -> None:
+        self._cost, self._n_jobs = cost, arguments.n_jobs
+        self.redraw_every, self.repeatable = arguments.reevaluate, not arguments.reevaluate
+        if arguments.target is not None:
+            self.target = arguments.target
+
+    def costs(self, candidates: Networks, cases: None, stage: Stage) -> NDArray[np.float64]:
+        everyone = range(candidates.size)
+        if self._n_jobs == 1:
+            return np.array(_costs(self._cost, candidates, everyone))
         from joblib import Parallel, delayed, effective_n_jobs
 
-        size = math.ceil(len(genomes) / (2 * effective_n_jobs(self._arguments.n_jobs)))
-        jobs = (delayed(_costs)(self._cost, networks, everyone[first : first + size]) for first in everyone[::size])
-        return Evaluation(np.concatenate(Parallel(self._arguments.n_jobs, max_nbytes=None)(jobs)))
+        size = math.ceil(candidates.size / (2 * effective_n_jobs(self._n_jobs)))
+        jobs = (delayed(_costs)(self._cost, candidates, everyone[first : first + size]) for first in everyone[::size])
+        return np.concatenate(Parallel(self._n_jobs, max_nbytes=None)(jobs))
 
-    def step(self) -> dict[str, Any]:
-        neat, every = self._neat, self._arguments.reevaluate
-        if self._stuck():
-            self._earlier, self._costs = self._best, []
-            neat.restart()
-        elif every and self.loop.generation % every == 0:
-            neat.forget()
-        self.loop.run(self.loop.generation + 1)
-        self._leader = float(neat.costs[0]), Phenotype(pack(neat.population[:1]))
-        self._costs.append(self._leader[0])
-        cost, network = self._best
-        row = {"evaluations": self.loop.evaluations, "best_cost": cost}
-        row |= {"median_cost": float(neat.costs[len(neat.costs) // 2]), "species": neat.n_species}
-        return row | {"connections": len(network.structure.links)}
+    def validate(self, candidate: Network) -> Score:
+        return Score(_costs(self._cost, Networks.of([candidate]), range(1))[0])
 
-    def _stuck(self) -> bool:
-        """Whether the last `patience` generations gained under 1% of the cost, the gain so far and the way to go."""
-        costs, patience = self._costs, self._arguments.patience
-        if not patience or len(costs) <= patience:
-            return False
-        before, now, target = min(costs[:-patience]), min(costs[-patience:]), self._arguments.target
-        scale = costs[0] - now if target is None else min(now - target, costs[0] - now)
-        return not before - now > 0.01 * min(scale, abs(now))
-
-    @property
-    def _best(self) -> tuple[float, Phenotype]:
-        return min(filter(None, (self._leader, self._earlier)), key=lambda pair: pair[0])
-
-    @property
-    def solved(self) -> bool:
-        return self._arguments.target is not None and self._best[0] <= self._arguments.target
-
-    def note(self) -> str:
-        return f"best cost {self._best[0]:.4g}"
-
-    def result(self, broken: bool = False) -> Result:
-        import pandas as pd
-
-        cost, network = self._best
-        network.reset()
-        return Result(network, cost, self.solved, pd.DataFrame(self.history))
-
-    def state(self) -> dict[str, Any]:
-        pairs = [pair and [pair[0], to_dict(pair[1].structure)] for pair in (self._leader, self._earlier)]
-        return super().state() | {"best": pairs, "costs": list(self._costs)}
-
-    def restore(self, state: Mapping[str, Any]) -> None:
-        super().restore(state)
-        self._costs = [float(cost) for cost in state["costs"]]
-        self._leader, self._earlier = (
-            pair and (float(pair[0]), Phenotype(Networks.of([parse(Network, pair[1], "a network")])))
-            for pair in state["best"]
-        )
+    def record(self, step: Step, champion: Champion, counts: Mapping[str, int]) -> dict[str, Any]:
+        return {
+            "evaluations": counts["evaluations"],
+            "best_cost": champion.score.merit,
+            "median_cost": float(step.costs[len(step.costs) // 2]),
+            "species": step.species,
+            "connections": len(champion.candidate.links),
+        }

@@ -11,7 +11,7 @@ from neuro.neat.breeding import breed, gather
 from neuro.neat.config import NEATConfig
 from neuro.neat.genome import Genomes
 from neuro.neat.operators import Operators
-from neuro.neat.species import speciate, survivors
+from neuro.neat.speciation import speciate, survivors
 from neuro.protocol import Evaluation
 
 

@@ -1,113 +1,128 @@
-"""Speciation, fitness sharing and survival."""
+"""A species that has one structure at a time. Its mean and its spread are kept by gene, and so outlive each change."""
 
-from typing import Any
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
-from numpy.random import Generator
 from numpy.typing import NDArray
 
-from neuro.compiled.jit import inline, kernel
 from neuro.neat.config import NEATConfig
-from neuro.neat.genome import LINKS, NODES, Genome, Genomes, row
+from neuro.neat.differences import Differences
+from neuro.neat.structure import TIME, Gene, Structure
+from neuro.network import Network, Networks
+from neuro.support.config import parse
+
+Array = NDArray[np.float64]
+FIRST_SPREAD = 0.2
+MOST_LINKED = 400  # genes; with more, the memory of differences would cost more than the problem
+_LOOP_SPREAD = 0.3  # the share for a backward link, since a loop runs away at a gain of 1
+_MEMORY_WEIGHT, _QUIET_WEIGHT = 3.0, 0.05
 
 
-@inline
-def _last_id(genome: Genome) -> int:
-    last = genome.links[genome.counts[LINKS] - 1]["id"]
-    return max(last, genome.nodes[genome.counts[NODES] - 1]["id"]) if genome.counts[NODES] else last
+@dataclass(frozen=True)
+class Species:
+    structure: Structure
+    mean: Array
+    differences: Differences
+    births: NDArray[np.int64]  # each gene's, as the species' age
+
+    @classmethod
+    def of(cls, founder: Network, config: NEATConfig) -> Self:
+        structure, mean = Structure.of(founder)
+        spreads = FIRST_SPREAD * np.array([_share_of_spread(structure, gene) for gene in structure.genes])
+        if len(mean) > MOST_LINKED or not config.odds.dbm:
+            differences = Differences.of(spreads[None], independent=True)
+        else:
+            differences = Differences.of(_with_changes(structure, spreads, config.time_scale), independent=False)
+        return cls(structure, mean, differences, np.full(len(mean), -(2**31)))
+
+    @property
+    def network(self) -> Network:
+        return self.structure.network(self.mean)
+
+    def children(self, moves: Array) -> Networks:
+        return self.structure.networks(self.mean + moves)
+
+    def selected(self, ranked: Array, longest_memory: float = math.inf) -> Self:
+        differences, move = self.differences.learn(ranked)
+        ceilings = [math.log(longest_memory) if source == TIME else math.inf for source, _ in self.structure.genes]
+        return replace(self, mean=np.minimum(self.mean + move, ceilings), differences=differences)
+
+    def with_links(self, count: int, config: NEATConfig, age: int, rng: np.random.Generator) -> Self:
+        """New links have a weight of 0, so the network behaves as before."""
+        structure, loops = self.structure, config.recurrent and config.node_loop > 0
+        genes: set[Gene] = set()
+        for target in rng.choice(structure.nodes, 8 * count).tolist():
+            if target > max(structure.outputs):  # a delay node
+                source = rng.integers(structure.n_inputs)
+            else:
+                source = rng.integers(max(structure.outputs) + 1 if loops else target)
+            if len(genes) < count and (source, target) not in structure.genes:
+                genes.add((int(source), target))
+        return self._with_genes(structure, sorted(genes), [0.0] * len(genes), age)
+
+    def with_leaky_node(self, time_constant: float, sources: Sequence[int], age: int) -> Self:
+        """Its inputs start at 0 and its outputs do not, so that selection sees at once what each input is worth."""
+        place = self.structure.nodes.start
+        structure = self.structure.with_node(place, "linear")
+        genes = [(source, place) for source in sources] + [(place, output) for output in structure.outputs]
+        values = [0.0] * len(sources) + [_MEMORY_WEIGHT] * len(structure.outputs)
+        return self._with_genes(structure, [*genes, (TIME, place)], [*values, math.log(time_constant)], age)
+
+    def with_hidden_node(self, activation: str, wiring: float, age: int, rng: np.random.Generator) -> Self:
+        """It reads the share `wiring` of the values before it, and is nearly silent in the outputs."""
+        place = min(self.structure.outputs)
+        structure = self.structure.with_node(place, activation)
+        sources = rng.choice(place, max(2, round(wiring * place)), replace=False).tolist()
+        genes = [(source, place) for source in sources] + [(place, output) for output in structure.outputs]
+        values = [*rng.normal(0, 1, len(sources)), *rng.normal(0, _QUIET_WEIGHT, len(structure.outputs))]
+        return self._with_genes(structure, genes, values, age)
+
+    def _with_genes(self, structure: Structure, genes: Sequence[Gene], values: Sequence[float], age: int) -> Self:
+        spread = 1.4 * self.differences.usual_spread if age else FIRST_SPREAD
+        differences = self.differences.with_genes(len(genes), spread)
+        births = np.append(self.births, np.full(len(genes), age))
+        return type(self)(structure.with_genes(genes), np.append(self.mean, values), differences, births)
+
+    def removals(self, genes: Sequence[int]) -> Array:
+        """For each of these, the move that takes its weight to 0 while the other genes make up for it."""
+        return np.array([-self.mean[gene] * self.differences.following(gene) for gene in genes])
+
+    def without(self, gene: int) -> tuple[Self, list[int]]:
+        """Also gives the genes that are kept."""
+        structure, kept = self.structure.without(gene)
+        mean = (self.mean + self.removals([gene])[0])[kept]
+        return type(self)(structure, mean, self.differences.without(gene, kept), self.births[kept]), kept
+
+    def state(self) -> dict[str, Any]:
+        return vars(self.differences) | {"structure": self.structure, "mean": self.mean, "births": self.births}
+
+    @classmethod
+    def restored(cls, state: Mapping[str, Any]) -> Self:
+        structure = parse(Structure, state["structure"], "a species")
+        rows, path, mean, births = (state[key] for key in ("rows", "path", "mean", "births"))
+        shapes = {rows.shape[1:], path.shape, mean.shape, births.shape}
+        if shapes != {(len(structure.genes),)} or not all(np.isfinite(each).all() for each in (rows, path, mean)):
+            raise ValueError("a species does not have one finite number for each gene")
+        if sorted(Structure.of(structure.network(mean))[0].genes) != sorted(structure.genes):
+            raise ValueError("a species has an index out of range")
+        return cls(structure, mean, Differences(rows, path, bool(state["independent"])), births)
 
 
-@inline
-def _count_above(genes: NDArray[Any], count: int, gene_id: int) -> int:
-    above = 0
-    while above < count and genes[count - 1 - above]["id"] > gene_id:
-        above += 1
-    return above
+def _share_of_spread(structure: Structure, gene: Gene) -> float:
+    source, target = gene
+    if source < target:
+        return 1.0
+    return _LOOP_SPREAD if structure.is_weight(gene) else 0.0
 
 
-@inline
-def _distance(a: Genome, b: Genome, coefficients: tuple[float, float, float]) -> float:
-    """δ = c1·E/n + c2·D/n + c3·mean|Δw|, over links and hidden nodes."""
-    i = j = links = nodes = 0
-    gap = 0.0
-    while i < a.counts[LINKS] and j < b.counts[LINKS]:
-        left, right = a.links[i]["id"], b.links[j]["id"]
-        if left == right:
-            links += 1
-            gap += abs(a.links[i]["weight"] - b.links[j]["weight"])
-        i, j = i + (left <= right), j + (right <= left)
-    i = j = 0
-    while i < a.counts[NODES] and j < b.counts[NODES]:
-        left, right = a.nodes[i]["id"], b.nodes[j]["id"]
-        nodes += left == right
-        i, j = i + (left <= right), j + (right <= left)
-    newer, horizon = (a, _last_id(b)) if _last_id(a) > _last_id(b) else (b, _last_id(a))
-    excess = _count_above(newer.links, newer.counts[LINKS], horizon)
-    excess += _count_above(newer.nodes, newer.counts[NODES], horizon)
-    size_a, size_b = a.counts[NODES] + a.counts[LINKS], b.counts[NODES] + b.counts[LINKS]
-    disjoint = size_a + size_b - 2 * (links + nodes) - excess
-    c1, c2, c3 = coefficients
-    return (c1 * excess + c2 * disjoint) / max(size_a, size_b) + c3 * gap / max(links, 1)
-
-
-@kernel
-def distances(
-    genomes: Genome, first: NDArray[np.int64], second: NDArray[np.int64], coefficients: tuple[float, float, float]
-) -> NDArray[np.float64]:
-    """The compatibility distance of each pair of rows."""
-    result = np.empty(len(first))
-    for i in range(len(first)):
-        result[i] = _distance(row(genomes, first[i]), row(genomes, second[i]), coefficients)
-    return result
-
-
-def speciate(genomes: Genomes, config: NEATConfig, rng: Generator) -> NDArray[np.int64]:
-    """Each genome's species: that of the first representative within the median distance."""
-    size, arrays = len(genomes), genomes.arrays
-    coefficients = config.excess, config.disjoint, config.weight_difference
-    shuffled = rng.permutation(size)  # so that pairs and representatives are chosen at random
-    sample = distances(arrays, shuffled[:-1], shuffled[1:], coefficients)  # not all pairs: the time is linear in N
-    sample.sort()
-    return _assign(arrays, shuffled, sample[len(sample) // 2], coefficients)
-
-
-@kernel
-def _assign(
-    genomes: Genome, order: NDArray[np.int64], threshold: float, coefficients: tuple[float, float, float]
-) -> NDArray[np.int64]:
-    species, representatives, count = np.empty(len(order), np.int64), np.empty(len(order), np.int64), 0
-    for index in order:
-        genome, match = row(genomes, index), 0
-        while match < count and _distance(genome, row(genomes, representatives[match]), coefficients) > threshold:
-            match += 1
-        if match == count:
-            representatives[match], count = index, count + 1
-        species[index] = match
-    return species
-
-
-def survivors(species: NDArray[np.int64], places: int, pressure: float) -> NDArray[np.int64]:
-    """Which `places` rows live on, of genomes sorted best first.
-
-    Fitness comes from rank, since a cost has no natural zero. A species' shared fitness adds up to its
-    members' mean fitness. Places go out in proportion to that, best members first, by the
-    highest-averages (D'Hondt) rule, which needs no rounding and gives no species more than it can fill.
-    """
-    alive = _quotients(species, pressure).argsort(kind="stable")[:places]
-    alive.sort()
-    return alive
-
-
-@kernel
-def _quotients(species: NDArray[np.int64], pressure: float) -> NDArray[np.float64]:
-    """Each genome's D'Hondt quotient, negated so that the largest sorts first."""
-    size = len(species)
-    members, fitness, quotients = np.zeros(size), np.zeros(size), np.empty(size)
-    for rank in range(size):
-        members[species[rank]] += 1
-        fitness[species[rank]] += (1 - rank / size) ** pressure
-        quotients[rank] = -1 / members[species[rank]]
-    for rank in range(size):
-        quotients[rank] *= fitness[species[rank]] / members[species[rank]]
-    quotients[0] = -np.inf  # the champion
-    return quotients
+def _with_changes(structure: Structure, spreads: Array, time_scale: float) -> Array:
+    """The first differences. A delayed link moves against its plain twin, which weighs the change between them."""
+    rows, numbers = np.diag(spreads), {gene: number for number, gene in enumerate(structure.genes)}
+    readers = {source: target for source, target in structure.genes if source > max(structure.outputs)}
+    for (source, target), number in numbers.items():
+        if (twin := numbers.get((source, readers.get(target, TIME)))) is not None:
+            rows[number, [number, twin]] = -time_scale * spreads[number], time_scale * spreads[number]
+    return rows

@@ -121,18 +121,18 @@ class Networks(NamedTuple):
         bounds = self.first_link[self.first_node]
         return bounds[1:] - bounds[:-1]
 
-    @classmethod
-    def variants(cls, network: Network, weights: NDArray[np.float64]) -> Self:
-        """One topology with each row of `weights` (networks, links)."""
-        one, copies = cls.of([network]), len(weights)
-        return cls(
-            one.n_inputs,
-            np.arange(copies + 1, dtype=np.uint32) * np.uint32(len(network.nodes)),
-            np.tile(one.activation, copies),
-            np.cumsum(np.append(0, np.tile(np.diff(one.first_link), copies)), dtype=np.uint32),
-            np.tile(one.source, copies),
-            weights.reshape(copies * len(one.source)),
-            np.tile(one.outputs, (copies, 1)),
+    def variants(self, weights: NDArray[np.float64]) -> Self:
+        """This one network's topology with each row of `weights` (networks, links)."""
+        copies = np.arange(len(weights) + 1, dtype=np.uint32)
+        first_links = self.first_link[:-1] + copies[:, None] * np.uint32(len(self.source))
+        return type(self)(
+            self.n_inputs,
+            copies * np.uint32(len(self.activation)),
+            self.activation[None].repeat(len(weights), 0).ravel(),
+            first_links.ravel()[: len(weights) * len(self.activation) + 1],
+            self.source[None].repeat(len(weights), 0).ravel(),
+            weights.ravel(),
+            self.outputs.repeat(len(weights), 0),
         )
 
     def network(self, index: int) -> Network:

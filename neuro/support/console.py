@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.table import Table
 
 from neuro.compiled.jit import on_first_compilation
-from neuro.errors import InputError, InputWarning
+from neuro.errors import InputError, InputWarning, Refusal
 from neuro.support.text import printable
 
 # No markup, so that users' names and paths stay text.
@@ -58,7 +58,7 @@ def command() -> Iterator[None]:
         raise  # as after `| head`; Typer ends quietly
     except (InputError, OSError) as error:
         say(f"error: {error}", "red")
-        raise SystemExit(2) from None
+        raise SystemExit(1 if isinstance(error, Refusal) else 2) from None
 
 
 @contextmanager

@@ -5,13 +5,14 @@ import json
 import zipfile
 import zlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from typing import Any
 
 import numpy as np
 from pydantic_core import to_json
 
 from neuro.errors import InputError
+from neuro.support.config import to_dict
 from neuro.support.files import MEGABYTE, PathLike, atomic, read_bytes
 
 
@@ -40,10 +41,12 @@ class Format:
         return self._unstamp(document, path)
 
     def save_archive(self, path: PathLike, body: Mapping[str, Any]) -> None:
-        """Save nested JSON values, any of which may be an array."""
+        """Save nested JSON values, any of which may be an array or a dataclass."""
         arrays: list[np.ndarray] = []
 
-        def refer(array: np.ndarray) -> dict[str, str]:
+        def refer(array: Any) -> dict[str, Any]:
+            if is_dataclass(array):
+                return to_dict(array)
             if not isinstance(array, np.ndarray) or array.dtype.hasobject:  # NumPy would pickle it
                 raise TypeError(f"{array!r:.60} is neither a JSON value nor an array of numbers")
             arrays.append(array)

@@ -39,6 +39,7 @@ def compare(
         trial_realism,
     )
     from rip_env.cli.tables import print_comparison, print_json
+    from rip_env.evaluation.comparison import shared_uncertainty
     from rip_env.evaluation.trajectory import rig_for, stack
 
     with command():
@@ -46,6 +47,7 @@ def compare(
         scenario, names = parse_start(start or "swing-up"), controllers or []
         saved = {name: load_controller(name, rig) for name in names if not baseline_named(name)}
         shared = rig_for(next(iter(saved.values()), None), rig)
+        uncertainty = shared_uncertainty(saved.values(), uncertainty)
         loaded = {name: saved.get(name) or load_controller(name, shared, None, uncertainty) for name in names}
         result = rip_env.compare(
             loaded,
@@ -67,7 +69,4 @@ def compare(
             print_json(result.to_pandas().to_dict("records"))
         else:
             print_comparison(result, hardware)
-    evolved_for = next(filter(None, (getattr(item, "uncertainty", None) for item in saved.values())), None)
-    if baselines and evolved_for and not uncertainty:
-        say(f"These baselines are tuned for an ideal rig. For a fair one, add --uncertainty {evolved_for}.", "yellow")
     say(f"Wrote {out}" + (f" and {csv}" if csv else ""))

@@ -18,7 +18,7 @@ def evaluate(
 
     with command():
         loaded = load_controller(controller, rig, generation, uncertainty)
-        report = rip_env.evaluate(loaded, rig, uncertainty=uncertainty or "narrow")
+        report = rip_env.evaluate(loaded, rig, uncertainty=uncertainty)
         if as_json:
             print_json(report.to_dict())
         else:

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from rip_env.cli.options import ForceOption
+
 
 def firmware(
     subject: Annotated[
@@ -15,6 +17,7 @@ def firmware(
     config: Annotated[
         Path | None, typer.Option(metavar="pins.toml", help="The wiring; the folder's own, or a default, if left out.")
     ] = None,
+    force: ForceOption = False,
 ) -> None:
     """Write firmware that opens in the Arduino IDE and builds in PlatformIO."""
     import rip_env
@@ -34,10 +37,10 @@ def firmware(
             )
         is_rig = named or path.suffix.lower() == ".toml" or not (path.exists() or path.suffix or "@" in subject)
         loaded = rip_env.load_rig(subject) if is_rig else load_evolved(subject)
-        project = write_project(loaded, board, out, config)
+        project = write_project(loaded, board, out, config, force)
         print_table(("pin", "goes to"), (), project.wiring)
-        if isinstance(loaded, rip_env.Controller) and project.trials:
-            print_export_verdict(loaded, project.trials)
+        if isinstance(loaded, rip_env.Controller) and project.verdict:
+            print_export_verdict(loaded, project.verdict)
         for note in project.notes:
             say(note, "yellow")
         if full_scale := project.pins.motor.full_scale:

@@ -21,7 +21,6 @@ StartOption = Annotated[
     str | None,
     typer.Option(
         "--start",
-        "--scenario",
         metavar="NAME|STATE",
         help='A scenario, or arm and pendulum angles (rad) and their rates (rad/s), like "0, pi, 0, 0".',
     ),
@@ -36,12 +35,14 @@ UntilOption = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="How much to show; if left out, a second past settling.")
 ]
 CsvOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the trajectories as CSV.")]
+ForceOption = Annotated[bool, typer.Option("--force", help="Write it even if the controller fails its verdict.")]
+PRESETS = "default|robust|ideal|paper"
 UNCERTAINTIES = "narrow|typical|wide"
 UncertaintyOption = Annotated[
     str | None,
     typer.Option(
         metavar=UNCERTAINTIES,
-        help="How roughly the rig is known in hardware trials, narrow if left out. It tunes the energy swing-up.",
+        help="How roughly the rig is known in hardware trials; the controller's own if left out, or else narrow.",
     ),
 ]
 TargetOption = Annotated[float | None, typer.Option(metavar="RAD", help="Where the arm should stand; 0 if left out.")]

@@ -61,6 +61,7 @@ def plot(
         trial_realism,
     )
     from rip_env.evaluation.trajectory import stack
+    from rip_env.evaluation.trials import own_uncertainty
     from rip_env.task.scenarios import SCENARIOS
 
     with command():
@@ -86,7 +87,7 @@ def plot(
         if kind not in (Kind.TRAJECTORIES, Kind.STEP) and until is not None:
             raise rip_env.InputError(f"the {kind} plot has no time axis; leave out --until")
         loaded = load_controller(controller, rig, generation, uncertainty)
-        realism = trial_realism(hardware, uncertainty)
+        realism = trial_realism(hardware, uncertainty or own_uncertainty(loaded))
         runs = [rip_env.simulate(loaded, rig, each, seed=seed, push=tap, realism=realism, **aim) for each in starts]
         draw = {
             Kind.TRAJECTORIES: lambda: rip_env.plots.plot_trajectories(runs, until=until),

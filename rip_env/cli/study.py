@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from neuro.support.experiments.options import JobsOption, OutOption, SchedulerOption
-from rip_env.cli.options import RigOption
+from rip_env.cli.options import PRESETS, RigOption
 
 _VARIANT_HELP = (
     "A preset, or a change to --preset: a TOML file of settings, no-dbm, or dbm-F like dbm-0.3. "
@@ -18,8 +18,8 @@ def study(
     context: typer.Context,
     variants: Annotated[list[str] | None, typer.Argument(metavar="[VARIANT]...", help=_VARIANT_HELP)] = None,
     rig: RigOption = None,
-    preset: Annotated[str | None, typer.Option(metavar="default|paper|robust", help="What variants change.")] = None,
-    runs: Annotated[int, typer.Option("--runs", "--seeds", metavar="N", min=1, max=1000, help="Of each variant.")] = 10,
+    preset: Annotated[str | None, typer.Option(metavar=PRESETS, help="What variants change.")] = None,
+    runs: Annotated[int, typer.Option(metavar="N", min=1, max=1000, help="Of each variant.")] = 10,
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="The first run's; the others count up.")] = 0,
     generations: Annotated[int | None, typer.Option(metavar="N", help="Run exactly this many.")] = None,
     paper: Annotated[

@@ -10,8 +10,7 @@ from rip_env.controllers.neural import Controller
 from rip_env.evaluation.comparison import Comparison
 from rip_env.evaluation.report import Report
 from rip_env.evaluation.trajectory import Trajectory
-from rip_env.evaluation.trials import Trials
-from rip_env.evaluation.verdict import NEEDED, Blame, blame, own_uncertainty
+from rip_env.evaluation.verdict import Verdict
 from rip_env.physics.rig import Rig
 
 _RUN_COLUMNS = ("solved", "quiet", "cost", "settling\n(s)", "peak arm\n(rad)", "revolutions")
@@ -52,10 +51,6 @@ def print_report(report: Report) -> None:
     show(report.hardware.describe(report.rig, report.uncertainty))
 
 
-def failure_advice(blame: Blame | None) -> str:
-    return blame.describe() if blame else "No one fault explains it. Try another --seed, or more --generations."
-
-
 def _overall(report: Report) -> list[str]:
     unseen = f"{report.unseen_solved:.1%}", cost_text(report.unseen_cost)
     return [cost_text(report.cost), *unseen, f"{report.hardware.held:.1%}"]
@@ -72,12 +67,9 @@ def print_comparison(comparison: Comparison, hardware: bool) -> None:
     print_table(["controller"], [*_run_columns(run.rig), *overall], rows)
 
 
-def print_export_verdict(controller: Controller, trials: Trials) -> None:
-    uncertainty = own_uncertainty(controller)
-    show(trials.describe(controller.rig, uncertainty))
+def print_export_verdict(controller: Controller, verdict: Verdict) -> None:
+    show(verdict.trials.describe(controller.rig, verdict.uncertainty))
     if not controller.rate_filter:
         say("It was evolved on exact rates, and the header has to estimate them from the angles.", "yellow")
-    if trials.held < NEEDED[uncertainty]:
-        evolved = controller.uncertainty
-        advice = failure_advice(blame(controller)) if evolved else "Evolve one for hardware with --preset robust."
-        say(f"It is likely to fail on a real rig. {advice}", "yellow")
+    if not verdict.passes:
+        say(f"It fails its verdict, and is likely to fail on a real rig. {verdict.reasons}", "yellow")

@@ -1,14 +1,14 @@
 """The classical baselines."""
 
-import functools
+import copy
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from neuro.support.config import choose
-from rip_env.controllers import BatchLaw, check_batch, tuning
+from rip_env.controllers import tuning
 from rip_env.controllers.classical_law import ROWS, SETTINGS, ClassicalLaw, act
-from rip_env.controllers.hardware_tuning import tune_for_hardware
 from rip_env.controllers.target import HasTarget
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import DEFAULT_RIG, RigLike, load_rig
@@ -48,7 +48,8 @@ class LQR(HasTarget):
 
     def reset(self) -> None:
         """Clear its memory, if it has any. Call it before each run."""
-        self._running = self.batch(1)
+        self._table = np.zeros((1, ROWS, 1))
+        self._table[0, :SETTINGS] = self.law.settings
 
     def act(self, state: ArrayLike) -> float:
         """Give the command for the next period.
@@ -63,29 +64,16 @@ class LQR(HasTarget):
         float
             The command, in the drive's unit and within its limit.
         """
-        return self._running(check_state(state, limit=np.inf)[:, None]).item()
+        command = np.empty((1, 1))
+        act(self.law, check_state(state, limit=np.inf)[:, None].copy(), self.target, self._table, command)
+        return command.item()
 
-    def batch(self, count: int) -> BatchLaw:
-        """Make freshly reset copies of the controller, to run side by side.
-
-        Parameters
-        ----------
-        count : int
-            The number of copies.
-
-        Returns
-        -------
-        callable
-            A function from states of shape (4, count) to commands of shape (count,).
-        """
-        tables = np.zeros((count, ROWS, 1))
-        tables[:, :SETTINGS] = self.law.settings
-        return functools.partial(self._commands, tables)
-
-    def _commands(self, tables: NDArray[np.float64], states: NDArray[np.float64]) -> NDArray[np.float64]:
-        commands = np.empty((1, len(tables)))
-        act(self.law, check_batch(states, len(tables)), self.target, tables, commands)
-        return commands[0]
+    def for_ideal_drive(self) -> Self:
+        """A copy that adds nothing for a dead zone."""
+        other = copy.copy(self)
+        other.law = self.law.for_ideal_drive()
+        other.reset()
+        return other
 
     @property
     def name(self) -> str:
@@ -106,7 +94,7 @@ class EnergySwingUp(LQR):
     rig : Rig, str or path, default "qube-servo-2"
         The rig to design it for.
     uncertainty : {"narrow", "typical", "wide"}, optional
-        Tune it for these hardware trials, on the rigs and the cost of the "robust" preset. It then has an integrator,
+        Tune it for these hardware trials, on the rigs and the cost that evolution has. It then has an integrator,
         and compensates for the delay and the dead zone. By default it is tuned for the ideal rig.
     """
 
@@ -120,4 +108,4 @@ class EnergySwingUp(LQR):
         return super().name + (f" ({self.uncertainty})" if self.uncertainty else "")
 
     def _design(self) -> tuple[float, ...]:
-        return tune_for_hardware(self.rig, self.uncertainty) if self.uncertainty else tuning.tune_swing_up(self.rig)
+        return tuning.tune_swing_up(self.rig, self.uncertainty)

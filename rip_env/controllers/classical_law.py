@@ -36,6 +36,9 @@ class ClassicalLaw(NamedTuple):
     def astype(self, dtype: DTypeLike) -> Self:
         return self._replace(settings=self.settings.astype(dtype, order="C"))
 
+    def for_ideal_drive(self) -> Self:
+        return self._replace(settings=self.settings * (np.arange(SETTINGS) != BOOST)[:, None])
+
     def run(self, job: Job) -> None:
         _run(self, job)
 

@@ -34,6 +34,9 @@ class NetworkLaw(NamedTuple):
         weights = np.where(np.abs(self.networks.weight) <= HUGE_WEIGHT, self.networks.weight, 0).astype(dtype)
         return self._replace(networks=self.networks._replace(weight=weights))
 
+    def for_ideal_drive(self) -> Self:
+        return self._replace(wiring=self.wiring._replace(dead_zone=0.0))
+
     def run(self, job: Job) -> None:
         _run(self, job)
 

@@ -1,13 +1,12 @@
 """An evolved controller, and its file."""
 
 import dataclasses
-import functools
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from pydantic.dataclasses import dataclass
 
 from neuro.errors import InputError
@@ -15,7 +14,6 @@ from neuro.network import Network, Networks
 from neuro.support.config import CHECKED, Finite, NonNegative, Positive, parse, to_dict
 from neuro.support.files import PathLike
 from neuro.support.formats import Format
-from rip_env.controllers import Actor, BatchLaw, check_batch
 from rip_env.controllers.network_law import NetworkLaw, act
 from rip_env.controllers.target import HasTarget
 from rip_env.controllers.wiring import COMMANDS, MEMORY, SIGNALS, Wiring, check_signals
@@ -79,7 +77,7 @@ class Controller(HasTarget):
     >>> rip_env.evolve_controller(generations=2).controller.save("controller.json")
     >>> controller = rip_env.Controller.load("controller.json")
     >>> controller.reset()
-    >>> abs(controller.act([0.0, 0.1, 0.0, 0.0])) <= controller.rig.motor.max_voltage
+    >>> abs(controller.act([0.0, 0.1, 0.0, 0.0])) <= controller.rig.command_limit
     True
     """
 
@@ -122,27 +120,13 @@ class Controller(HasTarget):
         float
             The command, in the drive's unit and within its limit.
         """
-        return self._commands(self.__dict__["_values"], check_state(state, limit=np.inf)[:, None]).item()
+        command, states = np.empty((1, 1)), check_state(state, limit=np.inf)[:, None].copy()
+        act(self.law, states, self.target, self.__dict__["_values"], command)
+        return command.item()
 
-    def batch(self, count: int) -> BatchLaw:
-        """Make freshly reset copies of the controller, to run side by side.
-
-        Parameters
-        ----------
-        count : int
-            The number of copies.
-
-        Returns
-        -------
-        callable
-            A function from states of shape (4, count) to commands of shape (count,).
-        """
-        return functools.partial(self._commands, np.zeros((count, *self.__dict__["_values"].shape[1:])))
-
-    def _commands(self, values: NDArray[np.float64], states: NDArray[np.float64]) -> NDArray[np.float64]:
-        commands = np.empty((1, len(values)))
-        act(self.law, check_batch(states, len(values)), self.target, values, commands)
-        return commands[0]
+    def for_ideal_drive(self) -> Self:
+        """A copy that adds nothing for a dead zone."""
+        return dataclasses.replace(self, dead_zone=0.0) if self.dead_zone else self
 
     def save(self, path: PathLike) -> None:
         """Write the controller as JSON.
@@ -195,11 +179,6 @@ def without_memory(controller: Controller) -> Controller:
     """With its leaky nodes, backward links and past commands cut. It still estimates rates."""
     commands = [number for number, item in enumerate(controller.inputs) if SIGNALS[item.signal][0] in COMMANDS]
     return dataclasses.replace(controller, network=controller.network.without_memory(commands))
-
-
-def for_ideal_drive(actor: Actor) -> Actor:
-    """Adding for a dead zone that is not there would only shake the arm."""
-    return dataclasses.replace(actor, dead_zone=0.0) if isinstance(actor, Controller) and actor.dead_zone else actor
 
 
 def save_champions(path: PathLike, champions: Mapping[int, Controller]) -> None:

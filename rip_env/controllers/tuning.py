@@ -1,27 +1,29 @@
-"""Tuning the baselines for a rig, by simulation on starts of their own. The same rig gives the same law."""
+"""Tuning the baselines for a rig, on the core's driver and an evolved controller's practice. It always ends alike."""
 
 import functools
 import itertools
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neuro import Evaluation, Loop
-from neuro.cma import CMA
 from neuro.compiled.threads import Threads
+from neuro.problem import Problem, Score, Stage
+from neuro.run import Run
+from neuro.tuning import Grid, Tuning, Vectors
 from rip_env.controllers import classical_law as law
 from rip_env.controllers.classical_law import ClassicalLaw
 from rip_env.physics.linear import check_motor, lqr_gain
-from rip_env.physics.plant import STABLE
+from rip_env.physics.plant import Plant
 from rip_env.physics.rig import Rig
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.episodes import rollout
-from rip_env.simulation.scoring import Scores
-from rip_env.task.scenarios import SCENARIO_STARTS, random_starts
+from rip_env.simulation.practice import Effort, Laws, practice_for
+from rip_env.task.scenarios import SCENARIO_STARTS
 
 # Errors in (θ, α, θ̇, α̇) that weigh as much as the full command.
 _TOLERATED = list(itertools.product((0.25, 0.5, 1, 2, 4, 10), (0.2, 1), (5, 15, 50), (5, 15, 50)))
-GUESS = {
+_GUESS = {
     law.CATCH_ANGLE: 0.5,
     law.CATCH_ENERGY: 1.0,
     law.ARM_CLIP: 1.0,
@@ -32,59 +34,71 @@ GUESS = {
     law.CENTRING: 0.1,
     law.ARM_DAMPING: 0.3,
 }
+_HARDWARE_GUESS = {law.INTEGRAL: 0.05, law.LEAK: 0.01, law.BOOST_SLOPE: 5.0}
+_TERMS = {law.LOOK_AHEAD: 0.2, law.BOOST: 0.02, law.PAST: 0.3, law.PAST + 1: 0.3, law.PAST + 2: 0.3}  # with their units
 _NEVER = 1e9  # a limit that is never reached
 _FAILURE = 20.0  # the cost put on a run that is not solved quietly
-_TRIES, _GENERATIONS, _REVIEW_EVERY, _SAMPLES = 4, 60, 10, 23
 
 
-def _merit(scores: Scores, n_scenarios: int) -> NDArray[np.float64]:
-    """The scenarios' mean cost plus that of the other starts, with failures charged."""
-    good = scores.solved & scores.quiet
-    costs = np.where(good, scores.cost, _FAILURE + np.minimum(scores.shaped, _FAILURE))
-    return costs[:, :n_scenarios].mean(axis=1) + costs[:, n_scenarios:].mean(axis=1)
+class _Balancing(Problem[Vectors, Vectors]):
+    """The stabilising scenarios' mean cost, plus that of starts near them."""
+
+    def __init__(self, rig: Rig, threads: Threads) -> None:
+        nearby = np.random.default_rng(1).uniform(-1, 1, (30, 4)) * [np.pi / 2, 0.3, 1, 1]
+        self._starts, self._exact, self._threads = np.vstack([SCENARIO_STARTS[:2], nearby]), Conditions.of(rig), threads
+
+    def costs(self, candidates: Vectors, cases: None, stage: Stage) -> NDArray[np.float64]:
+        scores = rollout(ClassicalLaw(self._exact.plant, candidates.T), self._exact, self._starts, self._threads)
+        costs = np.where(scores.solved & scores.quiet, scores.cost, _FAILURE + np.minimum(scores.shaped, _FAILURE))
+        return costs[:, :2].mean(axis=1) + costs[:, 2:].mean(axis=1)
+
+    def validate(self, candidate: Vectors) -> Score:
+        return Score(self.costs(candidate[None], None, Stage(None, 0)).item())
 
 
 @functools.lru_cache(maxsize=64)
 def tune_lqr(rig: Rig) -> tuple[float, ...]:
-    """The best of a grid of weights, over the stabilising scenarios and starts near them."""
+    """The best of a grid of weights."""
     check_motor(rig)
     laws = np.zeros((len(_TOLERATED), law.SETTINGS))
     laws[:, :4] = [lqr_gain(rig, tolerated) for tolerated in _TOLERATED]
     laws[:, [law.CATCH_ANGLE, law.CATCH_ENERGY, law.ARM_CLIP]] = _NEVER
-    nearby = np.random.default_rng(1).uniform(-1, 1, (30, 4)) * [np.pi / 2, 0.3, 1, 1]
-    exact = Conditions.of(rig)
     with Threads() as threads:
-        scores = rollout(ClassicalLaw(exact.plant, laws.T), exact, np.vstack([SCENARIO_STARTS[:2], nearby]), threads)
-    return tuple(laws[np.argmin(_merit(scores, 2))])
+        return tuple(Run(_Balancing(rig, threads), Grid(laws), seed=0).run()[-1].candidate)
 
 
 @functools.lru_cache(maxsize=64)
-def tune_swing_up(rig: Rig) -> tuple[float, ...]:
-    """CMA-ES on the settings' logarithms, begun again until every validation start is solved."""
-    gain, exact, coarse = tune_lqr(rig)[:4], Conditions.of(rig), Conditions.of(rig, None, STABLE)
-    rng = np.random.default_rng(2)
-    validation = np.vstack([SCENARIO_STARTS, random_starts(rng, 508)])
-    found: list[tuple[float, bool, tuple[float, ...]]] = []
-
-    def laws(logarithms: NDArray[np.float64]) -> ClassicalLaw:
-        settings = np.zeros((len(logarithms), law.SETTINGS))
-        settings[:, :4], settings[:, list(GUESS)] = gain, np.exp(logarithms.clip(-8, 8))
-        return ClassicalLaw(exact.plant, settings.T)
-
-    def objective(logarithms: NDArray[np.float64]) -> Evaluation:
-        starts = np.vstack([SCENARIO_STARTS, random_starts(rng, 60)])
-        return Evaluation(_merit(rollout(laws(logarithms), coarse, starts, threads, np.float32), 4))
-
-    def review(loop: Loop[NDArray[np.float64]]) -> None:
-        if loop.generation % _REVIEW_EVERY == 0:
-            mean = laws(loop.optimizer.population)
-            scores = rollout(mean, exact, validation, threads)
-            found.append((_merit(scores, 4)[0], bool((scores.solved & scores.quiet).all()), tuple(mean.settings[:, 0])))
-
+def tune_swing_up(rig: Rig, uncertainty: str | None, generations: int = 0, seed: int = 0) -> tuple[float, ...]:
+    """CMA-ES, begun again until the result is good enough. For hardware it tunes the gains too."""
+    check_motor(rig)
+    size, settings = _swing_up_settings(rig, uncertainty)
+    plant, effort = Plant.of(rig), Effort.usual(uncertainty)
+    laws = Laws(
+        many=lambda vectors: ClassicalLaw(plant, settings(vectors).T),
+        one=lambda vector: ClassicalLaw(plant, settings(vector[None]).T),
+    )
+    method = Tuning(np.zeros(size), 0.5, 31, generations or (400 if uncertainty else 100))
     with Threads() as threads:
-        for seed in range(_TRIES):
-            optimizer = CMA(np.log(list(GUESS.values())), 0.7, _SAMPLES, seed)
-            Loop(optimizer, objective).run(_GENERATIONS, callbacks=[review])
-            if min(found)[1]:
-                break
-    return min(found)[2]
+        practice = practice_for(
+            rig, uncertainty, effort if uncertainty else effort._replace(periods=5), laws, threads, seed
+        )
+        best = Run(practice, method, seed, restarts=2).run()[-1].candidate
+    return tuple(settings(best[None])[0])
+
+
+def _swing_up_settings(rig: Rig, uncertainty: str | None) -> tuple[int, Callable[[Vectors], Vectors]]:
+    """The length of a vector, and the settings of each. Zeros are the guess, and a factor is tuned by its logarithm."""
+    guess, first = _GUESS | _HARDWARE_GUESS if uncertainty else _GUESS, np.zeros(law.SETTINGS)
+    first[list(guess)] = list(guess.values())
+    first[:4] = 0.6 * lqr_gain(rig) if uncertainty else tune_lqr(rig)[:4]
+    first[law.BOOST] = rig.hardware.dead_zone / rig.command_limit if uncertainty else 0.0
+    factors, terms = ([*range(4), *guess], _TERMS) if uncertainty else (list(guess), {})
+
+    def settings(vectors: Vectors) -> Vectors:
+        rows = np.tile(first, (len(vectors), 1))
+        rows[:, factors] *= np.exp(vectors[:, : len(factors)].clip(-8, 8))
+        rows[:, list(terms)] += vectors[:, len(factors) :] * list(terms.values())
+        rows[:, law.BOOST] = np.abs(rows[:, law.BOOST])
+        return rows
+
+    return len(factors) + len(terms), settings

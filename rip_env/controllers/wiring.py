@@ -26,8 +26,10 @@ ZONED = tuple(f"{name}_{zone}" for zone in ZONES for name in ("arm", "sin_pendul
 SIGNALS: dict[str, tuple[str, str | None]] = {name: (name, None) for name in PLAIN} | {
     f"{name}_{zone}": (name, zone) for zone in ZONES for name in PLAIN if name not in ("pendulum", "cos_pendulum")
 }
-# Rows after a network's values: the last angles and rates, whether there are any, and the last actions.
-MEMORY, _STARTED, _ACTIONS = 8, 4, 5
+# Rows after a network's values: the last angles and rates, whether there are any, PLAIN, and the zones' weights.
+_STARTED, _PLAIN = 4, 5
+_ACTIONS, _ZONES = _PLAIN + PLAIN.index(COMMANDS[0]), _PLAIN + len(PLAIN)
+MEMORY = _ZONES + len(ZONES) + 1
 STEEPNESS = 100.0  # of the dead zone's inverse at 0, where a jump would let rounding flip the command
 _COS, _ENERGY = (PLAIN.index(name) for name in EVEN)
 _SYMBOLS = ("θ", "α", "dθ/dt", "dα/dt", "sin α", "cos α", "energy", "u[t−1]", "u[t−2]", "u[t−3]")
@@ -102,19 +104,19 @@ def _with_estimated_rates(wiring: Wiring, x: State, memory: NDArray[Any]) -> Sta
 @inline
 def sense(wiring: Wiring, x: State, target: float, values: NDArray[Any]) -> None:
     """Write the inputs into `values` (values + MEMORY, 2 · lanes). The second half of a row is the mirror image."""
+    memory = values[-MEMORY:]
     if wiring.rate_filter:
-        x = _with_estimated_rates(wiring, x, values[-MEMORY:])
-    signals = (x.theta - target, wrap(x.alpha), x.theta_dot, x.alpha_dot, x.sin, x.cos)
-    zones = (maximum(x.cos, 0.0), 1.0 - abs(x.cos), maximum(-x.cos, 0.0), fill(x.cos, 1.0))
+        x = _with_estimated_rates(wiring, x, memory)
+    energy = wiring.kinetic * x.alpha_dot * x.alpha_dot + x.cos - 1.0
+    # Through the table, since a tuple with a variable index is copied to the stack for every input.
+    for row, value in enumerate((x.theta - target, wrap(x.alpha), x.theta_dot, x.alpha_dot, x.sin, x.cos, energy)):
+        store(memory, _PLAIN + row, 0, value)
+    for row, value in enumerate((maximum(x.cos, 0.0), 1.0 - abs(x.cos), maximum(-x.cos, 0.0), fill(x.cos, 1.0))):
+        store(memory, _ZONES + row, 0, value)
     for row in range(len(wiring.signal)):
         signal = wiring.signal[row]
-        if signal < _ENERGY:
-            value = signals[signal]
-        elif signal == _ENERGY:
-            value = wiring.kinetic * x.alpha_dot * x.alpha_dot + x.cos - 1.0
-        else:
-            value = load(values[-MEMORY:], _ACTIONS + signal - _ENERGY - 1, 0, x.cos)
-        value = wiring.scale[row] * zones[wiring.zone[row]] * value
+        zone = load(memory, _ZONES + wiring.zone[row], 0, x.cos)
+        value = wiring.scale[row] * zone * load(memory, _PLAIN + signal, 0, x.cos)
         store(values, row, 0, value)
         if wiring.mirror:
             store(values, row, width(value), value if _COS <= signal <= _ENERGY else -value)
@@ -133,7 +135,7 @@ def command(wiring: Wiring, networks: Networks, values: NDArray[Any], template: 
         action = 0.5 * (action - load(values, networks.outputs[0, 0], width(template), template))
     action, memory = clip(wiring.output_scale * action, 1.0), values[-MEMORY:]
     if wiring.extended:
-        for row in range(MEMORY - 1, _ACTIONS, -1):
+        for row in range(_ZONES - 1, _ACTIONS, -1):
             store(memory, row, 0, load(memory, row - 1, 0, template))
         store(memory, _ACTIONS, 0, action)
     if wiring.dead_zone:

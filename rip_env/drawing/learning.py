@@ -10,7 +10,7 @@ from neuro.support.plots import axes_grid, log_costs
 from rip_env.task.scenarios import SCENARIOS
 
 _PHASES = dict(zip(SCENARIOS, ("#C6DBEF", "#9ECAE1", "#4292C6", "#08519C"), strict=True))
-_PHASES |= {"random starts": "#74C476", "heat": "#FEE391", "polish": "#FDAE6B"}
+_PHASES |= {"random starts": "#74C476", "growing": "#FEE391", "pruning": "#FDAE6B", "tuning": "#E6550D"}
 
 
 def plot_learning(history: pd.DataFrame, ax: Any = None) -> Figure:
@@ -49,15 +49,16 @@ def plot_learning(history: pd.DataFrame, ax: Any = None) -> Figure:
         ("champion_starts_solved", 100) if history["champion_starts_solved"].any() else ("champion_solved", 25)
     )
     shares.step(generation, unit * history[column], "k", where="post")
-    what = "validation starts" if unit == 100 else "scenarios"
+    what = "validation cases" if unit == 100 else "scenarios"
     shares.set(xlabel="generation", ylabel=f"{what}\nsolved (%)", ylim=(-8, 108), xlim=(0, len(history)))
     costs.set_ylabel("the champion's four-scenario cost")
     ribbon = costs.inset_axes((0, 1.02, 1, 0.06), sharex=costs)
+    spells = (history["phase"] != history["phase"].shift()).cumsum()
     for name, rows in history.groupby("phase", sort=False):
-        spans = [(each.min() - 1, len(each)) for _, each in rows.groupby("attempt")["generation"]]
+        spans = [(each.min() - 1, len(each)) for _, each in rows["generation"].groupby(spells)]
         ribbon.broken_barh(spans, (0, 1), color=_PHASES.get(name, "0.8"), linewidth=0, label=name)
     ribbon.set_axis_off()
-    ribbon.legend(title="phase", loc="lower center", bbox_to_anchor=(0.5, 1), ncols=7, frameon=False)
+    ribbon.legend(title="phase", loc="lower center", bbox_to_anchor=(0.5, 1), ncols=8, frameon=False)
     for axes in (costs, shares):
         axes.grid(alpha=0.25)
         axes.spines[["top", "right"]].set_visible(False)

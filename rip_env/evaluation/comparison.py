@@ -1,6 +1,6 @@
 """Several controllers on one rig, from one start."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from neuro.errors import InputError
 from rip_env.controllers.agent import ControllerLike
 from rip_env.controllers.classical import LQR, EnergySwingUp
+from rip_env.controllers.neural import Controller
 from rip_env.evaluation.report import Report, evaluate
 from rip_env.evaluation.trajectory import Trajectory, rig_for, simulate
 from rip_env.physics.rig import RigLike
@@ -74,6 +75,11 @@ class Comparison:
         return plot_overlay(self.runs, ax, time_shown(awaited or list(self.runs.values()), until))
 
 
+def shared_uncertainty(controllers: Iterable[object], given: str | None) -> str | None:
+    own = (item.uncertainty for item in controllers if isinstance(item, Controller | EnergySwingUp))
+    return next(filter(None, own), None) if given is None else given
+
+
 def compare(
     controllers: Mapping[str, ControllerLike],
     rig: RigLike | None = None,
@@ -107,8 +113,8 @@ def compare(
     starts : int, default 1000
         As in `evaluate`.
     uncertainty : {"narrow", "typical", "wide"}, optional
-        That of the hardware trials, which is "narrow" if left out. If it is given, the baselines include an
-        `EnergySwingUp` that is tuned for it.
+        That of the hardware trials, by default that of the first controller that has one. The baselines then include
+        an `EnergySwingUp` that is tuned for it. With none, the trials are "narrow".
 
     Returns
     -------
@@ -125,7 +131,7 @@ def compare(
     if not isinstance(controllers, Mapping) or not (controllers or baselines):
         raise InputError("give the controllers as a dict from name to controller, with at least one")
     rig = rig_for(next(iter(controllers.values()), None), rig)
-    everyone = dict(controllers)
+    everyone, uncertainty = dict(controllers), shared_uncertainty(controllers.values(), uncertainty)
     if baselines:
         present = [item for item in everyone.values() if isinstance(item, LQR) and item.rig == rig]
         for baseline in (*(EnergySwingUp(rig, each) for each in dict.fromkeys((uncertainty, None))), LQR(rig)):

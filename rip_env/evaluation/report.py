@@ -8,7 +8,7 @@ from neuro.support.config import choose
 from rip_env.controllers.agent import ControllerLike, as_actor
 from rip_env.evaluation.episodes import run_episodes
 from rip_env.evaluation.trajectory import Trajectory, rig_for, simulate
-from rip_env.evaluation.trials import TRIALS, Trials, run_trials
+from rip_env.evaluation.trials import TRIALS, Trials, own_uncertainty, run_trials
 from rip_env.physics.rig import Rig, RigLike
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.realism import UNCERTAINTIES, Realism, RealismLike, load_realism
@@ -104,7 +104,7 @@ def evaluate(
     *,
     starts: int = 1000,
     threads: int | None = None,
-    uncertainty: str = "narrow",
+    uncertainty: str | None = None,
     realism: RealismLike = None,
 ) -> Report:
     """Run the four scenarios, unseen starts and hardware trials.
@@ -119,8 +119,8 @@ def evaluate(
         The number of unseen starts. There are as many hardware trials, up to 500.
     threads : int, optional
         By default one for each core. It changes the speed, never the result.
-    uncertainty : {"narrow", "typical", "wide"}, default "narrow"
-        How roughly the rig is known in the hardware trials.
+    uncertainty : {"narrow", "typical", "wide"}, optional
+        How roughly the rig is known in the hardware trials. By default the controller's own, or else "narrow".
     realism : Realism, dict, "hardware", "typical" or "wide", optional
         Faults for the four scenarios and the unseen starts, which by default have none.
 
@@ -138,7 +138,10 @@ def evaluate(
     """
     if not 1 <= starts <= MAX_STARTS:
         raise InputError(f"starts is {starts}; give a number from 1 to {MAX_STARTS:,}")
-    rig, uncertainty = rig_for(controller, rig), choose("uncertainty", uncertainty, UNCERTAINTIES)
+    rig = rig_for(controller, rig)
+    uncertainty = choose(
+        "uncertainty", own_uncertainty(controller) if uncertainty is None else uncertainty, UNCERTAINTIES
+    )
     runs = {name: simulate(controller, rig, name, realism=realism) for name in SCENARIOS}
     actor = as_actor(controller, rig)
     faults, points = load_realism(realism, rig), unseen_starts(starts)

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neuro.errors import InputError
-from rip_env.controllers import Compiled
+from rip_env.controllers import Compiled, for_ideal_drive
 from rip_env.controllers.agent import ControllerLike, as_actor
-from rip_env.controllers.neural import for_ideal_drive
 from rip_env.controllers.target import check_target, target_of
 from rip_env.evaluation.episodes import stepped
 from rip_env.physics.rig import DEFAULT_RIG, Rig, RigLike, load_rig

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rip_env.controllers import Actor
+from rip_env.controllers.classical import EnergySwingUp
+from rip_env.controllers.neural import Controller
 from rip_env.evaluation.episodes import run_episodes
 from rip_env.physics.rig import Rig
 from rip_env.simulation.conditions import Conditions
@@ -17,7 +19,7 @@ TRIALS = 500
 
 class Trials(NamedTuple):
     trials: int
-    held: float  # the share that swing up and hold without touching an end stop
+    held: float  # the share that swing up and hold, without touching an end stop or shaking
     hit_stops: float  # a share
     rms_volts: float  # over the last 2 s, averaged over those that hold; NaN if none does
 
@@ -25,6 +27,11 @@ class Trials(NamedTuple):
         text = f"Hardware trials held: {self.held:.1%} of {self.trials:,} at {uncertainty} uncertainty"
         holding = f"; {self.rms_volts:.2f} {rig.motor.unit} RMS while holding" if self.held else ""
         return f"{text}; {self.hit_stops:.1%} hit an end stop{holding}"
+
+
+def own_uncertainty(controller: object) -> str:
+    """That of the trials which it was evolved or tuned for, or else "narrow"."""
+    return (controller.uncertainty if isinstance(controller, Controller | EnergySwingUp) else None) or "narrow"
 
 
 def run_trials(

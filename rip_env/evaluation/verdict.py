@@ -1,100 +1,74 @@
-"""Whether a controller is fit for a real rig and, if it is not, which fault beats it."""
+"""Whether a controller is fit for a real rig. It judges what would be flashed, which has to estimate the rates."""
 
 import dataclasses
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from rip_env.controllers import Actor
-from rip_env.controllers.classical import EnergySwingUp
-from rip_env.controllers.neural import Controller, for_ideal_drive
-from rip_env.evaluation.trials import run_trials
-from rip_env.physics.plant import Factors
-from rip_env.physics.rig import Rig
+from rip_env.controllers.neural import Controller
+from rip_env.evaluation.blame import Blame, blame
+from rip_env.evaluation.episodes import run_episodes
+from rip_env.evaluation.report import Report
+from rip_env.evaluation.trials import Trials, own_uncertainty, run_trials
+from rip_env.simulation.conditions import Conditions
+from rip_env.simulation.rates import RATE_FILTER
 from rip_env.simulation.realism import Realism
+from rip_env.task.scenarios import SCENARIO_STARTS, SCENARIOS
 
 NEEDED = {"narrow": 0.9, "typical": 0.9, "wide": 0.7}  # the share of its own trials that a controller must hold
-_TRIALS = 200
-_LEAST_EXPLAINED = 0.15  # the share of the failures that must go with a fault, for it to be named
 
 
-class Fault(NamedTuple):
-    name: str
-    cure: str
-    off: Mapping[str, Any]  # the fields of `Realism` that switch it off
-    ranges: tuple[str, ...] = ()  # and the ranges
+class Verdict(NamedTuple):
+    trials: Trials
+    uncertainty: str
+    unsolved: tuple[str, ...]  # scenarios
+    blame: Blame | None = None  # for too few trials held
 
-    def removed_from(self, realism: Realism) -> Realism:
-        ranges = dataclasses.replace(realism.ranges, **dict.fromkeys(self.ranges))
-        return dataclasses.replace(realism, **self.off, ranges=ranges)
+    @property
+    def holds_enough(self) -> bool:
+        return self.trials.held >= NEEDED[self.uncertainty]
 
+    @property
+    def passes(self) -> bool:
+        return self.holds_enough and not self.unsolved
 
-_IDENTIFY = "Fit the rig to a log with rip-env identify, and then use a narrower --uncertainty"
-_DEAD_ZONE = Fault("the dead zone", "Check hardware.dead_zone, or use a better drive", {"dead_zone": 0}, ("dead_zone",))
-_STOPS = Fault("the end stops", "Give the arm more room than hardware.arm_limit", {"arm_limit": None})
-FAULTS = (
-    Fault(
-        "the encoders' steps",
-        "Check the counts in the rig's [hardware] table, or fit finer encoders",
-        dict.fromkeys(("encoder_counts", "arm_counts", "pendulum_counts")),
-    ),
-    Fault("the delay", "Shorten the loop's delay or its period", {"delay": None, "delay_steps": 0}, ("delay",)),
-    _DEAD_ZONE,
-    Fault("errors in the masses, inertias and damping", _IDENTIFY, {"variation": 0}, Factors._fields),
-    Fault("the error in the drive's gain", _IDENTIFY, {}, ("gain",)),
-    Fault("the arm's dry friction", _IDENTIFY, {}, ("friction",)),
-    Fault("the cable's spring", "Give the cable more slack", {"spring": 0}, ("spring",)),
-    Fault("the error in the pendulum's zero", "Take the zero with care", {}, ("zero_error",)),
-    _STOPS,
-)
+    @property
+    def reasons(self) -> str:
+        """Why it fails."""
+        reasons = []
+        if not self.holds_enough:
+            needed = NEEDED[self.uncertainty]
+            reasons.append(
+                f"It holds {self.trials.held:.1%} of its {self.uncertainty} trials, and {needed:.0%} is needed."
+            )
+        if self.unsolved:
+            reasons.append(f"On the rates that firmware estimates, it does not solve {', '.join(self.unsolved)}.")
+        return " ".join(reasons)
 
 
-class Blame(NamedTuple):
-    fault: str
-    cure: str
-    held_without: float | None  # the share of trials; None if the controller fails without the fault too
-
-    def describe(self) -> str:
-        if self.held_without is None:
-            return f"The likeliest cause is {self.fault}, which alone defeats the energy swing-up too. {self.cure}."
-        without = f"without that it holds {self.held_without:.0%}"
-        return f"The fault that beats it most often is {self.fault}: {without}. {self.cure}."
+def as_exported(controller: Controller) -> Controller:
+    """The controller that the header equals. Firmware has only angles, so it always estimates rates."""
+    return dataclasses.replace(controller, rate_filter=controller.rate_filter or RATE_FILTER)
 
 
-def own_uncertainty(controller: Controller) -> str:
-    return controller.uncertainty or "narrow"
+def judge(controller: Controller, threads: int | None = None, report: Report | None = None) -> Verdict:
+    """A `report` on it at its own uncertainty saves running the trials again."""
+    exported, rig, uncertainty = as_exported(controller), controller.rig, own_uncertainty(controller)
+    solved = run_episodes(exported, Conditions.of(rig), SCENARIO_STARTS, threads=threads).solved
+    if report and exported == controller:
+        trials = report.hardware
+    else:
+        trials = run_trials(exported, rig, threads=threads, realism=Realism.of(rig, uncertainty))
+    verdict = Verdict(
+        trials, uncertainty, tuple(name for name, good in zip(SCENARIOS, solved, strict=True) if not good)
+    )
+    if controller.uncertainty and not verdict.holds_enough:
+        return verdict._replace(blame=blame(exported, threads))
+    return verdict
 
 
-def blame(controller: Controller, threads: int | None = None) -> Blame | None:
-    """The fault without which the most trials are held. None if no one fault explains the failures."""
-    rig, realism = controller.rig, Realism.of(controller.rig, own_uncertainty(controller))
-    present = [fault for fault in FAULTS if fault.removed_from(realism) != realism]
-    with_all = _held(controller, rig, realism, threads)
-    without = [
-        _held(
-            for_ideal_drive(controller) if fault is _DEAD_ZONE else controller,
-            rig,
-            fault.removed_from(realism),
-            threads,
-        )
-        for fault in present
-    ]
-    # A pendulum that another fault has toppled often goes on to hit a stop, so the stops count for less.
-    gains = [(held - with_all) * (0.4 if fault is _STOPS else 1) for fault, held in zip(present, without, strict=True)]
-    if max(gains) > _LEAST_EXPLAINED * (1 - with_all):
-        worst = gains.index(max(gains))
-        return Blame(present[worst].name, present[worst].cure, without[worst])
-    # Training under a hopeless fault gives a controller that holds nothing, so another must show which it is.
-    probe = EnergySwingUp(rig)
-    alone = [_held(probe, rig, _only(fault, realism), threads) for fault in present]
-    fault = present[alone.index(min(alone))]
-    return Blame(fault.name, fault.cure, None) if min(alone) < 0.1 else None
-
-
-def _only(kept: Fault, realism: Realism) -> Realism:
-    for fault in FAULTS:
-        realism = realism if fault is kept else fault.removed_from(realism)
-    return realism
-
-
-def _held(actor: Actor, rig: Rig, realism: Realism, threads: int | None) -> float:
-    return run_trials(actor, rig, _TRIALS, threads, realism).held
+def advice(controller: Controller, verdict: Verdict) -> str:
+    """What to do about a controller that fails."""
+    if not controller.uncertainty:
+        return "It was made for an ideal rig; rip-env evolve makes one for hardware by default."
+    if verdict.blame:
+        return verdict.blame.describe()
+    return "No one fault explains it. Try another --seed, or --preset robust, which searches for longer."

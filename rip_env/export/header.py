@@ -1,6 +1,5 @@
 """A controller and its guard as one file: a C header, or its twin in Python."""
 
-import dataclasses
 import os
 import re
 from pathlib import Path
@@ -8,32 +7,26 @@ from typing import Any
 
 import jinja2
 
-from neuro.errors import InputError
+from neuro.errors import InputError, Refusal
 from neuro.support.files import PathLike, atomic
 from rip_env.controllers.network_law import HUGE_WEIGHT
 from rip_env.controllers.neural import Controller
 from rip_env.controllers.wiring import STEEPNESS
-from rip_env.evaluation.trials import Trials, run_trials
-from rip_env.evaluation.verdict import NEEDED, own_uncertainty
+from rip_env.evaluation.trials import Trials
+from rip_env.evaluation.verdict import NEEDED, Verdict, advice, as_exported, judge
 from rip_env.export.functions import ACTIVATIONS, polynomials
 from rip_env.export.guard import FAULTS, Limits
 from rip_env.export.program import PYTHON, C, Language, program
 from rip_env.physics.drives import Stepper
-from rip_env.physics.rig import Rig
-from rip_env.simulation.rates import RATE_FILTER, weight_at
-from rip_env.simulation.realism import Realism
+from rip_env.physics.rig import Rig, check_arm_limit
+from rip_env.simulation.rates import weight_at
 
 _UNSAFE = re.compile(r"[^\w .,:;#&'()+=-]")  # so no comment mark, trigraph, backslash or line break is left
 _SPIKE = 60.0  # rad/s that a joint cannot reach in one period from under a third of that
 _SIGNATURE = b"by rip-neuro"  # in the first line of all that is generated
 
 
-def as_exported(controller: Controller) -> Controller:
-    """The controller that the header equals. Firmware has only angles, so it always estimates rates."""
-    return dataclasses.replace(controller, rate_filter=controller.rate_filter or RATE_FILTER)
-
-
-def export_c(controller: Controller | PathLike, path: PathLike) -> Trials:
+def export_c(controller: Controller | PathLike, path: PathLike, *, force: bool = False) -> Trials:
     """Write a controller as one header, valid as C99 and as C++.
 
     It defines ``rip_controller_step``, which takes the two angles and gives the command, and ``rip_guard_step``, which
@@ -45,25 +38,32 @@ def export_c(controller: Controller | PathLike, path: PathLike) -> Trials:
         A controller, its file or its run's folder.
     path : str or path
         The header to write.
+    force : bool, default False
+        Write it even if the controller fails its verdict.
 
     Returns
     -------
     Trials
         The header's record in the hardware trials that the controller was evolved for.
+
+    Raises
+    ------
+    InputError
+        If the controller fails its verdict. Nothing is written.
     """
-    return export(controller, path, C)
+    return export(controller, path, C, force).trials
 
 
-def export(controller: Controller | PathLike, path: PathLike, language: Language) -> Trials:
+def export(controller: Controller | PathLike, path: PathLike, language: Language, force: bool) -> Verdict:
     if isinstance(controller, str | os.PathLike):
         controller = Controller.load(controller)
-    text, trials = source(controller, language)
+    text, verdict = source(controller, language, force)
     with atomic(path) as file:
         file.write(text.encode())
-    return trials
+    return verdict
 
 
-def source(controller: Controller, language: Language, rig: Rig | None = None) -> tuple[str, Trials]:
+def source(controller: Controller, language: Language, force: bool, rig: Rig | None = None) -> tuple[str, Verdict]:
     """`rig` gives the guard its limits, where the firmware's sensors are not those of the controller's own."""
     if not isinstance(controller, Controller):
         raise InputError(
@@ -72,17 +72,24 @@ def source(controller: Controller, language: Language, rig: Rig | None = None) -
         )
     if controller.law.unusable[0] or any(abs(item.scale) > HUGE_WEIGHT for item in controller.inputs):
         raise InputError(f"the controller has a weight or scale beyond {HUGE_WEIGHT:g}, which would overflow a C float")
-    exported, uncertainty = as_exported(controller), own_uncertainty(controller)
-    trials = run_trials(exported, controller.rig, realism=Realism.of(controller.rig, uncertainty))
-    needed = f"in simulation, where {NEEDED[uncertainty]:.0%} of the trials must be held."
-    passes, fails = "It has not been tried on hardware.", "Do not rely on it on a real rig."
+    check_arm_limit(controller.rig.hardware.arm_limit, "the controller's rig")  # or the guard would never trip
+    exported, verdict = as_exported(controller), judge(controller)
+    if not (verdict.passes or force):
+        raise Refusal(
+            f"the controller fails its verdict, so nothing was written. {verdict.reasons} "
+            f"{advice(controller, verdict)} To write it anyway, add --force, or force=True in Python"
+        )
+    needed = (
+        f"in simulation, where it must hold {NEEDED[verdict.uncertainty]:.0%} of the trials and solve four scenarios."
+    )
+    passes, fails = "It has not been tried on hardware.", f"Do not rely on it on a real rig. {verdict.reasons}"
     wiring, nodes = exported.law.wiring, controller.network.nodes
     template = templates("export", language).get_template(f"controller.{'py' if language is PYTHON else 'h'}.jinja")
     text = template.render(
         **guard_values(rig or controller.rig, wiring.rate_filter),
         **polynomials(),
-        verdict=f"it passes {needed} {passes}" if trials.held >= NEEDED[uncertainty] else f"IT FAILS {needed} {fails}",
-        record=trials.describe(controller.rig, uncertainty).replace("²", "^2"),
+        verdict=f"it passes {needed} {passes}" if verdict.passes else f"IT FAILS {needed} {fails}",
+        record=verdict.trials.describe(controller.rig, verdict.uncertainty).replace("²", "^2"),
         wiring=wiring,
         steepness=STEEPNESS,
         mirror=controller.mirror,
@@ -92,7 +99,7 @@ def source(controller: Controller, language: Language, rig: Rig | None = None) -
         activations=ACTIVATIONS,
         used={"linear", *(node.activation for node in nodes)},
     )
-    return text, trials
+    return text, verdict
 
 
 def guard_values(rig: Rig, rate_filter: float | None = None) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from neuro.errors import InputError
 from neuro.support.config import choose
 from neuro.support.files import atomic, check_writable
 from rip_env.controllers.neural import Controller
-from rip_env.evaluation.trials import Trials
+from rip_env.evaluation.verdict import Verdict
 from rip_env.export.footprint import Footprint
 from rip_env.export.header import check_generated, guard_values, source, templates
 from rip_env.export.program import C
@@ -33,16 +33,18 @@ class Project(NamedTuple):
     wiring: list[tuple[str, str]]  # each pin, and where it goes
     pins: Pins
     notes: list[str]
-    trials: Trials | None
+    verdict: Verdict | None
 
 
-def write_project(subject: Controller | Rig, board_name: str, out: Path, config: Path | None = None) -> Project:
+def write_project(
+    subject: Controller | Rig, board_name: str, out: Path, config: Path | None = None, force: bool = False
+) -> Project:
     """With a rig it is the logger. Without `config`, the folder's own pins.toml holds, if it has one."""
     board, sketch, own_pins = BOARDS[choose("--board", board_name, BOARDS)], out.resolve().name, out / PINS_FILE
     if not re.fullmatch(r"\w[\w.-]{0,62}", sketch, re.ASCII):
         raise InputError(f"{out}: the Arduino IDE needs a folder's name of letters, digits, _ and -; rename it")
     config = config or (own_pins if own_pins.is_file() else None)
-    project = _project(subject, board, sketch, config)
+    project = _project(subject, board, sketch, config, force)
     if config and own_pins.exists() and own_pins.samefile(config):
         del project.files[PINS_FILE]
     for name in project.files:
@@ -55,7 +57,7 @@ def write_project(subject: Controller | Rig, board_name: str, out: Path, config:
     return project
 
 
-def _project(subject: Controller | Rig, board: Board, sketch: str, config: Path | None) -> Project:
+def _project(subject: Controller | Rig, board: Board, sketch: str, config: Path | None, force: bool) -> Project:
     controller, stated = (subject, subject.rig) if isinstance(subject, Controller) else (None, subject)
     pins = load_pins(config, stated, board)
     rig = with_sensors(stated, pins)
@@ -72,10 +74,10 @@ def _project(subject: Controller | Rig, board: Board, sketch: str, config: Path 
     sources = {name: name for name in (*_FILES, PINS_FILE)} | {f"{sketch}.ino": "sketch.ino"}
     sources["controller.h"] = "guard_alone.h"
     files = {name: environment.get_template(f"{each}.jinja").render(values) for name, each in sources.items()}
-    trials = None
+    verdict = None
     if controller:
-        files["controller.h"], trials = source(controller, C, rig)
-    return Project(files, wiring, pins, notes, trials)
+        files["controller.h"], verdict = source(controller, C, force, rig)
+    return Project(files, wiring, pins, notes, verdict)
 
 
 def farthest_target(rig: Rig) -> float:

@@ -31,6 +31,10 @@ class Motor:
     quantity: ClassVar[str] = "voltage"
     unit: ClassVar[str] = "V"
 
+    @property
+    def limit(self) -> float:
+        return self.max_voltage
+
 
 @dataclass(frozen=True, config=CHECKED)
 class CurrentMotor:
@@ -46,8 +50,7 @@ class CurrentMotor:
     unit: ClassVar[str] = "A"
 
     @property
-    def max_voltage(self) -> float:
-        """The limit, under the name that programs for voltage drives use."""
+    def limit(self) -> float:
         return self.max_current
 
 
@@ -64,8 +67,7 @@ class Stepper:
     unit: ClassVar[str] = "rad/s²"
 
     @property
-    def max_voltage(self) -> float:
-        """The limit, under the name that programs for voltage drives use."""
+    def limit(self) -> float:
         return self.max_acceleration
 
 

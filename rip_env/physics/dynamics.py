@@ -177,6 +177,31 @@ def integrate(p: Plant, start: State, command: Lanes, h: Lanes | float) -> State
 
 
 @inline
+def midpoint(p: Plant, start: State, command: Lanes, h: Lanes | float) -> State:
+    """One step of Moreau's midpoint rule, which is of second order and has dry friction as impulses.
+
+    M(q½) (v₁ − v₀) = h · torques(q½, (v₀ + v₁) / 2) is solved in two passes, with the arm's damping implicit.
+    """
+    if p.max_speed:
+        speed = clip(start.theta_dot + h * command, maximum(abs(start.theta_dot), p.max_speed))
+        command = (speed - start.theta_dot) / (h + _TINY)
+    half = 0.5 * h
+    x = _ahead(start, half, (start.theta_dot, start.alpha_dot, fill(command, 0.0), fill(command, 0.0)))
+    arm_momentum = (p.A + p.B * x.sin * x.sin) * x.theta_dot - p.C * x.cos * x.alpha_dot
+    pendulum_momentum = p.B * x.alpha_dot - p.C * x.cos * x.theta_dot
+    drag = half * p.arm_damping
+    damped = Plant(p.A + drag, *p[1:])  # type: ignore[arg-type]
+    holding = h * p.arm_friction, h * p.pendulum_friction
+    theta_dot, alpha_dot = x.theta_dot, x.alpha_dot
+    for _ in range(2):
+        mean = State(x.theta, x.alpha, 0.5 * (x.theta_dot + theta_dot), 0.5 * (x.alpha_dot + alpha_dot), x.sin, x.cos)
+        arm, pendulum = _torques(p, mean, command)
+        arm = arm_momentum + h * arm + drag * theta_dot
+        theta_dot, alpha_dot = _against_friction(damped, x, arm, pendulum_momentum + h * pendulum, holding)
+    return make_state(x.theta + half * theta_dot, x.alpha + half * alpha_dot, theta_dot, alpha_dot)
+
+
+@inline
 def step(p: Plant, x: State, command: Lanes) -> State:
     """One period with the command, clipped to its limit, held."""
     command = clip(command, p.command_limit)

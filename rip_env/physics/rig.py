@@ -3,7 +3,6 @@
 import dataclasses
 import math
 import os
-import warnings
 from collections.abc import Mapping
 from importlib import resources
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, Field
 from pydantic.dataclasses import dataclass
 
-from neuro.errors import InputError, InputWarning
+from neuro.errors import InputError
 from neuro.support.config import CHECKED, Count, Finite, Natural, parse
 from neuro.support.files import read_toml
 from neuro.support.text import printable
@@ -23,6 +22,7 @@ DEFAULT_PERIOD = 0.01  # s, as in the NEAT-DBM paper
 _BUILT_IN = resources.files("rip_env.physics") / "rigs"
 
 MAX_DELAY_STEPS = 100
+_TWO_TURNS = 12.6  # rad, as people round it
 Length = Annotated[Finite, Field(gt=0, le=5)]  # m; the limit catches millimetres
 DelaySteps = Annotated[Natural, Field(le=MAX_DELAY_STEPS)]
 
@@ -37,18 +37,13 @@ def _one_line(name: str) -> str:
     return printable(name, one_line=True)[:200]
 
 
-def _doubt_degrees(limit: float) -> float:
-    if limit > 13:  # over two turns either side
-        warnings.warn(
-            f"arm_limit is {limit:g}, which as radians puts the end stops {limit / math.tau:.3g} turns away. "
-            f"If it is in degrees, write {math.radians(limit):.3g}",
-            InputWarning,
-            stacklevel=1,
+def check_arm_limit(limit: float | None, source: object) -> None:
+    """It is no part of `Rig`'s own checks, since a saved controller must open whatever its rig says."""
+    if limit and limit > _TWO_TURNS:
+        raise InputError(
+            f"{source}: arm_limit is {limit:g}, which as radians puts the end stops {limit / math.tau:.3g} turns away. "
+            f"If it is in degrees, write {math.radians(limit):.3g}. For a rig with no end stops, leave the key out"
         )
-    return limit
-
-
-ArmLimit = Annotated[Positive, AfterValidator(_doubt_degrees)]  # rad either side
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -75,7 +70,7 @@ class Hardware:
 
     encoder_counts: Count | None = None  # a turn, for both joints
     delay_steps: DelaySteps | None = 1  # None where `delay` is given
-    arm_limit: ArmLimit | None = None
+    arm_limit: Positive | None = None  # rad either side
     period: Annotated[Finite, AfterValidator(_check_period)] = DEFAULT_PERIOD
     delay: NonNegative | None = None  # s from reading the sensors to the command's effect
     arm_counts: Counts | None = None
@@ -154,7 +149,7 @@ class Rig:
     @property
     def command_limit(self) -> float:
         """The largest command that the drive takes."""
-        return self.motor.max_voltage
+        return self.motor.limit
 
 
 RigLike = Rig | str | os.PathLike[str]
@@ -195,4 +190,6 @@ def load_rig(rig: RigLike = DEFAULT_RIG) -> Rig:
             return load_rig(path)
     if not isinstance(rig, str | os.PathLike) or not os.path.exists(rig):  # noqa: PTH110 (never raises)
         raise InputError(f"{rig}: no such rig; give a TOML file's path or one of {', '.join(built_in_rigs())}")
-    return parse(Rig, {"name": Path(rig).stem} | read_toml(rig), rig)
+    loaded = parse(Rig, {"name": Path(rig).stem} | read_toml(rig), rig)
+    check_arm_limit(loaded.hardware.arm_limit, rig)
+    return loaded

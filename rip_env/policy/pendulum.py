@@ -1,28 +1,88 @@
-"""What `evolve_policy` does only on our own pendulum: it scales the inputs by the rig, and gives a controller."""
+"""What `evolve_policy` does only on our own pendulum: it scales the inputs by the rig, and finds a way up first."""
+
+import dataclasses
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neuro.compiled.threads import Threads
+from neuro.neat.search import NEATDBM
+from neuro.network import Network
+from neuro.problem import Score
 from rip_env.controllers.layers import Layers
-from rip_env.controllers.neural import Controller
+from rip_env.controllers.neural import Controller, Input
 from rip_env.controllers.scaling import scaled_inputs
 from rip_env.env.single import RotaryPendulumEnv
 from rip_env.env.vector import RotaryPendulumVectorEnv
+from rip_env.policy.lanes import Lanes, own_pendulum
 from rip_env.policy.network import Policy
+from rip_env.policy.problem import PolicyProblem
+from rip_env.simulation.conditions import Conditions
+from rip_env.simulation.episodes import rollout
 from rip_env.simulation.observations import SCALED_RANGES, SIGNALS
+from rip_env.task.scenarios import SCENARIO_STARTS
+from rip_env.training.request import Request
+from rip_env.training.setup import blank_controller, new_run
 
-Pendulum = RotaryPendulumEnv | RotaryPendulumVectorEnv
-
-
-def pendulum_scaling(env: Pendulum) -> NDArray[np.float64]:
-    """Offsets that put upright at 0, and scales by the LQR gain. Random actions say nothing of what balancing needs."""
-    signals = SIGNALS[env.observer.name]
-    scales = np.array([item.scale for item in scaled_inputs(env.settings.rig, signals, 0.8, 1.0)])
-    offsets = [float(signal == "cos_pendulum") for signal in signals]
-    return np.array([offsets, scales * SCALED_RANGES if env.observer.name == "scaled" else scales])
+_GAIN = 0.8  # times the LQR's
+_TIME_TO_SWING_UP = 3.0  # s
+_LOST_SCENARIO = 1e6  # in the merit: no return makes up for one
 
 
-def as_controller(policy: Policy, env: Pendulum) -> Controller:
-    layers = Layers.observing(env.observer.name)
-    layers.linear(np.diag(policy.scale), -np.multiply(policy.offset, policy.scale))
-    return Controller(env.settings.rig, layers.inputs, False, layers.feeding(policy.network))
+class PendulumProblem(PolicyProblem):
+    def __init__(
+        self,
+        env: RotaryPendulumEnv | RotaryPendulumVectorEnv,
+        lanes: Lanes,
+        episodes: int,
+        target: float | None,
+        seed: int,
+    ) -> None:
+        super().__init__(lanes, episodes, target, seed)
+        self._settings, self._observation = env.settings, env.observer.name
+        # A user's own reward may ask for something else than upright.
+        long_enough = lanes.max_steps * env.settings.period >= _TIME_TO_SWING_UP
+        self._swings_up = long_enough and not (callable(env.reward) or env.settings.scenario.startswith("stabilize"))
+
+    def prepare(self, method: NEATDBM) -> Network | None:
+        """Random actions say nothing of what balancing needs, and a return alone does not lead to a swing-up."""
+        signals = SIGNALS[self._observation]
+        inputs = scaled_inputs(self._settings.rig, signals, _GAIN, 1.0)
+        scales = np.array([item.scale for item in inputs])
+        self.scaling[0] = [signal == "cos_pendulum" and not self._swings_up for signal in signals]
+        self.scaling[1] = scales * SCALED_RANGES if self._observation == "scaled" else scales
+        return self._founder(inputs, method) if self._swings_up else None
+
+    def _founder(self, inputs: tuple[Input, ...], method: NEATDBM) -> Network:
+        """What the `ideal` preset finds on the same observations, in the compiled loop."""
+        blind = method.config.recurrent and self._observation == "angles"
+        neat = {
+            "max_connections": min(method.max_links, 48),
+            "start_with_changes": blind,
+            "recurrent": method.config.recurrent,
+        }
+        config = {"inputs": [item.signal for item in inputs], "mirror": False, "rate_filter": 0, "neat": neat}
+        config |= {"founders": 4, "species_generations": 600, "episode_periods": 3}
+        request = Request.default().changed(self._settings.rig, "ideal", self.seed, None, config)
+        blank = dataclasses.replace(blank_controller(request), inputs=inputs, output_scale=1.0)
+        with Threads() as threads:
+            return new_run(request, blank, threads).run()[-1].candidate
+
+    def validate(self, candidate: Network) -> Score:
+        score = super().validate(candidate)
+        if not self._swings_up:
+            return score
+        ideal = Conditions.of(self._settings.rig)
+        with Threads(1) as threads:
+            solved = rollout(self.controller(self.policy(candidate)).law, ideal, SCENARIO_STARTS, threads).solved
+        return score._replace(merit=score.merit + _LOST_SCENARIO * np.sum(~solved).item())
+
+    def controller(self, policy: Policy) -> Controller:
+        layers = Layers.observing(self._observation)
+        layers.linear(np.diag(policy.scale), -np.multiply(policy.offset, policy.scale))
+        return Controller(self._settings.rig, layers.inputs, False, layers.feeding(policy.network))
+
+
+def problem_for(lanes: Lanes, episodes: int, target: float | None, seed: int) -> PolicyProblem:
+    if env := own_pendulum(lanes.envs[0]):
+        return PendulumProblem(env, lanes, episodes, target, seed)
+    return PolicyProblem(lanes, episodes, target, seed)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from rip_env.physics.plant import ACCURATE, Plant
 from rip_env.physics.rig import Rig
 from rip_env.simulation.realism import Realism
-from rip_env.simulation.world import Effects, World
+from rip_env.simulation.world import Effects
 from rip_env.task.costs import TASK, Task
 
 START_FIELDS = ("arm", "pendulum", "arm_rate", "pendulum_rate")
@@ -34,8 +34,9 @@ class Conditions(NamedTuple):
         return (self.realism.arm_limit if self.realism else None) or np.inf
 
     @property
-    def case_fields(self) -> tuple[str, ...]:
-        return START_FIELDS + (World._fields if self.realism else ())
+    def dead_zone(self) -> float:
+        """The stated one, which a controller may cancel."""
+        return self.realism.dead_zone if self.realism else 0.0
 
     def cases(self, starts: NDArray[np.float64], rng: np.random.Generator) -> NDArray[np.float64]:
         """Move `starts` (starts, 4) inside the end stops, and draw a world for each."""

@@ -26,6 +26,7 @@ class Job(NamedTuple):
     plant: Plant
     task: Task
     effects: Effects | None
+    dead_zone: float
     cases: NDArray[Any]  # (fields, group + BLOCK)
     controllers: int
     group: int
@@ -44,6 +45,9 @@ class Law(Protocol):
 
     def astype(self, dtype: DTypeLike) -> Self: ...
 
+    def for_ideal_drive(self) -> Self:
+        """Adding for a dead zone that is not there would only shake the arm."""
+
     def run(self, job: Job) -> None:
         """Call a kernel that calls this law's `episode_loop`."""
 
@@ -60,7 +64,7 @@ def episode_loop(
 
     @pasted
     def run_blocks(law: Any, job: Job) -> None:
-        plant, task, effects, cases, controllers, group, (steps, hold), detailed, turn, totals = job
+        plant, task, effects, dead_zone, cases, controllers, group, (steps, hold), detailed, turn, totals = job
         zero, world = zeros(cases, BLOCK), aligned(table_rows(effects), BLOCK, cases.dtype)
         share = min(group & -group, BLOCK)  # their greatest common divisor: so many lanes in a row have one controller
         members = np.empty(BLOCK // share, np.int64)
@@ -81,7 +85,7 @@ def episode_loop(
                 command = act(law, memory, observe(effects, world, 0, x), target)
                 x = flushed(move(plant, effects, world, 0, x, command))
                 if detailed:
-                    tally = count_step(tally, task, plant, x, command, t, t >= steps - hold)
+                    tally = count_step(tally, task, plant, x, command, dead_zone, t, t >= steps - hold)
                 else:
                     tally = count_cost(tally, target, x)
             store_tally(totals, lane, tally)
@@ -112,7 +116,8 @@ def _tallies(
     blocks = -(-len(unusable) * group // BLOCK)
     lanes = cases.T[:, np.arange(group + BLOCK) % group % len(cases)].astype(dtype, order="C")
     totals, turn = np.empty((len(Tally._fields), blocks * BLOCK), dtype), np.zeros(1, np.int64)
-    job = Job(plant, task, effects, lanes, len(unusable), group, task.steps(plant.period), detailed, turn, totals)
+    steps = task.steps(plant.period)
+    job = Job(plant, task, effects, conditions.dead_zone, lanes, len(unusable), group, steps, detailed, turn, totals)
     law = law.astype(dtype)
     threads.split(lambda *_: law.run(job), blocks)
     table = totals[:, : len(unusable) * group].reshape(len(totals), -1, group)[:, :, : len(cases)]

@@ -1,14 +1,18 @@
-"""What a controller for a real rig is tuned on, and by what cost. The evolved ones and the baseline share it."""
+"""What a controller is tuned on, and by what cost. The evolved ones and the baselines share it."""
 
 import dataclasses
 import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from neuro.compiled.threads import Threads
-from rip_env.physics.plant import Plant
+from neuro.problem import Problem, Score, Stage
+from rip_env.physics.plant import STABLE, Plant
 from rip_env.physics.rig import Rig
+from rip_env.simulation import charges
 from rip_env.simulation.conditions import START_FIELDS, Conditions
 from rip_env.simulation.episodes import Law, rollout
 from rip_env.simulation.ranges import Ranges
@@ -16,18 +20,16 @@ from rip_env.simulation.realism import UNCERTAINTIES, Realism
 from rip_env.simulation.scoring import Scores
 from rip_env.task.scenarios import SCENARIO_STARTS, hanging_starts, random_starts
 
+Cases = NDArray[np.float64]
+FIRST = len(SCENARIO_STARTS)  # cases in every draw, which are the scenarios on the ideal rig
 WIDER = 1.15  # than the trials, so that their edge is learned
 NARROW_LINES = {"variation": 0.15, "spring": 2.5e-3}
-# A data sheet's damping stands in for dry friction, and its drive is often the weakest that the maker would ship.
-LEAST_DAMPING, MOST_GAIN = 0.0, 1.6
-FIRST_FAULTS = 0.2  # the share of their size at which faults start
-IDEAL_SHARE = 0.1  # of the cost, for the four scenarios
-FREE_ARM = 3.0  # rad that stand in for the end stops of a rig with none
-NEAR_STOP, PER_STOP, HIT_STOP = 0.7, 7.0, 2.0  # the share of the way to a stop that is free, and the charges beyond it
-COST, MARGIN, EFFORT, DROP = 0.5, 2.0, 1.0, 6.0  # the weights of `_holding_costs`
-PERIODS, CHATTER = 7.5, 3.0  # an episode's length in swings, since an integrator shows its worth late; and a charge
-VALIDATION_TRIALS = 256  # from the hardware trials' ranges, and as many from training's
-_FAILED_TRIAL = 10.0
+LEAST_DAMPING, MOST_GAIN, LIVELY_EVERY = 0.0, 1.6, 4  # at "wide", for one rig in so many
+FIRST_FAULTS, FAULTS_GROW = 0.2, 100  # the share of their size at which faults start, and generations to full size
+BRISKNESS = {"narrow": 1.0, "typical": 1.0, "wide": 0.1}  # the weight of Σ log(1 + cost) over the scenarios
+ENOUGH = {None: 0.98, "narrow": 0.975, "typical": 0.975, "wide": 0.93}  # of the validation cases, to end a run
+GATE = 2
+EARLY = 0.65
 _STOP_MARGIN = 0.95  # of the way to an end stop counts as touching it
 
 
@@ -36,91 +38,181 @@ def swing_seconds(plant: Plant) -> float:
     return max(2 * math.pi * math.sqrt(plant.B / plant.G), 2 / 3)
 
 
-def practice_realism(rig: Rig, uncertainty: str) -> Realism:
+class Effort(NamedTuple):
+    starts: int  # in a generation
+    periods: float  # an episode's length, in swings of the pendulum
+    chatter: float  # its charge
+
+    @classmethod
+    def usual(cls, uncertainty: str | None) -> "Effort":
+        """With faults an episode is long, since an integrator shows its worth late."""
+        return cls(32, 1.8, 0.1) if uncertainty is None else cls(32, 7.5 if uncertainty == "wide" else 6.0, 3.0)
+
+
+class Laws(NamedTuple):
+    """How a search's candidates become control laws."""
+
+    many: Callable[[Any], Law]
+    one: Callable[[Any], Law]
+
+
+class Practice(Problem[Any, Any]):
+    """On the ideal rig, from the four scenarios and from starts anywhere."""
+
+    redraw_every = review_every = 20
+    _SCENARIO_SHARE, _FAILURE_SHARE = 0.68, 1 / 8  # of the cost, and of the cases
+    _UNSOLVED = 40.0  # the cost put on a validation start that is not solved, or not quietly
+
+    def __init__(self, rig: Rig, effort: Effort, laws: Laws, threads: Threads, rng: np.random.Generator) -> None:
+        self.effort, self.laws, self.threads, self.ideal = effort, laws, threads, Conditions.of(rig)
+        self.coarse = Conditions.of(rig, None, STABLE)  # fewer sub-steps than a judge needs
+        self._validation = random_starts(rng, 512)
+
+    def run(self, law: Law, cases: Cases, length: float) -> Scores:
+        """Episodes that are `length` times the usual."""
+        task = self.coarse.task.shortened(length * self.effort.periods * swing_seconds(self.coarse.plant))
+        return rollout(law, self.coarse._replace(task=task), cases, self.threads, np.float32)
+
+    def length(self, stage: Stage) -> float:
+        """Each setback gives a weak motor longer."""
+        return 1 + 0.5 * min(stage.setbacks, 4)
+
+    def draw(self, stage: Stage, rng: np.random.Generator, failures: Cases | None = None) -> Cases:
+        cases = self._fresh(max(round(stage.care * self.effort.starts), 8), stage, rng)
+        if failures is not None and len(failures):
+            again = rng.permutation(failures)[: int(self._FAILURE_SHARE * len(cases))]
+            cases[len(cases) - len(again) :] = again
+        return cases
+
+    def _fresh(self, count: int, stage: Stage, rng: np.random.Generator) -> Cases:
+        return np.vstack([SCENARIO_STARTS, random_starts(rng, count - FIRST)])
+
+    def costs(self, candidates: Any, cases: Cases, stage: Stage) -> NDArray[np.float64]:
+        each = charges.settling(self.run(self.laws.many(candidates), cases, self.length(stage)), self.effort.chatter)
+        share = self._SCENARIO_SHARE
+        return share * each[:, :FIRST].mean(axis=1) + (1 - share) * each[:, FIRST:].mean(axis=1)
+
+    def failures(self, candidate: Any, stage: Stage, rng: np.random.Generator) -> Cases | None:
+        starts = random_starts(rng, 256)
+        return starts[~self.run(self.laws.one(candidate), starts, self.length(stage)).held[0]]
+
+    def scenarios(self, candidate: Any) -> Scores:
+        """Whole episodes on the ideal rig, as a report runs them. Each score is (4,)."""
+        scores = rollout(self.laws.one(candidate).for_ideal_drive(), self.ideal, SCENARIO_STARTS, self.threads)
+        return Scores(*(each[0] for each in scores))
+
+    def validate(self, candidate: Any) -> Score:
+        scenarios = self.scenarios(candidate)
+        good = scenarios.solved & scenarios.quiet
+        merit, share, enough = self._judged(self.laws.one(candidate), scenarios)
+        facts = {"cost": float(scenarios.cost.sum()), "solved": int(good.sum()), "starts_solved": float(share)}
+        return Score(float(merit), bool(enough), facts)
+
+    def _judged(self, law: Law, scenarios: Scores) -> tuple[float, float, Any]:
+        """The merit, the share of the validation cases that go well, and whether that is enough."""
+        passed, scores = (
+            scenarios.solved & scenarios.quiet,
+            rollout(law, self.ideal, self._validation, self.threads, np.float32),
+        )
+        good = (scores.solved & scores.quiet)[0]
+        merit = 3 * np.where(passed, scenarios.cost, 1000 + np.minimum(scenarios.cost, self._UNSOLVED)).mean()
+        merit += np.where(good, charges.settling(scores, self.effort.chatter)[0], self._UNSOLVED).mean()
+        return merit, good.mean(), passed.all() and good.mean() >= ENOUGH[None]
+
+
+class HardwarePractice(Practice):
+    """Each start has a rig of its own, whose faults are drawn from ranges a little wider than the trials'."""
+
+    _SCENARIO_SHARE, _FAILURE_SHARE = 0.1, 1 / 4
+    _OWN_TRIALS, _WIDER_TRIALS = 512, 256  # for validation
+    _FAILED_TRIAL, _UNSOLVED, _NOISY = 10.0, 5.0, 0.1  # charges in the merit; the last two for a scenario
+
+    def __init__(
+        self, rig: Rig, uncertainty: str, effort: Effort, laws: Laws, threads: Threads, rng: np.random.Generator
+    ) -> None:
+        self.effort, self.laws, self.threads, self.ideal = effort, laws, threads, Conditions.of(rig)
+        self._uncertainty, realism = uncertainty, _wider(rig, uncertainty)
+        self.coarse, self._accurate = Conditions.of(rig, realism, STABLE), Conditions.of(rig, realism)
+        trials = Conditions.of(rig, Realism.of(rig, uncertainty))
+        self._lively = self.coarse._replace(realism=_livelier(realism)) if uncertainty == "wide" else None
+        own = trials.cases(hanging_starts(rng, self._OWN_TRIALS), rng)
+        self._validation = np.vstack([own, self._on_drawn_rigs(hanging_starts(rng, self._WIDER_TRIALS), rng)])
+        # The rig's own dead zone stays whole, since a controller cancels it.
+        self._faultless = np.concatenate(Realism(dead_zone=rig.hardware.dead_zone).draw(rig, rng, 1))
+
+    def length(self, stage: Stage) -> float:
+        return super().length(stage) * (1 if stage.phase is None else EARLY)
+
+    def _on_drawn_rigs(self, starts: Cases, rng: np.random.Generator) -> Cases:
+        cases = self.coarse.cases(starts, rng)
+        if self._lively:
+            cases[::LIVELY_EVERY] = self._lively.cases(starts[::LIVELY_EVERY], rng)
+        return cases
+
+    def with_faults(self, starts: Cases, n_scenarios: int, share: float, rng: np.random.Generator) -> Cases:
+        """The first starts are on the ideal rig, and the others get a share of their faults."""
+        cases = self._on_drawn_rigs(starts, rng)
+        shares = np.where(np.arange(len(cases)) < n_scenarios, 0.0, share)[:, None]
+        cases[:, len(START_FIELDS) :] = self._faultless * (1 - shares) + cases[:, len(START_FIELDS) :] * shares
+        cases[:n_scenarios, : len(START_FIELDS)] = starts[:n_scenarios]  # the ideal rig has no end stops
+        return cases
+
+    def _fresh(self, count: int, stage: Stage, rng: np.random.Generator) -> Cases:
+        """Most starts are near hanging, as a real rig's are."""
+        anywhere = random_starts(rng, count // 8)
+        starts = np.vstack([SCENARIO_STARTS, anywhere, hanging_starts(rng, count - len(anywhere) - FIRST)])
+        return self.with_faults(starts, FIRST, min(FIRST_FAULTS + (1 - FIRST_FAULTS) * stage.age / FAULTS_GROW, 1), rng)
+
+    def costs(self, candidates: Any, cases: Cases, stage: Stage) -> NDArray[np.float64]:
+        scores, chatter = self.run(self.laws.many(candidates), cases, self.length(stage)), self.effort.chatter
+        total = self._SCENARIO_SHARE * charges.holding(scores, chatter)[:, :FIRST].mean(axis=1)
+        trials = charges.trial(scores, chatter, self.coarse.arm_limit)[:, FIRST:]
+        total += (1 - self._SCENARIO_SHARE) * trials.mean(axis=1)
+        # Briskness counts only as far as trials are held, since it works against the first steps towards an integrator.
+        return total + scores.held[:, FIRST:].mean() ** GATE * self._slowness(scores.cost[:, :FIRST])
+
+    def _slowness(self, costs: NDArray[np.float64]) -> Any:
+        return BRISKNESS[self._uncertainty] * np.log1p(np.minimum(costs, 100)).sum(axis=-1)
+
+    def failures(self, candidate: Any, stage: Stage, rng: np.random.Generator) -> Cases | None:
+        if stage.age < FAULTS_GROW:
+            return None
+        cases = self._on_drawn_rigs(hanging_starts(rng, 1024), rng)
+        scores = self.run(self.laws.one(candidate), cases, self.length(stage))
+        return cases[~scores.held[0] | (scores.peak_arm[0] > 0.9 * self.coarse.arm_limit)]
+
+    def _judged(self, law: Law, scenarios: Scores) -> tuple[float, float, Any]:
+        scores, limit = rollout(law, self._accurate, self._validation, self.threads, np.float32), self.coarse.arm_limit
+        good = scores.held & (scores.peak_arm < _STOP_MARGIN * limit)
+        merit = (charges.trial(scores, self.effort.chatter, limit) + self._FAILED_TRIAL * ~good).mean()
+        merit += self._UNSOLVED * (not scenarios.solved.all()) + self._NOISY * (not scenarios.quiet.all())
+        held = scores.held[0, : self._OWN_TRIALS].mean()
+        return (
+            merit + self._slowness(scenarios.cost),
+            held,
+            scenarios.solved.all() and held >= ENOUGH[self._uncertainty],
+        )
+
+
+def practice_for(
+    rig: Rig, uncertainty: str | None, effort: Effort, laws: Laws, threads: Threads, seed: int
+) -> Practice:
+    rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(2**30,)))  # no search has this stream
+    if uncertainty is None:
+        return Practice(rig, effort, laws, threads, rng)
+    return HardwarePractice(rig, uncertainty, effort, laws, threads, rng)
+
+
+def _wider(rig: Rig, uncertainty: str) -> Realism:
     trials, width = Realism.of(rig, uncertainty), UNCERTAINTIES[uncertainty]
     if not width:
         return dataclasses.replace(trials, **NARROW_LINES)  # type: ignore[arg-type]
-    ranges = Ranges.of(rig, WIDER * width).given()
-    if uncertainty == "wide":
-        ranges |= {name: (LEAST_DAMPING, ranges[name][1]) for name in ("arm_damping", "pendulum_damping")}
-        ranges["gain"] = ranges["gain"][0], MOST_GAIN
-    return dataclasses.replace(trials, ranges=Ranges(**ranges))
+    return dataclasses.replace(trials, ranges=Ranges.of(rig, WIDER * width))
 
 
-def with_lesser_faults(
-    conditions: Conditions, cases: NDArray[np.float64], share: float, n_scenarios: int
-) -> NDArray[np.float64]:
-    """The first cases become the scenarios on the ideal rig, and the others get a share of their faults.
-
-    The rig's own dead zone stays whole, since a controller cancels it.
-    """
-    ideal = Realism(dead_zone=conditions.rig.hardware.dead_zone).draw(conditions.rig, np.random.default_rng(0), 1)
-    starts, worlds = np.hsplit(cases.copy(), [len(START_FIELDS)])
-    shares = np.where(np.arange(len(cases)) < n_scenarios, 0.0, share)[:, None]
-    starts[:n_scenarios] = SCENARIO_STARTS[:n_scenarios]
-    return np.hstack([starts, np.concatenate(ideal) * (1 - shares) + worlds * shares])
-
-
-def practice_cases(
-    conditions: Conditions, rng: np.random.Generator, count: int, progress: float
-) -> NDArray[np.float64]:
-    """The four scenarios, an eighth of starts from anywhere, and starts from hanging, as a real rig's are.
-
-    The faults grow to their full size as `progress` goes from 0 to 1.
-    """
-    share = min(FIRST_FAULTS + (1 - FIRST_FAULTS) * progress, 1)
-    starts = np.vstack([SCENARIO_STARTS, random_starts(rng, count // 8), hanging_starts(rng, count - count // 8 - 4)])
-    return with_lesser_faults(conditions, conditions.cases(starts, rng), share, len(SCENARIO_STARTS))
-
-
-def _holding_costs(scores: Scores, chatter: float) -> NDArray[np.float64]:
-    """Every term is bounded, so that one wild run does not outweigh the rest."""
-    each = COST * 4 * np.log1p(np.minimum(scores.cost, 100) / 4) + 2 * np.minimum(3 * scores.final_drop, 1)
-    each += EFFORT * np.minimum(scores.rms_action, 1)  # a gentle swing-up depends less on the drive's strength
-    each += DROP * np.minimum(scores.final_drop, 1)  # or hanging still would cost less than trying
-    each += EFFORT * np.minimum(scores.final_action, 1) + chatter * np.minimum(scores.chatter, 2)
-    return each + MARGIN * np.log(np.clip(scores.band_excursion + 0.5, 1, 12))  # from halfway to the bands' edge
-
-
-def trial_costs(scores: Scores, arm_limit: float, chatter: float) -> NDArray[np.float64]:
-    """(controllers, cases)."""
-    near = np.clip(scores.peak_arm / min(arm_limit, FREE_ARM) - NEAR_STOP, 0, 100)
-    travel = PER_STOP * np.minimum(near, 0.6) + 0.5 * np.log1p(near) + HIT_STOP * scores.hit_stop
-    return _holding_costs(scores, chatter) + travel
-
-
-def practice_cost(scores: Scores, arm_limit: float, chatter: float) -> NDArray[np.float64]:
-    """Each controller's, on `practice_cases`. The ideal scenarios have no end stops."""
-    first = len(SCENARIO_STARTS)
-    ideal, trials = _holding_costs(scores, chatter)[:, :first], trial_costs(scores, arm_limit, chatter)[:, first:]
-    return IDEAL_SHARE * ideal.mean(axis=1) + (1 - IDEAL_SHARE) * trials.mean(axis=1)
-
-
-def hard_cases(law: Law, conditions: Conditions, rng: np.random.Generator, threads: Threads) -> NDArray[np.float64]:
-    """Those of many fresh trials that one controller fails, or nearly does."""
-    cases = conditions.cases(hanging_starts(rng, 1024), rng)
-    scores = rollout(law, conditions, cases, threads, np.float32)
-    return cases[~scores.held[0] | (scores.peak_arm[0] > 0.9 * conditions.arm_limit)]
-
-
-def with_hard_cases(
-    cases: NDArray[np.float64], hard: NDArray[np.float64] | None, rng: np.random.Generator
-) -> NDArray[np.float64]:
-    """With up to the last quarter replaced."""
-    again = cases[:0] if hard is None else rng.permutation(hard)[: len(cases) // 4]
-    return np.vstack([cases[: len(cases) - len(again)], again])
-
-
-def validation_cases(practice: Conditions, uncertainty: str, rng: np.random.Generator) -> NDArray[np.float64]:
-    trials = Conditions.of(practice.rig, Realism.of(practice.rig, uncertainty))
-    return np.vstack([each.cases(hanging_starts(rng, VALIDATION_TRIALS), rng) for each in (trials, practice)])
-
-
-def validate(
-    law: Law, conditions: Conditions, cases: NDArray[np.float64], chatter: float, threads: Threads
-) -> tuple[float, float]:
-    """One controller's merit on `validation_cases`, and its share held of those with the trials' own ranges."""
-    scores = rollout(law, conditions, cases, threads, np.float32)
-    good = scores.held & (scores.peak_arm < _STOP_MARGIN * conditions.arm_limit)
-    each = trial_costs(scores, conditions.arm_limit, chatter) + _FAILED_TRIAL * ~good
-    return each.mean(), scores.held[0, :VALIDATION_TRIALS].mean()
+def _livelier(realism: Realism) -> Realism:
+    """A data sheet's damping stands in for dry friction, and its drive is often the weakest that is shipped."""
+    ranges = realism.ranges.given()
+    ranges |= {name: (LEAST_DAMPING, ranges[name][1]) for name in ("arm_damping", "pendulum_damping")}
+    ranges["gain"] = 1.0, MOST_GAIN
+    return dataclasses.replace(realism, ranges=Ranges(**ranges))

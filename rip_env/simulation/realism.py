@@ -12,9 +12,9 @@ from pydantic.dataclasses import dataclass
 
 from neuro.errors import InputError
 from neuro.support.config import CHECKED, Count, Finite, choose, parse
-from rip_env.physics.drives import Counts, NonNegative, Stepper
+from rip_env.physics.drives import Counts, NonNegative, Positive, Stepper
 from rip_env.physics.plant import ACCURATE, Factors, Plant
-from rip_env.physics.rig import ArmLimit, DelaySteps, Rig, RigLike, delay_in_periods, load_rig
+from rip_env.physics.rig import DelaySteps, Rig, RigLike, check_arm_limit, delay_in_periods, load_rig
 from rip_env.simulation.ranges import Ranges, none
 from rip_env.simulation.rates import weight_at
 from rip_env.simulation.streams import SEEDS, Streams
@@ -85,7 +85,7 @@ class Realism:
     rate_noise: _Small = 0.0
     delay_steps: DelaySteps = 0
     dead_zone: NonNegative = 0.0
-    arm_limit: ArmLimit | None = None
+    arm_limit: Positive | None = None
     pushes: _Small = 0.0
     push_size: _Small = 2.0
     variation: Annotated[Finite, Field(ge=0, le=0.9)] = 0.0
@@ -235,4 +235,6 @@ def load_realism(realism: RealismLike, rig: Rig) -> Realism | None:
             f'realism is {realism!r:.60}; give "hardware", "typical", "wide", a Realism, '
             'or a dict like {"delay": 0.01}'
         )
+    if realism and realism.arm_limit != rig.hardware.arm_limit:
+        check_arm_limit(realism.arm_limit, "realism")
     return None if realism == Realism() else realism

@@ -25,6 +25,7 @@ class Tally(NamedTuple):
     changes: Any  # (action − the last action)²
     final_drop: Any
     final_power: Any
+    final_drive: Any  # the square of the action beyond the dead zone
     band_excursion: Any
     settling_steps: Any
     peak_arm: Any
@@ -67,7 +68,7 @@ class Scores(NamedTuple):
             peak_arm=tally.peak_arm,
             hit_stop=hit_stop,
             solved=(tally.settling_steps <= steps - hold + 1) & ~hit_stop,
-            held=(tally.band_excursion < 1) & ~hit_stop,
+            held=(tally.band_excursion < 1) & ~hit_stop & (np.sqrt(tally.final_drive / hold) < task.held_action),
             quiet=final_action < task.quiet,
         )
 
@@ -78,22 +79,22 @@ def new_tally(task: Task, plant: Plant, start: State) -> Tally:
         fill(start.theta, 0.0),
         1.0 - in_band(task, from_target(target_at(task, plant.period, intp(0)), start)),
     )
-    return Tally(zero, zero, zero, zero, zero, zero, zero, outside, abs(start.theta), zero)
+    return Tally(zero, zero, zero, zero, zero, zero, zero, zero, outside, abs(start.theta), zero)
 
 
 @inline
-def count_step(tally: Tally, task: Task, plant: Plant, x: State, command: Lanes, t: int, final: bool) -> Tally:
+def count_step(
+    tally: Tally, task: Task, plant: Plant, x: State, command: Lanes, dead_zone: float, t: int, final: bool
+) -> Tally:
     """Add step `t`, which `command` ended in `x`. `final` marks the steps of the hold."""
     action, relative = clip(command * (1 / plant.command_limit), 1.0), from_target(target_at(task, plant.period, t), x)
-    drop, power, excursion, change = (
-        tally.final_drop,
-        tally.final_power,
-        tally.band_excursion,
-        action - tally.last_action,
-    )
+    drop, power, drive, excursion = tally.final_drop, tally.final_power, tally.final_drive, tally.band_excursion
+    change = action - tally.last_action
     if final:
         drop += 0.5 - 0.5 * x.cos
         power += action * action
+        beyond = action - clip(action, dead_zone / plant.command_limit)
+        drive += beyond * beyond
         excursion = maximum(band_excursion(task, relative), excursion)
     return Tally(
         tally.error + error(relative),
@@ -102,6 +103,7 @@ def count_step(tally: Tally, task: Task, plant: Plant, x: State, command: Lanes,
         tally.changes + change * change,
         drop,
         power,
+        drive,
         excursion,
         maximum(tally.settling_steps, (1.0 - in_band(task, relative)) * (t + 2.0)),
         maximum(tally.peak_arm, abs(x.theta)),
@@ -124,18 +126,24 @@ def store_tally(totals: NDArray[Any], lane: int, tally: Tally) -> None:
 def score(conditions: Conditions, states: NDArray[np.float64], commands: NDArray[np.float64]) -> Scores:
     """Of recorded runs: `states` is (steps + 1, 4, runs), and `commands` (steps, runs)."""
     totals, hold = np.empty((len(Tally._fields), commands.shape[1])), conditions.task.steps(conditions.plant.period)[1]
-    _replay(conditions.task, conditions.plant, states.copy(), commands.copy(), hold, totals)
+    _replay(conditions.task, conditions.plant, states.copy(), commands.copy(), conditions.dead_zone, hold, totals)
     return Scores.of(totals[:, None], conditions)
 
 
 @kernel
 def _replay(
-    task: Task, plant: Plant, states: NDArray[Any], commands: NDArray[Any], hold: int, totals: NDArray[Any]
+    task: Task,
+    plant: Plant,
+    states: NDArray[Any],
+    commands: NDArray[Any],
+    dead_zone: float,
+    hold: int,
+    totals: NDArray[Any],
 ) -> None:
     one = zeros(totals, 1)
     for run in range(totals.shape[1]):
         tally = new_tally(task, plant, load_state(states[0], run, one))
         for t in range(len(commands)):
             x, final = load_state(states[t + 1], run, one), t >= len(commands) - hold
-            tally = count_step(tally, task, plant, x, load(commands, t, run, one), t, final)
+            tally = count_step(tally, task, plant, x, load(commands, t, run, one), dead_zone, t, final)
         store_tally(totals, run, tally)

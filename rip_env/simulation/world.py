@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from neuro.compiled.elementary import clip
 from neuro.compiled.jit import inline
-from neuro.compiled.lanes import Lanes, exceeds, fill, floor, load, nearest, store, width
-from rip_env.physics.dynamics import State, integrate, make_state, step, tap
+from neuro.compiled.lanes import Lanes, exceeds, fill, floor, is_single, load, nearest, store, width
+from rip_env.physics.dynamics import State, integrate, make_state, midpoint, step, tap
 from rip_env.physics.plant import Plant
 from rip_env.simulation.rates import estimate_rate
 
@@ -169,6 +169,8 @@ def move(plant: Plant, effects: Effects | None, world: NDArray[Any], column: int
         first, share = second + share * (first - second), fill(share, 1.0)
     for _ in range(2 if effects.split else 1):
         for _ in range(plant.substeps):
-            x = integrate(drawn, x, first, share * seconds / plant.substeps)
+            h = share * seconds / plant.substeps
+            # Only a search runs in float32. There the integrator's error is far below that of the rig.
+            x = midpoint(drawn, x, first, h) if is_single(h) else integrate(drawn, x, first, h)
         first, share = second, 1.0 - share
     return x

@@ -14,8 +14,9 @@ from neuro.support.config import NonNegative, Share, to_dict
 from neuro.support.experiments.command import Experiment
 from neuro.support.experiments.runner import Outcome, check_count
 from neuro.support.experiments.store import Job, Result, source_digest
-from rip_env.training.evolve import EvolutionResult, evolve_controller
+from rip_env.training.evolve import evolve_controller
 from rip_env.training.request import Request
+from rip_env.training.result import EvolutionResult
 
 STUDY = Experiment("study", "variant", ("results.csv", "tests.csv", "convergence.csv"))
 _COSTS = ("cost", "unseen_cost")  # a saved result has null for inf

@@ -22,7 +22,8 @@ def findings(runs: pd.DataFrame, curves: pd.DataFrame, rig: str, command: str) -
     rows = {name: _row(rows, corrected.get(name)) for name, rows in runs_shown.groupby("variant", sort=False)}
     summary = pd.DataFrame.from_dict(rows, "index").rename_axis("variant")
     text = (
-        "The cost is the four scenarios' sum, and lower is better. Unseen starts, connections and seconds are medians. "
+        "The cost is the four scenarios' sum, and lower is better. The last four columns are medians, and each "
+        "variant's trials are held at its own uncertainty. "
         f"p is from a two-sided Mann-Whitney test of the costs against those of {costs.columns[0]}, with Holm's "
         f"correction; under {LEVEL} the difference is unlikely to be luck."
     )
@@ -45,6 +46,7 @@ def _row(runs: pd.DataFrame, p: float | None) -> dict[str, str]:
         "best": f"{cost.min():.2f}",
         "p": "–" if p is None else p_text(p),
         "unseen solved": f"{runs['unseen_solved'].median():.1%}",
+        "held": f"{runs['hardware_held'].median():.1%}",
         "connections": f"{runs['connections'].median():g}",
         "seconds": f"{runs['seconds'].median():.1f}",
     }

@@ -23,6 +23,7 @@ class Task(NamedTuple):
     pendulum_band: float = 0.05
     held_arm_band: float = 0.25  # wider, since encoder steps keep a real rig moving
     held_pendulum_band: float = 0.1
+    held_action: float = 0.25  # the RMS share of the limit, beyond the dead zone: more is a loop that shakes
     quiet: float = 0.02  # the RMS share of the drive's limit
     target: float = 0.0  # rad
     target_time: float = 0.0  # s; until then the target is 0

@@ -3,22 +3,21 @@
 import os
 import subprocess
 import sys
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 from neuro.compiled.jit import has_cache, on_first_compilation
+from neuro.compiled.threads import Threads
 from neuro.network import Network, Node
 from rip_env.controllers.network_law import NetworkLaw
 from rip_env.controllers.neural import Controller, Input
 from rip_env.evaluation.report import evaluate
 from rip_env.physics.rig import load_rig
-from rip_env.training.setup import Setup
-from rip_env.training.stages import Attempt
 
 
-def compile_on_two_cores(setup: Setup) -> None:
-    """If the search's kernels are not in the cache, compile them here, and those that judge a controller beside."""
-    if setup.threads.count == 1 or not has_cache(NetworkLaw.__module__):
-        return
+@contextmanager
+def compile_on_two_cores(threads: Threads) -> Iterator[None]:
+    """If the search's kernels are not in the cache, those that judge a controller are compiled beside them."""
     with ExitStack() as running:
 
         def start() -> None:
@@ -26,8 +25,9 @@ def compile_on_two_cores(setup: Setup) -> None:
             command = [sys.executable, "-P", "-m", __name__]
             running.enter_context(subprocess.Popen(command, env=environment, stdin=quiet, stdout=quiet, stderr=quiet))
 
-        with on_first_compilation(start):
-            Attempt(setup, 0).loop.run(1)
+        if threads.count > 1 and has_cache(NetworkLaw.__module__):
+            running.enter_context(on_first_compilation(start))
+        yield
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from neuro.support.config import CHECKED, Natural, choose, override, parse
 from neuro.support.files import PathLike, read_toml
 from rip_env.physics.rig import Rig, RigLike, built_in_rigs, load_rig
 from rip_env.simulation.realism import UNCERTAINTIES
-from rip_env.training.config import PRESETS, WIDE, TrainingConfig
+from rip_env.training.config import GONE, PRESETS, TrainingConfig
 
 ConfigLike = Mapping[str, Any] | PathLike
 
@@ -22,6 +22,17 @@ class Request:
     preset: str
     seed: Natural
     config: TrainingConfig
+
+    def __post_init__(self) -> None:
+        choose("preset", self.preset, PRESETS)
+        if self.config.uncertainty and not PRESETS[self.preset].uncertainty:
+            raise ValueError(
+                f"the {self.preset} preset trains on an ideal rig; an uncertainty needs --preset default or robust"
+            )
+        if PRESETS[self.preset].uncertainty and not self.config.uncertainty:
+            raise ValueError(f"the {self.preset} preset needs an uncertainty; for an ideal rig use --preset ideal")
+        if self.preset == "paper" and (self.config.species_generations or not self.config.generations):
+            raise ValueError("the paper preset has one population; set 'generations', and not 'species_generations'")
 
     @classmethod
     def default(cls) -> Self:
@@ -36,35 +47,33 @@ class Request:
         changes: ConfigLike | None,
         uncertainty: str | None = None,
     ) -> Self:
-        """This request with every argument that is not None put in."""
-        preset = self.preset if preset is None else choose("preset", preset, PRESETS)
-        config = self.config if preset == self.preset else PRESETS[preset]
-        changes = {} if changes is None else changes
-        table, source = (changes, "config") if isinstance(changes, Mapping) else (read_toml(changes), changes)
+        """This request with every argument that is not None put in. The arguments come before the settings."""
+        table, source = _settings({} if changes is None else changes)
+        named = table.pop("preset", self.preset)
+        preset = choose("preset", named if preset is None else preset, PRESETS)
         given: dict[str, Any] = {} if generations is None else {"generations": generations}
         if (named := table.get("uncertainty") if uncertainty is None else uncertainty) is not None:
             given["uncertainty"] = choose("uncertainty", named, UNCERTAINTIES)
-        widened = given.get("uncertainty") == "wide" != config.uncertainty
-        config = override(
-            override(config, (WIDE if widened else {}) | given, "the arguments"), {**table, **given}, source
-        )
-        if uncertainty is not None and not config.hardware:
-            raise InputError(f"the {preset} preset trains on an ideal rig; an uncertainty needs --preset robust")
+            if not PRESETS[preset].uncertainty:
+                raise InputError(
+                    f"the {preset} preset trains on an ideal rig; an uncertainty needs --preset default or robust"
+                )
+        config = override(self.config if preset == self.preset else PRESETS[preset], given, "the arguments")
         if isinstance(rig, str) and rig.lower() == self.rig.name in built_in_rigs():
             # A built-in rig's [hardware] table may have been corrected since the run began, and the run keeps its own.
             rig = dataclasses.replace(load_rig(rig), hardware=self.rig.hardware)
         fields = {"rig": load_rig(self.rig if rig is None else rig), "seed": self.seed if seed is None else seed}
-        return parse(type(self), fields | {"preset": preset, "config": config}, "the arguments")
+        fields |= {"preset": preset, "config": override(config, table | given, source)}
+        return parse(type(self), fields, "the arguments")
 
     def check_continues(self, saved: Self, checkpoint: PathLike) -> None:
         """A resumed run may change only how many generations it runs."""
-        same_length = dataclasses.replace(self.config, generations=saved.config.generations or self.config.generations)
         differences = {
             f"rig ({saved.rig.name}, as it was then)": self.rig != saved.rig,
             f"preset ({saved.preset})": self.preset != saved.preset,
             f"seed ({saved.seed})": self.seed != saved.seed,
             f"uncertainty ({saved.config.uncertainty})": self.config.uncertainty != saved.config.uncertainty,
-            "config": same_length != dataclasses.replace(saved.config, generations=same_length.generations),
+            "config": self.config != dataclasses.replace(saved.config, generations=self.config.generations),
         }
         for what, differs in differences.items():
             if differs:
@@ -72,3 +81,11 @@ class Request:
                     f"{checkpoint} was made with another {what}. Leave that option out to resume, "
                     "or choose another --out"
                 )
+
+
+def _settings(changes: ConfigLike) -> tuple[dict[str, Any], object]:
+    """A table of them, and what to call it in a message."""
+    table, source = (dict(changes), "config") if isinstance(changes, Mapping) else (read_toml(changes), changes)
+    if gone := [f"{source}: the setting '{key}' is gone; {GONE[key]}" for key in table if key in GONE]:
+        raise InputError("\n".join(gone))
+    return table, source

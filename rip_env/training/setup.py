@@ -1,57 +1,58 @@
-"""What every attempt of a run shares, and none of them changes."""
+"""From a request to a run of the core."""
 
-import copy
-from typing import Self
+import dataclasses
 
 import numpy as np
 
 from neuro.compiled.threads import Threads
-from neuro.network import Network
+from neuro.neat.search import NEATDBM
+from neuro.network import Network, Networks, Node
+from neuro.run import Run
 from rip_env.controllers.neural import Controller
 from rip_env.controllers.scaling import output_scale, scaled_inputs
-from rip_env.controllers.wiring import Wiring
+from rip_env.controllers.wiring import SIGNALS
 from rip_env.physics.linear import check_motor
-from rip_env.physics.plant import STABLE
-from rip_env.physics.rig import Rig
-from rip_env.simulation.conditions import Conditions
-from rip_env.training.champion import Judge
-from rip_env.training.config import TrainingConfig
-from rip_env.training.curriculum import episode_seconds
+from rip_env.physics.rig import DEFAULT_PERIOD
+from rip_env.simulation.practice import Laws, practice_for
+from rip_env.simulation.rates import RATE_FILTER
+from rip_env.training.problem import ControllerProblem, PaperProblem
+from rip_env.training.request import Request
 
-GENES, STARTS, VALIDATION, POLISH, HEAT = range(5)  # each attempt's random streams
+INPUT_GAIN, GAIN_WITHOUT_RATES = 0.35, 0.8  # times the LQR's
+LEAKY_NODES = 2  # at a species' birth, for a rig with faults
 
 
-class Setup:
-    def __init__(self, rig: Rig, config: TrainingConfig, seed: int, threads: Threads) -> None:
-        rig = config.rig_for(rig)
-        check_motor(rig)
-        self.rig, self.config, self.seed, self.threads = rig, config, seed, threads
-        self.output_scale, self.rate_filter = (
-            output_scale(rig) if config.scale_output else 1.0,
-            config.rate_filter_on(rig),
-        )
-        self.inputs = scaled_inputs(rig, config.inputs, config.input_gain, self.output_scale)
-        self.dead_zone = rig.hardware.dead_zone * (config.hardware and config.cancel_dead_zone)
-        scales = {item.signal: item.scale for item in self.inputs}
-        self.wiring = Wiring.of(scales, config.mirror, rig, self.rate_filter, self.dead_zone, self.output_scale)
-        self.conditions = Conditions.of(rig, config.realism(rig), STABLE)  # fewer sub-steps than the judge needs
-        self.judge = Judge.of(rig, config, np.random.default_rng(self.stream(0, VALIDATION)))
+def blank_controller(request: Request) -> Controller:
+    """All that surrounds the network, with one that does nothing."""
+    rig, config, paper = request.rig, request.config, request.preset == "paper"
+    check_motor(rig)
+    has_rates = any(SIGNALS[name][0].endswith("_rate") for name in config.inputs)
+    gain, output = (1.0, 1.0) if paper else (INPUT_GAIN if has_rates else GAIN_WITHOUT_RATES, output_scale(rig))
+    inputs, rate_filter = scaled_inputs(rig, config.inputs, gain, output), config.rate_filter
+    if rate_filter is None and (rig.motor.kind, rig.period) != ("voltage", DEFAULT_PERIOD):
+        rate_filter = RATE_FILTER
+    network = Network(len(inputs), (Node("linear", ()),), (len(inputs) + 1,))
+    dead_zone = rig.hardware.dead_zone if config.uncertainty else 0.0
+    return Controller(rig, inputs, config.mirror, network, rate_filter or None, dead_zone, output, config.uncertainty)
 
-    def on(self, threads: Threads) -> Self:
-        other = copy.copy(self)
-        other.threads = threads
-        return other
 
-    def stream(self, attempt: int, purpose: int) -> np.random.SeedSequence:
-        """It depends on the seed and the attempt's number alone, so attempts can run in any order."""
-        return np.random.SeedSequence([self.seed, attempt], spawn_key=(purpose,))
-
-    def shortened(self, share: float, setbacks: int) -> Conditions:
-        seconds = episode_seconds(self.conditions.plant, share * self.config.episode_periods, setbacks)
-        return self.conditions._replace(task=self.conditions.task.shortened(seconds))
-
-    def controller(self, network: Network) -> Controller:
-        mirror, uncertainty = self.config.mirror, self.config.uncertainty if self.config.hardware else None
-        return Controller(
-            self.rig, self.inputs, mirror, network, self.rate_filter, self.dead_zone, self.output_scale, uncertainty
-        )
+def new_run(request: Request, blank: Controller, threads: Threads) -> Run:
+    config, rig = request.config, request.rig
+    laws = Laws(
+        many=lambda networks: blank.law._replace(networks=networks),
+        one=lambda network: blank.law._replace(networks=Networks.of([network])),
+    )
+    practice = practice_for(rig, config.uncertainty, config.effort, laws, threads, request.seed)
+    time_scale = float(np.clip(config.neat.time_scale * DEFAULT_PERIOD / rig.period, 0.1, 1e4))  # from steps of 10 ms
+    method = NEATDBM(
+        n_inputs=len(blank.inputs),
+        n_outputs=1,
+        config=dataclasses.replace(config.neat, time_scale=time_scale),
+        founders=config.founders,
+        generations=config.species_generations,
+        leaky_nodes=LEAKY_NODES if config.uncertainty else 0,
+        remembered=[number for number, name in enumerate(config.inputs) if SIGNALS[name][1] == "when_up"],
+        wiring=0.5 if config.uncertainty else 1.0,
+    )
+    problem = PaperProblem(practice) if request.preset == "paper" else ControllerProblem(practice)
+    return Run(problem, method, request.seed, config.restarts)

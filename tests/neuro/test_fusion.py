@@ -64,5 +64,5 @@ def test_networks_of_one_topology_fuse_into_no_more_links():
     rng = np.random.default_rng(0)
     network = random_network(rng)
     packed = len(Networks.of([network]).source)
-    variants = Networks.variants(network, rng.uniform(size=(8, packed)))
+    variants = Networks.of([network]).variants(rng.uniform(size=(8, packed)))
     assert side_by_side(variants, np.arange(8), np.zeros((1, INPUTS)))[1] == packed > 0

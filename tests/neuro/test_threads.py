@@ -1,4 +1,3 @@
-import itertools
 import threading
 
 import pytest
@@ -7,17 +6,13 @@ from neuro.compiled.threads import Threads
 
 
 @pytest.mark.parametrize("count", [1, 2, 5])
-def test_jobs_that_run_ahead_give_their_items_in_order(count):
-    jobs = [range(size) for size in (1000, 0, 3, 50)]
-    with Threads(count) as threads, threads.ahead([iter(job) for job in jobs]) as followers:
-        assert [list(each) for each in followers] == [list(job) for job in jobs]
+def test_results_come_in_the_order_of_their_jobs(count):
+    with Threads(count) as threads:
+        assert threads.map(lambda n: sum(range(n)), [10**5, 0, 4]) == [4_999_950_000, 0, 6]
 
 
-def test_an_error_comes_after_the_items_before_it_and_stops_the_other_jobs():
-    before, seen = threading.active_count(), []
-    jobs = [(6 // n for n in (2, 1, 0)), itertools.repeat(None)]
-    with Threads(2) as threads, pytest.raises(ZeroDivisionError), threads.ahead(jobs) as followers:
-        for item in followers[0]:
-            seen.append(item)
-    assert seen == [3, 6]
+def test_an_error_is_passed_on_and_leaves_no_thread():
+    before = threading.active_count()
+    with pytest.raises(ZeroDivisionError), Threads(2) as threads:
+        threads.map(lambda n: 6 // n, [2, 0, 1])
     assert threading.active_count() == before

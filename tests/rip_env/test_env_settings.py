@@ -181,7 +181,6 @@ def test_misuse_is_refused():
         (lambda: envs.reset(options={"state": np.zeros((3, 4))}), r"\(4, 4\)"),
         (lambda: envs.set_attr("colour", 1), "choose from rig"),
         (lambda: envs.set_state(np.zeros(4)), "get_state"),
-        (lambda: rip_env.LQR().batch(3)(np.zeros((3, 4))), r"\(4, 3\)"),
         (lambda: gymnasium.make(ID, period=5), "period"),
         (lambda: gymnasium.make(ID, target="left"), "random"),
         (lambda: gymnasium.make(ID, target=3, realism="hardware"), "end stops"),

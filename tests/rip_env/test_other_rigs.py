@@ -17,8 +17,8 @@ UNITS = {"current-200hz": "current (A)", "geared-50hz": "voltage (V)", "stepper-
 
 @pytest.fixture(scope="module", params=UNITS)
 def result(request):
-    config = {"attempts": 2, "heat_generations": 100, "polish_generations": 120}
-    return rip_env.evolve_controller(request.param, 11, config=config)
+    config = {"founders": 2, "species_generations": 300, "restarts": 0}
+    return rip_env.evolve_controller(request.param, 11, preset="ideal", config=config)
 
 
 def test_a_short_run_solves_the_task_in_ten_seconds_of_the_rigs_periods(result):

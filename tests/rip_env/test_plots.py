@@ -16,14 +16,15 @@ def coast(observation):
 def test_no_line_jumps_where_the_angle_wraps():
     run = simulate(coast, scenario=[0, np.pi, 0, 60])
     assert run.revolutions > 2
-    lines = [
-        run.plot().axes[0].lines[1].get_ydata(),
-        plots.plot_overlay({"coast": run}).axes[0].lines[0].get_ydata(),
-        plots.plot_phase([run]).axes[0].lines[2].get_xdata(),
-    ]
-    for angle in lines:
+
+    def is_the_pendulums(values):
+        values = values[~np.isnan(values)]
+        return len(values) == len(run.states) and np.allclose(np.exp(1j * values), np.exp(1j * run.states[:, 1]))
+
+    for figure in (run.plot(), plots.plot_overlay({"coast": run}), plots.plot_phase([run])):
+        drawn = [values for axes in figure.axes for line in axes.lines for values in line.get_xydata().T]
+        (angle,) = filter(is_the_pendulums, drawn)
         assert np.nanmax(np.abs(np.diff(angle))) < 1
-        np.testing.assert_allclose(np.exp(1j * angle[~np.isnan(angle)]), np.exp(1j * run.states[:, 1]))
 
 
 @pytest.mark.parametrize("count", [1, 3])

@@ -108,6 +108,26 @@ def test_on_our_pendulum_the_controller_is_the_policy(observation):
         rip_env.export_c(result.policy, "never.h")
 
 
+def test_resuming_on_another_rig_scores_the_policy_again(tmp_path):
+    settings = {"config": SMALL, "checkpoint": tmp_path / "run.npz", "generations": 6}
+    first = evolve_policy(pendulums(scenario="stabilize"), **settings)
+    second = evolve_policy(pendulums(scenario="stabilize", rig="srv02"), resume=True, **settings)
+    run = rip_env.simulate(second.controller, "srv02", "stabilize")
+    env, total = gymnasium.make("rip_env:RotaryPendulum-v0", rig=run.rig, scenario="stabilize"), 0
+    seen = env.reset()[0]
+    for _ in range(20):
+        seen, reward, *_ = env.step(second.policy(seen))
+        total += reward
+    assert first.mean_return != second.mean_return == pytest.approx(total, rel=1e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [0, 1])
+def test_on_our_pendulum_the_defaults_solve_all_four_scenarios(seed):
+    result = evolve_policy("rip_env:RotaryPendulum-v0", seed)
+    assert rip_env.evaluate(result.controller, starts=10).solved
+
+
 def test_a_reward_that_fails_is_named_and_the_run_is_kept():
     calls = iter(range(400))
 

@@ -2,6 +2,7 @@ import dataclasses
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 import tomli_w
 from typer.testing import CliRunner
@@ -9,9 +10,13 @@ from typer.testing import CliRunner
 import rip_env
 from neuro.support.config import to_dict
 from rip_env.cli import app
-from rip_env.evaluation.verdict import blame
+from rip_env.evaluation.blame import blame
+from rip_env.evaluation.verdict import judge
+from rip_env.simulation.conditions import Conditions
+from rip_env.simulation.scoring import score
 
-ROBUST = rip_env.Controller.load(Path(__file__).parents[1] / "data/formats/1/robust")
+DATA = Path(__file__).parents[1] / "data"
+ROBUST = rip_env.Controller.load(DATA / "formats/1/robust")
 
 
 @pytest.fixture
@@ -38,17 +43,62 @@ def test_the_fault_that_was_planted_is_blamed(make_rig, hardware, fault):
     assert found.fault == fault and found.held_without > 0.9
 
 
-def test_a_hopeless_rig_exits_1_with_the_cause_and_exports_with_the_verdict(run, make_rig, no_plots):
+def test_a_hopeless_rig_exits_1_with_the_cause_and_is_exported_only_by_force(run, make_rig, no_plots):
     rig = to_dict(make_rig(hardware={"encoder_counts": 48}))
     rig["hardware"] = {key: value for key, value in rig["hardware"].items() if value is not None}
     Path("coarse.toml").write_text(tomli_w.dumps(rig))
-    evolved = run("evolve --rig coarse.toml --preset robust --generations 5")
-    assert evolved.exit_code == 1 and "90% is needed" in evolved.stderr and "encoders' steps" in evolved.stderr
-    assert "memory cut" in evolved.stdout
+    evolved = run("evolve --rig coarse.toml --generations 5")
+    assert evolved.exit_code == 1 and "90% is needed" in evolved.stdout and "encoders' steps" in evolved.stdout
     assert json.loads(Path("run/summary.json").read_text())["worst_fault"] == "the encoders' steps"
-    exported = run("export run")
-    assert exported.exit_code == 0 and "encoders' steps" in exported.stderr and "--preset robust" not in exported.stderr
-    assert "IT FAILS" in Path("controller.h").read_text().split("*/")[0]
+    for command in ("export run", "export run --out controller.py", "firmware run --board uno --out desk"):
+        refused = run(command)
+        assert refused.exit_code == 1 and "encoders' steps" in refused.stderr and "--force" in refused.stderr
+    with pytest.raises(rip_env.InputError, match="force=True"):
+        rip_env.export_c("run", "controller.h")
+    assert {path.name for path in Path().iterdir()} == {"coarse.toml", "run"}
+    assert run("export run --force").exit_code == run("firmware run --board uno --out desk --force").exit_code == 0
+    for header in ("controller.h", "desk/controller.h"):
+        assert "IT FAILS" in Path(header).read_text().split("*/")[0]
+
+
+def test_a_controller_that_whirls_on_the_headers_rates_fails_though_it_holds_its_trials():
+    controller = rip_env.Controller.load(DATA / "rigs/srv02-seed5.json")
+    verdict = judge(controller)
+    assert rip_env.evaluate(controller, starts=1).solved and verdict.holds_enough
+    assert not verdict.passes and verdict.unsolved == ("stabilize-arm",) and "stabilize-arm" in verdict.reasons
+
+
+@pytest.mark.parametrize(
+    ("volts", "dead_zone", "held"), [(2.4, 0, True), (2.6, 0, False), (2.6, 1, True), (3.6, 1, False)]
+)
+def test_a_loop_that_shakes_beyond_the_dead_zone_is_not_held(volts, dead_zone, held):
+    conditions = Conditions.of(rip_env.load_rig(), rip_env.Realism(dead_zone=dead_zone))
+    commands = volts * (-1.0) ** np.arange(1000)[:, None]
+    assert score(conditions, np.zeros((1001, 4, 1)), commands).held.item() == held
+
+
+def test_an_arm_limit_in_degrees_is_refused_but_a_controller_that_has_one_opens(run, make_rig):
+    with pytest.raises(rip_env.InputError, match=r"degrees, write 1\.57.*leave the key out"):
+        rip_env.load_rig(DATA / "rigs/limit-degrees.toml")
+    with pytest.raises(rip_env.InputError, match="degrees"):
+        rip_env.simulate(ROBUST, realism={"arm_limit": 90})
+    on(make_rig, arm_limit=90).save("c.json")
+    assert run("evaluate c.json").exit_code == 0
+    refused = run("export c.json --force")
+    assert refused.exit_code == 2 and "degrees" in refused.stderr and not Path("controller.h").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rig", ["nano", "real-hardware"])
+def test_a_hard_rig_holds_through_its_header_or_is_refused_with_the_cause(rig, run, no_plots):
+    import bench
+
+    evolved = run(["evolve", "--rig", str(DATA / f"rigs/{rig}.toml")])
+    if rig == "nano" or evolved.exit_code == 0:
+        with bench.Bench(rip_env.Controller.load("run")) as simulator:
+            assert evolved.exit_code == 0 and simulator.trials("typical")[0] > 0.87
+    else:
+        assert evolved.exit_code == run("export run").exit_code == 1 and "beats it most often" in evolved.stdout
 
 
 def test_a_header_that_passes_says_so_with_its_figure(tmp_path):

@@ -22,7 +22,6 @@ void reset(void) { rip_controller_reset(&state), rip_guard_reset(&guard_state); 
 void aim(float target) { rip_controller_set_target(&state, target); }
 float step(float arm, float pendulum) { return rip_controller_step(&state, arm, pendulum); }
 float guard(float arm, float pendulum, float command) { return rip_guard_step(&guard_state, arm, pendulum, command); }
-float network(float *values) { return rip_network(values); }
 int fault(void) { return guard_state.fault; }
 int size(void) { return (int)sizeof state; }
 #ifdef __cplusplus
@@ -35,7 +34,7 @@ class Firmware:
     """The compiled header."""
 
     def __init__(self, controller, folder, language="c", flags=()):
-        rip_env.export_c(controller, folder / "controller.h")
+        rip_env.export_c(controller, folder / "controller.h", force=True)
         (folder / "library.c").write_text(LIBRARY)
         compiler = [*LANGUAGES[language], *STRICT, *flags]
         subprocess.run([*compiler, "-fPIC", "-c", "library.c"], cwd=folder, check=True)
@@ -44,8 +43,7 @@ class Firmware:
         self.reset, self.step, self.guard, self.fault = library.reset, library.step, library.guard, library.fault
         self.aim, self.state_size = lambda target: library.aim(ctypes.c_float(target)), library.size()
         self.step.argtypes, self.guard.argtypes = [ctypes.c_float] * 2, [ctypes.c_float] * 3
-        self.network = library.network
-        self.step.restype = self.guard.restype = self.network.restype = ctypes.c_float
+        self.step.restype = self.guard.restype = ctypes.c_float
 
     def act(self, state):
         return self.step(float(state[0]), float(state[1]))
@@ -55,7 +53,7 @@ class Twin(Firmware):
     """The exported Python file."""
 
     def __init__(self, controller, folder):
-        export(controller, folder / "controller.py", PYTHON)
+        export(controller, folder / "controller.py", PYTHON, force=True)
         exec(compile((folder / "controller.py").read_bytes(), "controller.py", "exec"), names := {})
         self.module = SimpleNamespace(**names)
         law, guard = self.module.Controller(), self.module.Guard()

@@ -9,7 +9,7 @@ from neuro.neat import Phenotype, evolve, load
 from neuro.network import Network, Networks, Node
 
 SEQUENCE = np.random.default_rng(0).normal(size=(12, 2))
-SMALL = {"config": {"population": 16}, "patience": 4}
+SMALL = {"config": {"population": 16, "recurrent": True}, "patience": 4}
 
 
 def recall(network):
@@ -42,11 +42,49 @@ def test_wrong_inputs_are_refused(inputs):
         leaky()(inputs)
 
 
-def test_the_defaults_solve_a_problem_that_needs_memory():
-    result = evolve(recall, 2, 1, target=1)
+def test_memory_is_there_on_request():
+    result = evolve(recall, 2, 1, target=1, config={"recurrent": True})
     assert result.solved and recall(result.network) == result.cost == result.history["best_cost"].iloc[-1]
     assert result.plot().axes[0].get_ylabel() == "cost"
-    assert not evolve(recall, 2, 1, target=1, generations=5, config={"recurrent": False}).solved
+    assert not evolve(recall, 2, 1, target=1, generations=5).solved
+    assert evolve(recall, 2, 1, target=1, config={"start_with_changes": True}).solved
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_by_default_xor_is_right_on_each_case_alone(seed):
+    cases = {(0, 0): 0, (0, 1): 1, (1, 0): 1, (1, 1): 0}
+    result = evolve(lambda net: sum((net(x)[0] - y) ** 2 for x, y in cases.items()), 2, 1, target=0.1, seed=seed)
+    for inputs, wanted in reversed(cases.items()):
+        result.network.reset()
+        assert result.network(inputs)[0] == pytest.approx(wanted, abs=0.32)
+
+
+def test_a_species_prunes_to_the_limit_and_keeps_the_inputs_that_matter():
+    inputs = np.random.default_rng(0).normal(size=(60, 8))
+    wanted = 2 * inputs[:, 1] - inputs[:, 6]
+    result = evolve(lambda net: np.mean((net(inputs)[:, 0] - wanted) ** 2), 8, 1, config={"max_connections": 2})
+    weights = {source: weight for source, _, weight in result.network.structure.links}
+    assert weights == pytest.approx({1: 2, 6: -1}, abs=0.01) and result.history["connections"].max() <= 2
+
+
+@pytest.mark.parametrize("pause", [30, 75, 130, 261])
+def test_resuming_changes_nothing_at_any_age_of_a_species(pause, tmp_path):
+    settings = {"config": {"population": 8, "recurrent": True, "max_connections": 12}, "patience": None}
+    whole = evolve(recall, 2, 1, generations=pause + 25, **settings)
+    evolve(recall, 2, 1, generations=pause, checkpoint=tmp_path / "run.npz", **settings)
+    resumed = evolve(recall, 2, 1, generations=pause + 25, checkpoint=tmp_path / "run.npz", resume=True, **settings)
+    assert resumed.network == whole.network and resumed.history.equals(whole.history)
+
+
+def test_resuming_with_another_cost_scores_the_survivors_and_the_champion_again(tmp_path):
+    def distance(goal):
+        return lambda network: abs(network([1])[0] - goal)
+
+    settings = {"target": 0.1, "checkpoint": tmp_path / "run.npz"}
+    first = evolve(distance(1), 1, 1, **settings)
+    second = evolve(distance(-4), 1, 1, resume=True, **settings)
+    assert second.solved and second.cost == distance(-4)(second.network)
+    assert second.history["median_cost"][len(first.history)] > 2
 
 
 def test_workers_and_resuming_change_nothing(tmp_path):

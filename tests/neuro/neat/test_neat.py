@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import shortest_path
 
 from neuro import Evaluation, InputError, Loop
 from neuro.neat import NEAT, PRESETS, MutationOdds, pack
-from neuro.neat.species import distances, speciate, survivors
+from neuro.neat.speciation import distances, speciate, survivors
 from neuro.network.activations import NAMES
 
 PAPER = PRESETS["paper"]

@@ -7,7 +7,7 @@ from importlib import resources
 
 import pytest
 
-from rip_env.training.checkpoint import CHECKPOINT
+from rip_env.training.migrations import CHECKPOINT
 
 COMMAND = [sys.executable, "-m", "rip_env.cli"]
 
@@ -31,7 +31,7 @@ def test_an_unsolved_run_says_so_and_exits_1_without_touching_an_earlier_one(tmp
     (tmp_path / "run/controller.json").write_text("earlier")
     result = rip_env("evolve", "--preset", "paper", "--generations", 1, cwd=tmp_path)
     assert result.returncode == 1
-    assert "Not solved" in result.stderr and "NO" in result.stdout
+    assert "Not solved" in result.stdout and "NOT FIT" in result.stdout
     assert (tmp_path / "run/controller.json").read_text() == "earlier"
     assert (tmp_path / "run-2/controller.json").exists()
 
@@ -53,7 +53,7 @@ def test_bad_input_exits_2_with_a_message_and_leaves_nothing(tmp_path):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
 def test_after_ctrl_c_and_kill_it_ends_where_an_unbroken_run_does(evolved, run_folder, tmp_path):
-    (tmp_path / "c.toml").write_text("attempts = 2\nheat_generations = 60\npolish_generations = 200\n")
+    (tmp_path / "c.toml").write_text('preset = "ideal"\nfounders = 2\nspecies_generations = 300\nrestarts = 0\n')
     checkpoint, reached = tmp_path / "run/checkpoint.npz", -1
     for arguments, stop, code in [
         (["--seed", "11", "--config", "c.toml"], signal.SIGINT, 130),
@@ -65,7 +65,7 @@ def test_after_ctrl_c_and_kill_it_ends_where_an_unbroken_run_does(evolved, run_f
             while reached <= before and process.poll() is None:
                 time.sleep(0.02)
                 if checkpoint.exists():
-                    reached = len(CHECKPOINT.load_archive(checkpoint)["search"]["history"])
+                    reached = len(CHECKPOINT.load_archive(checkpoint)["run"]["history"])
             process.send_signal(stop)
             assert "Traceback" not in process.communicate()[1]
         assert process.returncode == code

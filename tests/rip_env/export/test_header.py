@@ -11,9 +11,8 @@ from exported import STRICT, Firmware, Twin
 from typer.testing import CliRunner
 
 import rip_env
-from neuro.network import Network, Networks, Node
+from neuro.network import Network, Node
 from neuro.network.activations import NAMES
-from neuro.network.running import new_memory, step_rows
 from neuro.support.config import override
 from rip_env import Controller, InputError
 from rip_env.cli import app
@@ -86,17 +85,6 @@ def test_a_target_acts_as_in_python_until_the_reset(tmp_path):
     assert_equal_step_by_step(controller, firmware)
 
 
-def test_the_plain_network_is_there_for_programs_that_call_it(tmp_path):
-    controller = random_controller(2)
-    network, plain = controller.network, Firmware(controller, tmp_path).network
-    values, packed, expected = np.zeros(network.n_values, np.float32), Networks.of([network]), np.zeros((1, 1))
-    memory = new_memory(packed, 1)
-    for inputs in np.random.default_rng(0).normal(size=(5, 1, network.n_inputs)):
-        values[: network.n_inputs] = inputs[0]
-        step_rows(packed, np.zeros(1, np.int64), inputs, memory, expected)
-        assert plain(values.ctypes) == pytest.approx(expected.item(), abs=1e-5)
-
-
 DEGENERATE = {
     "no links": [Node("gauss", ())],
     "bias alone": [Node("linear", ((1, -0.25),))],
@@ -129,7 +117,7 @@ def test_bad_angles_give_zero_volts_and_then_no_kick(flags, tmp_path):
 def test_a_name_cannot_leave_its_comment(name, tmp_path):
     controller = dataclasses.replace(random_controller(0), rig=dataclasses.replace(RIG, name=name))
     Firmware(controller, tmp_path), Twin(controller, tmp_path)
-    rip_env.export_c(random_controller(0), tmp_path / "plain.h")
+    rip_env.export_c(random_controller(0), tmp_path / "plain.h", force=True)
     named, plain = ((tmp_path / file).read_text("utf-8").splitlines() for file in ("controller.h", "plain.h"))
     assert named[1:] == plain[1:]
     assert not set(named[0][2:]) & set("*/\\?")
@@ -146,7 +134,7 @@ def test_it_swings_up_and_holds_in_closed_loop_on_simulated_hardware(tmp_path):
 @pytest.mark.skipif(not shutil.which("arm-none-eabi-gcc"), reason="it needs the Arm cross-compiler")
 @pytest.mark.parametrize("core", ["cortex-m0", "cortex-m4"])
 def test_it_compiles_for_a_cortex_m_with_no_globals_and_no_heap(core, tmp_path):
-    rip_env.export_c(random_controller(1), tmp_path / "controller.h")
+    rip_env.export_c(random_controller(1), tmp_path / "controller.h", force=True)
     source = '#include "controller.h"\nfloat f(rip_controller *c, float a) { return rip_controller_step(c, a, a); }\n'
     (tmp_path / "f.c").write_text(source)
     subprocess.run(["arm-none-eabi-gcc", "-std=c99", *STRICT, f"-mcpu={core}", "-c", "f.c"], cwd=tmp_path, check=True)
@@ -177,7 +165,7 @@ def test_a_weight_that_would_overflow_is_refused(tmp_path):
 def test_export_states_the_size_warns_of_an_avrs_speed_and_keeps_other_peoples_files(tmp_path):
     def export(controller, name):
         controller.save(tmp_path / "c.json")
-        return CliRunner().invoke(app, ["export", str(tmp_path / "c.json"), "--out", str(tmp_path / name)])
+        return CliRunner().invoke(app, ["export", str(tmp_path / "c.json"), "--out", str(tmp_path / name), "--force"])
 
     fast = dataclasses.replace(ROBUST, rig=override(ROBUST.rig, {"hardware": {"period": 0.001}}, "the test"))
     usual, state = export(ROBUST, "c.h"), Firmware(ROBUST, tmp_path).state_size

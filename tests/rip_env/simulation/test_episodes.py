@@ -9,7 +9,7 @@ from neuro import Evaluation, Loop
 from neuro.compiled.threads import Threads
 from neuro.neat import NEAT, PRESETS, pack
 from neuro.network import Networks
-from rip_env import LQR, load_rig, simulate
+from rip_env import LQR, Realism, load_rig, simulate
 from rip_env.physics.plant import Plant
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.episodes import rollout, total_costs
@@ -65,6 +65,17 @@ def test_float32_agrees_with_float64_on_a_good_controller(evolved):
     assert np.median(np.abs(single / double - 1)) < 1e-3
 
 
+@pytest.mark.parametrize("name", ["qube-servo-2", "srv02", "geared-50hz", "stepper-200hz"])
+def test_the_midpoint_rule_of_training_follows_rk4_on_rigs_with_friction_and_delay(name):
+    rig, rng = load_rig(name), np.random.default_rng(0)
+    realism = dataclasses.replace(Realism.of(rig, "wide"), encoder_counts=None, arm_counts=None, pendulum_counts=None)
+    conditions = Conditions.of(rig, realism)._replace(task=TASK.shortened(0.6))
+    cases = conditions.cases(rng.uniform(-1, 1, (64, 4)) * [1, 3, 3, 3], rng)
+    gentle = LQR(rig).law._replace(settings=LQR(rig).law.settings * 0.02)
+    single, double = (rollout(gentle, conditions, cases, Threads(1), dtype).cost for dtype in ("f4", "f8"))
+    assert 0 < np.quantile(np.abs(single / double - 1), 0.9) < 0.01
+
+
 def test_the_quick_total_equals_the_sum_of_the_full_scores(evolved, networks):
     starts = unseen_starts(4)
     quick = total_costs(evolved.controller.law._replace(networks=Networks.of(networks)), IDEAL, starts, Threads(1))
@@ -76,7 +87,7 @@ def test_huge_weights_and_divergence_get_the_worst_cost_and_harm_no_neighbour(ev
     weights = np.array([[weight for _, _, weight in controller.network.links]] * 3) * [[1], [1e300], [np.nan]]
     starts = np.array([[0, 0.2, 0, 0], [0, 1, 1e12, 1e12]])
     with Threads(1) as pool:
-        variants = Networks.variants(controller.network, weights)
+        variants = Networks.of([controller.network]).variants(weights)
         scores = rollout(controller.law._replace(networks=variants), IDEAL, starts, pool, dtype=np.float32)
     assert scores.solved.tolist() == np.isfinite(scores.cost).tolist() == [[True, False], [False] * 2, [False] * 2]
 

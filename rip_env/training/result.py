@@ -1,0 +1,109 @@
+"""What a run gives, and its files."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from neuro.support.config import to_dict
+from neuro.support.files import write_csv
+from neuro.support.formats import Format
+from rip_env.controllers.neural import Controller, save_champions, without_memory
+from rip_env.controllers.wiring import label
+from rip_env.evaluation.blame import Blame
+from rip_env.evaluation.report import Report, evaluate
+from rip_env.evaluation.trials import run_trials
+from rip_env.evaluation.verdict import Verdict, judge
+from rip_env.simulation.realism import Realism
+from rip_env.training import folder as files
+from rip_env.training.request import Request
+
+SUMMARY = Format("summary", megabytes=1)
+
+
+@dataclass(frozen=True, repr=False)
+class EvolutionResult:
+    """What `evolve_controller` gives.
+
+    Parameters
+    ----------
+    controller : Controller
+        The best that was found.
+    history : pandas.DataFrame
+        A row for each generation.
+    report : Report
+        What `evaluate` says of the controller, at the uncertainty that it was evolved for.
+    champions : dict of int to Controller
+        Every best controller so far, by the generation at which it took over.
+    verdict : Verdict
+        Whether it ``passes`` as firmware would run it, with its ``trials``, its ``unsolved`` scenarios and the
+        ``reasons`` for a failure.
+    held_without_memory : float, optional
+        After a run for hardware, the share of the report's trials that is held with the network's memory cut.
+
+    Attributes
+    ----------
+    holds : bool
+        Whether it passes its verdict.
+    blame : Blame or None
+        After a run for hardware that holds too few trials, the ``fault`` that beats it most often and its ``cure``.
+    """
+
+    controller: Controller
+    history: pd.DataFrame
+    report: Report
+    champions: dict[int, Controller]
+    verdict: Verdict
+    held_without_memory: float | None = None
+
+    @property
+    def holds(self) -> bool:
+        return self.verdict.passes
+
+    @property
+    def blame(self) -> Blame | None:
+        return self.verdict.blame
+
+    def __repr__(self) -> str:
+        report = self.report
+        return f"EvolutionResult({len(self.history)} generations: solved={report.solved}, cost={report.cost:.3f})"
+
+
+def result_of(champions: dict[int, Controller], history: pd.DataFrame, threads: int | None) -> EvolutionResult:
+    controller, held = champions[max(champions)], None
+    report = evaluate(controller, threads=threads)
+    if controller.uncertainty:
+        realism = Realism.of(report.rig, report.uncertainty)
+        held = run_trials(without_memory(controller), report.rig, threads=threads, realism=realism).held
+    return EvolutionResult(controller, history, report, champions, judge(controller, threads, report), held)
+
+
+def write_result(folder: Path, request: Request, result: EvolutionResult, seconds: float) -> None:
+    result.controller.save(folder / files.CONTROLLER_FILE)
+    save_champions(folder / files.CHAMPIONS_FILE, result.champions)
+    write_csv(folder / files.HISTORY_FILE, result.history)
+    run = {
+        "preset": request.preset,
+        "seed": request.seed,
+        "generations": len(result.history),
+        "connections": len(result.controller.network.links),
+        "seconds": round(seconds, 2),
+        "config": to_dict(request.config),
+        "holds": result.holds,
+        "held_without_memory": result.held_without_memory,
+        "worst_fault": result.blame and result.blame.fault,
+    }
+    SUMMARY.save_json(folder / files.SUMMARY_FILE, result.report.to_dict() | run)
+    _save_plots(folder, result)
+
+
+def _save_plots(folder: Path, result: EvolutionResult) -> None:
+    from neuro.network.picture import plot_network
+    from neuro.support.plots import save_figure
+    from rip_env.drawing.learning import plot_learning
+
+    inputs = [label(item.signal) for item in result.controller.inputs]
+    network = plot_network(result.controller.network, inputs, ["action"], period=result.report.rig.period)
+    figures = result.report.plot(), plot_learning(result.history), network
+    for figure, name in zip(figures, files.PLOT_FILES, strict=True):
+        save_figure(figure, folder / name)

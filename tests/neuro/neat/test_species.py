@@ -1,0 +1,95 @@
+import dataclasses
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from neuro.neat import NEATConfig, Phenotype
+from neuro.neat.differences import Differences
+from neuro.neat.species import Species
+from neuro.neat.structure import Structure
+from neuro.network import Network, Networks, Node
+
+CONFIG = NEATConfig(node_loop=0.5)
+INPUTS = np.random.default_rng(0).normal(size=(8, 3))
+# A leaky node, two parallel links, two outputs and a delay node.
+FOUNDER = Network(
+    3,
+    (
+        Node("tanh", ((0, 0.5), (1, -1.0), (0, 0.25)), 3.0),
+        Node("linear", ((4, 1.5), (2, 0.3), (7, 1.0))),
+        Node("linear", ((3, 0.2), (4, -0.7))),
+        Node("linear", ((2, -0.4),)),
+    ),
+    (5, 6),
+)
+
+
+def outputs(network):
+    running = Phenotype(Networks.of([network]))
+    return np.array([running(row) for row in INPUTS])
+
+
+def grown(seed):
+    rng, species = np.random.default_rng(seed), Species.of(FOUNDER, CONFIG)
+    species = species.with_leaky_node(5.0, [0, 2], 0).with_hidden_node("relu", 0.7, 0, rng)
+    species = species.with_links(3, CONFIG, 20, rng)
+    return species.selected(species.differences.draw(rng, 8))
+
+
+def test_a_structure_and_its_vector_are_the_network():
+    structure, vector = Structure.of(FOUNDER)
+    np.testing.assert_allclose(outputs(structure.network(vector)), outputs(FOUNDER), atol=1e-12)
+    assert structure.n_links == len(FOUNDER.links) - 1
+
+
+@given(st.integers(0, 1000))
+def test_new_links_change_nothing_until_they_get_weight(seed):
+    species = grown(seed)
+    wider = species.with_links(2, CONFIG, 40, np.random.default_rng(seed))
+    assert len(set(wider.structure.genes)) == len(wider.mean) > len(species.mean)
+    np.testing.assert_allclose(outputs(wider.network), outputs(species.network), atol=1e-12)
+
+
+@given(st.integers(0, 1000), st.data())
+def test_pruning_a_link_equals_giving_it_a_weight_of_0(seed, data):
+    species = grown(seed)
+    structure = species.structure
+    gene = data.draw(st.sampled_from([i for i, each in enumerate(structure.genes) if structure.is_weight(each)]))
+    pruned, _ = species.without(gene)
+    zeroed = species.children(species.removals([gene])).network(0)
+    np.testing.assert_allclose(outputs(pruned.network), outputs(zeroed), atol=1e-9)
+    assert len(pruned.network.links) == pruned.structure.n_links < structure.n_links
+
+
+def test_the_link_from_a_delay_node_stays_1():
+    network = grown(0).network
+    assert [weight for source, _, weight in network.links if source > max(network.outputs)] == [1]
+
+
+def test_the_genes_that_are_left_have_the_conditional_covariance():
+    rows = np.random.default_rng(0).normal(size=(9, 5))
+    left = Differences.of(rows, independent=False).without(2, [0, 1, 3, 4]).rows
+    precision = np.delete(np.delete(np.linalg.inv(rows.T @ rows), 2, 0), 2, 1)
+    np.testing.assert_allclose(left.T @ left, np.linalg.inv(precision), atol=1e-9)
+
+
+@pytest.mark.parametrize(("independent", "solves"), [(False, True), (True, False)])
+def test_remembered_differences_learn_a_slanted_valley(independent, solves):
+    rng = np.random.default_rng(0)
+    valley = np.linalg.qr(rng.normal(size=(8, 8)))[0] * np.geomspace(1, 300, 8)
+    mean, differences = np.ones(8), Differences.of(0.5 * np.eye(8), independent)
+    for _ in range(250):
+        moves = differences.draw(rng, 32)
+        differences, move = differences.learn(moves[np.argsort((((mean + moves) @ valley) ** 2).sum(axis=1))])
+        mean = mean + move
+    assert (np.abs(mean).max() < 1e-3) == solves
+
+
+@pytest.mark.parametrize("gene", [(99, 5), (0, 99), (-7, 5), (0, 1)])
+def test_a_saved_species_with_a_stray_index_is_refused(gene):
+    state = grown(0).state()
+    state["structure"] = dataclasses.replace(state["structure"], genes=(gene, *state["structure"].genes[1:]))
+    with pytest.raises(ValueError):
+        Species.restored(state)

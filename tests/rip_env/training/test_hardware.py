@@ -1,0 +1,92 @@
+import shutil
+
+import gymnasium
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+import rip_env
+from rip_env.cli import app
+from rip_env.evaluation.trials import run_trials
+from rip_env.training.request import Request
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("run")
+
+
+@pytest.fixture(scope="module")
+def result(folder):
+    """What `make run` gives, from another seed."""
+    return rip_env.evolve_controller(seed=11, out=folder)
+
+
+def test_it_holds_in_hardware_trials(result):
+    assert result.report.uncertainty == "typical" and result.report.hardware.held > 0.95
+    assert result.report.solved and result.holds and result.blame is None
+
+
+def test_its_memory_is_worth_something(result):
+    assert any(node.time_constant > 1 for node in result.controller.network.nodes)
+    assert result.held_without_memory < result.report.hardware.held - 0.05
+    assert any(
+        text.get_text().startswith("τ = ") for text in rip_env.plots.plot_network(result.controller).axes[0].texts
+    )
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="it needs a C compiler")
+def test_an_independent_simulator_agrees_on_the_header_and_its_set_point(result):
+    import bench
+
+    with bench.Bench(result.controller) as rig:
+        assert rig.trials("typical", count=150)[0] == pytest.approx(result.report.hardware.held, abs=0.06)
+        assert rig.trials("typical", count=100, step=0.5)[0] > 0.85
+        wide = rip_env.evaluate(result.controller, uncertainty="wide").hardware.held
+        assert rig.trials("wide", count=200)[0] == pytest.approx(wide, abs=0.1)
+
+
+def test_it_is_small(result):
+    assert len(result.controller.network.links) <= 40
+
+
+def test_the_summary_is_short_and_ends_with_the_verdict_and_a_command_that_works(folder, result, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    printed = CliRunner().invoke(app, ["evolve", "--resume", "--out", str(folder)])
+    *_, verdict, command = lines = printed.stdout.splitlines()
+    assert printed.exit_code == 0 and len(lines) <= 10 and "it passes" in verdict
+    assert CliRunner().invoke(app, command.removeprefix("Next: rip-env ")).exit_code == 0
+    assert f"{result.report.hardware.held:.1%}" in (tmp_path / "desk/controller.h").read_text()
+
+
+def test_an_uncertainty_replaces_the_presets():
+    default, robust = (Request.default().changed(None, preset, None, None, {}) for preset in ("default", "robust"))
+    assert (default.config.uncertainty, robust.config.uncertainty) == ("typical", "wide")
+    assert robust.changed(None, None, None, None, {}, "Narrow").config.uncertainty == "narrow"
+
+
+def test_it_reads_only_the_angles_and_keeps_its_estimator_in_its_file(result, tmp_path):
+    result.controller.save(tmp_path / "controller.json")
+    volts = []
+    for controller, rate in ((result.controller, 0), (rip_env.Controller.load(tmp_path / "controller.json"), 9)):
+        controller.reset()
+        volts.append([controller.act([0.001 * i, 0.002 * i, rate, rate]) for i in range(5)])
+    assert volts[0] == volts[1] and np.ptp(volts[0]) > 0.01
+
+
+def test_the_trials_agree_with_episodes_of_the_environment():
+    controller, count = rip_env.EnergySwingUp(), 150  # it fails in some
+    envs = gymnasium.make_vec("rip_env:RotaryPendulum-v0", count, observation="state", realism="hardware")
+    rng, copies = np.random.default_rng(0), [controller.for_ideal_drive() for _ in range(count)]
+    for index in range(0, count, 10):
+        start = [rng.uniform(-0.3, 0.3), np.pi + rng.uniform(-0.1, 0.1), 0, 0]
+        seen, _ = envs.reset(seed=1000, options={"state": start, "reset_mask": np.arange(count) >= index})
+    held, power = np.ones(count, bool), np.zeros(count)
+    for step in range(1000):
+        volts = np.array([each.act(state) for each, state in zip(copies, seen, strict=True)])
+        power += (step >= 800) * volts**2 / 200
+        seen, _, stopped, _, info = envs.step(volts[:, None] / 10)
+        arm, pendulum = info["state"].T[:2]
+        held &= ~stopped & ((step < 800) | ((np.abs(arm) < 0.25) & (np.cos(pendulum) > np.cos(0.1))))
+    held &= power < 2.5**2
+    assert abs(held.mean() - run_trials(controller, controller.rig).held) < 0.1 < held.mean() < 0.9
