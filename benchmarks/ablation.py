@@ -26,7 +26,7 @@ PARTS = {
 
 
 def found_at_full_size(breeder: Breeder, founder: object, found=Breeder.found) -> None:
-    """The founder keeps its links, and a random choice of the new nodes' inputs fills the rest of the limit."""
+    """The output keeps its links, and a random choice of the other nodes' inputs fills the rest of the limit."""
     found(breeder, founder)
     rng = np.random.default_rng(len(breeder.species.mean))
     while not breeder.fits:
@@ -34,7 +34,7 @@ def found_at_full_size(breeder: Breeder, founder: object, found=Breeder.found) -
         spare = [
             gene
             for gene, (source, target) in enumerate(structure.genes)
-            if species.births[gene] == 0 and 0 <= source < structure.nodes.start and target in structure.nodes
+            if 0 <= source < structure.nodes.start and target not in structure.outputs
         ]
         breeder.species, _ = species.without(rng.choice(spare))
 

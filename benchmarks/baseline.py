@@ -13,7 +13,7 @@ from joblib import Parallel, delayed
 import rip_env
 from rip_env.controllers import tuning
 
-EQUAL_EFFORT = {"typical": 1600, "wide": 3400}  # the generations that the species of `default` and `robust` get
+EQUAL_EFFORT = {"typical": 1450, "wide": 2900}  # the generations that the species of `default` and `robust` get
 
 
 def measure(rig: str, uncertainty: str, tuned_for: str | None, **effort: int) -> dict[str, float]:

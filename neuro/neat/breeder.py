@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from neuro.neat.config import NEATConfig
 from neuro.neat.species import Species
 from neuro.neat.structure import TIME
+from neuro.neat.widening import with_hidden_node, with_leaky_node
 from neuro.network import Network, Networks
 from neuro.problem import Problem, Stage, Step, worst_if_not_finite
 from neuro.run import Streams
@@ -56,14 +57,14 @@ class Breeder:
 
     def found(self, founder: Network) -> None:
         config, life, rng = self._config, self._life, self._streams.rng(_BIRTH, self.number)
-        species = Species.of(founder, config)
         if config.odds.add_node:
-            leaky = life.leaky_nodes - len(species.structure.leaky)
-            for scales in _TIME_CONSTANTS[: max(leaky, 0)]:
-                species = species.with_leaky_node(max(scales * config.time_scale, 1.5), life.remembered, 0)
+            leaky = sum(node.time_constant > 1 for node in founder.nodes)
+            for scales in _TIME_CONSTANTS[: max(life.leaky_nodes - leaky, 0)]:
+                founder = with_leaky_node(founder, max(scales * config.time_scale, 1.5), life.remembered)
             for _ in range(HIDDEN_NODES):
-                species = species.with_hidden_node(str(rng.choice(config.activations)), life.wiring, 0, rng)
-        self.species, self._peak = species, species.structure.n_links
+                founder = with_hidden_node(founder, config, life.wiring, rng)
+        self.species = Species.of(founder, config)
+        self._peak = self.species.structure.n_links
 
     @property
     def fits(self) -> bool:

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 HASTE = 3.0  # on CMA-ES's rate, since a structure does not last long
-GENE_RATE, CENTRE = 0.0, 1.0
 _FASTEST = 0.3
 _WIDEST = 1e6  # a gene's spread; a cost with no minimum would take it to infinity
 
@@ -55,10 +54,6 @@ class Differences:
         from_donors = min(HASTE * 2 * (donors - 1.75 + 1 / donors) / ((n + 2) ** 2 + donors), _FASTEST)
         kept = math.sqrt(1 - from_path - from_donors) * self.rows
         rows = np.vstack([kept, np.sqrt(from_donors * weights)[:, None] * selected, math.sqrt(from_path) * path])
-        # Each gene's spread also learns on its own, and faster: it narrows where the worst children strayed furthest.
-        strayed = ranked**2 / (self.variances + 1e-300)
-        signal = weights @ (strayed[: len(weights)] - strayed[::-1][: len(weights)])
-        rows *= np.exp(GENE_RATE / 2 * (signal - CENTRE * signal.mean()))
         return replace(self, rows=_shortened(rows, self.independent).clip(-_WIDEST, _WIDEST), path=path), move
 
     def scaled(self, factor: float) -> Self:

@@ -16,7 +16,6 @@ from neuro.problem import Problem, Step, worst_if_not_finite
 from neuro.run import Streams
 from neuro.support.config import parse
 
-ROUND = 0.055  # the share of a life after which the worse half of the species dies out, again and again
 _FAILURES_A_SETBACK = 4  # populations that get stuck, beyond two for each that does not
 _FINAL = 5  # a random stream
 
@@ -32,6 +31,7 @@ class NEATDBM(NamedTuple):
     leaky_nodes: int = 0
     remembered: Sequence[int] = ()  # as in `Life`; with none, leaky nodes read every input
     wiring: float = 0.5
+    round: float = 0.055  # the share of a life after which the worse half of the species dies out, again and again
     endless: bool = False  # whether the last species founds another, so that an attempt never ends
     start: Network | None = None  # a founder that takes the populations' place
 
@@ -95,7 +95,7 @@ class Attempt:
 
     @property
     def _round(self) -> int:
-        return math.ceil(ROUND * self._method.generations)
+        return math.ceil(self._method.round * self._method.generations)
 
     @property
     def remaining(self) -> int:
@@ -111,7 +111,8 @@ class Attempt:
 
     def step(self) -> Step:
         step = self._found(self._population) if self._population else self._breed()
-        contender = step.contender and self._within_limit(step.contender)
+        contender = step.contender or (self._method.start if self._shown is None else None)
+        contender = contender and self._within_limit(contender)
         if contender is None or contender == self._shown:
             return step._replace(contender=None)
         self._shown = contender

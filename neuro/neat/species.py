@@ -18,7 +18,7 @@ Array = NDArray[np.float64]
 FIRST_SPREAD = 0.2
 MOST_LINKED = 400  # genes; with more, the memory of differences would cost more than the problem
 _LOOP_SPREAD = 0.3  # the share for a backward link, since a loop runs away at a gain of 1
-_MEMORY_WEIGHT, _QUIET_WEIGHT = 3.0, 0.05
+_NEW_SPREAD = 1.4  # a new link's, over the usual one
 
 
 @dataclass(frozen=True)
@@ -61,30 +61,12 @@ class Species:
                 source = rng.integers(max(structure.outputs) + 1 if loops else target)
             if len(genes) < count and (source, target) not in structure.genes:
                 genes.add((int(source), target))
-        return self._with_genes(structure, sorted(genes), [0.0] * len(genes), age)
-
-    def with_leaky_node(self, time_constant: float, sources: Sequence[int], age: int) -> Self:
-        """Its inputs start at 0 and its outputs do not, so that selection sees at once what each input is worth."""
-        place = self.structure.nodes.start
-        structure = self.structure.with_node(place, "linear")
-        genes = [(source, place) for source in sources] + [(place, output) for output in structure.outputs]
-        values = [0.0] * len(sources) + [_MEMORY_WEIGHT] * len(structure.outputs)
-        return self._with_genes(structure, [*genes, (TIME, place)], [*values, math.log(time_constant)], age)
-
-    def with_hidden_node(self, activation: str, wiring: float, age: int, rng: np.random.Generator) -> Self:
-        """It reads the share `wiring` of the values before it, and is nearly silent in the outputs."""
-        place = min(self.structure.outputs)
-        structure = self.structure.with_node(place, activation)
-        sources = rng.choice(place, max(2, round(wiring * place)), replace=False).tolist()
-        genes = [(source, place) for source in sources] + [(place, output) for output in structure.outputs]
-        values = [*rng.normal(0, 1, len(sources)), *rng.normal(0, _QUIET_WEIGHT, len(structure.outputs))]
-        return self._with_genes(structure, genes, values, age)
-
-    def _with_genes(self, structure: Structure, genes: Sequence[Gene], values: Sequence[float], age: int) -> Self:
-        spread = 1.4 * self.differences.usual_spread if age else FIRST_SPREAD
-        differences = self.differences.with_genes(len(genes), spread)
-        births = np.append(self.births, np.full(len(genes), age))
-        return type(self)(structure.with_genes(genes), np.append(self.mean, values), differences, births)
+        return type(self)(
+            structure.with_genes(sorted(genes)),
+            np.pad(self.mean, (0, len(genes))),
+            self.differences.with_genes(len(genes), _NEW_SPREAD * self.differences.usual_spread),
+            np.append(self.births, np.full(len(genes), age)),
+        )
 
     def removals(self, genes: Sequence[int]) -> Array:
         """For each of these, the move that takes its weight to 0 while the other genes make up for it."""

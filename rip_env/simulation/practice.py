@@ -24,12 +24,10 @@ Cases = NDArray[np.float64]
 FIRST = len(SCENARIO_STARTS)  # cases in every draw, which are the scenarios on the ideal rig
 WIDER = 1.15  # than the trials, so that their edge is learned
 NARROW_LINES = {"variation": 0.15, "spring": 2.5e-3}
-LEAST_DAMPING, MOST_GAIN, LIVELY_EVERY = 0.0, 1.6, 4  # at "wide", for one rig in so many
+LEAST_DAMPING, MOST_GAIN, LIVELY_EVERY = 0.0, 1.6, 3  # at "wide", for one rig in so many
 FIRST_FAULTS, FAULTS_GROW = 0.2, 100  # the share of their size at which faults start, and generations to full size
-BRISKNESS = {"narrow": 1.0, "typical": 1.0, "wide": 0.1}  # the weight of Σ log(1 + cost) over the scenarios
+BRISKNESS = {"narrow": 1.4, "typical": 1.4, "wide": 0.3}  # the weight of Σ log(1 + cost) over the scenarios
 ENOUGH = {None: 0.98, "narrow": 0.975, "typical": 0.975, "wide": 0.93}  # of the validation cases, to end a run
-GATE = 2
-EARLY = 0.65
 _STOP_MARGIN = 0.95  # of the way to an end stop counts as touching it
 
 
@@ -46,7 +44,7 @@ class Effort(NamedTuple):
     @classmethod
     def usual(cls, uncertainty: str | None) -> "Effort":
         """With faults an episode is long, since an integrator shows its worth late."""
-        return cls(32, 1.8, 0.1) if uncertainty is None else cls(32, 7.5 if uncertainty == "wide" else 6.0, 3.0)
+        return cls(32, 1.8, 0.1) if uncertainty is None else cls(32, 10.0 if uncertainty == "wide" else 6.0, 3.0)
 
 
 class Laws(NamedTuple):
@@ -60,7 +58,7 @@ class Practice(Problem[Any, Any]):
     """On the ideal rig, from the four scenarios and from starts anywhere."""
 
     redraw_every = review_every = 20
-    _SCENARIO_SHARE, _FAILURE_SHARE = 0.68, 1 / 8  # of the cost, and of the cases
+    _SCENARIO_SHARE = 0.68  # of the cost
     _UNSOLVED = 40.0  # the cost put on a validation start that is not solved, or not quietly
 
     def __init__(self, rig: Rig, effort: Effort, laws: Laws, threads: Threads, rng: np.random.Generator) -> None:
@@ -80,7 +78,7 @@ class Practice(Problem[Any, Any]):
     def draw(self, stage: Stage, rng: np.random.Generator, failures: Cases | None = None) -> Cases:
         cases = self._fresh(max(round(stage.care * self.effort.starts), 8), stage, rng)
         if failures is not None and len(failures):
-            again = rng.permutation(failures)[: int(self._FAILURE_SHARE * len(cases))]
+            again = rng.permutation(failures)[: len(cases) // 4]
             cases[len(cases) - len(again) :] = again
         return cases
 
@@ -123,7 +121,8 @@ class Practice(Problem[Any, Any]):
 class HardwarePractice(Practice):
     """Each start has a rig of its own, whose faults are drawn from ranges a little wider than the trials'."""
 
-    _SCENARIO_SHARE, _FAILURE_SHARE = 0.1, 1 / 4
+    _SCENARIO_SHARE = 0.1
+    _EARLY = 3.9  # swings in a population's episode, while the faults are small
     _OWN_TRIALS, _WIDER_TRIALS = 512, 256  # for validation
     _FAILED_TRIAL, _UNSOLVED, _NOISY = 10.0, 5.0, 0.1  # charges in the merit; the last two for a scenario
 
@@ -141,7 +140,7 @@ class HardwarePractice(Practice):
         self._faultless = np.concatenate(Realism(dead_zone=rig.hardware.dead_zone).draw(rig, rng, 1))
 
     def length(self, stage: Stage) -> float:
-        return super().length(stage) * (1 if stage.phase is None else EARLY)
+        return super().length(stage) * (1 if stage.phase is None else min(self._EARLY / self.effort.periods, 1))
 
     def _on_drawn_rigs(self, starts: Cases, rng: np.random.Generator) -> Cases:
         cases = self.coarse.cases(starts, rng)
@@ -169,7 +168,7 @@ class HardwarePractice(Practice):
         trials = charges.trial(scores, chatter, self.coarse.arm_limit)[:, FIRST:]
         total += (1 - self._SCENARIO_SHARE) * trials.mean(axis=1)
         # Briskness counts only as far as trials are held, since it works against the first steps towards an integrator.
-        return total + scores.held[:, FIRST:].mean() ** GATE * self._slowness(scores.cost[:, :FIRST])
+        return total + scores.held[:, FIRST:].mean() ** 2 * self._slowness(scores.cost[:, :FIRST])
 
     def _slowness(self, costs: NDArray[np.float64]) -> Any:
         return BRISKNESS[self._uncertainty] * np.log1p(np.minimum(costs, 100)).sum(axis=-1)

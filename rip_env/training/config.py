@@ -60,7 +60,7 @@ PRESETS = {
     "default": TrainingConfig(),
     "robust": TrainingConfig(
         uncertainty="wide",
-        species_generations=2500,
+        species_generations=2000,
         episode_periods=Effort.usual("wide").periods,
         neat=dataclasses.replace(_NEAT, max_connections=80),
     ),

@@ -19,7 +19,7 @@ from rip_env.training.problem import ControllerProblem, PaperProblem
 from rip_env.training.request import Request
 
 INPUT_GAIN, GAIN_WITHOUT_RATES = 0.35, 0.8  # times the LQR's
-LEAKY_NODES = 2  # at a species' birth, for a rig with faults
+LEAKY_NODES = {None: 0, "narrow": 1, "typical": 1, "wide": 2}  # at a species' birth, by uncertainty
 
 
 def blank_controller(request: Request) -> Controller:
@@ -50,9 +50,10 @@ def new_run(request: Request, blank: Controller, threads: Threads) -> Run:
         config=dataclasses.replace(config.neat, time_scale=time_scale),
         founders=config.founders,
         generations=config.species_generations,
-        leaky_nodes=LEAKY_NODES if config.uncertainty else 0,
+        leaky_nodes=LEAKY_NODES[config.uncertainty],
         remembered=[number for number, name in enumerate(config.inputs) if SIGNALS[name][1] == "when_up"],
-        wiring=0.5 if config.uncertainty else 1.0,
     )
+    if not config.uncertainty:  # its generations are cheap, so its species start denser and compete for longer
+        method = method._replace(wiring=1.0, round=0.12)
     problem = PaperProblem(practice) if request.preset == "paper" else ControllerProblem(practice)
     return Run(problem, method, request.seed, config.restarts)

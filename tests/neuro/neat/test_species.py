@@ -9,9 +9,10 @@ from neuro.neat import NEATConfig, Phenotype
 from neuro.neat.differences import Differences
 from neuro.neat.species import Species
 from neuro.neat.structure import Structure
+from neuro.neat.widening import with_hidden_node, with_leaky_node
 from neuro.network import Network, Networks, Node
 
-CONFIG = NEATConfig(node_loop=0.5)
+CONFIG = NEATConfig(node_loop=0.5, start_with_changes=True)
 INPUTS = np.random.default_rng(0).normal(size=(8, 3))
 # A leaky node, two parallel links, two outputs and a delay node.
 FOUNDER = Network(
@@ -32,8 +33,8 @@ def outputs(network):
 
 
 def grown(seed):
-    rng, species = np.random.default_rng(seed), Species.of(FOUNDER, CONFIG)
-    species = species.with_leaky_node(5.0, [0, 2], 0).with_hidden_node("relu", 0.7, 0, rng)
+    rng = np.random.default_rng(seed)
+    species = Species.of(with_hidden_node(with_leaky_node(FOUNDER, 5.0, [0, 2]), CONFIG, 0.7, rng), CONFIG)
     species = species.with_links(3, CONFIG, 20, rng)
     return species.selected(species.differences.draw(rng, 8))
 
@@ -42,6 +43,13 @@ def test_a_structure_and_its_vector_are_the_network():
     structure, vector = Structure.of(FOUNDER)
     np.testing.assert_allclose(outputs(structure.network(vector)), outputs(FOUNDER), atol=1e-12)
     assert structure.n_links == len(FOUNDER.links) - 1
+
+
+def test_new_nodes_are_silent_or_nearly():
+    leaky = with_leaky_node(FOUNDER, 5.0, [0, 2])
+    np.testing.assert_allclose(outputs(leaky), outputs(FOUNDER), atol=1e-12)
+    hidden = with_hidden_node(leaky, CONFIG, 1.0, np.random.default_rng(0))
+    assert 0 < np.abs(outputs(hidden) - outputs(FOUNDER)).max() < 0.5
 
 
 @given(st.integers(0, 1000))
@@ -65,7 +73,7 @@ def test_pruning_a_link_equals_giving_it_a_weight_of_0(seed, data):
 
 def test_the_link_from_a_delay_node_stays_1():
     network = grown(0).network
-    assert [weight for source, _, weight in network.links if source > max(network.outputs)] == [1]
+    assert [weight for source, _, weight in network.links if source > max(network.outputs)] == [1, 1]
 
 
 def test_the_genes_that_are_left_have_the_conditional_covariance():
