@@ -60,6 +60,7 @@ def _faulty(rig: rip_env.Rig, uncertainty: str, rng: np.random.Generator, count:
 class Bench:
     def __init__(self, controller: rip_env.Controller) -> None:
         self.rig, self._folder = controller.rig, tempfile.TemporaryDirectory()
+        self._cancelled = controller.dead_zone
         folder = Path(self._folder.name)
         rip_env.export_c(controller, folder / "controller.h", force=True)
         subprocess.run(
@@ -74,8 +75,8 @@ class Bench:
         return outcomes.T
 
     def scenarios(self, starts: np.ndarray = SCENARIOS) -> tuple[np.ndarray, np.ndarray]:
-        """Whether each start is solved on the ideal rig, and its cost."""
-        cost, _, arm, pendulum, *_ = self._run(_model(self.rig), starts)
+        """Whether each start is solved on the ideal rig, with any dead zone that is cancelled, and its cost."""
+        cost, _, arm, pendulum, *_ = self._run(_model(self.rig) | {"dead_zone": self._cancelled}, starts)
         return (arm < 0.1) & (pendulum < 0.05), cost
 
     def unseen(self, count: int = 300) -> float:

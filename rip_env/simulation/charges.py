@@ -12,7 +12,7 @@ BRISK_ARM = 1.1  # rad that a swing-up may take without a charge
 NO_STOPS = 3.0  # rad that stand in for the end stops of a rig with none
 NEAR_STOP, PER_STOP, HIT_STOP = 0.7, 7.0, 6.0  # the share of the way to a stop that is free, and the charges beyond it
 COST, MARGIN, EFFORT, DROP, NOT_HELD = 0.5, 2.0, 1.0, 6.0, 1.0  # the weights of `holding` and `trial`
-UNREST, MOST_UNREST = 5.0, 0.15  # a further weight on the final action, up to this share of the limit
+UNREST, MOST_UNREST = 9.0, 0.15  # a further weight on the final action, up to this share of the limit
 
 
 def dropped(scores: Scores) -> NDArray[np.float64]:

@@ -42,4 +42,5 @@ class Conditions(NamedTuple):
         """Move `starts` (starts, 4) inside the end stops, and draw a world for each."""
         if not self.realism:
             return starts
-        return np.column_stack([self.realism.inside_stops(starts), *self.realism.draw(self.rig, rng, len(starts))])
+        room = 2 / 3 * self.arm_limit  # clipped and not scaled, so that a trial's start stays as it is
+        return np.column_stack([starts[:, 0].clip(-room, room), starts[:, 1:], *self.realism.draw(self.rig, rng, len(starts))])

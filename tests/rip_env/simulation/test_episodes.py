@@ -76,6 +76,12 @@ def test_the_midpoint_rule_of_training_follows_rk4_on_rigs_with_friction_and_del
     assert 0 < np.quantile(np.abs(single / double - 1), 0.9) < 0.01
 
 
+def test_training_meets_the_trials_own_starts_on_a_rig_with_near_stops():
+    rig, starts = load_rig("stepper-200hz"), np.array([[0.3, np.pi, 0, 0], [-1.5, 1, 2, 3]])
+    cases = Conditions.of(rig, Realism.of(rig)).cases(starts, np.random.default_rng(0))
+    np.testing.assert_allclose(cases[:, :4], [starts[0], [-2 / 3 * 1.396, 1, 2, 3]])
+
+
 def test_the_quick_total_equals_the_sum_of_the_full_scores(evolved, networks):
     starts = unseen_starts(4)
     quick = total_costs(evolved.controller.law._replace(networks=Networks.of(networks)), IDEAL, starts, Threads(1))
