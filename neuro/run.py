@@ -180,11 +180,11 @@ class Run:
                 Champion(int(generation), search.parse(candidate), Score(float(merit)))
                 for generation, candidate, merit in state["champions"]
             ]
-            if bool(self.champions) != bool(self.history) or not (self.history or state["search"]):
-                raise ValueError("its history, its champions and its search do not belong together")
+            if bool(self.champions) != bool(self.history):
+                raise ValueError("it has a history without champions, or champions without a history")
             if state["search"]:
                 search.restore(state["search"])
-            self._search = search if state["search"] else None
+            self._search = search if state["search"] or not self.history else None
         before = [each.score.merit for each in self.champions[-1:]]
         self._rescore()
         if before != [each.score.merit for each in self.champions[-1:]]:

@@ -15,13 +15,13 @@ from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.episodes import rollout
 from rip_env.simulation.observations import check_actions
 from rip_env.simulation.scoring import Scores, score
-from rip_env.simulation.simulator import ARM, COMMAND, DIVERGED, ENDED, Law, Simulator
+from rip_env.simulation.simulator import ARM, COMMAND, DIVERGED, ENDED, Feedback, Simulator
 
 _MOST_RECORDED = 2**20  # steps at once, which is 100 MB
 
 
 @contextmanager
-def stepped(actor: Actor) -> Iterator[Law]:
+def stepped(actor: Actor) -> Iterator[Feedback]:
     """A freshly reset law for a simulator. A controller without a `target` of its own sees the arm from the target."""
     own = target_of(actor)
 

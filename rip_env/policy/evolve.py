@@ -15,7 +15,7 @@ from neuro.run import Callback, Run
 from neuro.support.config import CHECKED, Count, Natural, parse, to_dict
 from neuro.support.files import PathLike
 from rip_env.controllers.neural import Controller
-from rip_env.policy.lanes import Env, open_lanes
+from rip_env.policy.arena import Env, open_arena
 from rip_env.policy.network import Policy
 from rip_env.policy.pendulum import PendulumProblem, problem_for
 from rip_env.policy.problem import VALIDATION_EPISODES
@@ -126,14 +126,14 @@ def evolve_policy(
     """
     given = parse(_Arguments, {"seed": seed, "generations": generations, "episodes": episodes}, "evolve_policy")
     settings, call = general_config(config, recurrent=True), Call(checkpoint, resume)
-    with open_lanes(env, max(settings.population * given.episodes, VALIDATION_EPISODES)) as lanes:
-        problem = problem_for(lanes, given.episodes, lanes.threshold if target is None else target, given.seed)
-        method = general_method(lanes.n_inputs, problem.actions.n, settings)
+    with open_arena(env, max(settings.population * given.episodes, VALIDATION_EPISODES)) as arena:
+        problem = problem_for(arena, given.episodes, arena.threshold if target is None else target, given.seed)
+        method = general_method(arena.n_inputs, problem.actions.n, settings)
         if not resume:
             method = method._replace(start=problem.prepare(method))
         problem.scaling = call.saved.get("scaling", problem.scaling)
         run = Run(problem, method, given.seed)
-        spaces = [lanes.name, lanes.n_inputs, to_dict(problem.actions)]
+        spaces = [arena.name, arena.n_inputs, to_dict(problem.actions)]
         request = {"environment": spaces, "seed": given.seed, "number of episodes": given.episodes}
         call.begin(run, request, settings, scaling=problem.scaling)
         problem.steps = run.history[-1]["steps"] if run.history else 0

@@ -13,7 +13,7 @@ from rip_env.controllers.neural import Controller, Input
 from rip_env.controllers.scaling import scaled_inputs
 from rip_env.env.single import RotaryPendulumEnv
 from rip_env.env.vector import RotaryPendulumVectorEnv
-from rip_env.policy.lanes import Lanes, own_pendulum
+from rip_env.policy.arena import Arena, own_pendulum
 from rip_env.policy.network import Policy
 from rip_env.policy.problem import PolicyProblem
 from rip_env.simulation.conditions import Conditions
@@ -32,15 +32,15 @@ class PendulumProblem(PolicyProblem):
     def __init__(
         self,
         env: RotaryPendulumEnv | RotaryPendulumVectorEnv,
-        lanes: Lanes,
+        arena: Arena,
         episodes: int,
         target: float | None,
         seed: int,
     ) -> None:
-        super().__init__(lanes, episodes, target, seed)
+        super().__init__(arena, episodes, target, seed)
         self._settings, self._observation = env.settings, env.observer.name
         # A user's own reward may ask for something else than upright.
-        long_enough = lanes.max_steps * env.settings.period >= _TIME_TO_SWING_UP
+        long_enough = arena.max_steps * env.settings.period >= _TIME_TO_SWING_UP
         self._swings_up = long_enough and not (callable(env.reward) or env.settings.scenario.startswith("stabilize"))
 
     def prepare(self, method: NEATDBM) -> Network | None:
@@ -82,7 +82,7 @@ class PendulumProblem(PolicyProblem):
         return Controller(self._settings.rig, layers.inputs, False, layers.feeding(policy.network))
 
 
-def problem_for(lanes: Lanes, episodes: int, target: float | None, seed: int) -> PolicyProblem:
-    if env := own_pendulum(lanes.envs[0]):
-        return PendulumProblem(env, lanes, episodes, target, seed)
-    return PolicyProblem(lanes, episodes, target, seed)
+def problem_for(arena: Arena, episodes: int, target: float | None, seed: int) -> PolicyProblem:
+    if env := own_pendulum(arena.envs[0]):
+        return PendulumProblem(env, arena, episodes, target, seed)
+    return PolicyProblem(arena, episodes, target, seed)

@@ -16,7 +16,7 @@ from neuro.neat.search import NEATDBM
 from neuro.network import Network, Networks
 from neuro.network.running import new_memory, step_rows
 from neuro.problem import Champion, Problem, Score, Stage, Step
-from rip_env.policy.lanes import Lanes
+from rip_env.policy.arena import Arena
 from rip_env.policy.network import BoxActions, DiscreteActions, Policy
 
 Seeds = NDArray[np.int64]  # one for each episode
@@ -30,25 +30,25 @@ class PolicyProblem(Problem[Networks, Network]):
     phases = PHASES
     redraw_every = review_every = 5
 
-    def __init__(self, lanes: Lanes, episodes: int, target: float | None, seed: int) -> None:
-        self.lanes, self._episodes, self.actions = lanes, episodes, _actions(lanes.action_space)
+    def __init__(self, arena: Arena, episodes: int, target: float | None, seed: int) -> None:
+        self.arena, self._episodes, self.actions = arena, episodes, _actions(arena.action_space)
         self.target, self.seed = -math.inf if target is None else -target, seed
         self._rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(2**30,)))  # no search has this stream
         self._validation = self._rng.integers(2**31, size=VALIDATION_EPISODES)
-        self.scaling = np.array([[0.0], [1.0]]).repeat(lanes.n_inputs, axis=1)  # each observation's offset and scale
+        self.scaling = np.array([[0.0], [1.0]]).repeat(arena.n_inputs, axis=1)  # each observation's offset and scale
         self.steps = 0
 
     def prepare(self, method: NEATDBM) -> Network | None:
         """Before a new run, scale the observations by what random actions show. It may give a founder."""
-        lanes, rng = self.lanes, self._rng
-        space = batch_space(copy.deepcopy(lanes.action_space), lanes.count)  # the caller's keeps its random state
+        arena, rng = self.arena, self._rng
+        space = batch_space(copy.deepcopy(arena.action_space), arena.count)  # the caller's keeps its random state
         space.seed(int(rng.integers(2**31)))
         seen: list[NDArray[Any]] = []
         while sum(map(len, seen)) < _SAMPLE_STEPS:
-            playing = np.ones(lanes.count, bool)
-            seen.append(lanes.reset(rng.integers(2**31, size=lanes.count)).copy())
+            playing = np.ones(arena.count, bool)
+            seen.append(arena.reset(rng.integers(2**31, size=arena.count)).copy())
             for _ in range(_SAMPLE_EPISODE):
-                observations, _, ended = lanes.step(space.sample(), playing)
+                observations, _, ended = arena.step(space.sample(), playing)
                 seen.append(observations[playing])
                 if not (playing := playing & ~ended).any():
                     break
@@ -65,7 +65,7 @@ class PolicyProblem(Problem[Networks, Network]):
 
     def costs(self, candidates: Networks, cases: Seeds, stage: Stage) -> NDArray[np.float64]:
         members, seeds = np.arange(candidates.size).repeat(len(cases)), np.tile(cases, candidates.size)
-        batches = (slice(at, at + self.lanes.count) for at in range(0, len(seeds), self.lanes.count))
+        batches = (slice(at, at + self.arena.count) for at in range(0, len(seeds), self.arena.count))
         returns = np.concatenate([self._play(candidates, members[batch], seeds[batch]) for batch in batches])
         return -returns.reshape(candidates.size, -1).mean(axis=1)
 
@@ -84,15 +84,15 @@ class PolicyProblem(Problem[Networks, Network]):
         }
 
     def _play(self, networks: Networks, first: NDArray[np.int64], seeds: Seeds) -> NDArray[np.float64]:
-        lanes, (offset, scale) = self.lanes, self.scaling
-        members = np.pad(first, (0, lanes.count - len(first)), constant_values=-1)
-        memory, outputs = new_memory(networks, lanes.count), np.zeros((lanes.count, self.actions.n))
-        seen, returns, playing = lanes.reset(seeds), np.zeros(lanes.count), members >= 0
+        arena, (offset, scale) = self.arena, self.scaling
+        members = np.pad(first, (0, arena.count - len(first)), constant_values=-1)
+        memory, outputs = new_memory(networks, arena.count), np.zeros((arena.count, self.actions.n))
+        seen, returns, playing = arena.reset(seeds), np.zeros(arena.count), members >= 0
         alive = len(first)
-        for _ in range(lanes.max_steps):
+        for _ in range(arena.max_steps):
             if not step_rows(networks, members, np.ascontiguousarray((seen - offset) * scale), memory, outputs):
                 raise InputError("the environment gave an observation that is NaN or infinite")
-            seen, rewards, ended = lanes.step(self.actions.chosen(outputs), playing)
+            seen, rewards, ended = arena.step(self.actions.chosen(outputs), playing)
             np.add(returns, rewards, out=returns, where=playing)
             self.steps += alive
             if np.count_nonzero(ended):

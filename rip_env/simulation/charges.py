@@ -12,6 +12,7 @@ BRISK_ARM = 1.1  # rad that a swing-up may take without a charge
 NO_STOPS = 3.0  # rad that stand in for the end stops of a rig with none
 NEAR_STOP, PER_STOP, HIT_STOP = 0.7, 7.0, 6.0  # the share of the way to a stop that is free, and the charges beyond it
 COST, MARGIN, EFFORT, DROP, NOT_HELD = 0.5, 2.0, 1.0, 6.0, 1.0  # the weights of `holding` and `trial`
+SHAKING = 5.0  # at twice MOST_UNREST
 UNREST, MOST_UNREST = 9.0, 0.15  # a further weight on the final action, up to this share of the limit
 
 
@@ -40,6 +41,11 @@ def holding(scores: Scores, chatter: float) -> NDArray[np.float64]:
     each += EFFORT * np.minimum(scores.final_action, 1) + chatter * np.minimum(scores.chatter, 2)
     each += UNREST * np.minimum(scores.final_action, MOST_UNREST)
     return each + MARGIN * np.log(np.clip(scores.band_excursion + 0.5, 1, 12))  # from halfway to the bands' edge
+
+
+def shaking(scores: Scores, dead_zone: float) -> NDArray[np.float64]:
+    """For rigs so lively that the loop may be unstable. `dead_zone` is a share of the limit."""
+    return SHAKING * np.clip(scores.final_action - dead_zone - MOST_UNREST, 0, MOST_UNREST) / MOST_UNREST
 
 
 def trial(scores: Scores, chatter: float, arm_limit: float) -> NDArray[np.float64]:

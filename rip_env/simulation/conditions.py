@@ -43,4 +43,6 @@ class Conditions(NamedTuple):
         if not self.realism:
             return starts
         room = 2 / 3 * self.arm_limit  # clipped and not scaled, so that a trial's start stays as it is
-        return np.column_stack([starts[:, 0].clip(-room, room), starts[:, 1:], *self.realism.draw(self.rig, rng, len(starts))])
+        return np.column_stack(
+            [starts[:, 0].clip(-room, room), starts[:, 1:], *self.realism.draw(self.rig, rng, len(starts))]
+        )

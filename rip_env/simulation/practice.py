@@ -24,7 +24,7 @@ Cases = NDArray[np.float64]
 FIRST = len(SCENARIO_STARTS)  # cases in every draw, which are the scenarios on the ideal rig
 WIDER = 1.15  # than the trials, so that their edge is learned
 NARROW_LINES = {"variation": 0.15, "spring": 2.5e-3}
-LEAST_DAMPING, MOST_GAIN, LIVELY_EVERY = 0.0, 1.6, 3  # at "wide", for one rig in so many
+LIVELY_DAMPING, LIVELY_GAIN, LIVELY_EVERY = (0.0, 0.5), (1.1, 1.7), 3  # at "wide", for one rig in so many
 FIRST_FAULTS, FAULTS_GROW = 0.2, 100  # the share of their size at which faults start, and generations to full size
 BRISKNESS = {"narrow": 1.4, "typical": 1.4, "wide": 0.3}  # the weight of Σ log(1 + cost) over the scenarios
 ENOUGH = {None: 0.98, "narrow": 0.975, "typical": 0.975, "wide": 0.93}  # of the validation cases, to end a run
@@ -166,6 +166,8 @@ class HardwarePractice(Practice):
         scores, chatter = self.run(self.laws.many(candidates), cases, self.length(stage)), self.effort.chatter
         total = self._SCENARIO_SHARE * charges.holding(scores, chatter)[:, :FIRST].mean(axis=1)
         trials = charges.trial(scores, chatter, self.coarse.arm_limit)[:, FIRST:]
+        if self._lively:
+            trials += charges.shaking(scores, self.coarse.dead_zone / self.coarse.plant.command_limit)[:, FIRST:]
         total += (1 - self._SCENARIO_SHARE) * trials.mean(axis=1)
         # Briskness counts only as far as trials are held, since it works against the first steps towards an integrator.
         return total + scores.held[:, FIRST:].mean() ** 2 * self._slowness(scores.cost[:, :FIRST])
@@ -211,7 +213,7 @@ def _wider(rig: Rig, uncertainty: str) -> Realism:
 
 def _livelier(realism: Realism) -> Realism:
     """A data sheet's damping stands in for dry friction, and its drive is often the weakest that is shipped."""
-    ranges = realism.ranges.given()
-    ranges |= {name: (LEAST_DAMPING, ranges[name][1]) for name in ("arm_damping", "pendulum_damping")}
-    ranges["gain"] = 1.0, MOST_GAIN
-    return dataclasses.replace(realism, ranges=Ranges(**ranges))
+    ranges = dataclasses.replace(
+        realism.ranges, arm_damping=LIVELY_DAMPING, pendulum_damping=LIVELY_DAMPING, gain=LIVELY_GAIN
+    )
+    return dataclasses.replace(realism, ranges=ranges)

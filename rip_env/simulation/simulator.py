@@ -17,7 +17,7 @@ from rip_env.task.costs import LIMIT, Task, error, from_target, in_band, shaped_
 from rip_env.task.scenarios import RANDOM, RANDOM_RANGE, SCENARIOS
 
 _WIDTH = 16
-Law = Callable[[NDArray[np.float64], float], NDArray[np.float64]]
+Feedback = Callable[[NDArray[np.float64], float], NDArray[np.float64]]
 # Rows of `Simulator.table`. `Simulator.seen` has the first seven.
 ARM, PENDULUM, ARM_RATE, PENDULUM_RATE, SIN, COS, WRAPPED, COST, SHAPED_ERROR, IN_BAND, ENDED, COMMAND, TARGET = range(
     13
@@ -90,7 +90,7 @@ class Simulator:
     def step(self) -> None:
         self._advance(True)
 
-    def record(self, law: Law, push: tuple[int, float] | None = None) -> NDArray[Any]:
+    def record(self, law: Feedback, push: tuple[int, float] | None = None) -> NDArray[Any]:
         """The table at each step of an episode, (steps + 1, rows, pendulums); fewer steps if all have ended.
 
         `law` turns `seen` and the target into commands. `push` is a step, and the rate that a tap then adds.

@@ -45,7 +45,7 @@ def _onto_the_driver(saved: Saved) -> Saved:
     old, request = saved["search"], _request(saved["request"])
     last = old["history"][-1] if old["history"] else {"attempt": 1, "evaluations": 0}
     attempt = last["attempt"] - 1
-    over = old["finished"] and not old["stage"]
+    between = not old["stage"] and (old["finished"] or not old["history"])  # before the first attempt or after the last
     run = {
         "seed": request["seed"],
         "attempt": attempt,
@@ -54,7 +54,7 @@ def _onto_the_driver(saved: Saved) -> Saved:
         "merits": [],
         "history": old["history"],
         "champions": [[each["generation"], each["network"], each["merit"]] for each in old["champions"]],
-        "search": None if over else _search(old, request["preset"]),
+        "search": None if between else _search(old, request["preset"]),
     }
     return {"request": request, "seconds": saved["seconds"], "run": run}
 
@@ -87,8 +87,7 @@ def _search(old: Saved, preset: str) -> Saved:
     if "topology" in stage:
         return search | {"founder": _tuned(stage["topology"], stage["loop"]["optimizer"]["mean"])}
     if not stage:
-        best = finalist[1] if finalist else old["champions"][-1]["network"] if old["champions"] else None
-        return search | {"founder": best}
+        return search | {"founder": finalist[1] if finalist else old["champions"][-1]["network"]}
     age = stage["age"] if preset == "paper" else 0
     population = {"phase": stage["phase"], "age": age, "draws": 0, "loop": stage["loop"]}
     return search | {"population": population, "leaders": [[len(phases), finalist[1]]] if finalist else []}

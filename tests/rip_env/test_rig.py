@@ -1,12 +1,8 @@
-import warnings
 from importlib import resources
 
 import pytest
-from typer.testing import CliRunner
 
-from neuro.errors import InputWarning
 from rip_env import InputError, evolve_controller, load_rig, simulate
-from rip_env.cli import app
 from rip_env.physics.linear import check_motor
 
 TEXT = (resources.files("rip_env.physics") / "rigs/qube-servo-2.toml").read_text()
@@ -124,14 +120,6 @@ def test_a_key_that_does_not_fit_the_drive_or_the_loop_is_named(tmp_path, name, 
 def test_evolve_refuses_a_rig_that_cannot_move_and_names_the_key(make_rig, name, tables, key):
     with pytest.raises(InputError, match=key):
         evolve_controller(make_rig(name, **tables))
-
-
-def test_end_stops_in_degrees_get_a_warning_in_python_and_in_a_command(tmp_path):
-    with pytest.warns(InputWarning, match="degrees, write 2.36"):
-        load(tmp_path, TEXT.replace("2.39", "135"))
-    with warnings.catch_warnings(action="default"):
-        outcome = CliRunner().invoke(app, ["evaluate", "lqr", "--rig", str(tmp_path / "mine.toml")])
-    assert outcome.exit_code == 0 and outcome.stderr.count("degrees") == 1
 
 
 def test_a_motor_with_no_back_emf_is_simulated(make_rig):

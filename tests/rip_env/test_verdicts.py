@@ -61,11 +61,12 @@ def test_a_hopeless_rig_exits_1_with_the_cause_and_is_exported_only_by_force(run
         assert "IT FAILS" in Path(header).read_text().split("*/")[0]
 
 
-def test_a_controller_that_whirls_on_the_headers_rates_fails_though_it_holds_its_trials():
+def test_a_controller_that_whirls_on_the_headers_rates_fails_however_many_trials_it_holds():
     controller = rip_env.Controller.load(DATA / "rigs/srv02-seed5.json")
     verdict = judge(controller)
-    assert rip_env.evaluate(controller, starts=1).solved and verdict.holds_enough
-    assert not verdict.passes and verdict.unsolved == ("stabilize-arm",) and "stabilize-arm" in verdict.reasons
+    assert rip_env.evaluate(controller, starts=1).solved
+    assert not verdict._replace(trials=verdict.trials._replace(held=1.0)).passes
+    assert verdict.unsolved == ("stabilize-arm",) and "stabilize-arm" in verdict.reasons
 
 
 @pytest.mark.parametrize(

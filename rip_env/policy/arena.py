@@ -23,7 +23,7 @@ _MOST_LANES, _SINGLES = 4096, 16
 _STANDARD = (wrappers.TimeLimit, wrappers.OrderEnforcing, wrappers.PassiveEnvChecker)
 
 
-class Lanes:
+class Arena:
     """Over single environments. Only those whose episodes go on are stepped."""
 
     def __init__(self, envs: list[Any]) -> None:
@@ -53,7 +53,7 @@ class Lanes:
         return self._seen, rewards, ended
 
 
-class VectorLanes(Lanes):
+class VectorArena(Arena):
     def __init__(self, env: VectorEnv[Any, Any, Any], spec: Any = None) -> None:
         self.envs, self.count, inner = [env], env.num_envs, env.unwrapped
         if isinstance(inner, SyncVectorEnv | AsyncVectorEnv):
@@ -79,7 +79,7 @@ class VectorLanes(Lanes):
 
 
 @contextmanager
-def open_lanes(env: str | Env | VectorEnv[Any, Any, Any], wanted: int) -> Iterator[Lanes]:
+def open_arena(env: str | Env | VectorEnv[Any, Any, Any], wanted: int) -> Iterator[Arena]:
     """As many as `wanted` where it can choose. It closes the environments that it makes."""
     wanted = min(wanted, _MOST_LANES)
     with ExitStack() as made:
@@ -89,22 +89,22 @@ def open_lanes(env: str | Env | VectorEnv[Any, Any, Any], wanted: int) -> Iterat
             except gymnasium.error.UnregisteredEnv as error:
                 raise InputError(f"{env}: {error}") from None
             if first.spec and first.spec.vector_entry_point:
-                yield VectorLanes(made.enter_context(closing(gymnasium.make_vec(env, wanted))), first.spec)
+                yield VectorArena(made.enter_context(closing(gymnasium.make_vec(env, wanted))), first.spec)
             else:
-                yield Lanes([first, *(made.enter_context(gymnasium.make(env)) for _ in range(_SINGLES - 1))])
+                yield Arena([first, *(made.enter_context(gymnasium.make(env)) for _ in range(_SINGLES - 1))])
         elif isinstance(env, VectorEnv):
-            yield VectorLanes(env)
+            yield VectorArena(env)
         elif not isinstance(env, gymnasium.Env):
             raise InputError(f"{env!r:.60} is no environment; give a Gymnasium environment, a vector one, or an id")
         elif isinstance(ours := own_pendulum(env), RotaryPendulumEnv):
             rig, realism, scenario, target, period = ours.settings.arguments
             limit = (env.spec and env.spec.max_episode_steps) or MAX_STEPS
             settings = {"max_episode_steps": limit, "realism": realism, "target": target, "period": period}
-            yield VectorLanes(
+            yield VectorArena(
                 RotaryPendulumVectorEnv(wanted, rig, scenario, ours.observer.name, ours.reward, **settings), env.spec
             )
         else:
-            yield Lanes([env])
+            yield Arena([env])
 
 
 def own_pendulum(env: Any) -> RotaryPendulumEnv | RotaryPendulumVectorEnv | None:
