@@ -2,7 +2,7 @@
 
 import rip_env
 
-result = rip_env.evolve_controller("srv02", seed=0, generations=200)
+result = rip_env.evolve_controller("srv02", seed=0)
 result.controller.save("srv02-controller.json")
 
 run = rip_env.simulate(result.controller, "srv02", "swing-up")

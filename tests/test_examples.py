@@ -55,6 +55,7 @@ def test_compare_controllers(run):
         assert animation.n_frames > 10
 
 
+@pytest.mark.slow
 def test_evolve_and_plot(run):
     swing_up = run("evolve_and_plot")["run"]
     assert swing_up.solved

@@ -58,7 +58,7 @@ def plot_learning(history: pd.DataFrame, ax: Any = None) -> Figure:
         spans = [(each.min() - 1, len(each)) for _, each in rows["generation"].groupby(spells)]
         ribbon.broken_barh(spans, (0, 1), color=_PHASES.get(name, "0.8"), linewidth=0, label=name)
     ribbon.set_axis_off()
-    ribbon.legend(title="phase", loc="lower center", bbox_to_anchor=(0.5, 1), ncols=8, frameon=False)
+    ribbon.legend(title="phase", loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False)
     for axes in (costs, shares):
         axes.grid(alpha=0.25)
         axes.spines[["top", "right"]].set_visible(False)
