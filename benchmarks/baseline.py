@@ -29,7 +29,7 @@ def main(rig: str = "qube-servo-2") -> None:
             "as shipped": measure(rig, uncertainty, uncertainty),
         }
         jobs = (
-            delayed(measure)(rig, uncertainty, uncertainty, generations=generations, seed=seed) for seed in range(5)
+            delayed(measure)(rig, uncertainty, uncertainty, generations=generations, seed=seed) for seed in range(4)
         )
         runs = pd.DataFrame(Parallel(-1)(jobs))
         rows |= {f"with equal effort, {name}": runs.agg(name) for name in ("min", "median", "max")}

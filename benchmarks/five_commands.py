@@ -31,7 +31,7 @@ def true_rig(start: rip_env.Rig, seed: int) -> rip_env.Rig:
     return override(start, changes, "the true rig")
 
 
-def five_commands(folder: Path, start: str, seed: int = 0, settings: tuple[str, ...] = ()) -> np.ndarray:
+def five_commands(folder: Path, start: str, seed: int = 0) -> np.ndarray:
     """The true states over the last 2 s of the controller's run."""
     rig = true_rig(rip_env.load_rig(start), seed)
 
@@ -49,7 +49,7 @@ def five_commands(folder: Path, start: str, seed: int = 0, settings: tuple[str, 
     run("firmware", start, "--board", "uno", "--out", "logger")
     record("logger", "--out", "log.csv")
     run("identify", "log.csv", "--rig", start, "--out", "fitted.toml")
-    run("evolve", "--rig", "fitted.toml", "--out", "run", *settings)
+    run("evolve", "--rig", "fitted.toml", "--out", "run")
     run("firmware", "run", "--board", "uno", "--out", "balance")
     states = record("balance", "--out", "balance.csv", "--seconds", "10")
     run("plot", "run", "--log", "balance.csv", "--out", "recorded.png")

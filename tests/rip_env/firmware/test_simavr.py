@@ -176,6 +176,5 @@ def test_the_header_gives_the_same_commands_on_an_avr_in_about_the_estimated_cyc
 
 @pytest.mark.parametrize("rig", ["qube-servo-2", "stepper-200hz"])
 def test_the_five_commands_balance_a_rig_that_is_30_percent_off(rig, tmp_path):
-    (tmp_path / "short.toml").write_text("rounds = 1\npolish_generations = 600")
-    states = five_commands(tmp_path, rig, seed=2, settings=("--config", "short.toml"))
+    states = five_commands(tmp_path, rig, seed=2)
     assert np.abs(states[:, 0]).max() < 0.25 and np.cos(states[:, 1]).min() > math.cos(0.1)
