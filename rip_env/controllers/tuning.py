@@ -73,15 +73,15 @@ def tune_swing_up(rig: Rig, uncertainty: str | None, generations: int = 0, seed:
     check_motor(rig)
     size, settings = _swing_up_settings(rig, uncertainty)
     plant, effort = Plant.of(rig), Effort.usual(uncertainty)
+    # This law holds fewer trials if it must be brisk too, and swings up more slowly than a network.
+    effort = effort._replace(brisk=False) if uncertainty else effort._replace(periods=5)
     laws = Laws(
         many=lambda vectors: ClassicalLaw(plant, settings(vectors).T),
         one=lambda vector: ClassicalLaw(plant, settings(vector[None]).T),
     )
     method = Tuning(np.zeros(size), 0.5, 31, generations or (400 if uncertainty else 100))
     with Threads() as threads:
-        practice = practice_for(
-            rig, uncertainty, effort if uncertainty else effort._replace(periods=5), laws, threads, seed
-        )
+        practice = practice_for(rig, uncertainty, effort, laws, threads, seed)
         best = Run(practice, method, seed, restarts=2).run()[-1].candidate
     return tuple(settings(best[None])[0])
 

@@ -40,6 +40,7 @@ class Effort(NamedTuple):
     starts: int  # in a generation
     periods: float  # an episode's length, in swings of the pendulum
     chatter: float  # its charge
+    brisk: bool = True  # whether the scenarios' cost counts beside the trials'
 
     @classmethod
     def usual(cls, uncertainty: str | None) -> "Effort":
@@ -173,7 +174,8 @@ class HardwarePractice(Practice):
         return total + scores.held[:, FIRST:].mean() ** 2 * self._slowness(scores.cost[:, :FIRST])
 
     def _slowness(self, costs: NDArray[np.float64]) -> Any:
-        return BRISKNESS[self._uncertainty] * np.log1p(np.minimum(costs, 100)).sum(axis=-1)
+        weight = BRISKNESS[self._uncertainty] if self.effort.brisk else 0.0
+        return weight * np.log1p(np.minimum(costs, 100)).sum(axis=-1)
 
     def failures(self, candidate: Any, stage: Stage, rng: np.random.Generator) -> Cases | None:
         if stage.age < FAULTS_GROW:
