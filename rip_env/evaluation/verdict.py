@@ -71,4 +71,4 @@ def advice(controller: Controller, verdict: Verdict) -> str:
         return "It was made for an ideal rig; rip-env evolve makes one for hardware by default."
     if verdict.blame:
         return verdict.blame.describe()
-    return "No one fault explains it. Try another --seed, or --preset robust, which searches for longer."
+    return "No one fault explains it. Try another --seed, or more species_generations in --config."

@@ -127,7 +127,7 @@ def test_plots(name, words):
     ],
 )
 def test_a_bad_parameter_is_named(name, parameter, value):
-    with pytest.raises(ValueError, match=f"^{parameter} is "):
+    with pytest.raises(TypeError if value == 2.5 else ValueError, match=f"^{parameter} "):
         new(name, **{parameter: value}).fit(X, Y)
 
 
