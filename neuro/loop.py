@@ -6,6 +6,7 @@ from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
+from neuro.problem import worst_if_not_finite
 from neuro.protocol import Evaluation, Optimizer
 
 C = TypeVar("C", bound=Sized)
@@ -88,7 +89,7 @@ class Loop(Generic[C]):
         cost = np.asarray(evaluation.cost, np.float64)
         if cost.shape != (len(candidates),):
             raise ValueError(f"the objective gave costs of shape {cost.shape} for {len(candidates)} candidates")
-        self.optimizer.tell(dataclasses.replace(evaluation, cost=np.where(np.isfinite(cost), cost, np.inf)))
+        self.optimizer.tell(dataclasses.replace(evaluation, cost=worst_if_not_finite(cost)))
         self.evaluations += len(candidates)
 
     def state(self) -> dict[str, Any]:

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from neuro.errors import InputError
 from rip_env.controllers.agent import ControllerLike
 from rip_env.controllers.classical import LQR, EnergySwingUp
-from rip_env.controllers.neural import Controller
 from rip_env.evaluation.report import Report, evaluate
 from rip_env.evaluation.trajectory import Trajectory, rig_for, simulate
+from rip_env.evaluation.trials import stated_uncertainty
 from rip_env.physics.rig import RigLike
 from rip_env.simulation.realism import RealismLike
 
@@ -76,8 +76,7 @@ class Comparison:
 
 
 def shared_uncertainty(controllers: Iterable[object], given: str | None) -> str | None:
-    own = (item.uncertainty for item in controllers if isinstance(item, Controller | EnergySwingUp))
-    return next(filter(None, own), None) if given is None else given
+    return next(filter(None, map(stated_uncertainty, controllers)), None) if given is None else given
 
 
 def compare(

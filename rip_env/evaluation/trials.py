@@ -29,9 +29,13 @@ class Trials(NamedTuple):
         return f"{text}; {self.hit_stops:.1%} hit an end stop{holding}"
 
 
+def stated_uncertainty(controller: object) -> str | None:
+    """That of the trials which it was evolved or tuned for."""
+    return controller.uncertainty if isinstance(controller, Controller | EnergySwingUp) else None
+
+
 def own_uncertainty(controller: object) -> str:
-    """That of the trials which it was evolved or tuned for, or else "narrow"."""
-    return (controller.uncertainty if isinstance(controller, Controller | EnergySwingUp) else None) or "narrow"
+    return stated_uncertainty(controller) or "narrow"
 
 
 def run_trials(

@@ -25,10 +25,8 @@ class Request:
 
     def __post_init__(self) -> None:
         choose("preset", self.preset, PRESETS)
-        if self.config.uncertainty and not PRESETS[self.preset].uncertainty:
-            raise ValueError(
-                f"the {self.preset} preset trains on an ideal rig; an uncertainty needs --preset default or robust"
-            )
+        if self.config.uncertainty:
+            _check_takes_uncertainty(self.preset)
         if PRESETS[self.preset].uncertainty and not self.config.uncertainty:
             raise ValueError(f"the {self.preset} preset needs an uncertainty; for an ideal rig use --preset ideal")
         if self.preset == "paper" and (self.config.species_generations or not self.config.generations):
@@ -54,10 +52,7 @@ class Request:
         given: dict[str, Any] = {} if generations is None else {"generations": generations}
         if (named := table.get("uncertainty") if uncertainty is None else uncertainty) is not None:
             given["uncertainty"] = choose("uncertainty", named, UNCERTAINTIES)
-            if not PRESETS[preset].uncertainty:
-                raise InputError(
-                    f"the {preset} preset trains on an ideal rig; an uncertainty needs --preset default or robust"
-                )
+            _check_takes_uncertainty(preset)
         config = override(self.config if preset == self.preset else PRESETS[preset], given, "the arguments")
         if isinstance(rig, str) and rig.lower() == self.rig.name in built_in_rigs():
             # A built-in rig's [hardware] table may have been corrected since the run began, and the run keeps its own.
@@ -81,6 +76,11 @@ class Request:
                     f"{checkpoint} was made with another {what}. Leave that option out to resume, "
                     "or choose another --out"
                 )
+
+
+def _check_takes_uncertainty(preset: str) -> None:
+    if not PRESETS[preset].uncertainty:
+        raise InputError(f"the {preset} preset trains on an ideal rig; an uncertainty needs --preset default or robust")
 
 
 def _settings(changes: ConfigLike) -> tuple[dict[str, Any], object]:
