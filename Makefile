@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 MARKS = not slow
 TORCH ?= torch==2.13.0
-AVR = gcc-avr avr-libc arduino-core-avr arduino-builder simavr libsimavr-dev libelf-dev
+DEBIAN = gcc-avr avr-libc arduino-core-avr arduino-builder simavr libsimavr-dev libelf-dev octave
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
 # Nothing is byte-compiled on installation, so without a cache each command would parse every library again.
@@ -39,8 +39,8 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --no-compile --editable ".[dev,agents]" $(TORCH)
 	touch $@
 
-# Debian's AVR tools, and conda-forge's MicroPython, unless they are there already.
-.venv/.boards: | $(BIN)/pip
-	dpkg --status $(AVR) >/dev/null 2>&1 || { $(SUDO) apt-get update && $(SUDO) apt-get install --yes $(AVR); }
-	command -v micropython || micromamba create --yes --quiet --prefix "$(CURDIR)/.venv/micropython" -c conda-forge micropython
+# Debian's AVR tools and Octave, and conda-forge's MicroPython, unless they are there already.
+.venv/.boards: Makefile | $(BIN)/pip
+	dpkg --status $(DEBIAN) >/dev/null 2>&1 || { $(SUDO) apt-get update && $(SUDO) apt-get install --yes --no-install-recommends $(DEBIAN); }
+	command -v micropython || test -x .venv/micropython/bin/micropython || micromamba create --yes --quiet --prefix "$(CURDIR)/.venv/micropython" -c conda-forge micropython
 	touch $@

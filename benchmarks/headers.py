@@ -36,6 +36,8 @@ def measure(rig: str, kind: str, seed: int, keep: Path | None) -> dict[str, floa
                 "unseen_cost": report.unseen_cost,
             }
         row |= {"own_trials": report.hardware.held, "own_rms": report.hardware.rms_volts}
+        row["least_gain"], row["most_gain"] = report.analysis.gain_margins
+        row["delay_periods"] = report.analysis.delay_margin / report.rig.period
         row["memory_cut"] = result.held_without_memory
         row["held"], row["rms"] = bench.trials(uncertainty)
         row["set_point"] = bench.trials(uncertainty, step=0.5)[0]

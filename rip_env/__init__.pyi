@@ -1,5 +1,7 @@
 # ruff: noqa: TID252 - lazy_loader reads only relative imports
 from . import plots as plots
+from .analysis.loop import Analysis as Analysis
+from .analysis.loop import analyze as analyze
 from .controllers.agent import Agent as Agent
 from .controllers.classical import LQR as LQR
 from .controllers.classical import EnergySwingUp as EnergySwingUp
@@ -10,7 +12,8 @@ from .evaluation.report import Report as Report
 from .evaluation.report import evaluate as evaluate
 from .evaluation.trajectory import Trajectory as Trajectory
 from .evaluation.trajectory import simulate as simulate
-from .export.header import export_c as export_c
+from .export.writing import export_c as export_c
+from .export.writing import export_controller as export_controller
 from .identification.procedure import identify as identify
 from .identification.result import Identification as Identification
 from .physics.plant import linearize as linearize

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from neuro.errors import InputError
 from neuro.network import Network, Networks
+from neuro.network.equations import DIGITS, network_page
 from neuro.network.running import new_memory, step_rows
 from neuro.support.config import parse, to_dict
 from neuro.support.files import PathLike
@@ -87,6 +88,25 @@ class Phenotype:
             The file to write. It is replaced only once the new one is whole.
         """
         NETWORK.save_json(path, to_dict(self.structure))
+
+    def equations(
+        self, inputs: Sequence[str] | None = None, outputs: Sequence[str] | None = None, digits: int = DIGITS
+    ) -> str:
+        """Write the network as equations, which are valid Python too.
+
+        Parameters
+        ----------
+        inputs, outputs : sequence of str, optional
+            Their names. By default x0, x1, … and y0, y1, ….
+        digits : int, default=6
+            The significant digits of each weight.
+
+        Returns
+        -------
+        str
+            A line or a few for each node.
+        """
+        return network_page(self.structure, inputs, outputs, digits)
 
     def plot(
         self, ax: Any = None, inputs: Sequence[str] | None = None, outputs: Sequence[str] | None = None

@@ -1,4 +1,4 @@
-"""Networks: their structure, their one evaluator and their picture."""
+"""Networks: their structure, their one evaluator, their equations and their picture."""
 
 from neuro.network.graph import VALUE_LIMIT, Network, Networks, Node, propagate
 

@@ -8,7 +8,7 @@ A node that comes after every output can act only on the next step. Such a *dela
 previous step without closing a cycle: it sums the delayed links of one target, which reads it with a weight of 1.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
@@ -60,8 +60,41 @@ class Network:
     @property
     def links(self) -> list[tuple[int, int, float]]:
         """(source, target, weight) of every link. It is backward where source ≥ target."""
-        numbered = enumerate(self.nodes, start=self.n_inputs + 1)
-        return [(source, target, weight) for target, node in numbered for source, weight in node.links]
+        return [(source, target, weight) for target, node in self.numbered for source, weight in node.links]
+
+    @property
+    def numbered(self) -> list[tuple[int, Node]]:
+        """Each node, after the number of its value."""
+        return list(enumerate(self.nodes, start=self.n_inputs + 1))
+
+    @property
+    def remembers(self) -> bool:
+        leaks = any(node.time_constant > 1 for node in self.nodes)
+        return leaks or any(source >= target for source, target, _ in self.links)
+
+    def feeding(self, values: Iterable[int]) -> set[int]:
+        """These values, and all that they depend on."""
+        reached, links = set(values), self.links
+        while new := {source for source, target, _ in links if target in reached} - reached:
+            reached |= new
+        return reached
+
+    def without_unread(self) -> Self:
+        """Without the nodes that no output depends on."""
+        kept = sorted(self.feeding(self.outputs) | set(range(self.n_inputs + 1)))
+        numbers = {value: number for number, value in enumerate(kept)}
+        nodes = (
+            Node(node.activation, tuple((numbers[source], weight) for source, weight in node.links), node.time_constant)
+            for value, node in self.numbered
+            if value in numbers
+        )
+        return type(self)(self.n_inputs, tuple(nodes), tuple(numbers[value] for value in self.outputs))
+
+    def equations(self, digits: int = 6) -> str:
+        """As a page of text, with the inputs x0, x1, … and the outputs y0, y1, …, to so many significant digits."""
+        from neuro.network.equations import network_page
+
+        return network_page(self, None, None, digits)
 
     def without_memory(self, silenced: Collection[int] = ()) -> Self:
         """With no backward link, no leaky node's contribution, and no link from the `silenced` inputs."""
@@ -69,7 +102,7 @@ class Network:
             Node(node.activation, tuple(link for link in node.links if link[0] < target and link[0] not in silenced))
             if node.time_constant == 1
             else Node("linear", ())
-            for target, node in enumerate(self.nodes, start=self.n_inputs + 1)
+            for target, node in self.numbered
         )
         return type(self)(self.n_inputs, tuple(nodes), self.outputs)
 
@@ -94,7 +127,7 @@ class Networks(NamedTuple):
         incoming = [
             ((value, 1 / node.time_constant),) * (node.time_constant > 1) + node.links
             for network in networks
-            for value, node in enumerate(network.nodes, start=network.n_inputs + 1)
+            for value, node in network.numbered
         ]
         links = [link for each in incoming for link in each]
         return cls(

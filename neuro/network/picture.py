@@ -1,131 +1,145 @@
-"""A network as a diagram."""
+"""A network as a wiring diagram. Each signal has a row and each node a column, so that no two labels meet."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Ellipse, FancyArrowPatch
-from matplotlib.transforms import ScaledTranslation
 
-from neuro.network.graph import Network
+from neuro.network.equations import node_names
+from neuro.network.graph import Network, Node
 from neuro.support.plots import NEGATIVE, POSITIVE, axes_grid, plain
 
 MOST_LINKS = 150  # that are shown
-BACKWARD = "#009E73"  # distinct from the other two to colour-blind eyes
-LEAKY = "#B7E4D3"
+MEMORY, _LEAKY, _OUTPUT, _WIRE = "#00795A", "#B7E4D3", "#FFE9A8", "0.6"
+_POINTS, _SMALLEST = 9.5, 4.0  # of the text at its full size, and of a weight that is still written
+_ROW, _COLUMN, _LETTER = 0.3, 1.05, 0.09  # inches at that size
+_KEY = "A node sums its column, and sends its value along its row.\nBlue is positive, orange negative and green memory."
+_LONGEST_NAME, _BOX_ROWS = 28, 1.6
+
+
+class _Signal(NamedTuple):
+    delayed: bool  # whether it is the value's last
+    value: int
 
 
 def plot_network(
-    network: Network, inputs: Sequence[str], outputs: Sequence[str], ax: Axes | None = None, period: float | None = None
+    network: Network,
+    inputs: Sequence[str],
+    outputs: Sequence[str],
+    ax: Axes | None = None,
+    *,
+    period: float | None = None,
+    scales: Sequence[float] | None = None,
+    remembered: Sequence[int] = (),
+    note: str = "",
 ) -> Figure:
-    """Inputs on the left and outputs on the right. Width shows a weight's size, and colour its sign.
+    """A weight stands where its signal's row crosses its node's column.
 
-    With a `period`, time constants are shown in seconds.
+    With a `period`, time constants are in seconds. Weights are written times their inputs' `scales`, and the
+    `remembered` inputs are marked as memory.
     """
-    figure, ((axes,),) = axes_grid(ax, 1, 1, (12, 7))
-    every, delays = _unfolded(network)
-    links = sorted(every, key=lambda link: abs(link[2]))[-MOST_LINKS:]
-    places = _layout(network, {link[0] for link in links}, delays)
-    hidden = len(network.nodes) - len(network.outputs) - len(delays)
-    # Nodes shrink when there are many.
-    diameter = float(np.clip(420 / max(len(network.outputs), hidden), 14, 36))
-    names = dict(enumerate([*inputs, "bias"]))
-    left = {"ha": "right", "va": "center", "fontsize": min(10, 400 / sum(value in places for value in names))}
-    for value, (x, y) in places.items():
-        if value in names:
-            axes.plot(x, y, "s", color="0.25", markersize=8, zorder=3)
-            axes.annotate(plain(names[value]), (x, y), (-9, 0), textcoords="offset points", **left)
-            continue
-        is_output, node = value in network.outputs, network.nodes[value - len(names)]
-        label = outputs[network.outputs.index(value)] if is_output else node.activation
-        fill = LEAKY if node.time_constant > 1 else "#FFE9A8" if is_output else "white"
-        axes.plot(x, y, "o", markersize=diameter, mfc=fill, mec="0.25", zorder=3)
-        if node.time_constant > 1:
-            text = f"τ = {node.time_constant * (period or 1):.3g} {'s' if period else 'steps'}"
-            box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1}
-            axes.annotate(text, (x, y), (0, diameter / 2 + 4), textcoords="offset points", ha="center", bbox=box)
-        if is_output and len(label) > diameter / 6:
-            axes.annotate(plain(label), (x, y), (diameter / 2 + 3, 0), textcoords="offset points", va="center")
-        else:
-            axes.text(x, y, plain(label), ha="center", va="center", fontsize=max(diameter / 4, 6), zorder=4)
-    largest = max((abs(link[2]) for link in links), default=0) or 1
-    drawn: dict[tuple[int, int], int] = defaultdict(int)
-    for source, target, weight, delayed in links:
-        size, twin = np.sqrt(abs(weight) / largest), drawn[source, target]
-        drawn[source, target] += 1
-        if delayed:
-            style = {"color": BACKWARD, "ls": (0, (3, 1.5)), "lw": 1.2 + 2 * size, "alpha": 1, "zorder": 2}
-        else:
-            colour = POSITIVE if weight >= 0 else NEGATIVE
-            style = {"color": colour, "lw": 0.4 + 3 * size, "alpha": 0.35 + 0.55 * size}
-        if source == target:
-            centre = figure.dpi_scale_trans + ScaledTranslation(*places[source], axes.transData)
-            axes.add_patch(Ellipse((0, 0.3), 0.3 + 0.1 * twin, 0.4 + 0.1 * twin, fill=False, transform=centre, **style))
-            continue
-        bend = _bend(places, source, target) + 0.06 * twin
-        gaps: dict[str, Any] = {"shrinkA": 4 if source in names else diameter / 2, "shrinkB": diameter / 2}
-        arrow: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 10, "connectionstyle": f"arc3,rad={bend}"}
-        # It lies between its nodes, so neither the limits nor the layout need to measure it.
-        axes.add_artist(FancyArrowPatch(places[source], places[target], in_layout=False, **arrow, **gaps, **style))
-    keys: dict[str, Any] = {"positive weight": (POSITIVE, "-"), "negative weight": (NEGATIVE, "-")}
-    if any(link[3] for link in links):
-        keys["backward or delayed link (reads the last step)"] = (BACKWARD, "--")
-    handles = [Line2D([], [], color=colour, linestyle=line, label=name) for name, (colour, line) in keys.items()]
-    if any(node.time_constant > 1 for node in network.nodes):
-        handles.append(Line2D([], [], ls="", marker="o", markersize=12, mfc=LEAKY, mec="0.25", label="leaky node"))
-    axes.legend(handles=handles, loc="lower center", ncols=4, frameon=False)
-    axes.set(xlim=(-0.16, 1.06), ylim=(-0.13, 1.09))
-    shown = f" (the {MOST_LINKS} strongest shown)" if len(every) > MOST_LINKS else ""
-    axes.set_title(f"Connections: {len(every)}{shown}. Hidden nodes: {hidden}. Widest line: a weight of {largest:.3g}")
-    axes.set_axis_off()
+    every, nodes = _unfolded(network)
+    links = dict(sorted(every.items(), key=lambda link: abs(link[1]))[-MOST_LINKS:])
+    names = [_short(name) for name in (*inputs, "bias", *node_names(network, outputs))]
+    linked = {end for signal, target in links for end in (signal.value, target)}
+    columns = [value for value in nodes if value in linked or value in network.outputs]
+    left = sorted({signal for signal, _ in links if signal.delayed or signal.value <= network.n_inputs})
+    labels = {signal: names[signal.value] + " [k−1]" * signal.delayed for signal in left}
+    rows = {signal: float(row) for row, signal in enumerate(left)}
+    rows |= {_Signal(False, value): len(left) + 0.5 + _BOX_ROWS * i for i, value in enumerate(columns)}
+    boxes = [_box_text(names[value], nodes[value], period) for value in columns]
+    pitch = max(_COLUMN, _LETTER * (2 + max(len(line) for box in boxes for line in box.split("\n"))))
+    margin = _LETTER * (2 + max(map(len, labels.values()), default=0))
+    width, height = margin + pitch * (len(columns) + 0.2), _ROW * (max(rows.values()) + 2)
+    shrink = min(1.0, 16 / width, 16 / height)
+    room = max(shrink * width, 6.0), shrink * height
+    figure, ((axes,),) = axes_grid(ax, 1, 1, (room[0] + 0.2, room[1] + 1))
+    if ax is not None:  # a layout engine may yet take some of it
+        room = tuple(axes.get_window_extent().size / figure.dpi * (0.95, 0.85))
+        shrink = min(1.0, room[0] / width, room[1] / height)
+    style: dict[str, Any] = {"fontsize": _POINTS * shrink, "va": "center", "in_layout": False}
+    across = {value: pitch * (i + 0.6) for i, value in enumerate(columns)}  # in inches
+
+    for signal, label in labels.items():
+        is_memory = signal.delayed or signal.value in remembered
+        axes.text(-_LETTER, rows[signal], plain(label), ha="right", color=MEMORY if is_memory else "k", **style)
+    for signal, row in rows.items():
+        ends = [across[target] for source, target in links if source == signal]
+        start, is_memory = 0 if signal in labels else across[signal.value], signal.delayed or signal.value in remembered
+        line = {"colors": MEMORY, "linestyles": "dashed"} if is_memory else {"colors": _WIRE}
+        axes.add_collection(
+            LineCollection([[(start, row), (end, row)] for end in sorted(ends)[-1:]], **line, linewidths=0.9, zorder=1)
+        )
+    for value, text in zip(columns, boxes, strict=True):
+        x, row = across[value], rows[_Signal(False, value)]
+        if sources := [rows[signal] for signal, target in links if target == value]:
+            axes.plot([x, x], [min(sources), row], color=_WIRE, linewidth=0.9, zorder=1)
+            axes.plot(x, row - 0.87, "v", color="0.3", markersize=5 * shrink)
+        fill = _LEAKY if nodes[value].time_constant > 1 else _OUTPUT if value in network.outputs else "white"
+        axes.add_collection(PolyCollection([_cell(x, row, 0.47 * pitch, 0.75)], fc=fill, ec="0.3", zorder=2))
+        axes.text(x, row, plain(text), ha="center", **style)
+
+    largest: dict[int, float] = defaultdict(lambda: 1e-300)
+    for (_, target), weight in links.items():
+        largest[target] = max(largest[target], abs(weight))
+    cells = [_cell(across[target], rows[signal], 0.4, 0.42) for signal, target in links]
+    shades = [_shade(weight / largest[target]) for (_, target), weight in links.items()]
+    axes.add_collection(PolyCollection(cells, fc=shades, ec="none", zorder=2))
+    for (signal, target), weight in links.items() if _POINTS * shrink >= _SMALLEST else ():
+        scale = scales[signal.value] if scales and signal.value < network.n_inputs else 1.0
+        axes.text(across[target], rows[signal], _written(weight * scale), ha="center", **style)
+
+    shown = f" (the {MOST_LINKS} strongest are shown)" if len(every) > MOST_LINKS else ""
+    axes.set_title(f"Links: {len(every)}{shown}. Hidden nodes: {len(nodes) - len(network.outputs)}", fontsize=11)
+    axes.set_xlabel(f"{_KEY}\n{note}".strip(), fontsize=9, color="0.25")
+    spare = (room[0] / shrink - width) / 2
+    axes.set(xlim=(-margin - spare, width - margin + spare), ylim=(max(rows.values()) + 1, -1))
+    axes.set(xticks=[], yticks=[], frame_on=False)
     return figure
 
 
-def _unfolded(network: Network) -> tuple[list[tuple[int, int, float, bool]], set[int]]:
-    """Each link with whether it reads the last step, and the delay nodes, whose links are drawn to their readers."""
-    last, first = max(network.outputs), network.n_inputs + 1
+def _unfolded(network: Network) -> tuple[dict[tuple[_Signal, int], float], dict[int, Node]]:
+    """Each weight by its signal and its node, and the nodes. A delay node's links go straight to its readers."""
+    last, nodes = max(network.outputs), dict(network.numbered)
     delays = {
-        value
-        for value, node in enumerate(network.nodes[last + 1 - first :], start=last + 1)
-        if (node.activation, node.time_constant) == ("linear", 1) and all(source <= last for source, _ in node.links)
+        value: nodes.pop(value)
+        for value, node in list(nodes.items())
+        if value > last and node == Node("linear", node.links) and all(source <= last for source, _ in node.links)
     }
-    links = []
-    for source, target, weight in network.links:
-        if source in delays:
-            links += [(before, target, weight * each, True) for before, each in network.nodes[source - first].links]
-        elif target not in delays:
-            links.append((source, target, weight, source >= target))
-    return links, delays
+    links: dict[tuple[_Signal, int], float] = defaultdict(float)
+    for target, node in nodes.items():
+        for source, weight in node.links:
+            for before, each in delays[source].links if source in delays else [(source, 1.0)]:
+                links[_Signal(source >= target or source in delays, before), target] += weight * each
+    return links, nodes
 
 
-def _bend(places: dict[int, tuple[float, float]], source: int, target: int) -> float:
-    """The gentlest arc that passes behind no other node, where it would seem to end."""
-    points = {value: complex(10.5 * x, 5.3 * y) for value, (x, y) in places.items()}  # about inches
-    start, end = points.pop(source), points.pop(target)
-    least = 0.2 if source > target else 0.0  # a backward link stands clear of its forward twin
-    bends, t = np.outer(least + 0.02 * np.arange(14), (1, -1)).ravel(), np.linspace(0, 1, 60)[:, None]
-    controls = (start + end) / 2 - 1j * bends * (end - start)
-    arcs = (1 - t) ** 2 * start + 2 * t * (1 - t) * controls + t**2 * end
-    return bends[np.abs(arcs[..., None] - list(points.values())).min(axis=(0, 2), initial=0.33).argmax()]
+def _short(name: str) -> str:
+    name = " ".join(str(name).split())
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 9]}…{name[-8:]}"
 
 
-def _layout(network: Network, used: set[int], delays: set[int]) -> dict[int, tuple[float, float]]:
-    """Columns by longest forward path. Each hidden node has a height of its own, so few lines cross one."""
-    sources = range(network.n_inputs + 1)
-    depth = dict.fromkeys(sources, 0)
-    for value, node in enumerate(network.nodes, start=len(sources)):
-        depth[value] = 1 + max((depth[source] for source, _ in node.links if source < value), default=0)
-    hidden = [value for value in depth if depth[value] and value not in (*network.outputs, *delays)]
-    deepest = max((depth[value] for value in hidden), default=0)
-    shown = [value for value in sources if value in used or len(sources) <= 25]
-    places = {value: (0.0, 1 - rank / max(len(shown) - 1, 1)) for rank, value in enumerate(shown)}
-    for rank, value in enumerate(hidden):
-        across = 0.55 if deepest == 1 else 0.4 + 0.42 * (depth[value] - 1) / (deepest - 1)
-        places[value] = (across, 1 - (rank + 0.3) / (len(hidden) - 0.4) if len(hidden) > 1 else 0.9)
-    for rank, value in enumerate(network.outputs):
-        places[value] = (1.0, 1 - (rank + 0.5) / len(network.outputs))
-    return places
+def _box_text(name: str, node: Node, period: float | None) -> str:
+    head = name if node.activation == "linear" else f"{name}: {node.activation}"
+    if node.time_constant == 1:
+        return head
+    return f"{head}\nτ = {node.time_constant * (period or 1):.3g} {'s' if period else 'steps'}"
+
+
+def _cell(x: float, y: float, half_width: float, half_height: float) -> list[tuple[float, float]]:
+    return [(x + i * half_width, y + j * half_height) for i, j in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
+
+
+def _shade(share: float) -> tuple[float, ...]:
+    """Deeper for a stronger link, and never too dark for black text."""
+    colour = np.array(to_rgb(POSITIVE if share >= 0 else NEGATIVE))
+    return tuple(1 - (0.15 + 0.45 * abs(share)) * (1 - colour))
+
+
+def _written(weight: float) -> str:
+    return (f"{weight:.3g}" if 1e-3 <= abs(weight) < 1e3 else f"{weight:.1e}").replace("e-0", "e-").replace("-", "−")

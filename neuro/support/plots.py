@@ -1,5 +1,8 @@
 """What every figure needs: its axes, its colours and its file."""
 
+import base64
+import io
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +51,19 @@ def picture_format(path: PathLike) -> str:
     if kind not in FORMATS:
         raise InputError(f"{path}: end a picture's name in one of .{', .'.join(FORMATS)}")
     return kind
+
+
+def as_image(figure: Figure) -> str:
+    """Close it, and give the address of an SVG image, in which a browser runs no script.
+
+    Its text stays text, so the browser's fonts draw any alphabet.
+    """
+    svg = io.BytesIO()
+    with plt.rc_context({"svg.fonttype": "none", "svg.hashsalt": "rip-neuro"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+    plt.close(figure)
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
 
 
 def save_figure(figure: Figure, path: PathLike) -> None:

@@ -12,6 +12,7 @@ from rip_env.cli.firmware import firmware
 from rip_env.cli.identify import identify
 from rip_env.cli.plot import plot
 from rip_env.cli.record import record
+from rip_env.cli.report import report
 from rip_env.cli.study import study
 
 app = typer.Typer(
@@ -22,5 +23,5 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for function in (evolve, evaluate, plot, compare, animate, identify, export, firmware, record, study):
+for function in (evolve, evaluate, report, plot, compare, animate, identify, export, firmware, record, study):
     app.command()(function)

@@ -7,10 +7,9 @@ from typing import Any
 
 from neuro.errors import InputError
 from neuro.support.config import choose
-from rip_env.controllers import Actor
 from rip_env.controllers.classical import LQR, EnergySwingUp
 from rip_env.controllers.neural import CONTROLLER_FILE, Controller
-from rip_env.physics.rig import DEFAULT_RIG, RigLike
+from rip_env.physics.rig import DEFAULT_RIG, RigLike, load_rig
 from rip_env.simulation.realism import UNCERTAINTIES
 from rip_env.task.scenarios import check_scenario, check_state
 
@@ -26,7 +25,7 @@ def baseline_named(text: str) -> type[LQR] | None:
 
 def load_controller(
     text: str, rig: RigLike | None, generation: int | None = None, uncertainty: str | None = None
-) -> Actor:
+) -> Controller | LQR:
     if baseline := baseline_named(text):
         if generation is not None:
             raise InputError(f"{text} is a baseline and has no generations; leave out --generation")
@@ -37,6 +36,19 @@ def load_controller(
             raise InputError(f"{text} already names a generation; leave out --generation")
         return Controller.load(earlier[1], int(earlier[2]))
     return Controller.load(text, generation)
+
+
+def load_for_hardware(
+    text: str, rig: str | None, generation: int | None = None, uncertainty: str | None = None
+) -> Controller | LQR:
+    """On its own rig. The energy swing-up is tuned for faults, since the one for an ideal rig fails on a real one."""
+    baseline = baseline_named(text)
+    if uncertainty and baseline is not EnergySwingUp:
+        raise InputError(f"only energy-swing-up is tuned here, and {text} is not; leave out --uncertainty")
+    loaded = load_controller(text, rig, generation, uncertainty or "typical")
+    if rig and loaded.rig != load_rig(rig):
+        raise InputError(f"{text} was evolved for another rig than {rig}; leave out --rig, or evolve one for that rig")
+    return loaded
 
 
 def load_evolved(text: str, generation: int | None = None) -> Controller:

@@ -25,7 +25,7 @@ def compare(
     csv: options.CsvOption = None,
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .png, .svg or .pdf.")] = Path("compare.png"),
 ) -> None:
-    """Overlay controllers and the baselines, with one table. The rig defaults to the first controller's."""
+    """Overlay controllers and the baselines, with their figures. The rig defaults to the first controller's."""
     import rip_env
     from neuro.support.console import command, say
     from neuro.support.files import write_csv
@@ -59,14 +59,11 @@ def compare(
             uncertainty=uncertainty,
             baselines=baselines,
         )
-        figure = result.plot(until=until)
-        if hardware:
-            figure.suptitle(f"A hardware trial of {figure.get_suptitle()}")
-        save_figure(figure, out)
+        save_figure(result.plot(until=until), out)
         if csv:
             write_csv(csv, stack(result.runs, "controller"))
         if as_json:
             print_json(result.to_pandas().to_dict("records"))
         else:
-            print_comparison(result, hardware)
+            print_comparison(result)
     say(f"Wrote {out}" + (f" and {csv}" if csv else ""))

@@ -5,33 +5,32 @@ from typing import Annotated
 
 import typer
 
-from rip_env.cli.options import ForceOption, GenerationOption
+from rip_env.cli import options
 
-_SUFFIXES = (".h", ".hpp", ".hh", ".py")
 _SPARE = 0.75  # the share of a period that a step may take, since the sensors and the drive need the rest
 
 
 def export(
-    controller: Annotated[str, typer.Argument(metavar="CONTROLLER", help="A controller.json, or a run's folder.")],
-    out: Annotated[Path, typer.Option(metavar="FILE.h|FILE.py", help="The file to write.")] = Path("controller.h"),
-    generation: GenerationOption = None,
-    force: ForceOption = False,
+    controller: options.ControllerArgument,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .h, a .py or a .m.")] = Path("controller.h"),
+    rig: options.BaselineRigOption = None,
+    uncertainty: options.BaselineUncertaintyOption = None,
+    generation: options.GenerationOption = None,
+    force: options.ForceOption = False,
 ) -> None:
-    """Write a controller and its guard as one C header, or as one file for Python and MicroPython."""
-    from neuro.errors import InputError
+    """Write a controller and its guard as one file: for C, for Python and MicroPython, or for MATLAB and Octave."""
     from neuro.support.console import command, say, show
-    from rip_env.cli.arguments import load_evolved
+    from rip_env.cli.arguments import load_for_hardware
     from rip_env.cli.tables import print_export_verdict
-    from rip_env.export import header
+    from rip_env.export import writing
     from rip_env.export.footprint import Footprint
-    from rip_env.export.program import PYTHON, C
+    from rip_env.export.languages import C
 
     with command():
-        if out.suffix.lower() not in _SUFFIXES:
-            raise InputError(f"{out}: end the name after --out in .h or .py")
-        header.check_generated(out)
-        loaded, language = load_evolved(controller, generation), PYTHON if out.suffix.lower() == ".py" else C
-        print_export_verdict(loaded, header.export(loaded, out, language, force))
+        language = writing.language_for(out)
+        writing.check_generated(out)  # before a baseline is tuned
+        loaded = load_for_hardware(controller, rig, generation, uncertainty)
+        print_export_verdict(writing.export(loaded, out, language, force))
         if language is C:
             footprint, period = Footprint.of(loaded), loaded.rig.period
             show(footprint.describe())

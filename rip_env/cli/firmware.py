@@ -39,8 +39,8 @@ def firmware(
         loaded = rip_env.load_rig(subject) if is_rig else load_evolved(subject)
         project = write_project(loaded, board, out, config, force)
         print_table(("pin", "goes to"), (), project.wiring)
-        if isinstance(loaded, rip_env.Controller) and project.verdict:
-            print_export_verdict(loaded, project.verdict)
+        if project.verdict:
+            print_export_verdict(project.verdict)
         for note in project.notes:
             say(note, "yellow")
         if full_scale := project.pins.motor.full_scale:

@@ -45,6 +45,12 @@ UncertaintyOption = Annotated[
         help="How roughly the rig is known in hardware trials; the controller's own if left out, or else narrow.",
     ),
 ]
+BaselineRigOption = Annotated[
+    str | None, typer.Option(metavar="NAME|FILE", help="The rig that lqr or energy-swing-up is designed for.")
+]
+BaselineUncertaintyOption = Annotated[
+    str | None, typer.Option(metavar=UNCERTAINTIES, help="What energy-swing-up is tuned for; typical if left out.")
+]
 TargetOption = Annotated[float | None, typer.Option(metavar="RAD", help="Where the arm should stand; 0 if left out.")]
 TargetAtOption = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="When the target steps from 0 to --target; 0 if left out.")

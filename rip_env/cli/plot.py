@@ -49,7 +49,7 @@ def plot(
 ) -> None:
     """Draw what a controller does, from all four scenarios unless --start is given."""
     import rip_env
-    from neuro.support.console import command, say
+    from neuro.support.console import command, say, show
     from neuro.support.files import write_csv
     from neuro.support.plots import save_figure
     from rip_env.cli.arguments import (
@@ -60,6 +60,8 @@ def plot(
         parse_target,
         trial_realism,
     )
+    from rip_env.cli.tables import print_runs
+    from rip_env.drawing.step import step_figures
     from rip_env.evaluation.trajectory import stack
     from rip_env.evaluation.trials import own_uncertainty
     from rip_env.task.scenarios import SCENARIOS
@@ -95,12 +97,25 @@ def plot(
             Kind.RECOVERY: lambda: rip_env.plots.plot_recovery(loaded, rig),
             Kind.NETWORK: lambda: rip_env.plots.plot_network(loaded),
             Kind.STEP: lambda: rip_env.plots.plot_step(runs[0], until=until),
-            Kind.TOLERANCE: lambda: rip_env.plots.plot_tolerance(loaded, rig, uncertainty=uncertainty),
+            Kind.TOLERANCE: lambda: _tolerance(loaded, rig, uncertainty),
         }
         save_figure(draw[kind](), out)
+        if hardware:
+            print_runs({run.name: run for run in runs}, "scenario")
+        if kind is Kind.STEP:
+            show(f"The arm's step: {step_figures(runs[0])}")
         if csv:
             write_csv(csv, stack({run.name: run for run in runs}, "scenario"))
     say(f"Wrote {out}" + (f" and {csv}" if csv else ""))
+
+
+def _tolerance(actor: "Actor", rig: str | None, uncertainty: str | None) -> "Figure":
+    from rip_env.cli.tables import print_tolerance
+    from rip_env.evaluation.tolerance import Tolerance
+    from rip_env.plots.tolerance import draw_tolerance
+
+    print_tolerance(tolerance := Tolerance.of(actor, rig, uncertainty))
+    return draw_tolerance(tolerance)
 
 
 def _recorded(path: Path, actor: "Actor", rig: str | None, until: float | None, aim: dict[str, Any]) -> "Figure":

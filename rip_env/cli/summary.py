@@ -4,9 +4,9 @@ import shlex
 from pathlib import Path
 
 from neuro.support.console import show
-from rip_env.cli.tables import cost_text
 from rip_env.controllers.neural import Controller
 from rip_env.controllers.wiring import COMMANDS, SIGNALS
+from rip_env.evaluation.cells import cost_text
 from rip_env.evaluation.verdict import advice
 from rip_env.training.result import EvolutionResult
 
@@ -20,17 +20,19 @@ def print_summary(result: EvolutionResult, folder: Path) -> None:
     show(f"Network: {_size(controller)}")
     show(f"{scenarios}{noise}. The four-scenario cost is {cost_text(report.cost)}")
     show(f"Unseen starts solved: {report.unseen_solved:.1%}, at a mean cost of {cost_text(report.unseen_cost)}")
-    show(verdict.trials.describe(report.rig, verdict.uncertainty))
+    show(verdict.describe_trials())
     if result.held_without_memory is not None:
         show(f"With the network's memory cut: {result.held_without_memory:.1%} held")
+    show(verdict.analysis.margins.describe())
     show(f"Wrote {folder / 'controller.json'}, with its history and plots beside it")
     if verdict.passes:
         show("Verdict: it passes, in simulation. It has not been tried on hardware.")
-        show(f"Next: rip-env firmware {run} --board uno --out desk")
+        show(f"To read and share it: rip-env report {run} --out report.html")
+        show(f"To run it: rip-env firmware {run} --board uno --out desk")
         return
     show(f"Verdict: NOT FIT FOR HARDWARE. {verdict.reasons}")
     show(advice(controller, verdict))
-    show(f"Next: rip-env plot {run}" + (" --kind tolerance" if controller.uncertainty else ""))
+    show(f"Next: rip-env report {run} --out report.html" if controller.uncertainty else f"Next: rip-env plot {run}")
 
 
 def _size(controller: Controller) -> str:

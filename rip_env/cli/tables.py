@@ -1,75 +1,82 @@
 """Results, printed."""
 
-import math
+from collections.abc import Mapping
 
 import typer
 from pydantic_core import to_json
 
 from neuro.support.console import print_table, say, show
+from rip_env.analysis.loop import Analysis
 from rip_env.controllers.neural import Controller
+from rip_env.evaluation.cells import RECORD_COLUMNS, cost_text, record_cells, run_cells, run_columns, yes_no
 from rip_env.evaluation.comparison import Comparison
 from rip_env.evaluation.report import Report
+from rip_env.evaluation.tolerance import Tolerance
 from rip_env.evaluation.trajectory import Trajectory
+from rip_env.evaluation.trials import Trials
 from rip_env.evaluation.verdict import Verdict
-from rip_env.physics.rig import Rig
-
-_RUN_COLUMNS = ("solved", "quiet", "cost", "settling\n(s)", "peak arm\n(rad)", "revolutions")
-
-
-def _run_columns(rig: Rig) -> list[str]:
-    return [*_RUN_COLUMNS, "RMS\n" + ("volts" if rig.motor.unit == "V" else rig.motor.unit)]
+from rip_env.task.scenarios import BALANCING
 
 
 def print_json(data: object) -> None:
     typer.echo(to_json(data, indent=2, inf_nan_mode="null"))
 
 
-def yes_no(flag: bool) -> str:
-    return "yes" if flag else "NO"
-
-
-def cost_text(cost: float) -> str:
-    return f"{cost:.3f}" if math.isfinite(cost) else "diverged"
-
-
-def run_cells(run: Trajectory) -> list[str]:
-    settling = "-" if run.settling_time is None else f"{run.settling_time:.2f}"
-    sizes = f"{run.peak_arm:.2f}", str(run.revolutions), f"{run.rms_volts:.2f}"
-    cost = "end stop" if run.hit_stop else cost_text(run.cost)
-    return [yes_no(run.solved), yes_no(run.quiet), cost, settling, *sizes]
-
-
 def print_report(report: Report) -> None:
     show(f"Rig: {report.rig.name}")
     rows = [[name, *run_cells(run)] for name, run in report.runs.items()]
     total = ["all four", yes_no(report.solved), yes_no(report.quiet), cost_text(report.cost)]
-    print_table(["scenario"], _run_columns(report.rig), [*rows, total])
+    print_table(["scenario"], run_columns(report.rig), [*rows, total])
     show(
         f"Unseen starts solved: {report.unseen_solved:.1%} of {report.unseen_starts:,}, "
         f"at a mean cost of {cost_text(report.unseen_cost)}"
     )
     show(report.hardware.describe(report.rig, report.uncertainty))
+    print_margins(report.analysis)
 
 
-def _overall(report: Report) -> list[str]:
-    unseen = f"{report.unseen_solved:.1%}", cost_text(report.unseen_cost)
-    return [cost_text(report.cost), *unseen, f"{report.hardware.held:.1%}"]
+def print_balancing(report: Report, trials: Trials) -> None:
+    """For a controller that makes no swing-up."""
+    show(f"Rig: {report.rig.name}. An LQR only balances, so the swing-up scenarios are left out.")
+    print_table(["scenario"], run_columns(report.rig), [[name, *run_cells(report.runs[name])] for name in BALANCING])
+    show(f"{trials.describe(report.rig, report.uncertainty)}. They start near upright")
+    print_margins(report.analysis)
 
 
-def print_comparison(comparison: Comparison, hardware: bool) -> None:
+def print_margins(analysis: Analysis | None) -> None:
+    for line in [analysis.margins.describe(), *analysis.notes] if analysis else ():
+        show(line)
+
+
+def print_runs(runs: Mapping[str, Trajectory], label: str) -> None:
+    first = next(iter(runs.values()))
+    if first.drawn:
+        show(first.drawn.describe(first.rig))
+    print_table([label], run_columns(first.rig), [[name, *run_cells(run)] for name, run in runs.items()])
+
+
+def print_tolerance(tolerance: Tolerance) -> None:
+    show(tolerance.method)
+    print_table(tolerance.columns[:1], tolerance.columns[1:], tolerance.rows)
+
+
+def print_comparison(comparison: Comparison) -> None:
     run = next(iter(comparison.runs.values()))
     push = "" if run.push_time is None else f", pushed at {run.push_time:g} s"
     uncertainty = next(iter(comparison.reports.values())).uncertainty
-    start = f"{run.name}{push}{', as a hardware trial' * hardware}"
-    show(f"Rig: {run.rig.name}. Start: {start}. Uncertainty of the hardware trials: {uncertainty}.")
-    rows = [[name, *run_cells(comparison.runs[name]), *_overall(report)] for name, report in comparison.reports.items()]
-    overall = "4-scenario\ncost", "unseen\nsolved", "unseen\ncost", "hardware\nheld"
-    print_table(["controller"], [*_run_columns(run.rig), *overall], rows)
+    show(f"Rig: {run.rig.name}. Start: {run.name}{push}.")
+    print_runs(comparison.runs, "controller")
+    faults = "have the faults of" if run.drawn else "are on the ideal rig, unlike"
+    show(f"\nThe four scenarios and the unseen starts {faults} the {uncertainty} hardware trials.")
+    rows = [[name, *record_cells(report)] for name, report in comparison.reports.items()]
+    print_table(["controller"], RECORD_COLUMNS, rows)
 
 
-def print_export_verdict(controller: Controller, verdict: Verdict) -> None:
-    show(verdict.trials.describe(controller.rig, verdict.uncertainty))
-    if not controller.rate_filter:
+def print_export_verdict(verdict: Verdict) -> None:
+    controller = verdict.analysis.controller
+    show(verdict.describe_trials())
+    print_margins(verdict.analysis)
+    if isinstance(controller, Controller) and not controller.rate_filter:
         say("It was evolved on exact rates, and the header has to estimate them from the angles.", "yellow")
     if not verdict.passes:
         say(f"It fails its verdict, and is likely to fail on a real rig. {verdict.reasons}", "yellow")

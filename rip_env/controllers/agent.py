@@ -79,8 +79,7 @@ class Agent:
         return check_actions(actions, len(observations)).clip(-1, 1) * self._command_limit
 
 
-def as_actor(controller: ControllerLike, rig: Rig) -> Actor:
-    """`controller` with `reset` and `act`, checked against the rig that it is to run on."""
+def check_fits(controller: object, rig: Rig) -> None:
     made_for = getattr(controller, "rig", None)
     if isinstance(made_for, Rig) and (made_for.period, made_for.motor.kind) != (rig.period, rig.motor.kind):
         first, second = (f"a {each.motor.kind} drive at a period of {each.period:g} s" for each in (made_for, rig))
@@ -88,6 +87,11 @@ def as_actor(controller: ControllerLike, rig: Rig) -> Actor:
             f"the controller was made for {first} (rig {made_for.name}), and rig {rig.name} has {second}; "
             "make one for this rig"
         )
+
+
+def as_actor(controller: ControllerLike, rig: Rig) -> Actor:
+    """`controller` with `reset` and `act`, checked against the rig that it is to run on."""
+    check_fits(controller, rig)
     if isinstance(controller, Agent) and controller.rig is None:
         return Agent(controller.policy, rig, observation=controller.observation, vectorized=controller.vectorized)
     if isinstance(controller, Actor) and not isinstance(controller, type):

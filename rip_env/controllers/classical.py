@@ -6,10 +6,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from neuro.errors import InputError
 from neuro.support.config import choose
 from rip_env.controllers import tuning
 from rip_env.controllers.classical_law import ROWS, SETTINGS, ClassicalLaw, act
 from rip_env.controllers.target import HasTarget
+from rip_env.physics.linear import own_gain
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import DEFAULT_RIG, RigLike, load_rig
 from rip_env.simulation.realism import UNCERTAINTIES
@@ -19,12 +21,18 @@ from rip_env.task.scenarios import check_state
 class LQR(HasTarget):
     """The discrete-time regulator u = −K x, within the drive's limit. It balances, and does not swing up.
 
-    Its weights are chosen for the rig by simulation.
+    K minimises Σ xᵀQ x + R u² on the rig's model without its delay. Unless you give them, Q and R are chosen by
+    simulation, from those that have wide margins with the delay and the rate filter. On a rig with a dead zone, it
+    adds that to the size of each command.
 
     Parameters
     ----------
     rig : Rig, str or path, default "qube-servo-2"
         The rig to design it for.
+    Q : array_like of shape (4,) or (4, 4), optional
+        The weights on θ, α, θ̇ and α̇, in rad and rad/s: a diagonal, or a symmetric matrix.
+    R : float, default 1
+        The weight on the command, in the drive's unit. It needs `Q`.
 
     Examples
     --------
@@ -33,9 +41,15 @@ class LQR(HasTarget):
     True
     """
 
-    def __init__(self, rig: RigLike = DEFAULT_RIG) -> None:
+    swings_up = False
+    uncertainty: str | None = None  # that it was tuned for
+
+    def __init__(self, rig: RigLike = DEFAULT_RIG, Q: ArrayLike | None = None, R: float | None = None) -> None:
         self.rig = load_rig(rig)
-        self.law = ClassicalLaw(Plant.of(self.rig), np.array(self._design())[:, None].copy())
+        if Q is None and R is not None:
+            raise InputError("R is a weight beside Q; give Q too, such as Q=[1, 10, 0.1, 0.1]")
+        settings = self._design() if Q is None else tuning.regulators(self.rig, [own_gain(self.rig, Q, R)])[0]
+        self.law = ClassicalLaw(Plant.of(self.rig), np.array(settings)[:, None].copy())
         self.reset()
 
     def _design(self) -> tuple[float, ...]:
@@ -43,7 +57,7 @@ class LQR(HasTarget):
 
     @property
     def gain(self) -> NDArray[np.float64]:
-        """K, in volts for each unit of (θ, α, θ̇, α̇)."""
+        """K, in the drive's unit for each unit of (θ, α, θ̇, α̇)."""
         return self.law.settings[:4, 0].copy()
 
     def reset(self) -> None:
@@ -78,14 +92,14 @@ class LQR(HasTarget):
     @property
     def name(self) -> str:
         """What tables and plots call it."""
-        return type(self).__name__
+        return type(self).__name__ + (f" ({self.uncertainty})" if self.uncertainty else "")
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.rig.name!r})"
 
 
 class EnergySwingUp(LQR):
-    """A controller that pumps the pendulum to the energy of upright, and then hands over to the `LQR`.
+    """A controller that pumps the pendulum to the energy of upright, and then hands over to a regulator.
 
     Its settings are tuned for the rig by CMA-ES, which takes a few seconds the first time in a process.
 
@@ -98,14 +112,11 @@ class EnergySwingUp(LQR):
         and compensates for the delay and the dead zone. By default it is tuned for the ideal rig.
     """
 
+    swings_up = True
+
     def __init__(self, rig: RigLike = DEFAULT_RIG, uncertainty: str | None = None) -> None:
         self.uncertainty = None if uncertainty is None else choose("uncertainty", uncertainty, UNCERTAINTIES)
         super().__init__(rig)
-
-    @property
-    def name(self) -> str:
-        """What tables and plots call it."""
-        return super().name + (f" ({self.uncertainty})" if self.uncertainty else "")
 
     def _design(self) -> tuple[float, ...]:
         return tuning.tune_swing_up(self.rig, self.uncertainty)

@@ -12,6 +12,8 @@ from neuro.compiled.lanes import Lanes, aligned, exceeds, load, minimum, store, 
 from rip_env.physics.dynamics import State, command_for, load_state, make_state, wrap
 from rip_env.physics.plant import Plant
 from rip_env.simulation.episodes import BLOCK, Job, episode_loop
+from rip_env.simulation.linear_loop import Gains
+from rip_env.simulation.rates import weight_at
 from rip_env.task.costs import energy_error, from_target
 
 # A law is the four gains K, then these settings. They have no units, so one guess suits any rig.
@@ -20,7 +22,7 @@ CATCH_ANGLE, CATCH_ENERGY, ARM_CLIP, PUMP, PUMP_LIMIT, SHARPNESS, SURPLUS, CENTR
 INTEGRAL, LEAK, LOOK_AHEAD, BOOST, BOOST_SLOPE, PAST = range(13, 19)
 SETTINGS = PAST + 3
 _SUM, _SENT, ROWS = SETTINGS, SETTINGS + 1, SETTINGS + 4  # its memory follows them: ∫θ dt and the last three commands
-_KICK = 0.2  # tips the pumping one way, or it would never leave exactly hanging at rest
+KICK = 0.2  # tips the pumping one way, or it would never leave exactly hanging at rest
 
 
 class ClassicalLaw(NamedTuple):
@@ -36,8 +38,28 @@ class ClassicalLaw(NamedTuple):
     def astype(self, dtype: DTypeLike) -> Self:
         return self._replace(settings=self.settings.astype(dtype, order="C"))
 
+    @property
+    def cancels_dead_zone(self) -> bool:
+        return bool(self.settings[BOOST].any())
+
+    @property
+    def rate_filter(self) -> float:
+        return weight_at(self.model.period)
+
     def for_ideal_drive(self) -> Self:
         return self._replace(settings=self.settings * (np.arange(SETTINGS) != BOOST)[:, None])
+
+    def gains(self) -> Gains:
+        settings, step = self.settings, math.sqrt(self.model.G / self.model.B) * self.model.period
+        system = np.zeros((settings.shape[1], 5, 8))  # the memory: ∫θ dt, then three commands
+        system[:, 0, 0] = 1 - step * settings[LEAK]
+        system[:, 0, 4] = step
+        system[:, 4] = -(settings[0] * settings[INTEGRAL])[:, None] * system[:, 0]
+        system[:, 4, 1:4] -= settings[PAST:].T
+        system[:, 4, 4:] -= settings[:4].T
+        system[:, 1] = system[:, 4]
+        system[:, [2, 3], [1, 2]] = 1.0
+        return Gains.without_unread(system, self.rate_filter)
 
     def run(self, job: Job) -> None:
         _run(self, job)
@@ -60,7 +82,7 @@ def _act(law: ClassicalLaw, table: NDArray[Any], seen: State, target: float) -> 
     ahead = row(LOOK_AHEAD) * (1 / omega)
     x = make_state(x.theta, x.alpha + ahead * x.alpha_dot, x.theta_dot, x.alpha_dot + ahead * omega**2 * x.sin)
     # dE/dt = C α̇ cos α · θ̈, so accelerating the arm along α̇ cos α adds energy.
-    direction = clip(row(SHARPNESS) * x.alpha_dot * x.cos * (1 / omega) + _KICK, 1.0)
+    direction = clip(row(SHARPNESS) * x.alpha_dot * x.cos * (1 / omega) + KICK, 1.0)
     pump = clip(row(PUMP) * (row(SURPLUS) - energy_error(model, x)), row(PUMP_LIMIT)) * direction * (model.G / model.C)
     wanted = pump - row(CENTRING) * omega**2 * x.theta - row(ARM_DAMPING) * omega * x.theta_dot
     command = clip(caught * balance + (1.0 - caught) * command_for(model, x, wanted), model.command_limit)

@@ -7,11 +7,14 @@ from numpy.typing import DTypeLike, NDArray
 
 from neuro.compiled.jit import helper, inline, kernel
 from neuro.compiled.lanes import Lanes, aligned, store, zeros
-from neuro.network import Networks
+from neuro.network import Network, Networks
 from neuro.network.fusion import fuse, room_to_fuse
+from neuro.network.linear import Linearization, linearize
 from rip_env.controllers.wiring import MEMORY, Wiring, command, sense
 from rip_env.physics.dynamics import State, load_state
 from rip_env.simulation.episodes import BLOCK, Job, episode_loop
+from rip_env.simulation.linear_loop import Gains
+from rip_env.simulation.rates import weight_at
 
 HUGE_WEIGHT = 1e9  # beyond it a network gets the worst cost
 _Memory = tuple[Networks, NDArray[np.int64], NDArray[Any]]  # the fused network, scratch space, and the values
@@ -34,8 +37,35 @@ class NetworkLaw(NamedTuple):
         weights = np.where(np.abs(self.networks.weight) <= HUGE_WEIGHT, self.networks.weight, 0).astype(dtype)
         return self._replace(networks=self.networks._replace(weight=weights))
 
+    @property
+    def cancels_dead_zone(self) -> bool:
+        return bool(self.wiring.dead_zone)
+
+    @property
+    def rate_filter(self) -> float:
+        """The weight with which a real rig's rates are estimated."""
+        return self.wiring.rate_filter or weight_at(self.wiring.period)
+
+    def with_network(self, network: Network) -> Self:
+        return self._replace(networks=Networks.of([network]))
+
     def for_ideal_drive(self) -> Self:
         return self._replace(wiring=self.wiring._replace(dead_zone=0.0))
+
+    def linearization(self, arm: float = 0.0, action: float = 0.0) -> Linearization:
+        """The network's, with the pendulum upright and the arm and the past actions steady at these values."""
+        return linearize(self.networks, *self.wiring.at_upright(arm, action))
+
+    def gains(self, arm: float = 0.0, action: float = 0.0) -> Gains:
+        """A mirror changes nothing here, since ½ (f(x) − f(−x)) has the slopes of f."""
+        wiring, network = self.wiring, self.linearization(arm, action)
+        nodes = len(network.memory)
+        system = np.zeros((self.networks.size, nodes + 4, nodes + 7))  # the memory: those nodes, then three actions
+        system[:, :nodes] = network.slopes[:, network.memory]
+        system[:, nodes] = wiring.output_scale * network.slopes[:, self.networks.outputs[0, 0]]
+        system[:, [nodes + 1, nodes + 2], [nodes, nodes + 1]] = 1.0
+        system[:, -1] = wiring.command_limit * system[:, nodes]
+        return Gains.without_unread(system, self.rate_filter)
 
     def run(self, job: Job) -> None:
         _run(self, job)

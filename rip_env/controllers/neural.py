@@ -11,9 +11,11 @@ from pydantic.dataclasses import dataclass
 
 from neuro.errors import InputError
 from neuro.network import Network, Networks
+from neuro.network.equations import DIGITS
 from neuro.support.config import CHECKED, Finite, NonNegative, Positive, parse, to_dict
 from neuro.support.files import PathLike
 from neuro.support.formats import Format
+from rip_env.controllers.equations import controller_page
 from rip_env.controllers.network_law import NetworkLaw, act
 from rip_env.controllers.target import HasTarget
 from rip_env.controllers.wiring import COMMANDS, MEMORY, SIGNALS, Wiring, check_signals
@@ -123,6 +125,21 @@ class Controller(HasTarget):
         command, states = np.empty((1, 1)), check_state(state, limit=np.inf)[:, None].copy()
         act(self.law, states, self.target, self.__dict__["_values"], command)
         return command.item()
+
+    def equations(self, digits: int = DIGITS) -> str:
+        """Write the controller as difference equations in the signals' own units. They are valid Python too.
+
+        Parameters
+        ----------
+        digits : int, default 6
+            The significant digits of each number. With 17, they give what `act` gives to its last few bits.
+
+        Returns
+        -------
+        str
+            A page from which the controller can be written again.
+        """
+        return controller_page(self, digits)
 
     def for_ideal_drive(self) -> Self:
         """A copy that adds nothing for a dead zone."""

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,16 +13,19 @@ from neuro.run import Run
 from neuro.tuning import Grid, Tuning, Vectors
 from rip_env.controllers import classical_law as law
 from rip_env.controllers.classical_law import ClassicalLaw
+from rip_env.controllers.wiring import STEEPNESS
 from rip_env.physics.linear import check_motor, lqr_gain
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import Rig
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.episodes import rollout
-from rip_env.simulation.practice import Effort, Laws, practice_for
+from rip_env.simulation.fragility import Fragility
+from rip_env.simulation.practice import NEEDED_MARGINS, Effort, Laws, practice_for
 from rip_env.task.scenarios import SCENARIO_STARTS
 
 # Errors in (θ, α, θ̇, α̇) that weigh as much as the full command.
 _TOLERATED = list(itertools.product((0.25, 0.5, 1, 2, 4, 10), (0.2, 1), (5, 15, 50), (5, 15, 50)))
+_DEARER = 4.0  # a factor on all of them, which gives a gentler regulator
 _GUESS = {
     law.CATCH_ANGLE: 0.5,
     law.CATCH_ENERGY: 1.0,
@@ -48,7 +51,8 @@ class _Balancing(Problem[Vectors, Vectors]):
         self._starts, self._exact, self._threads = np.vstack([SCENARIO_STARTS[:2], nearby]), Conditions.of(rig), threads
 
     def costs(self, candidates: Vectors, cases: None, stage: Stage) -> NDArray[np.float64]:
-        scores = rollout(ClassicalLaw(self._exact.plant, candidates.T), self._exact, self._starts, self._threads)
+        laws = ClassicalLaw(self._exact.plant, candidates.T).for_ideal_drive()
+        scores = rollout(laws, self._exact, self._starts, self._threads)
         costs = np.where(scores.solved & scores.quiet, scores.cost, _FAILURE + np.minimum(scores.shaped, _FAILURE))
         return costs[:, :2].mean(axis=1) + costs[:, 2:].mean(axis=1)
 
@@ -56,13 +60,24 @@ class _Balancing(Problem[Vectors, Vectors]):
         return Score(self.costs(candidate[None], None, Stage(None, 0)).item())
 
 
-@functools.lru_cache(maxsize=64)
-def tune_lqr(rig: Rig) -> tuple[float, ...]:
-    """The best of a grid of weights."""
-    check_motor(rig)
-    laws = np.zeros((len(_TOLERATED), law.SETTINGS))
-    laws[:, :4] = [lqr_gain(rig, tolerated) for tolerated in _TOLERATED]
+def regulators(rig: Rig, gains: Sequence[NDArray[np.float64]]) -> Vectors:
+    """The settings of u = −K x for each K, with the inverse of the rig's dead zone."""
+    laws = np.zeros((len(gains), law.SETTINGS))
+    laws[:, :4] = gains
     laws[:, [law.CATCH_ANGLE, law.CATCH_ENERGY, law.ARM_CLIP]] = _NEVER
+    laws[:, [law.BOOST, law.BOOST_SLOPE]] = rig.hardware.dead_zone / rig.command_limit, STEEPNESS
+    return laws
+
+
+@functools.lru_cache(maxsize=64)
+def tune_lqr(rig: Rig, with_margins: bool = True) -> tuple[float, ...]:
+    """The best of a grid of weights: of those that have an evolved controller's margins, or else come nearest."""
+    check_motor(rig)
+    errors = [*_TOLERATED, *(_DEARER * np.array(_TOLERATED))] if with_margins else _TOLERATED
+    laws = regulators(rig, [lqr_gain(rig, tuple(each)) for each in errors])
+    if with_margins:
+        growth = Fragility(rig, *NEEDED_MARGINS)(ClassicalLaw(Plant.of(rig), laws.T).gains()).sum(axis=1)
+        laws = laws[growth == growth.min()]
     with Threads() as threads:
         return tuple(Run(_Balancing(rig, threads), Grid(laws), seed=0).run()[-1].candidate)
 
@@ -90,7 +105,7 @@ def _swing_up_settings(rig: Rig, uncertainty: str | None) -> tuple[int, Callable
     """The length of a vector, and the settings of each. Zeros are the guess, and a factor is tuned by its logarithm."""
     guess, first = _GUESS | _HARDWARE_GUESS if uncertainty else _GUESS, np.zeros(law.SETTINGS)
     first[list(guess)] = list(guess.values())
-    first[:4] = 0.6 * lqr_gain(rig) if uncertainty else tune_lqr(rig)[:4]
+    first[:4] = 0.6 * lqr_gain(rig) if uncertainty else tune_lqr(rig, with_margins=False)[:4]
     first[law.BOOST] = rig.hardware.dead_zone / rig.command_limit if uncertainty else 0.0
     factors, terms = ([*range(4), *guess], _TERMS) if uncertainty else (list(guess), {})
 

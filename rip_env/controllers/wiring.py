@@ -32,7 +32,7 @@ _ACTIONS, _ZONES = _PLAIN + PLAIN.index(COMMANDS[0]), _PLAIN + len(PLAIN)
 MEMORY = _ZONES + len(ZONES) + 1
 STEEPNESS = 100.0  # of the dead zone's inverse at 0, where a jump would let rounding flip the command
 _COS, _ENERGY = (PLAIN.index(name) for name in EVEN)
-_SYMBOLS = ("θ", "α", "dθ/dt", "dα/dt", "sin α", "cos α", "energy", "u[t−1]", "u[t−2]", "u[t−3]")
+_SYMBOLS = ("θ", "α", "dθ/dt", "dα/dt", "sin α", "cos α", "energy", "u[k−1]", "u[k−2]", "u[k−3]")
 
 
 def label(name: str) -> str:
@@ -88,6 +88,19 @@ class Wiring(NamedTuple):
             extended,
             dead_zone / rig.command_limit,
         )
+
+    @property
+    def negated(self) -> list[int]:
+        """The inputs that change their sign in the mirror image. Without a mirror there are none."""
+        return [number for number, signal in enumerate(self.signal) if self.mirror and PLAIN[signal] not in EVEN]
+
+    def at_upright(self, arm: float, action: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The inputs at rest, and their slopes (inputs, 7) on the last three actions and on θ, α, θ̇ and α̇."""
+        values = np.array([arm, 0, 0, 0, 0, 1, 0, action, action, action])  # of PLAIN
+        slopes = np.zeros((len(PLAIN), 7))
+        slopes[[7, 8, 9, 0, 1, 2, 3, 4], [0, 1, 2, 3, 4, 5, 6, 4]] = 1.0
+        scale = self.scale * np.array([1, 0, 0, 1])[self.zone]
+        return scale * values[self.signal], scale[:, None] * slopes[self.signal]
 
 
 @inline

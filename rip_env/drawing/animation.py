@@ -1,5 +1,6 @@
 """A run as a GIF."""
 
+import io
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +37,12 @@ def animate(
         raise InputError(f"{path}: end an animation's name in .gif")
     if not (0.05 <= speed <= 10 and 100 <= size <= 1000):
         raise InputError(f"the speed is {speed} and the size {size}; give 0.05 to 10, and 100 to 1000 pixels")
+    data = gif(run, until, speed, size)
+    with atomic(path) as file:
+        file.write(data)
+
+
+def gif(run: Recording, until: float | None, speed: float, size: int) -> bytes:
     period = run.rig.period
     stride = max(1, round(speed * _FRAME / period))
     rows = np.flatnonzero(run.time <= time_shown([run], until))[::stride]
@@ -48,7 +55,6 @@ def animate(
         )
         for row in rows
     )
-    with atomic(path) as file:
-        first.save(
-            file, "GIF", save_all=True, append_images=rest, duration=round(1000 * stride * period / speed), loop=0
-        )
+    file = io.BytesIO()
+    first.save(file, "GIF", save_all=True, append_images=rest, duration=round(1000 * stride * period / speed), loop=0)
+    return file.getvalue()

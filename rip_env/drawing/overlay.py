@@ -11,6 +11,7 @@ from rip_env.drawing.time_series import (
     arm_band,
     command_label,
     command_limits,
+    entitle,
     finish_time_axes,
     pi_ticks,
     target_band,
@@ -64,5 +65,5 @@ def plot_overlay(runs: Mapping[str, Recording], ax: Any = None, until: float | N
     names = [item.get_label() for item in handles]
     pendulum.legend(handles, names, fontsize=9, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False)
     if ax is None:
-        figure.suptitle(title(f"{first.name} on {first.rig.name}", first, end))
+        entitle(figure, title(f"{first.name} on {first.rig.name}", first, end), first)
     return figure

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from neuro.support.plots import axes_grid, plain
-from rip_env.drawing.time_series import pi_ticks, wrapped
+from rip_env.drawing.time_series import entitle, pi_ticks, wrapped
 from rip_env.physics.plant import Plant
 from rip_env.simulation.recording import Recording
 
@@ -51,5 +51,5 @@ def plot_phase(runs: Sequence[Recording], ax: Any = None) -> Figure:
     pi_ticks(pendulum, "x")
     arm.legend(*pendulum.get_legend_handles_labels(), fontsize=9, loc="upper left", bbox_to_anchor=(1, 1))
     if ax is None:
-        figure.suptitle(plain(f"Phase portraits on {runs[0].rig.name}"))
+        entitle(figure, plain(f"Phase portraits on {runs[0].rig.name}"), runs[0])
     return figure

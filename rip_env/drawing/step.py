@@ -11,6 +11,8 @@ from rip_env.drawing import time_series as series
 from rip_env.simulation.recording import Recording
 
 _BEFORE = 0.5  # s that are shown before the step
+_BANDS = (0.05, 0.02)  # shares of the step, for its settling times
+_LASTING = 1.0  # s that the arm must stay within one, since a swaying arm passes through
 
 
 def plot_step(run: Recording, ax: Any = None, until: float | None = None) -> Figure:
@@ -39,11 +41,12 @@ def plot_step(run: Recording, ax: Any = None, until: float | None = None) -> Fig
     time, states = run.time[shown], run.states[shown]
     figure, grid = axes_grid(ax, 3, 1, (9, 7), sharex=True, height_ratios=[2, 1, 1])
     arm, pendulum, command = grid.flat
-    series.arm_band(arm, run, series.ARM, "target band")
+    band = task.target * (1 + _BANDS[0] * np.array([-1, 1]))
+    arm.fill_between([task.target_time, end], *band, color=series.ARM, alpha=0.2, lw=0, label=f"±{_BANDS[0]:.0%}")
     arm.step(time, run.targets[shown], "k--", where="post", linewidth=1, label="target")
     arm.plot(time, states[:, 0], color=series.ARM, label="arm θ")
     arm.legend(loc="best")
-    arm.set_title(_figures(run), fontsize=10)
+    arm.set_title(step_figures(run), fontsize=10)
     series.target_band(pendulum, task.pendulum_band, series.PENDULUM)
     pendulum.plot(*series.wrapped(states[:, 1], time)[::-1], color=series.PENDULUM)
     command.step(time, run.volts[shown], where="post", color=series.COMMAND, linewidth=1)
@@ -51,16 +54,19 @@ def plot_step(run: Recording, ax: Any = None, until: float | None = None) -> Fig
     for axes in grid.flat:
         axes.set_xlim(left=start)
     if ax is None:
-        figure.suptitle(plain(f"A step of {task.target:g} rad at {task.target_time:g} s on {run.rig.name}"))
+        series.entitle(figure, plain(f"A step of {task.target:g} rad at {task.target_time:g} s on {run.rig.name}"), run)
     return figure
 
 
-def _figures(run: Recording) -> str:
+def step_figures(run: Recording) -> str:
     if not run.complete:
         return series.verdict(run)
     after = run.targets != 0
     time, share = run.time[after] - run.task.target_time, run.states[after, 0] / run.task.target
     rise = f"reaches 90% after {time[np.argmax(share >= 0.9)]:.2f} s" if share.max() >= 0.9 else "never reaches 90%"
-    settled = run.settling_time
-    settling = "does not settle" if settled is None else f"in band after {max(settled - run.task.target_time, 0):.2f} s"
-    return f"{rise}; overshoot {max(share.max() - 1, 0):.0%}; {settling}"
+    settling = []
+    for band in _BANDS:
+        inside = np.flatnonzero(np.abs(share - 1) > band).max(initial=-1) + 1  # for good, from this row on
+        lasts = inside < len(time) and time[-1] - time[inside] >= _LASTING
+        settling.append(f"settles to {band:.0%} in {time[inside]:.2f} s" if lasts else f"does not settle to {band:.0%}")
+    return "; ".join([rise, f"overshoot {max(share.max() - 1, 0):.0%}", *settling])

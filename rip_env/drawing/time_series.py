@@ -1,5 +1,6 @@
 """Angles, rates and the command against time."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -38,6 +39,14 @@ def time_shown(runs: Sequence[Recording], until: float | None = None) -> float:
 
 def title(text: str, run: Recording, end: float) -> str:
     return plain(text) + (f": the first {end:g} s of {run.task.seconds:g}" if end < run.task.seconds else "")
+
+
+def entitle(figure: Figure, text: str, run: Recording) -> None:
+    """A title above the figure and, for a run with faults, what was drawn below it."""
+    figure.suptitle(text)
+    if run.drawn:
+        letters = round(15 * figure.get_figwidth())
+        figure.supxlabel(plain(textwrap.fill(run.drawn.describe(run.rig), letters)), fontsize=8.5, color="0.25")
 
 
 def pi_ticks(axes: Axes, which: str) -> None:
@@ -123,5 +132,5 @@ def plot_trajectories(runs: Sequence[Recording], ax: Any = None, until: float | 
     finish_time_axes(grid, ("angle (rad)", "rate (rad/s)", command_label(runs[0])), runs, end)
     grid[0, 0].legend(fontsize=8, loc="best")
     if ax is None:
-        figure.suptitle(title(runs[0].rig.name, runs[0], end))
+        entitle(figure, title(runs[0].rig.name, runs[0], end), runs[0])
     return figure

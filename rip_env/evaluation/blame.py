@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from rip_env.controllers import Actor
-from rip_env.controllers.classical import EnergySwingUp
+from rip_env.controllers.classical import LQR, EnergySwingUp
 from rip_env.controllers.neural import Controller
 from rip_env.evaluation.trials import own_uncertainty, run_trials
 from rip_env.physics.plant import Factors
@@ -59,7 +59,7 @@ class Blame(NamedTuple):
         return f"The fault that beats it most often is {self.fault}: {without}. {self.cure}."
 
 
-def blame(controller: Controller, threads: int | None = None) -> Blame | None:
+def blame(controller: Controller | LQR, threads: int | None = None) -> Blame | None:
     """The fault without which the most trials are held. None if no one fault explains the failures."""
     rig, realism = controller.rig, Realism.of(controller.rig, own_uncertainty(controller))
     present = [fault for fault in FAULTS if fault.removed_from(realism) != realism]

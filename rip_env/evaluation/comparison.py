@@ -1,5 +1,6 @@
 """Several controllers on one rig, from one start."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -14,7 +15,7 @@ from rip_env.evaluation.report import Report, evaluate
 from rip_env.evaluation.trajectory import Trajectory, rig_for, simulate
 from rip_env.evaluation.trials import stated_uncertainty
 from rip_env.physics.rig import RigLike
-from rip_env.simulation.realism import RealismLike
+from rip_env.simulation.realism import RealismLike, uncertainty_named
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -39,7 +40,7 @@ class Comparison:
     baselines: tuple[str, ...] = ()
 
     def to_pandas(self) -> pd.DataFrame:
-        """A row for each controller: the chosen run, then the four scenarios, unseen starts and hardware trials."""
+        """A row for each controller: the chosen run, then the four scenarios, unseen starts, trials and margins."""
         rows = [
             {"controller": name}
             | self.runs[name].to_dict()
@@ -49,6 +50,7 @@ class Comparison:
                 "unseen_mean_cost": report.unseen_cost,
                 "hardware_held": report.hardware.held,
             }
+            | _margins(report)
             for name, report in self.reports.items()
         ]
         return pd.DataFrame(rows)
@@ -73,6 +75,13 @@ class Comparison:
 
         awaited = [run for name, run in self.runs.items() if run.solved or name not in self.baselines]
         return plot_overlay(self.runs, ax, time_shown(awaited or list(self.runs.values()), until))
+
+
+def _margins(report: Report) -> dict[str, Any]:
+    """NaN for a controller that cannot be analysed."""
+    found = report.analysis
+    figures = (found.stable, *found.gain_margins, found.delay_margin, found.phase_margin) if found else (math.nan,) * 5
+    return dict(zip(("stable", "least_gain", "most_gain", "delay_margin", "phase_margin"), figures, strict=True))
 
 
 def shared_uncertainty(controllers: Iterable[object], given: str | None) -> str | None:
@@ -106,14 +115,15 @@ def compare(
     push : (float, float), optional
         A tap on the pendulum: its time in seconds, and the rad/s that it adds.
     realism : Realism, dict, "hardware", "typical" or "wide", optional
-        Sensor, drive and model faults. By default there are none.
+        Faults for the chosen run, the four scenarios and the unseen starts. By default there are none.
     baselines : bool, default True
         Whether to add `EnergySwingUp` and `LQR`, designed for the rig.
     starts : int, default 1000
         As in `evaluate`.
     uncertainty : {"narrow", "typical", "wide"}, optional
-        That of the hardware trials, by default that of the first controller that has one. The baselines then include
-        an `EnergySwingUp` that is tuned for it. With none, the trials are "narrow".
+        That of the hardware trials, by default that of the first controller that has one, or else the one that
+        `realism` names. The baselines then include an `EnergySwingUp` that is tuned for it. With none, the trials are
+        "narrow".
 
     Returns
     -------
@@ -130,7 +140,8 @@ def compare(
     if not isinstance(controllers, Mapping) or not (controllers or baselines):
         raise InputError("give the controllers as a dict from name to controller, with at least one")
     rig = rig_for(next(iter(controllers.values()), None), rig)
-    everyone, uncertainty = dict(controllers), shared_uncertainty(controllers.values(), uncertainty)
+    everyone = dict(controllers)
+    uncertainty = shared_uncertainty(controllers.values(), uncertainty) or uncertainty_named(realism)
     if baselines:
         present = [item for item in everyone.values() if isinstance(item, LQR) and item.rig == rig]
         for baseline in (*(EnergySwingUp(rig, each) for each in dict.fromkeys((uncertainty, None))), LQR(rig)):
@@ -140,5 +151,7 @@ def compare(
         name: simulate(item, rig, scenario, seed=seed, push=push, realism=realism) for name, item in everyone.items()
     }
     trials = "narrow" if uncertainty is None else uncertainty
-    reports = {name: evaluate(item, rig, starts=starts, uncertainty=trials) for name, item in everyone.items()}
+    reports = {
+        name: evaluate(item, rig, starts=starts, uncertainty=trials, realism=realism) for name, item in everyone.items()
+    }
     return Comparison(runs, reports, tuple(name for name in everyone if name not in controllers))

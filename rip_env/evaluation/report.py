@@ -1,10 +1,11 @@
-"""How good a controller is: the four scenarios, unseen starts and hardware trials."""
+"""How good a controller is: the four scenarios, unseen starts, hardware trials and margins."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from neuro.errors import InputError
 from neuro.support.config import choose
+from rip_env.analysis.loop import Analysable, Analysis, analyze
 from rip_env.controllers.agent import ControllerLike, as_actor
 from rip_env.evaluation.episodes import run_episodes
 from rip_env.evaluation.trajectory import Trajectory, rig_for, simulate
@@ -38,6 +39,8 @@ class Report:
         The number of ``trials``, the shares that are ``held`` and that ``hit_stops``, and ``rms_volts`` while holding.
     uncertainty : {"narrow", "typical", "wide"}, default "narrow"
         That of the hardware trials.
+    analysis : Analysis, optional
+        What `analyze` gives, for an evolved or a classical controller.
 
     Attributes
     ----------
@@ -54,6 +57,7 @@ class Report:
     unseen_cost: float
     hardware: Trials
     uncertainty: str = "narrow"
+    analysis: Analysis | None = None
 
     @property
     def cost(self) -> float:
@@ -78,6 +82,7 @@ class Report:
             "scenarios": {name: run.to_dict() for name, run in self.runs.items()},
             "unseen": {"starts": self.unseen_starts, "solved": self.unseen_solved, "mean_cost": self.unseen_cost},
             "hardware": self.hardware._asdict() | {"uncertainty": self.uncertainty},
+            "margins": self.analysis and self.analysis.to_dict(),
         }
 
     def plot(self, ax: Any = None) -> "Figure":
@@ -107,7 +112,7 @@ def evaluate(
     uncertainty: str | None = None,
     realism: RealismLike = None,
 ) -> Report:
-    """Run the four scenarios, unseen starts and hardware trials.
+    """Run the four scenarios, unseen starts and hardware trials, and find the margins.
 
     Parameters
     ----------
@@ -149,4 +154,6 @@ def evaluate(
         actor, Conditions.of(rig, faults), faults.inside_stops(points) if faults else points, threads=threads
     )
     trials = run_trials(actor, rig, min(starts, TRIALS), threads, Realism.of(rig, uncertainty))
-    return Report(rig, runs, starts, float(unseen.solved.mean()), float(unseen.cost.mean()), trials, uncertainty)
+    analysis = analyze(actor, rig) if isinstance(actor, Analysable) and not actor.law.unusable[0] else None
+    solved, cost = float(unseen.solved.mean()), float(unseen.cost.mean())
+    return Report(rig, runs, starts, solved, cost, trials, uncertainty, analysis)

@@ -3,74 +3,123 @@
 import dataclasses
 import math
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
 
 from rip_env.controllers import Actor
-from rip_env.evaluation.trials import run_trials
-from rip_env.physics.drives import Stepper
-from rip_env.physics.rig import MAX_DELAY_STEPS, Rig
-from rip_env.simulation.ranges import Ranges
+from rip_env.controllers.agent import ControllerLike, as_actor
+from rip_env.controllers.classical import EnergySwingUp
+from rip_env.evaluation.trajectory import rig_for
+from rip_env.evaluation.trials import only_balances, run_trials, stated_uncertainty
+from rip_env.physics.rig import MAX_DELAY_STEPS, Rig, RigLike
+from rip_env.simulation.drawn import NAMES, errors_of, unit_of
+from rip_env.simulation.ranges import Ranges, none
 from rip_env.simulation.realism import UNCERTAINTIES, Realism
 
+Array = NDArray[np.float64]
+OURS = "this controller"
 _TRIALS, _SIZES = 48, 13
+_ENOUGH = 0.9  # the share held, for a size to count as tolerated
 
 
 class Sweep(NamedTuple):
     key: str  # of `Ranges`, or "encoder"
     title: str
     unit: str
-    sizes: np.ndarray  # in the units of `Ranges`
-    shown: float = 1.0  # the factor from those to `unit`
-    ranges: Mapping[str, tuple[float, float]] = {}  # by uncertainty
+    shown: float  # the factor from the units of `Ranges` to `unit`
+    sizes: Array
+    ranges: Mapping[str, tuple[float, float]]  # by uncertainty
+    held: Mapping[str, Array] = {}  # the share at each size, by controller
+
+    def tolerated(self, name: str) -> tuple[float, float] | None:
+        """The unbroken run of tolerated sizes around no fault at all."""
+        good, centre = self.held[name] >= _ENOUGH, np.abs(self.sizes - none(self.key)).argmin()
+        run = np.cumsum(~good)
+        sizes = self.sizes[good & (run == run[centre])]
+        return (sizes[0], sizes[-1]) if good[centre] else None
+
+    def span(self, ends: tuple[float, float] | None) -> str:
+        return "{:z.3g} to {:z.3g}".format(*self.shown * np.array(ends)) if ends else "-"
+
+    @property
+    def margin(self) -> float:
+        """The tolerated size over the "wide" one, on the worse side. A side that never fails does not count."""
+        limits, centre = self.tolerated(OURS), none(self.key)
+        if not limits or not self.ranges:
+            return np.inf if self.key == "encoder" and limits else 0.0
+        sides = zip(limits, self.ranges["wide"], self.sizes[[0, -1]], strict=True)
+        return min((abs((size - centre) / (wide - centre)) for size, wide, end in sides if size != end), default=np.inf)
 
 
-def sweeps(rig: Rig) -> list[Sweep]:
+class Tolerance(NamedTuple):
+    rig: Rig
+    sweeps: list[Sweep]  # with the least margin first
+    from_upright: bool
+
+    @classmethod
+    def of(cls, controller: ControllerLike, rig: RigLike | None = None, uncertainty: str | None = None) -> Self:
+        """Beside the energy swing-up that is tuned for `uncertainty`, or else for the controller's own."""
+        rig, lifted = rig_for(controller, rig), only_balances(controller)
+        actors = {OURS: as_actor(controller, rig)}
+        baseline = EnergySwingUp(rig, uncertainty or stated_uncertainty(controller) or "typical")
+        actors[baseline.name] = baseline
+        swept = (each._replace(held=_shares_held(actors, rig, each, lifted)) for each in _sweeps(rig))
+        return cls(rig, sorted(swept, key=lambda sweep: sweep.margin), lifted)
+
+    @property
+    def method(self) -> str:
+        start = " from near upright" * self.from_upright
+        return (
+            f"One fault at a time is given a set size, in the same {_TRIALS} narrow hardware trials{start} (seed 0). "
+            f"A size is tolerated if {_ENOUGH:.0%} are held."
+        )
+
+    @property
+    def columns(self) -> list[str]:
+        return ["fault (unit)", *self.sweeps[0].held, "typical range", "sizes tried"]
+
+    @property
+    def rows(self) -> list[list[str]]:
+        return [
+            [
+                f"{each.title} ({each.unit})",
+                *(each.span(each.tolerated(name)) for name in each.held),
+                each.span(each.ranges.get("typical")),
+                each.span((each.sizes[0], each.sizes[-1])),
+            ]
+            for each in self.sweeps
+        ]
+
+
+def _sweeps(rig: Rig) -> list[Sweep]:
     """Those of the faults that the rig's drive can have. The added ones go to about three times the "wide" range."""
     ranges = {name: Ranges.of(rig, UNCERTAINTIES[name]).given() for name in ("typical", "wide")}
-    factors, table, times = np.geomspace(0.4, 2.5, _SIZES), rig.hardware, "times the file's"
-
-    def beyond_wide(key: str, low: float = 0.0) -> np.ndarray:
-        return np.linspace(low, 3 * ranges["wide"][key][1], _SIZES)
-
-    own_delay = (table.delay_steps or 0) * rig.period if table.delay is None else table.delay
-    delays = beyond_wide("delay", -min(own_delay, 3 * ranges["wide"]["delay"][1]))
-    found = [
-        Sweep("mass", "pendulum's mass", times, factors),
-        Sweep("center_of_mass", "pendulum's centre of mass", times, factors),
-        Sweep("pendulum_inertia", "pendulum's inertia", times, factors),
-        Sweep("delay", "delay", "ms added", delays[own_delay + delays <= MAX_DELAY_STEPS * rig.period], 1e3),
-        Sweep("zero_error", "error in the pendulum's zero", "degrees", beyond_wide("zero_error"), 180 / math.pi),
-        Sweep("encoder", "both encoders' step", "degrees", np.radians(np.linspace(0.1, 3.7, _SIZES)), 180 / math.pi),
-    ]
-    if not isinstance(rig.motor, Stepper):
-        found += [
-            Sweep("gain", "drive's gain", times, factors),
-            Sweep("arm_inertia", "arm's inertia", times, factors),
-            Sweep("arm_damping", "arm's damping", times, np.linspace(0, 3, _SIZES)),
-            Sweep("dead_zone", "dead zone", f"{rig.motor.unit} added", beyond_wide("dead_zone")),
-            Sweep("friction", "arm's dry friction", "mN·m added", beyond_wide("friction"), 1e3),
-            Sweep("spring", "cable spring", "mN·m/rad added", beyond_wide("spring"), 1e3),
-        ]
+    sizes = {
+        key: np.geomspace(0.4, 2.5, _SIZES) if none(key) else np.linspace(0, 3 * ranges["wide"][key][1], _SIZES)
+        for key in errors_of(rig)
+        if key not in ("pendulum_damping", "resistance")  # the first hardly matters, and the second acts as the gain
+    }
+    delays = np.linspace(-min(rig.delay, sizes["delay"][-1]), sizes["delay"][-1], _SIZES)
+    sizes["delay"] = delays[rig.delay + delays <= MAX_DELAY_STEPS * rig.period]
+    if "arm_damping" in sizes:
+        sizes["arm_damping"] = np.linspace(0, 3, _SIZES)
+    steps = np.radians(np.linspace(0.1, 3.7, _SIZES))
     return [
-        sweep._replace(ranges={name: each[sweep.key] for name, each in ranges.items() if sweep.key in each})
-        for sweep in found
+        *(Sweep(key, NAMES[key], *unit_of(key, rig), sizes[key], {n: ranges[n][key] for n in ranges}) for key in sizes),
+        Sweep("encoder", "both encoders' step", "degrees", 180 / math.pi, steps, {}),
     ]
 
 
-def shares_held(actors: Mapping[str, Actor], rig: Rig, sweep: Sweep) -> pd.DataFrame:
-    """A row for each size and a column for each actor. All else is as in the "narrow" trials."""
+def _shares_held(actors: Mapping[str, Actor], rig: Rig, sweep: Sweep, from_upright: bool) -> dict[str, Array]:
     narrow = Realism.of(rig)
 
-    def realism(size: float) -> Realism:
+    def held(actor: Actor, size: float) -> float:
         if sweep.key == "encoder":
-            return dataclasses.replace(narrow, arm_counts=2 * math.pi / size, pendulum_counts=2 * math.pi / size)
-        return dataclasses.replace(narrow, ranges=Ranges(**{sweep.key: (size, size)}))
+            realism = dataclasses.replace(narrow, arm_counts=2 * math.pi / size, pendulum_counts=2 * math.pi / size)
+        else:
+            realism = dataclasses.replace(narrow, ranges=Ranges(**{sweep.key: (size, size)}))
+        return run_trials(actor, rig, _TRIALS, realism=realism, from_upright=from_upright).held
 
-    held = {
-        name: [run_trials(actor, rig, _TRIALS, realism=realism(size)).held for size in sweep.sizes]
-        for name, actor in actors.items()
-    }
-    return pd.DataFrame(held, sweep.sizes)
+    return {name: np.array([held(actor, size) for size in sweep.sizes]) for name, actor in actors.items()}

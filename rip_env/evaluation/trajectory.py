@@ -14,7 +14,8 @@ from rip_env.controllers.target import check_target, target_of
 from rip_env.evaluation.episodes import stepped
 from rip_env.physics.rig import DEFAULT_RIG, Rig, RigLike, load_rig
 from rip_env.simulation.conditions import START_FIELDS, Conditions
-from rip_env.simulation.realism import RealismLike, load_realism
+from rip_env.simulation.drawn import Drawn
+from rip_env.simulation.realism import RealismLike, load_realism, uncertainty_named
 from rip_env.simulation.recording import Recording
 from rip_env.simulation.simulator import COMMAND, COST, DIVERGED, ENDED, IN_BAND, STOPPED, Simulator
 from rip_env.task.costs import TASK
@@ -52,6 +53,8 @@ class Trajectory(Recording):
         Whether an end stop ended the run.
     task : Task, optional
         The episode's length, bands and target.
+    drawn : Drawn, optional
+        With realism, the ``seed``, the ``uncertainty`` and the ``errors`` that were drawn.
 
     Attributes
     ----------
@@ -178,7 +181,9 @@ def simulate(
     tap = None if push is None else _check_push(push, conditions)
     simulator = Simulator(conditions)
     start = check_start(scenario)
-    simulator.begin([0], start, [np.random.default_rng(seed)])
+    errors = simulator.begin([0], start, [np.random.default_rng(seed)])
+    sizes = {name: each.item() for name, each in errors.items()}
+    drawn = Drawn(seed, uncertainty_named(realism), sizes) if conditions.realism else None
     with stepped(controller if conditions.realism else for_ideal_drive(controller)) as law:
         table = simulator.record(law, tap)[..., 0]
     ended = table[-1, ENDED]
@@ -187,7 +192,8 @@ def simulate(
     table = table[:-1] if ended else table
     name = start if isinstance(start, str) else "custom start"
     columns = table[:, :4], table[:, COMMAND], table[:, COST], table[:, IN_BAND] > 0
-    return Trajectory(name, rig, *columns, tap[0] * rig.period if tap else None, bool(ended == STOPPED), task)
+    push_time = tap[0] * rig.period if tap else None
+    return Trajectory(name, rig, *columns, push_time, bool(ended == STOPPED), task, drawn)
 
 
 def _check_push(push: tuple[float, float], conditions: Conditions) -> tuple[int, float]:

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rip_env.controllers import Actor
-from rip_env.controllers.classical import EnergySwingUp
+from rip_env.controllers.classical import LQR
 from rip_env.controllers.neural import Controller
 from rip_env.evaluation.episodes import run_episodes
 from rip_env.physics.rig import Rig
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.realism import Realism
-from rip_env.task.scenarios import hanging_starts
+from rip_env.task.scenarios import hanging_starts, upright_starts
 
 TRIALS = 500
 
@@ -31,7 +31,11 @@ class Trials(NamedTuple):
 
 def stated_uncertainty(controller: object) -> str | None:
     """That of the trials which it was evolved or tuned for."""
-    return controller.uncertainty if isinstance(controller, Controller | EnergySwingUp) else None
+    return controller.uncertainty if isinstance(controller, Controller | LQR) else None
+
+
+def only_balances(controller: object) -> bool:
+    return isinstance(controller, LQR) and not controller.swings_up
 
 
 def own_uncertainty(controller: object) -> str:
@@ -39,11 +43,17 @@ def own_uncertainty(controller: object) -> str:
 
 
 def run_trials(
-    actor: Actor, rig: Rig, count: int = TRIALS, threads: int | None = None, realism: Realism | None = None
+    actor: Actor,
+    rig: Rig,
+    count: int = TRIALS,
+    threads: int | None = None,
+    realism: Realism | None = None,
+    from_upright: bool = False,
 ) -> Trials:
     """Always the same trials, by default the "narrow" ones. Training draws from streams with other spawn keys."""
     rng = np.random.default_rng(np.random.SeedSequence(0, spawn_key=(2**31 + 1,)))
     conditions = Conditions.of(rig, realism or Realism.of(rig))
-    scores = run_episodes(actor, conditions, hanging_starts(rng, count), rng, threads)
+    starts = (upright_starts if from_upright else hanging_starts)(rng, count)
+    scores = run_episodes(actor, conditions, starts, rng, threads)
     rms = rig.command_limit * scores.final_action[scores.held].mean() if scores.held.any() else math.nan
     return Trials(count, float(scores.held.mean()), float(scores.hit_stop.mean()), float(rms))

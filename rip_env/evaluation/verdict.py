@@ -3,15 +3,16 @@
 import dataclasses
 from typing import NamedTuple
 
+from rip_env.analysis.loop import Analysable, Analysis, analyze
 from rip_env.controllers.neural import Controller
 from rip_env.evaluation.blame import Blame, blame
 from rip_env.evaluation.episodes import run_episodes
 from rip_env.evaluation.report import Report
-from rip_env.evaluation.trials import Trials, own_uncertainty, run_trials
+from rip_env.evaluation.trials import Trials, only_balances, own_uncertainty, run_trials
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.rates import RATE_FILTER
 from rip_env.simulation.realism import Realism
-from rip_env.task.scenarios import SCENARIO_STARTS, SCENARIOS
+from rip_env.task.scenarios import BALANCING, SCENARIO_STARTS, SCENARIOS
 
 NEEDED = {"narrow": 0.9, "typical": 0.9, "wide": 0.7}  # the share of its own trials that a controller must hold
 
@@ -20,6 +21,7 @@ class Verdict(NamedTuple):
     trials: Trials
     uncertainty: str
     unsolved: tuple[str, ...]  # scenarios
+    analysis: Analysis
     blame: Blame | None = None  # for too few trials held
 
     @property
@@ -28,7 +30,7 @@ class Verdict(NamedTuple):
 
     @property
     def passes(self) -> bool:
-        return self.holds_enough and not self.unsolved
+        return self.holds_enough and not self.unsolved and self.analysis.stable
 
     @property
     def reasons(self) -> str:
@@ -41,7 +43,13 @@ class Verdict(NamedTuple):
             )
         if self.unsolved:
             reasons.append(f"On the rates that firmware estimates, it does not solve {', '.join(self.unsolved)}.")
+        if not self.analysis.stable:
+            reasons.append(f"Its loop is unstable at upright, with a pole of size {abs(self.analysis.poles[0]):.3f}.")
         return " ".join(reasons)
+
+    def describe_trials(self) -> str:
+        text = self.trials.describe(self.analysis.rig, self.uncertainty)
+        return f"{text}. They start near upright" if only_balances(self.analysis.controller) else text
 
 
 def as_exported(controller: Controller) -> Controller:
@@ -49,26 +57,39 @@ def as_exported(controller: Controller) -> Controller:
     return dataclasses.replace(controller, rate_filter=controller.rate_filter or RATE_FILTER)
 
 
-def judge(controller: Controller, threads: int | None = None, report: Report | None = None) -> Verdict:
-    """A `report` on it at its own uncertainty saves running the trials again."""
-    exported, rig, uncertainty = as_exported(controller), controller.rig, own_uncertainty(controller)
-    solved = run_episodes(exported, Conditions.of(rig), SCENARIO_STARTS, threads=threads).solved
-    if report and exported == controller:
+def judge(controller: Analysable, threads: int | None = None, report: Report | None = None) -> Verdict:
+    """A `report` on it at its own uncertainty saves running the trials again. An LQR need only balance."""
+    rig, uncertainty, lifted = controller.rig, own_uncertainty(controller), only_balances(controller)
+    if isinstance(controller, Controller):
+        exported: Analysable = as_exported(controller)
+        scores = run_episodes(exported, Conditions.of(rig), SCENARIO_STARTS, threads=threads)
+    else:  # a classical controller leaves the rates to its sensors
+        exported, sensors = controller, Conditions.of(rig, Realism(estimated_rates=True))
+        scores = run_episodes(controller.for_ideal_drive(), sensors, SCENARIO_STARTS, threads=threads)
+    needed = BALANCING if lifted else SCENARIOS
+    unsolved = tuple(name for name, good in zip(SCENARIOS, scores.solved, strict=True) if name in needed and not good)
+    if report and exported == controller and not lifted:
         trials = report.hardware
     else:
-        trials = run_trials(exported, rig, threads=threads, realism=Realism.of(rig, uncertainty))
-    verdict = Verdict(
-        trials, uncertainty, tuple(name for name, good in zip(SCENARIOS, solved, strict=True) if not good)
-    )
+        trials = run_trials(exported, rig, threads=threads, realism=Realism.of(rig, uncertainty), from_upright=lifted)
+    verdict = Verdict(trials, uncertainty, unsolved, (report and report.analysis) or analyze(controller))
     if controller.uncertainty and not verdict.holds_enough:
         return verdict._replace(blame=blame(exported, threads))
     return verdict
 
 
-def advice(controller: Controller, verdict: Verdict) -> str:
+def advice(controller: Analysable, verdict: Verdict) -> str:
     """What to do about a controller that fails."""
+    if only_balances(controller):
+        return "Try other weights: a larger R asks less of the drive. rip-env evolve allows for the rig's faults."
     if not controller.uncertainty:
-        return "It was made for an ideal rig; rip-env evolve makes one for hardware by default."
+        return "It was made for an ideal rig; " + (
+            "rip-env evolve makes one for hardware by default."
+            if isinstance(controller, Controller)
+            else 'give uncertainty="typical" to tune it for hardware.'
+        )
     if verdict.blame:
         return verdict.blame.describe()
-    return "No one fault explains it. Try another --seed, or more species_generations in --config."
+    if isinstance(controller, Controller):
+        return "No one fault explains it. Try another --seed, or more species_generations in --config."
+    return "No one fault explains it. Try a narrower --uncertainty, or rip-env evolve."

@@ -1,11 +1,13 @@
-"""What a header takes of a 16 MHz AVR, estimated from the operations in its network."""
+"""What a header takes of a 16 MHz AVR, estimated from the operations in its step."""
 
+import math
 import re
 from collections import Counter
 from typing import NamedTuple, Self
 
-from rip_env.controllers.neural import Controller
-from rip_env.export.program import C, program
+from rip_env.analysis.loop import Analysable
+from rip_env.export.languages import C
+from rip_env.export.source import program_of
 
 # Cycles of each operation or call, and of the rest of a step with its guard. benchmarks/avr_step.py checks them.
 _CYCLES = {"RIP_ADD": 235, "*": 145, "+": 115, "-": 115, "+=": 115, "rip_linear": 25, "rip_square": 145}
@@ -20,10 +22,11 @@ class Footprint(NamedTuple):
     seconds: float  # a step with its guard
 
     @classmethod
-    def of(cls, controller: Controller) -> Self:
-        words = Counter(re.findall(r"RIP_ADD|rip_\w+|(?<= )[-+*]=?(?= )", " ".join(program(controller, C).statements)))
+    def of(cls, controller: Analysable) -> Self:
+        program = program_of(controller, C)
+        words = Counter(re.findall(r"RIP_ADD|rip_\w+|(?<= )[-+*]=?(?= )", " ".join(program.statements)))
         cycles = _FIXED_CYCLES + sum(_CYCLES.get(word, 0) * count for word, count in words.items())
-        numbers = (1 + controller.mirror) * controller.network.n_values + 8 + 3 * controller.law.wiring.extended
+        numbers = math.prod(program.values) + 8 + 3 * bool(program.kinetic)
         return cls(4 * numbers, _FIXED_BYTES + _BYTES_AN_OPERATION * words.total(), cycles / _MEGAHERTZ / 1e6)
 
     def describe(self) -> str:

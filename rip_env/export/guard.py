@@ -56,9 +56,10 @@ class Limits(NamedTuple):
     up: float
     upright: int
     swinging: int
+    lifted: float  # how near upright the drive is switched on, for a controller that only balances; else 0
 
     @classmethod
-    def of(cls, rig: Rig, rate_filter: float) -> Self:
+    def of(cls, rig: Rig, rate_filter: float, swings_up: bool = True) -> Self:
         """`rate_filter` is the controller's weight at the rig's period."""
         plant, period, effects = Plant.of(rig), rig.period, Realism.of(rig).effects(rig)
         arm_step, pendulum_step = (max(step, 1e-3) for step in effects.encoder_steps)
@@ -104,4 +105,5 @@ class Limits(NamedTuple):
             up=0.5,
             upright=periods(1),
             swinging=min(periods(15 * swing_seconds(plant)), 60_000),
+            lifted=0.0 if swings_up else 0.25,
         )

@@ -11,8 +11,9 @@ from neuro.support.files import atomic, check_writable
 from rip_env.controllers.neural import Controller
 from rip_env.evaluation.verdict import Verdict
 from rip_env.export.footprint import Footprint
-from rip_env.export.header import check_generated, guard_values, source, templates
-from rip_env.export.program import C
+from rip_env.export.languages import C
+from rip_env.export.source import guard_values, source, templates
+from rip_env.export.writing import check_generated
 from rip_env.firmware.boards import BOARDS, CLOCK, Board
 from rip_env.firmware.motions import Motions
 from rip_env.firmware.pins import Joint, Pins, load_pins, with_sensors
@@ -142,10 +143,9 @@ def _check_load(controller: Controller | None, rig: Rig, pins: Pins, board: Boar
     for (name, joint), counts in zip(pins.joints.items(), (table.arm_counts, table.pendulum_counts), strict=True):
         if joint.sensor == "quadrature" and (counts or 0) > 8192:
             notes.append(f"The {name}'s encoder gives {counts:,.0f} counts a turn, which may be too many to follow.")
-    delay = table.delay if table.delay is not None else (table.delay_steps or 0) * rig.period
-    if controller and delay < 0.5 * rig.period:
+    if controller and rig.delay < 0.5 * rig.period:
         notes.append(
-            f"The firmware delays each command by one period, and the controller was evolved for {1000 * delay:.1f} "
-            "ms. Fit the rig to a log of this firmware, and evolve again."
+            f"The firmware delays each command by one period, and the controller was evolved for "
+            f"{1000 * rig.delay:.1f} ms. Fit the rig to a log of this firmware, and evolve again."
         )
     return notes

@@ -2,26 +2,56 @@
 
 import numpy as np
 import scipy.linalg
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from neuro.errors import InputError
-from rip_env.physics.plant import Plant
+from rip_env.physics.plant import Factors, Plant
 from rip_env.physics.rig import Rig
 
 # Bryson's rule: an error of this size weighs as much as the full command.
 _TOLERATED = (1.0, 0.5, 10.0, 10.0)  # θ, α, θ̇, α̇
 
 
+def held(rig: Rig, seconds: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """A (4, 4) and B (4,) of x ← A x + B u, where the command u is held for so long."""
+    A, B = Plant.scaled(rig, Factors(), rig.arm.spring).linearize()
+    # To import scipy.signal for this would add a tenth to a training run.
+    both = scipy.linalg.expm(seconds * np.block([[A, B], [np.zeros(5)]]))
+    return both[:4, :4], both[:4, 4]
+
+
+def regulator(rig: Rig, Q: NDArray[np.float64], R: float) -> NDArray[np.float64]:
+    """K (4,) of the u = −K x that minimises Σ xᵀQ x + R u². Raises LinAlgError or ValueError if there is none."""
+    A, B = held(rig, rig.period)
+    B = B / np.sqrt(R)  # so that the solver sees R = 1, whatever the drive's unit
+    P = scipy.linalg.solve_discrete_are(A, B[:, None], Q, np.eye(1))
+    return B @ P @ A / (1 + B @ P @ B) / np.sqrt(R)
+
+
 def lqr_gain(rig: Rig, tolerated: tuple[float, ...] = _TOLERATED) -> NDArray[np.float64]:
-    """K (4,) of the discrete-time regulator u = −K x."""
-    A, B = Plant.of(rig).linearize()
-    # A zero-order hold. To import scipy.signal for it would add a tenth to a training run.
-    Ad, Bd = np.hsplit(scipy.linalg.expm(rig.period * np.block([[A, B * rig.command_limit], [np.zeros(5)]]))[:4], [4])
     try:
-        P = scipy.linalg.solve_discrete_are(Ad, Bd, np.diag(np.power(tolerated, -2.0)), np.eye(1))
+        return regulator(rig, np.diag(np.power(tolerated, -2.0)), rig.command_limit**-2)
     except (ValueError, np.linalg.LinAlgError):
         raise InputError(f"rig {rig.name}: no controller can balance it; check that it is in SI units") from None
-    return (Bd.T @ P @ Ad / (1 + Bd.T @ P @ Bd))[0] * rig.command_limit
+
+
+def own_gain(rig: Rig, Q: ArrayLike, R: float | None) -> NDArray[np.float64]:
+    """`regulator`, for a user's weights."""
+    try:
+        weights, effort = np.array(Q, np.float64), np.array(1.0 if R is None else R, np.float64).item()
+    except (TypeError, ValueError):
+        raise InputError(f"Q is {Q!r:.80} and R is {R!r:.40}; give numbers, and for R just one") from None
+    if weights.shape not in ((4,), (4, 4)) or not np.isfinite(weights).all():
+        raise InputError(f"Q is {Q!r:.80}; give 4 weights, for θ, α and their rates, or a 4 × 4 matrix")
+    weights = np.diag(weights) if weights.ndim == 1 else weights
+    if not np.allclose(weights, weights.T, atol=0) or np.linalg.eigvalsh(weights)[0] < -1e-12 * weights.trace():
+        raise InputError("Q must be symmetric, and have no negative weight or eigenvalue")
+    if not 0 < effort < np.inf:
+        raise InputError(f"R is {effort:g}; give a weight above 0")
+    try:
+        return regulator(rig, (weights + weights.T) / 2, effort)
+    except (ValueError, np.linalg.LinAlgError):
+        raise InputError(f"no regulator for rig {rig.name} has this Q and R; give the arm a weight above 0") from None
 
 
 def command_to_catch(rig: Rig, state: NDArray[np.float64] | tuple[float, ...]) -> float:

@@ -139,4 +139,6 @@ def linearize(rig: RigLike) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     >>> B.round(1).ravel().tolist()
     [0.0, 0.0, 20.7, 20.4]
     """
+    if hasattr(rig, "act"):
+        raise InputError("linearize takes a rig; for a controller's closed loop, use rip_env.analyze(controller)")
     return Plant.of(rig).linearize()

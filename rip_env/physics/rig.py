@@ -116,8 +116,8 @@ class Rig:
 
     Attributes
     ----------
-    period : float
-        Seconds between commands.
+    period, delay : float
+        Seconds between commands, and from reading the sensors to the command's effect.
     command_limit : float
         The largest command, in the drive's unit, which is ``motor.unit``.
     """
@@ -145,6 +145,12 @@ class Rig:
     def period(self) -> float:
         """Seconds between commands."""
         return self.hardware.period
+
+    @property
+    def delay(self) -> float:
+        """Seconds from reading the sensors to the command's effect."""
+        table = self.hardware
+        return (table.delay_steps or 0) * self.period if table.delay is None else table.delay
 
     @property
     def command_limit(self) -> float:
@@ -189,7 +195,8 @@ def load_rig(rig: RigLike = DEFAULT_RIG) -> Rig:
         with resources.as_file(_BUILT_IN / f"{rig.lower()}.toml") as path:
             return load_rig(path)
     if not isinstance(rig, str | os.PathLike) or not os.path.exists(rig):  # noqa: PTH110 (never raises)
-        raise InputError(f"{rig}: no such rig; give a TOML file's path or one of {', '.join(built_in_rigs())}")
+        given = rig if isinstance(rig, str | os.PathLike) else f"{rig!r:.60}"
+        raise InputError(f"{given}: no such rig; give a TOML file's path or one of {', '.join(built_in_rigs())}")
     loaded = parse(Rig, {"name": Path(rig).stem} | read_toml(rig), rig)
     check_arm_limit(loaded.hardware.arm_limit, rig)
     return loaded

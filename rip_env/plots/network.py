@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from neuro.errors import InputError
 from neuro.network import picture
 from rip_env.controllers.neural import Controller
-from rip_env.controllers.wiring import label
+from rip_env.controllers.picture import plot_controller
 from rip_env.policy.network import Policy
 
 
@@ -30,5 +30,4 @@ def plot_network(controller: object, ax: Axes | None = None) -> Figure:
         return picture.plot_network(controller.network, inputs, [f"out {i}" for i in range(controller.actions.n)], ax)
     if not isinstance(controller, Controller):
         raise InputError(f"{controller!r:.60} has no network to draw; give an evolved controller")
-    inputs = [label(item.signal) for item in controller.inputs]
-    return picture.plot_network(controller.network, inputs, ["action"], ax, controller.rig.period)
+    return plot_controller(controller, ax)

@@ -1,5 +1,6 @@
 """An evolved network as a function from observation to action, and its file."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -8,6 +9,7 @@ from pydantic.dataclasses import dataclass
 
 from neuro.errors import InputError
 from neuro.network import Network, Networks
+from neuro.network.equations import DIGITS, Reading, node_lines, node_names, page
 from neuro.network.running import new_memory, step_rows
 from neuro.support.config import CHECKED, Count, Finite, parse, to_dict
 from neuro.support.files import PathLike
@@ -26,6 +28,10 @@ class DiscreteActions:
 
     def chosen(self, outputs: NDArray[np.float64]) -> NDArray[Any]:
         return self.start + outputs.argmax(axis=1)
+
+    def equation(self, outputs: Sequence[str]) -> str:
+        scores = f"[{', '.join(outputs)}]"
+        return f"{scores}.index(max({scores}))" + (f" + {self.start}" if self.start else "")
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -47,6 +53,11 @@ class BoxActions:
     def chosen(self, outputs: NDArray[np.float64]) -> NDArray[Any]:
         share = (outputs.clip(-1, 1) + 1) / 2
         return ((1 - share) * self.low + share * self.high).astype(np.float32).reshape(-1, *self.shape)
+
+    def equation(self, outputs: Sequence[str]) -> str:
+        ends = zip(outputs, self.low, self.high, strict=True)
+        parts = [f"{(low + high) / 2:.9g} + {(high - low) / 2:.9g}*clip({name}, 1)" for name, low, high in ends]
+        return f"[{', '.join(part.removeprefix('0 + ').removeprefix('1*') for part in parts)}]"
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -91,6 +102,28 @@ class Policy:
             raise InputError(f"the observation is {observation!r:.80}; give {len(offset)} finite numbers")
         action = self.actions.chosen(outputs)[0]
         return int(action) if isinstance(self.actions, DiscreteActions) else action
+
+    def equations(self, digits: int = DIGITS) -> str:
+        """Write the policy as equations, which are valid Python too.
+
+        Parameters
+        ----------
+        digits : int, default 6
+            The significant digits of each weight.
+
+        Returns
+        -------
+        str
+            The way from the flattened observation x0, x1, … to the action.
+        """
+        now = "[k]" * self.network.remembers
+        readings = [
+            Reading(f"(x{i}{now} {'+' if offset < 0 else '-'} {abs(offset)})" if offset else f"x{i}{now}", scale)
+            for i, (offset, scale) in enumerate(zip(self.offset, self.scale, strict=True))
+        ]
+        outputs = [f"y{i}" for i in range(self.actions.n)]
+        lines = node_lines(self.network, readings, node_names(self.network, outputs), now, digits)
+        return page([*lines, f"action{now} = {self.actions.equation([name + now for name in outputs])}"], now)
 
     def save(self, path: PathLike) -> None:
         """Write the policy as JSON.

@@ -1,6 +1,6 @@
 """The costs that controllers are trained by: the reported cost, and charges for what it leaves out.
 
-Each function gives (controllers, cases). Every term is bounded, so that one wild run does not outweigh the rest.
+Most functions give (controllers, cases). Every term is bounded, so that one wild run does not outweigh the rest.
 """
 
 import numpy as np
@@ -12,6 +12,7 @@ BRISK_ARM = 1.1  # rad that a swing-up may take without a charge
 NO_STOPS = 3.0  # rad that stand in for the end stops of a rig with none
 NEAR_STOP, PER_STOP, HIT_STOP = 0.7, 7.0, 6.0  # the share of the way to a stop that is free, and the charges beyond it
 COST, MARGIN, EFFORT, DROP, NOT_HELD = 0.5, 2.0, 1.0, 6.0, 1.0  # the weights of `holding` and `trial`
+FRAGILE = 1.0  # for a loop that diverges at the edge of its margins
 SHAKING = 5.0  # at twice MOST_UNREST
 UNREST, MOST_UNREST = 9.0, 0.15  # a further weight on the final action, up to this share of the limit
 
@@ -48,7 +49,13 @@ def shaking(scores: Scores, dead_zone: float) -> NDArray[np.float64]:
     return SHAKING * np.clip(scores.final_action - dead_zone - MOST_UNREST, 0, MOST_UNREST) / MOST_UNREST
 
 
-def trial(scores: Scores, chatter: float, arm_limit: float) -> NDArray[np.float64]:
+def fragile(growth: NDArray[np.float64]) -> NDArray[np.float64]:
+    """(controllers,), from growth rates (controllers, tests) in units of the pendulum's own."""
+    return FRAGILE * np.log1p(10 * np.minimum(growth, 3)).sum(axis=1)
+
+
+def trial(scores: Scores, holding: NDArray[np.float64], arm_limit: float) -> NDArray[np.float64]:
+    """With the end stops, given the charges for `holding`."""
     near = np.clip(scores.peak_arm / min(arm_limit, NO_STOPS) - NEAR_STOP, 0, 100)
     travel = PER_STOP * np.minimum(near, 0.6) + 0.5 * np.log1p(near) + HIT_STOP * scores.hit_stop
-    return holding(scores, chatter) + travel + NOT_HELD * ~scores.held
+    return holding + travel + NOT_HELD * ~scores.held

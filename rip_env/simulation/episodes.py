@@ -12,6 +12,7 @@ from neuro.compiled.threads import Threads
 from rip_env.physics.dynamics import flushed, load_state
 from rip_env.physics.plant import Plant
 from rip_env.simulation.conditions import Conditions
+from rip_env.simulation.linear_loop import Gains
 from rip_env.simulation.scoring import Scores, Tally, count_cost, count_step, new_tally, store_tally
 from rip_env.simulation.world import Effects, move, observe, table_rows
 from rip_env.task.costs import LIMIT, Task, target_at
@@ -47,6 +48,9 @@ class Law(Protocol):
 
     def for_ideal_drive(self) -> Self:
         """Adding for a dead zone that is not there would only shake the arm."""
+
+    def gains(self) -> Gains:
+        """At upright, for controllers of one structure. A dead zone's inverse is left out, as the dead zone is."""
 
     def run(self, job: Job) -> None:
         """Call a kernel that calls this law's `episode_loop`."""

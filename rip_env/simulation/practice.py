@@ -15,6 +15,7 @@ from rip_env.physics.rig import Rig
 from rip_env.simulation import charges
 from rip_env.simulation.conditions import START_FIELDS, Conditions
 from rip_env.simulation.episodes import Law, rollout
+from rip_env.simulation.fragility import Fragility
 from rip_env.simulation.ranges import Ranges
 from rip_env.simulation.realism import UNCERTAINTIES, Realism
 from rip_env.simulation.scoring import Scores
@@ -28,6 +29,8 @@ LIVELY_DAMPING, LIVELY_GAIN, LIVELY_EVERY = (0.0, 0.5), (1.1, 1.7), 3  # at "wid
 FIRST_FAULTS, FAULTS_GROW = 0.2, 100  # the share of their size at which faults start, and generations to full size
 BRISKNESS = {"narrow": 1.4, "typical": 1.4, "wide": 0.3}  # the weight of Σ log(1 + cost) over the scenarios
 ENOUGH = {None: 0.98, "narrow": 0.975, "typical": 0.975, "wide": 0.93}  # of the validation cases, to end a run
+# The loop must stay stable with its gain times or over the first, and with the second's periods of added delay.
+NEEDED_MARGINS, TRAINED_MARGINS = (1.45, 0.55), (1.5, 0.6)
 _STOP_MARGIN = 0.95  # of the way to an end stop counts as touching it
 
 
@@ -126,6 +129,7 @@ class HardwarePractice(Practice):
     _EARLY = 3.9  # swings in a population's episode, while the faults are small
     _OWN_TRIALS, _WIDER_TRIALS = 512, 256  # for validation
     _FAILED_TRIAL, _UNSOLVED, _NOISY = 10.0, 5.0, 0.1  # charges in the merit; the last two for a scenario
+    _NARROW_MARGINS = 0.3  # likewise
 
     def __init__(
         self, rig: Rig, uncertainty: str, effort: Effort, laws: Laws, threads: Threads, rng: np.random.Generator
@@ -137,6 +141,8 @@ class HardwarePractice(Practice):
         self._lively = self.coarse._replace(realism=_livelier(realism)) if uncertainty == "wide" else None
         own = trials.cases(hanging_starts(rng, self._OWN_TRIALS), rng)
         self._validation = np.vstack([own, self._on_drawn_rigs(hanging_starts(rng, self._WIDER_TRIALS), rng)])
+        self._trained_margins = Fragility(rig, *TRAINED_MARGINS)
+        self._needed_margins = Fragility(rig, *NEEDED_MARGINS)
         # The rig's own dead zone stays whole, since a controller cancels it.
         self._faultless = np.concatenate(Realism(dead_zone=rig.hardware.dead_zone).draw(rig, rng, 1))
 
@@ -164,9 +170,13 @@ class HardwarePractice(Practice):
         return self.with_faults(starts, FIRST, min(FIRST_FAULTS + (1 - FIRST_FAULTS) * stage.age / FAULTS_GROW, 1), rng)
 
     def costs(self, candidates: Any, cases: Cases, stage: Stage) -> NDArray[np.float64]:
-        scores, chatter = self.run(self.laws.many(candidates), cases, self.length(stage)), self.effort.chatter
-        total = self._SCENARIO_SHARE * charges.holding(scores, chatter)[:, :FIRST].mean(axis=1)
-        trials = charges.trial(scores, chatter, self.coarse.arm_limit)[:, FIRST:]
+        law = self.laws.many(candidates)
+        scores = self.run(law, cases, self.length(stage))
+        holding = charges.holding(scores, self.effort.chatter)
+        total = self._SCENARIO_SHARE * holding[:, :FIRST].mean(axis=1)
+        if stage.care > 1:  # in the fine work alone; charged from the start, the margins cost trials
+            total += charges.fragile(self._trained_margins(law.gains()))
+        trials = charges.trial(scores, holding, self.coarse.arm_limit)[:, FIRST:]
         if self._lively:
             trials += charges.shaking(scores, self.coarse.dead_zone / self.coarse.plant.command_limit)[:, FIRST:]
         total += (1 - self._SCENARIO_SHARE) * trials.mean(axis=1)
@@ -187,14 +197,14 @@ class HardwarePractice(Practice):
     def _judged(self, law: Law, scenarios: Scores) -> tuple[float, float, Any]:
         scores, limit = rollout(law, self._accurate, self._validation, self.threads, np.float32), self.coarse.arm_limit
         good = scores.held & (scores.peak_arm < _STOP_MARGIN * limit)
-        merit = (charges.trial(scores, self.effort.chatter, limit) + self._FAILED_TRIAL * ~good).mean()
+        holding = charges.holding(scores, self.effort.chatter)
+        merit = (charges.trial(scores, holding, limit) + self._FAILED_TRIAL * ~good).mean()
+        growth = self._needed_margins(law.gains())
+        merit += self._NARROW_MARGINS * (growth.any() + growth.max().clip(0, 1))
         merit += self._UNSOLVED * (not scenarios.solved.all()) + self._NOISY * (not scenarios.quiet.all())
         held = scores.held[0, : self._OWN_TRIALS].mean()
-        return (
-            merit + self._slowness(scenarios.cost),
-            held,
-            scenarios.solved.all() and held >= ENOUGH[self._uncertainty],
-        )
+        enough = scenarios.solved.all() and held >= ENOUGH[self._uncertainty] and not growth.any()
+        return merit + self._slowness(scenarios.cost), held, enough
 
 
 def practice_for(

@@ -223,11 +223,17 @@ def _table(rows: Collection[Any], count: int) -> NDArray[np.float64]:
 RealismLike = Realism | Mapping[str, Any] | str | None
 
 
+def uncertainty_named(realism: RealismLike) -> str | None:
+    """That of the hardware trials, where the realism is given by their name."""
+    if not isinstance(realism, str):
+        return None
+    return choose("realism", realism, ("hardware", *UNCERTAINTIES)).replace("hardware", "narrow")
+
+
 def load_realism(realism: RealismLike, rig: Rig) -> Realism | None:
     """From a `Realism`, a dict of its fields, or the name of a hardware trial's. None if everything is off."""
-    if isinstance(realism, str):
-        name = choose("realism", realism, ("hardware", *UNCERTAINTIES))
-        return Realism.of(rig, "narrow" if name == "hardware" else name)
+    if uncertainty := uncertainty_named(realism):
+        return Realism.of(rig, uncertainty)
     if isinstance(realism, Mapping):
         realism = parse(Realism, dict(realism), "realism")
     if realism is not None and not isinstance(realism, Realism):

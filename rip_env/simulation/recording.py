@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from rip_env.physics.rig import Rig
 from rip_env.simulation.conditions import Conditions
+from rip_env.simulation.drawn import Drawn
 from rip_env.simulation.scoring import Scores, score
 from rip_env.task.costs import TASK, Task, target_at
 
@@ -27,6 +28,7 @@ class Recording:
     push_time: float | None = None
     hit_stop: bool = False
     task: Task = TASK
+    drawn: Drawn | None = None
 
     @functools.cached_property
     def _scores(self) -> Any:

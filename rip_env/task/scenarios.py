@@ -15,6 +15,7 @@ SCENARIOS = {
     "swing-up": (0.0, math.pi, 0.0, 0.0),
     "swing-up-arm": (math.pi / 2, math.pi, 0.0, 0.0),
 }
+BALANCING = ("stabilize", "stabilize-arm")
 SCENARIO_STARTS = np.array(list(SCENARIOS.values()))
 RANDOM = "random"
 RANDOM_RANGE = np.array([math.pi / 2, math.pi, 2.0, 2.0])
@@ -28,6 +29,11 @@ def random_starts(rng: np.random.Generator, count: int) -> NDArray[np.float64]:
 def hanging_starts(rng: np.random.Generator, count: int) -> NDArray[np.float64]:
     """(count, 4) starts of hardware trials: at rest near hanging, with the arm near the centre."""
     return rng.uniform(-1, 1, (count, 4)) * [0.3, 0.1, 0, 0] + SCENARIOS["swing-up"]
+
+
+def upright_starts(rng: np.random.Generator, count: int) -> NDArray[np.float64]:
+    """The same for a controller that only balances, to which the pendulum is lifted by hand."""
+    return hanging_starts(rng, count) - SCENARIOS["swing-up"]
 
 
 def unseen_starts(count: int = 1000) -> NDArray[np.float64]:

@@ -9,7 +9,6 @@ from neuro.support.config import to_dict
 from neuro.support.files import write_csv
 from neuro.support.formats import Format
 from rip_env.controllers.neural import Controller, save_champions, without_memory
-from rip_env.controllers.wiring import label
 from rip_env.evaluation.blame import Blame
 from rip_env.evaluation.report import Report, evaluate
 from rip_env.evaluation.trials import run_trials
@@ -36,8 +35,8 @@ class EvolutionResult:
     champions : dict of int to Controller
         Every best controller so far, by the generation at which it took over.
     verdict : Verdict
-        Whether it ``passes`` as firmware would run it, with its ``trials``, its ``unsolved`` scenarios and the
-        ``reasons`` for a failure.
+        Whether it ``passes`` as firmware would run it, with its ``trials``, its ``unsolved`` scenarios, its
+        ``analysis`` and the ``reasons`` for a failure.
     held_without_memory : float, optional
         After a run for hardware, the share of the report's trials that is held with the network's memory cut.
 
@@ -98,12 +97,10 @@ def write_result(folder: Path, request: Request, result: EvolutionResult, second
 
 
 def _save_plots(folder: Path, result: EvolutionResult) -> None:
-    from neuro.network.picture import plot_network
     from neuro.support.plots import save_figure
+    from rip_env.controllers.picture import plot_controller
     from rip_env.drawing.learning import plot_learning
 
-    inputs = [label(item.signal) for item in result.controller.inputs]
-    network = plot_network(result.controller.network, inputs, ["action"], period=result.report.rig.period)
-    figures = result.report.plot(), plot_learning(result.history), network
+    figures = result.report.plot(), plot_learning(result.history), plot_controller(result.controller)
     for figure, name in zip(figures, files.PLOT_FILES, strict=True):
         save_figure(figure, folder / name)

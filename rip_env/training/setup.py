@@ -6,7 +6,7 @@ import numpy as np
 
 from neuro.compiled.threads import Threads
 from neuro.neat.search import NEATDBM
-from neuro.network import Network, Networks, Node
+from neuro.network import Network, Node
 from neuro.run import Run
 from rip_env.controllers.neural import Controller
 from rip_env.controllers.scaling import output_scale, scaled_inputs
@@ -40,7 +40,7 @@ def new_run(request: Request, blank: Controller, threads: Threads) -> Run:
     config, rig = request.config, request.rig
     laws = Laws(
         many=lambda networks: blank.law._replace(networks=networks),
-        one=lambda network: blank.law._replace(networks=Networks.of([network])),
+        one=blank.law.with_network,
     )
     practice = practice_for(rig, config.uncertainty, config.effort, laws, threads, request.seed)
     time_scale = float(np.clip(config.neat.time_scale * DEFAULT_PERIOD / rig.period, 0.1, 1e4))  # from steps of 10 ms

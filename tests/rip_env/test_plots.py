@@ -1,12 +1,13 @@
+from pathlib import Path
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from matplotlib.patches import FancyArrowPatch
 from PIL import Image
 
 from neuro.network import Network, Node
-from neuro.network.picture import plot_network
-from rip_env import LQR, InputError, compare, plots, simulate
+from neuro.network.picture import MEMORY, plot_network
+from rip_env import LQR, Controller, InputError, Policy, Realism, compare, evaluate, plots, simulate
 
 
 def coast(observation):
@@ -36,18 +37,73 @@ def test_it_draws_on_the_callers_axes_with_units(evolved, count):
         evolved.report.runs["swing-up"].plot(ax=plt.subplots(2)[1])
 
 
-def test_the_recovery_map_shows_what_simulate_finds():
-    lqr = LQR()
+def test_the_recovery_map_shows_what_simulate_finds(make_rig):
+    lqr = LQR(make_rig(hardware={"arm_limit": None}))
     shown = plots.plot_recovery(lqr, cells=5).axes[0].collections[0].get_array()
     for row, column in [(2, 2), (3, 2), (2, 1), (0, 3)]:
         run = simulate(lqr, scenario=[(row - 2) * np.pi / 2, (column - 2) * np.pi / 2, 0, 0])
         assert shown[row, column] == pytest.approx(run.cost) if run.solved else shown.mask[row, column]
 
 
-def test_backward_links_are_drawn_apart():
-    network = Network(1, (Node("tanh", ((0, 1), (3, 1))), Node("linear", ((2, -1),))), (3,))
-    arrows = [p for p in plot_network(network, ["x"], ["y"]).axes[0].patches if isinstance(p, FancyArrowPatch)]
-    assert [arrow.get_linestyle() == "solid" for arrow in arrows] == [True, False, True]
+def test_the_recovery_map_counts_the_end_stops_and_draws_them(evolved, make_rig):
+    rig = make_rig(hardware={"arm_limit": 1.7})
+    panel = plots.plot_recovery(evolved.controller, rig, cells=5).axes[0]
+    shown, stopped = (mesh.get_array() for mesh in panel.collections)
+    assert [line.get_ydata()[0] for line in panel.lines] == [1.7, -1.7]
+    runs = [
+        [simulate(evolved.controller, rig, np.pi / 2 * np.array([i, j, 0, 0])) for j in range(-2, 3)]
+        for i in range(-2, 3)
+    ]
+    hits = np.array([[np.abs(run.states[:, 0]).max() > 1.7 for run in row] for row in runs])
+    assert 10 < hits.sum() < 25 and np.array_equal(~stopped.mask, hits) and shown.mask[hits].all()
+
+
+def test_a_steps_settling_times_are_those_of_python_control():
+    import control
+
+    run = simulate(LQR(), scenario=[0, 0, 0, 0], target=0.5, target_at=1)
+    title = plots.plot_step(run).axes[0].get_title()
+    for band in (0.05, 0.02):
+        info = control.step_info(run.states[100:, 0], run.time[100:] - 1, final_output=0.5, SettlingTimeThreshold=band)
+        assert f"settles to {band:.0%} in {info['SettlingTime']:.2f} s" in title
+
+
+def test_a_hardware_trials_picture_says_what_was_drawn():
+    run = simulate(LQR(), scenario="stabilize", seed=7, realism="wide")
+    errors = Realism.of(run.rig, "wide").draw_errors(run.rig, np.random.default_rng(7), 1)
+    for figure in (run.plot(), plots.plot_overlay({"lqr": run}), plots.plot_phase([run])):
+        caption = " ".join(figure.get_supxlabel().split())
+        assert "wide hardware trial, from seed 7" in caption
+        assert f"gain ×{errors['gain'][0]:.2f}" in caption and f"delay {1000 * errors['delay'][0]:.2g} ms" in caption
+    assert not simulate(LQR()).plot().get_supxlabel()
+
+
+def test_a_networks_picture_has_each_weight_at_its_crossing_and_marks_memory():
+    network = Network(1, (Node("tanh", ((0, 1.5), (3, 0.25)), 4.0), Node("linear", ((2, -7.0),))), (3,))
+    texts = {text.get_text(): text for text in plot_network(network, ["x"], ["y"], scales=[2]).axes[0].texts}
+    hidden = "h1: tanh\nτ = 4 steps"
+    for weight, signal, node in [("3", "x", hidden), ("0.25", "y [k−1]", hidden), ("−7", hidden, "y")]:
+        assert texts[weight].get_position() == (texts[node].get_position()[0], texts[signal].get_position()[1])
+    assert texts["y [k−1]"].get_color() == MEMORY != texts["x"].get_color()
+
+
+@pytest.mark.parametrize("size", [None, (5, 4)])
+@pytest.mark.parametrize("name", ["1/robust", "2/geared-50hz.json", "2/policy.json"])
+def test_no_label_of_a_network_lies_over_another(name, size):
+    owner = (Policy if "policy" in name else Controller).load(Path(__file__).parents[1] / "data/formats" / name)
+    figure = plots.plot_network(owner, size and plt.subplots(figsize=size)[1])
+    figure.canvas.draw()
+    boxes = [text.get_window_extent() for text in (*figure.axes[0].texts, figure.axes[0].title)]
+    assert len(boxes) > 15 and all(box.count_overlaps(boxes) == 1 for box in boxes)
+    assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
+
+
+def test_a_comparison_under_faults_has_the_figures_of_evaluate(evolved):
+    faults = {"delay_steps": 5}
+    row = compare({"it": evolved.controller}, realism=faults, baselines=False, starts=32).to_pandas().iloc[0]
+    report = evaluate(evolved.controller, realism=faults, starts=32)
+    assert (row["four_scenario_cost"], row["unseen_solved"]) == (report.cost, 0) and report.cost > 20
+    assert (row["stable"], row["most_gain"]) == (report.analysis.stable, report.analysis.gain_margins[1])
 
 
 def test_a_comparison_has_the_baselines_and_keeps_odd_names_as_text(evolved):

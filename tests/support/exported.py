@@ -4,9 +4,9 @@ import ctypes
 import subprocess
 from types import SimpleNamespace
 
+import numpy as np
+
 import rip_env
-from rip_env.export.header import export
-from rip_env.export.program import PYTHON
 
 STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-Wshadow", "-Wconversion", "-Wdouble-promotion", "-O2"]
 LANGUAGES = {"c": ["cc", "-std=c99"], "c++": ["c++", "-std=c++11", "-x", "c++"]}
@@ -53,9 +53,21 @@ class Twin(Firmware):
     """The exported Python file."""
 
     def __init__(self, controller, folder):
-        export(controller, folder / "controller.py", PYTHON, force=True)
+        rip_env.export_controller(controller, folder / "controller.py", force=True)
         exec(compile((folder / "controller.py").read_bytes(), "controller.py", "exec"), names := {})
         self.module = SimpleNamespace(**names)
         law, guard = self.module.Controller(), self.module.Guard()
         self.step, self.guard, self.fault = law.step, guard.step, lambda: guard.fault
         self.reset = lambda: (law.reset(), guard.reset())
+
+
+def in_octave(controller, folder, rows):
+    """The exported MATLAB function's command, fault and unguarded command, for each row of its arguments."""
+    rip_env.export_controller(controller, folder / "my_law.m", force=True)
+    np.savetxt(folder / "rows.txt", rows, "%.17g")
+    script = (
+        "rows = num2cell(load('rows.txt')); warning('error', 'Octave:language-extension');"
+        "for k = 1:size(rows, 1), [a, b, c] = my_law(rows{k, :}); printf('%.17g %d %.17g\\n', a, b, c); end"
+    )
+    printed = subprocess.check_output(["octave-cli", "--norc", "--eval", script], cwd=folder, text=True)
+    return np.loadtxt(printed.splitlines()).T

@@ -1,20 +1,16 @@
 """A report as one HTML file that needs no other. All text is escaped."""
 
-import base64
-import io
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import jinja2
-import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from neuro.support.files import PathLike, atomic
-from neuro.support.plots import NEGATIVE, plain
+from neuro.support.plots import NEGATIVE, as_image, plain
 
 
 @dataclass(frozen=True)
@@ -44,16 +40,6 @@ def box_plot(axes: Axes, samples: Mapping[str, pd.Series]) -> None:
 
 def write_page(path: PathLike, title: str, sections: Sequence[Section]) -> None:
     templates = jinja2.Environment(loader=jinja2.PackageLoader("neuro.support", "experiments"), autoescape=True)
-    page = templates.get_template("page.html.jinja").render(title=title, sections=sections, picture=_picture)
+    page = templates.get_template("page.html.jinja").render(title=title, sections=sections, picture=as_image)
     with atomic(path) as file:
         file.write(page.encode(errors="backslashreplace"))
-
-
-def _picture(figure: Figure) -> str:
-    """As an image, in which a browser runs no script. Its text stays text, so the browser's fonts draw any alphabet."""
-    svg = io.BytesIO()
-    with plt.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")
-        figure.savefig(svg, format="svg")
-    plt.close(figure)
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()

@@ -8,16 +8,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 from exported import STRICT, Firmware, Twin
+from random_controllers import random_controller, sparse_controller
 from typer.testing import CliRunner
 
 import rip_env
 from neuro.network import Network, Node
-from neuro.network.activations import NAMES
 from neuro.support.config import override
 from rip_env import Controller, InputError
 from rip_env.cli import app
 from rip_env.controllers.neural import Input
-from rip_env.controllers.wiring import SIGNALS
 
 RIG = rip_env.load_rig()
 ROBUST = Controller.load(Path(__file__).parents[2] / "data/formats/1/robust")
@@ -26,29 +25,14 @@ pytestmark = pytest.mark.skipif(
 )
 
 
-def random_controller(seed):
-    """Every activation, every kind of link, and leaky nodes. Loops contract, so rounding dies away."""
-    rng = np.random.default_rng(seed)
-    inputs = tuple(Input(str(name), rng.uniform(0.05, 0.3)) for name in rng.permutation(list(SIGNALS)))
-    n_values = len(inputs) + 2 + len(NAMES)
-    nodes = [
-        Node(
-            str(name), tuple((int(rng.integers(n_values)), rng.normal(0, 0.15)) for _ in range(5)), rng.choice([1, 7.5])
-        )
-        for name in rng.permutation(NAMES)
-    ]
-    nodes.append(Node("linear", tuple((source, rng.normal(0, 0.1)) for source in range(n_values))))
-    network = Network(len(inputs), tuple(nodes), (n_values - 1,))
-    return Controller(RIG, inputs, bool(seed % 2), network, 0.3 + seed / 10, 0.05 * (seed % 3), 1 - 0.1 * (seed % 4))
-
-
 def assert_equal_step_by_step(controller, firmware):
     time = np.arange(300) * 0.01
     angles = np.float32([np.sin(3 * time) + 0.1, 8 * np.sin(0.9 * time + 0.3)]).T
     for _ in range(2):  # a reset clears everything
         controller.reset(), firmware.reset()
         expected = [controller.act([*pair, 0, 0]) for pair in angles]
-        np.testing.assert_allclose([firmware.act(pair) for pair in angles], expected, atol=1e-3)
+        precision = 1e-10 if isinstance(firmware, Twin) else 1e-3
+        np.testing.assert_allclose([firmware.act(pair) for pair in angles], expected, atol=precision)
     return np.array(expected)
 
 
@@ -62,14 +46,7 @@ def test_it_equals_python_on_random_recurrent_networks(seed, language, tmp_path)
 
 @pytest.mark.parametrize("seed", range(30))
 def test_sums_that_are_odd_or_even_are_shared_with_the_mirror_image_rightly(seed, tmp_path):
-    rng, signals = np.random.default_rng(seed), ("arm", "arm_rate_when_down", "cos_pendulum", "energy_when_up")
-    nodes = [
-        Node(str(name), tuple((int(source), rng.normal(0, 0.4)) for source in rng.integers(12, size=rng.integers(3))))
-        for name in rng.choice(NAMES, 7)
-    ]
-    nodes.append(Node("linear", tuple((source, rng.normal(0, 0.2)) for source in range(5, 12))))
-    inputs = tuple(Input(signal, 0.3) for signal in signals)
-    controller = Controller(RIG, inputs, True, Network(4, tuple(nodes), (12,)), 0.7)
+    controller = sparse_controller(seed)
     assert_equal_step_by_step(controller, Twin(controller, tmp_path))
 
 

@@ -30,9 +30,7 @@ def test_it_holds_in_hardware_trials(result):
 def test_its_memory_is_worth_something(result):
     assert any(node.time_constant > 1 for node in result.controller.network.nodes)
     assert result.held_without_memory < result.report.hardware.held - 0.05
-    assert any(
-        text.get_text().startswith("τ = ") for text in rip_env.plots.plot_network(result.controller).axes[0].texts
-    )
+    assert any("τ = " in text.get_text() for text in rip_env.plots.plot_network(result.controller).axes[0].texts)
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="it needs a C compiler")

@@ -1,0 +1,1 @@
+"""The closed loop at upright: its poles, its margins and its gains."""

@@ -1,0 +1,133 @@
+"""A controller and its guard as the text of one file, in C, Python or MATLAB."""
+
+import re
+import textwrap
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from neuro.errors import InputError, Refusal
+from rip_env.analysis.loop import Analysable
+from rip_env.controllers.classical import LQR
+from rip_env.controllers.network_law import HUGE_WEIGHT
+from rip_env.controllers.neural import Controller
+from rip_env.evaluation.trials import only_balances
+from rip_env.evaluation.verdict import NEEDED, Verdict, advice, judge
+from rip_env.export.classical import classical_program
+from rip_env.export.functions import ACTIVATIONS, polynomials
+from rip_env.export.guard import FAULTS, Limits
+from rip_env.export.languages import C, Language
+from rip_env.export.program import Program, network_program
+from rip_env.physics.drives import Stepper
+from rip_env.physics.rig import Rig, check_arm_limit
+from rip_env.simulation.rates import weight_at
+
+_UNSAFE = re.compile(r"[^\w .,:;#&'()+=-]")  # so no comment mark, trigraph, backslash or line break is left
+_SPIKE = 60.0  # rad/s that a joint cannot reach in one period from under a third of that
+# MATLAB's keywords, and the names that the file itself calls.
+_TAKEN = """break case catch classdef continue else elseif end for function global if otherwise parfor persistent
+    return spmd switch try while abs cos double either exp false floor isempty max min nargin pi sin struct tanh true
+    zeros"""
+
+
+def program_of(controller: Analysable, language: Language) -> Program:
+    if isinstance(controller, LQR):
+        return classical_program(controller, language)
+    return network_program(controller, language)
+
+
+def source(
+    controller: Analysable, language: Language, force: bool, rig: Rig | None = None, function: str = "controller"
+) -> tuple[str, Verdict]:
+    """`rig` gives the guard its limits, where the firmware's sensors are not those of the controller's own."""
+    _check(controller)
+    verdict = judge(controller)
+    if not (verdict.passes or force):
+        raise Refusal(
+            f"the controller fails its verdict, so nothing was written. {verdict.reasons} "
+            f"{advice(controller, verdict)} To write it anyway, add --force, or force=True in Python"
+        )
+    program, period = program_of(controller, language), controller.rig.period
+    rate_filter = controller.law.rate_filter
+    template = templates("export", language).get_template(f"controller.{language.suffix}.jinja")
+    text = template.render(
+        **guard_values(rig or controller.rig, rate_filter, not only_balances(controller)),
+        **polynomials(),
+        function=function,
+        made="evolved" if isinstance(controller, Controller) else "designed",
+        record=[line for paragraph in _record(controller, verdict) for line in textwrap.wrap(paragraph, 116)],
+        rate_filter=rate_filter,
+        spike=max(0.6, _SPIKE * period) * program.leaks,
+        program=program,
+        activations={
+            name: bodies[language.suffix] for name, bodies in ACTIVATIONS.items() if name in program.activations
+        },
+    )
+    return text, verdict
+
+
+def _check(controller: object) -> None:
+    if not isinstance(controller, Analysable):
+        raise InputError(
+            f"a {type(controller).__name__} cannot be exported. Give an LQR, an EnergySwingUp, or a Controller or its "
+            "path: the .controller of a result of evolve_controller or evolve_policy, or "
+            "rip_env.sb3.to_controller(model)"
+        )
+    scales = [abs(item.scale) for item in controller.inputs] if isinstance(controller, Controller) else []
+    if controller.law.unusable[0] or max(scales, default=0) > HUGE_WEIGHT:
+        raise InputError(f"the controller has a weight or scale beyond {HUGE_WEIGHT:g}, which would overflow a C float")
+    check_arm_limit(controller.rig.hardware.arm_limit, "the controller's rig")  # or the guard would never trip
+
+
+def check_function_name(path: Path) -> None:
+    """A MATLAB function has its file's name."""
+    is_name = re.fullmatch(r"(?!rip_)[A-Za-z]\w{0,62}", path.stem, re.ASCII) and path.stem not in _TAKEN.split()
+    if not is_name or path.suffix != ".m":
+        raise InputError(
+            f"{path}: MATLAB could not call a function of this name; use letters, digits and _, like controller.m"
+        )
+
+
+def _record(controller: Analysable, verdict: Verdict) -> list[str]:
+    """The paragraphs of the opening comment."""
+    scenarios = "both balancing scenarios" if only_balances(controller) else "four scenarios"
+    needed = f"must hold {NEEDED[verdict.uncertainty]:.0%} of the trials, solve {scenarios} and be stable at upright"
+    outcome = "it passes" if verdict.passes else "IT FAILS"
+    caution = "It has not been tried on hardware." if verdict.passes else "Do not rely on it on a real rig."
+    paragraphs = [
+        f"Verdict: {outcome} in simulation, where it {needed}. {caution} {verdict.reasons}",
+        f"{verdict.describe_trials().replace('²', '^2')}.",
+        f"{verdict.analysis.margins.describe()}.",
+        *verdict.analysis.notes,
+    ]
+    if isinstance(controller, LQR):
+        gain = ", ".join(f"{each:.6g}" for each in controller.gain)
+        paragraphs.append(f"It is the {controller.name}, with K = [{gain}] on the two angles and their rates.")
+    if only_balances(controller):
+        paragraphs.append("It does not swing up, so the guard keeps the drive off until you lift the pendulum upright.")
+    return paragraphs
+
+
+def guard_values(rig: Rig, rate_filter: float | None = None, swings_up: bool = True) -> dict[str, Any]:
+    """What the guard's templates read."""
+    return {
+        "name": _UNSAFE.sub("_", rig.name),
+        "period": rig.period,
+        "motor": rig.motor,
+        "stepper": isinstance(rig.motor, Stepper),
+        "faults": FAULTS,
+        "limits": Limits.of(rig, rate_filter or weight_at(rig.period), swings_up),
+    }
+
+
+def templates(package: str, language: Language = C) -> jinja2.Environment:
+    loaders = [jinja2.PackageLoader(f"rip_env.{name}") for name in (package, "export")]
+    environment = jinja2.Environment(
+        loader=jinja2.ChoiceLoader(loaders),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["number"] = language.number
+    return environment

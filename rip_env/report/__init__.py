@@ -1,0 +1,1 @@
+"""A controller's report, as one HTML file that needs no other."""
