@@ -45,13 +45,16 @@ def probe(program: str, *arguments: object) -> dict[str, float]:
     return json.loads(subprocess.check_output([sys.executable, "-c", program, *map(str, arguments)]))
 
 
+def timed(*arguments: object, **variables: str) -> float:
+    """A whole command's seconds."""
+    command, began = [sys.executable, "-m", "rip_env.cli", *map(str, arguments)], time.perf_counter()
+    subprocess.run(command, env=os.environ | variables, capture_output=True, check=False)
+    return time.perf_counter() - began
+
+
 def evolve(*flags: object, **variables: str) -> float:
-    """The whole command's seconds."""
     with tempfile.TemporaryDirectory() as out:
-        command = [sys.executable, "-m", "rip_env.cli", "evolve", "--out", out, *map(str, flags)]
-        began = time.perf_counter()
-        subprocess.run(command, env=os.environ | variables, capture_output=True, check=False)
-        return time.perf_counter() - began
+        return timed("evolve", "--out", out, *flags, **variables)
 
 
 def cold() -> object:
@@ -62,6 +65,16 @@ def cold() -> object:
 def warm() -> object:
     rows = [{f"{count} threads": evolve("--seed", seed, "--threads", count) for count in (1, 2)} for seed in range(3)]
     return pd.DataFrame(rows).median()
+
+
+def report() -> object:
+    """Its seconds over those of the run that it is about."""
+    ratios = {}
+    for rig in ("qube-servo-2", "geared-50hz", "stepper-200hz"):
+        with tempfile.TemporaryDirectory() as out:
+            seconds = timed("evolve", "--rig", rig, "--out", out)
+            ratios[rig] = [timed("report", out, "--out", f"{out}/report.html") for _ in range(2)][-1] / seconds
+    return pd.Series(ratios).round(2)
 
 
 def serial() -> object:
@@ -76,7 +89,7 @@ def sizes() -> object:
     return pd.DataFrame({f"ten times the {name}": probe(SIZE, *size) for name, size in cases.items()}).T / base
 
 
-PARTS = {part.__name__: part for part in (cold, warm, serial, sizes)}
+PARTS = {part.__name__: part for part in (cold, warm, report, serial, sizes)}
 
 
 def main() -> None:

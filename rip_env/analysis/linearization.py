@@ -3,8 +3,6 @@
 import math
 from typing import NamedTuple
 
-import scipy.optimize
-
 from neuro.network.equations import node_names
 from rip_env.controllers.classical import LQR
 from rip_env.controllers.equations import shown_network
@@ -45,6 +43,8 @@ def _holding(controller: Controller, rig: Rig, arm: float) -> float:
 def _resting_arm(controller: Controller, rig: Rig) -> float | None:
     """Without a mirror, a bias moves the arm until its angle cancels it. The rest that is nearest to the target."""
 
+    from scipy.optimize import brentq  # which is slow to import
+
     def surplus(arm: float) -> float:
         action = _holding(controller, rig, arm)
         output = controller.law.linearization(arm, action).values[0, controller.network.outputs[0]]
@@ -54,5 +54,5 @@ def _resting_arm(controller: Controller, rig: Rig) -> float | None:
     for halvings in range(8, -1, -1):
         for end in (_FARTHEST / 2**halvings, -_FARTHEST / 2**halvings):
             if centre * surplus(end) <= 0:
-                return scipy.optimize.brentq(surplus, 0.0, end)
+                return brentq(surplus, 0.0, end)
     return None

@@ -38,6 +38,8 @@ def plot_loop(loop: Loop, poles: Complex, margins: Margins, rig: Rig, ax: Any = 
         for crossing in crossings / rig.period:
             axes.axvline(crossing, color=NEGATIVE, linestyle=":", linewidth=1, label="gain of 1")
         axes.set(xlabel="frequency (rad/s)", xlim=rates[[0, -1]])
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.minorticks_off()
     for axes in grid.flat:
         axes.grid(alpha=0.25)
     if ax is None:
