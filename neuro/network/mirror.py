@@ -41,7 +41,8 @@ def without_cancelled(network: Network, negated: Collection[int]) -> Network:
 def unmirrored(network: Network, negated: Collection[int], names: Sequence[str]) -> tuple[Network, list[str]]:
     """A plain network that gives the odd part of one from `ending_in_a_sum`, and its nodes' names.
 
-    A node that is neither odd nor even gets a twin for the mirror image. The two share the sum of their odd links.
+    A node that is neither odd nor even gets a twin for the mirror image. The two share the sums of their even and
+    odd links.
     """
     kinds, (output,) = parities(network, negated), network.outputs
     keys = [*map(str, range(network.n_inputs + 1)), *names]
@@ -54,20 +55,25 @@ def unmirrored(network: Network, negated: Collection[int], names: Sequence[str])
 
     nodes: dict[str, tuple[Node, _NamedLinks]] = {}
     for value, node in network.numbered:
-        name, odd = keys[value], [link for link in node.links if kinds[link[0]] == ODD]
-        rest = [link for link in node.links if kinds[link[0]] != ODD]
+        name = keys[value]
         if value == output:
-            halves = [(source, weight / 2) for source, weight in rest if kinds[source] == MIXED]
+            odd = [link for link in node.links if kinds[link[0]] == ODD]
+            halves = [(source, weight / 2) for source, weight in node.links if kinds[source] == MIXED]
             nodes[name] = node, plain(odd + halves) + [(twin, -weight) for twin, weight in image(halves)]
         elif kinds[value] != MIXED:
             nodes[name] = node, plain(node.links)
-        elif len(odd) < 2:
-            nodes[name] = node, plain(node.links)
-            nodes[f"{name}_mirror"] = node, image(node.links)
         else:
-            nodes[f"{name}_odd"] = Node("linear", ()), plain(odd)
-            nodes[name] = node, [(f"{name}_odd", 1.0), *plain(rest)]
-            nodes[f"{name}_mirror"] = node, [(f"{name}_odd", -1.0), *image(rest)]
+            rest = list(node.links)
+            own: _NamedLinks = []
+            twin: _NamedLinks = []
+            for kind, key, sign in ((EVEN, f"{name}_even", 1.0), (ODD, f"{name}_odd", -1.0)):
+                if len(shared := [link for link in rest if kinds[link[0]] == kind]) > 1:
+                    nodes[key] = Node("linear", ()), plain(shared)
+                    rest = [link for link in rest if kinds[link[0]] != kind]
+                    own.append((key, 1.0))
+                    twin.append((key, sign))
+            nodes[name] = node, own + plain(rest)
+            nodes[f"{name}_mirror"] = node, twin + image(rest)
     numbers = {key: number for number, key in enumerate([*keys[: network.n_inputs + 1], *nodes])}
     renumbered = (
         dataclasses.replace(node, links=tuple((numbers[key], weight) for key, weight in links))

@@ -22,10 +22,17 @@ _SIGNALS = {
 } | {name: f"u[k-{age}]" for age, name in enumerate(COMMANDS, start=1)}
 
 
-def shown_network(controller: "Controller") -> Network:
-    """As the equations and the picture have it: it gives the drive's unit, and has no link without an effect."""
-    network = ending_in_a_sum(controller.network, controller.output_scale * controller.rig.command_limit)
+def shown_network(controller: "Controller", limit: float | None = None) -> Network:
+    """With no link that has no effect. It gives the drive's unit, or one in which the drive has this `limit`."""
+    network = ending_in_a_sum(controller.network, controller.output_scale * (limit or controller.rig.command_limit))
     return without_cancelled(network, controller.law.wiring.negated) if controller.mirror else network.without_unread()
+
+
+def plain_network(controller: "Controller", limit: float | None = None) -> tuple[Network, list[str]]:
+    """The same with its mirror written out as nodes, and the nodes' names."""
+    network = shown_network(controller, limit)
+    names = node_names(network, ["total"])
+    return unmirrored(network, controller.law.wiring.negated, names) if controller.mirror else (network, names)
 
 
 def own_scales(controller: "Controller") -> list[float]:
@@ -35,10 +42,8 @@ def own_scales(controller: "Controller") -> list[float]:
 
 
 def controller_page(controller: "Controller", digits: int) -> str:
-    network, rig = shown_network(controller), controller.rig
-    names = node_names(network, ["total"])
-    if controller.mirror:
-        network, names = unmirrored(network, controller.law.wiring.negated, names)
+    rig = controller.rig
+    network, names = plain_network(controller)
     parts = [SIGNALS[item.signal] for item in controller.inputs]
     readings = [
         Reading(_SIGNALS[plain], scale, f"{zone.removeprefix('when_')}[k]" if zone else "")

@@ -30,7 +30,7 @@ def _name_the_uncertainty(saved: dict[str, Any]) -> dict[str, Any]:
     return saved | {"uncertainty": "narrow" if saved.get("rate_filter") else None}
 
 
-CONTROLLER = Format("controller", megabytes=8, migrations=(_name_the_uncertainty,))
+CONTROLLER = Format("controller", megabytes=8, migrations=(_name_the_uncertainty, dict))  # 3 has more keys of a rig
 CHAMPIONS = Format("champions", megabytes=256, migrations=(dict,))  # version 2 may have leaky nodes
 CONTROLLER_FILE, CHAMPIONS_FILE = "controller.json", "champions.json"
 

@@ -36,6 +36,8 @@ FAULTS = (
         "Check the counts in the rig's [hardware] table, or fit finer encoders",
         dict.fromkeys(("encoder_counts", "arm_counts", "pendulum_counts")),
     ),
+    Fault("the sensors' noise", "Check hardware.angle_noise, or shield the sensors' lines", {"angle_noise": 0}),
+    Fault("the stepper's stalling", "Lower motor.max_acceleration, or lighten the arm", {"max_torque": None}),
     Fault("the delay", "Shorten the loop's delay or its period", {"delay": None, "delay_steps": 0}, ("delay",)),
     _DEAD_ZONE,
     Fault("errors in the masses, inertias and damping", _IDENTIFY, {"variation": 0}, Factors._fields),

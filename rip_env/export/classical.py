@@ -15,9 +15,9 @@ def classical_program(controller: LQR, language: Language) -> Program:
     dead_zone = settings[law.BOOST_SLOPE], settings[law.BOOST]
     if not controller.swings_up:
         action = f"{n(share[0])} * arm + {others}".replace("+ -", "- ")
-        return Program({}, [], action, (1, 1), set(), None, dead_zone, leaks=False)
+        return Program({}, [], action, 1, set(), None, dead_zone, leaks=False)
 
-    omega, integral = math.sqrt(model.G / model.B), language.value(0, 0)
+    omega, integral = math.sqrt(model.G / model.B), language.value(0)
     step, ahead = omega * model.period, settings[law.LOOK_AHEAD] / omega
     past = "".join(f" + {n(-gain)} * command_{age}" for age, gain in enumerate(settings[law.PAST :], start=1))
     is_near = f"rip_step({n(settings[law.CATCH_ANGLE])} - rip_abs(pendulum))"
@@ -41,7 +41,7 @@ def classical_program(controller: LQR, language: Language) -> Program:
         constants={name: text.replace("+ -", "- ") for name, text in constants.items()},
         nodes=[[f"{integral} = integral"]],
         action=f"caught * balance + ({n(1)} - caught) * swing",
-        values=(1, 1),
+        values=1,
         activations={"step", "abs", "sin", "cos"},
         kinetic=0.5 / omega**2,
         dead_zone=dead_zone,

@@ -1,6 +1,5 @@
 """What a header takes of a 16 MHz AVR, estimated from the operations in its step."""
 
-import math
 import re
 from collections import Counter
 from typing import NamedTuple, Self
@@ -10,10 +9,10 @@ from rip_env.export.languages import C
 from rip_env.export.source import program_of
 
 # Cycles of each operation or call, and of the rest of a step with its guard. benchmarks/avr_step.py checks them.
-_CYCLES = {"RIP_ADD": 235, "*": 145, "+": 115, "-": 115, "+=": 115, "rip_linear": 25, "rip_square": 145}
-_CYCLES |= {"rip_tanh": 3400, "rip_logistic": 3800, "rip_sin": 2700, "rip_cos": 2700, "rip_gauss": 2900}
-_FIXED_CYCLES, _MEGAHERTZ = 9000, 16
-_FIXED_BYTES, _BYTES_AN_OPERATION = 5000, 42
+_CYCLES = {"RIP_ADD": 135, "*": 145, "+": 115, "-": 115, "+=": 115, "rip_linear": 25, "rip_square": 145}
+_CYCLES |= {"rip_tanh": 550, "rip_logistic": 950, "rip_sin": 1600, "rip_cos": 1600, "rip_gauss": 2900}
+_FIXED_CYCLES, _MEGAHERTZ = 7700, 16
+_FIXED_BYTES, _BYTES_AN_OPERATION = 5500, 42
 
 
 class Footprint(NamedTuple):
@@ -26,7 +25,7 @@ class Footprint(NamedTuple):
         program = program_of(controller, C)
         words = Counter(re.findall(r"RIP_ADD|rip_\w+|(?<= )[-+*]=?(?= )", " ".join(program.statements)))
         cycles = _FIXED_CYCLES + sum(_CYCLES.get(word, 0) * count for word, count in words.items())
-        numbers = math.prod(program.values) + 8 + 3 * bool(program.kinetic)
+        numbers = program.values + 8 + 3 * bool(program.kinetic)
         return cls(4 * numbers, _FIXED_BYTES + _BYTES_AN_OPERATION * words.total(), cycles / _MEGAHERTZ / 1e6)
 
     def describe(self) -> str:

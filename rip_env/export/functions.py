@@ -1,9 +1,8 @@
-"""The activations in exported code, and the polynomials that stand in for an AVR's slow sine and cosine."""
+"""The activations in exported code, and the tables that stand in for an AVR's slow functions."""
 
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from neuro.network import VALUE_LIMIT
 
@@ -16,8 +15,8 @@ ACTIVATIONS = {
         "step": ("x > 0.0f ? 1.0f : 0.0f", "1.0 if x > 0 else 0.0", "double(x > 0)"),
         "sin": ("sine", "math.sin(math.pi * x)", "sin(pi * x)"),
         "gauss": ("expf(-0.5f * x * x)", "math.exp(-0.5 * min(x * x, 160))", "exp(-0.5 * x * x)"),
-        "tanh": ("tanhf(x)", "1 - 2 / (1 + math.exp(2 * rip_clip(x, 20)))", "tanh(x)"),
-        "logistic": ("0.5f + 0.5f * tanhf(0.5f * x)", "1 / (1 + math.exp(-rip_clip(x, 40)))", "1 / (1 + exp(-x))"),
+        "tanh": ("rip_tanhf(x)", "1 - 2 / (1 + math.exp(2 * rip_clip(x, 20)))", "tanh(x)"),
+        "logistic": ("0.5f + 0.5f * rip_tanhf(0.5f * x)", "1 / (1 + math.exp(-rip_clip(x, 40)))", "1 / (1 + exp(-x))"),
         "negate": ("-x", "-x", "-x"),
         "abs": ("fabsf(x)", "abs(x)", "abs(x)"),
         "relu": ("rip_is_negative(x) ? 0.0f : x", "max(x, 0.0)", "max(x, 0)"),
@@ -25,14 +24,15 @@ ACTIVATIONS = {
         "square": ("x * x", "x * x", "x * x"),
     }.items()
 }
-_Floats = NDArray[np.float64]
+_TANH_END = 6.0  # where it is within 2e-5 of 1
 
 
-def _fit(function: Callable[[_Floats], _Floats], powers: tuple[int, ...]) -> _Floats:
-    """The coefficients over an eighth of a turn, by least squares at Chebyshev's points."""
-    x = np.pi / 8 * (1 + np.polynomial.chebyshev.chebpts1(32))
-    return np.linalg.lstsq(x[:, None] ** np.array(powers), function(x))[0]
-
-
-def polynomials() -> dict[str, _Floats]:
-    return {"sine": _fit(lambda x: np.sin(x) - x, (3, 5, 7)), "cosine": _fit(lambda x: np.cos(x) - 1, (2, 4, 6))}
+def tables() -> dict[str, Any]:
+    """What avr.h reads."""
+    steps = np.linspace(0, 1, 257)
+    return {
+        "sines": np.rint(65535 * np.sin(np.pi / 2 * steps)).astype(int),
+        "sine_scale": 2**24 / (np.pi / 2),
+        "tanhs": np.rint(65535 * np.tanh(_TANH_END * steps)).astype(int),
+        "tanh_end": _TANH_END,
+    }

@@ -62,7 +62,7 @@ class Limits(NamedTuple):
     def of(cls, rig: Rig, rate_filter: float, swings_up: bool = True) -> Self:
         """`rate_filter` is the controller's weight at the rig's period."""
         plant, period, effects = Plant.of(rig), rig.period, Realism.of(rig).effects(rig)
-        arm_step, pendulum_step = (max(step, 1e-3) for step in effects.encoder_steps)
+        arm_step, pendulum_step = (max(step, 1e-3, 3 * effects.angle_noise) for step in effects.encoder_steps)
         stop, lag, leverage = rig.hardware.arm_limit or 0.0, effects.delay_steps * period + 0.03, plant.C / plant.B
         acceleration = plant.torque_per_unit * plant.command_limit / (plant.A - plant.C * leverage)
         weight = plant.G / plant.torque_per_unit  # m g l, as a command

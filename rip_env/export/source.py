@@ -15,7 +15,7 @@ from rip_env.controllers.neural import Controller
 from rip_env.evaluation.trials import only_balances
 from rip_env.evaluation.verdict import NEEDED, Verdict, advice, judge
 from rip_env.export.classical import classical_program
-from rip_env.export.functions import ACTIVATIONS, polynomials
+from rip_env.export.functions import ACTIVATIONS, tables
 from rip_env.export.guard import FAULTS, Limits
 from rip_env.export.languages import C, Language
 from rip_env.export.program import Program, network_program
@@ -53,7 +53,8 @@ def source(
     template = templates("export", language).get_template(f"controller.{language.suffix}.jinja")
     text = template.render(
         **guard_values(rig or controller.rig, rate_filter, not only_balances(controller)),
-        **polynomials(),
+        **tables(),
+        uses_tanh=bool(program.activations & {"tanh", "logistic"}),
         function=function,
         made="evolved" if isinstance(controller, Controller) else "designed",
         record=[line for paragraph in _record(controller, verdict) for line in textwrap.wrap(paragraph, 116)],

@@ -28,14 +28,9 @@ _REDUNDANT = {"voltage": ("motor.torque_constant", BACK_EMF, *_GEARS), "current"
 _ROOM = 0.1  # about the share of its start to which an inertia may fall before the centre of mass moves
 
 
-def start_delay(rig: Rig) -> float:
-    hardware = rig.hardware
-    return (hardware.delay_steps or 0) * rig.period if hardware.delay is None else hardware.delay
-
-
 def value_of(rig: Rig, key: str) -> float:
     table, name = key.split(".")
-    return start_delay(rig) if key == DELAY else getattr(getattr(rig, table), name)
+    return rig.delay if key == DELAY else getattr(getattr(rig, table), name)
 
 
 def redundant(rig: Rig) -> tuple[str, ...]:

@@ -56,12 +56,13 @@ class CurrentMotor:
 
 @dataclass(frozen=True, config=CHECKED)
 class Stepper:
-    """A motor that gives the arm the acceleration that it is asked for, whatever the load."""
+    """A motor that gives the arm the acceleration that it is asked for, as long as it has the torque."""
 
     max_acceleration: Positive  # rad/s² of the arm
     max_speed: Positive  # rad/s
     steps: Counts  # in a turn of the arm
     kind: Literal["stepper"] = "stepper"
+    max_torque: Positive | None = None  # N·m at the arm; None is a motor that never stalls
 
     quantity: ClassVar[str] = "acceleration"
     unit: ClassVar[str] = "rad/s²"

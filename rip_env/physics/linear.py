@@ -5,6 +5,7 @@ import scipy.linalg
 from numpy.typing import ArrayLike, NDArray
 
 from neuro.errors import InputError
+from rip_env.physics.drives import Stepper
 from rip_env.physics.plant import Factors, Plant
 from rip_env.physics.rig import Rig
 
@@ -67,6 +68,25 @@ def command_to_catch(rig: Rig, state: NDArray[np.float64] | tuple[float, ...]) -
         return float(rates[falling].real * abs(w @ state) / abs(w @ B[:, 0]))
 
 
+def check_load(rig: Rig, acceleration: float = 0.0) -> None:
+    """Refuse a stepper whose load would be ignored, or which stalls at this acceleration."""
+    arm, motor = rig.arm, rig.motor
+    if not isinstance(motor, Stepper):
+        return
+    stated = [f"arm.{key}" for key in ("inertia_about_axis", "damping", "spring", "friction") if getattr(arm, key)]
+    if stated and not motor.max_torque:
+        raise InputError(
+            f"rig {rig.name}: a stepper is taken to move any load unless it has motor.max_torque, so {stated[0]} would "
+            "be ignored. Add motor.max_torque, in N·m at the arm, or leave the arm only its length"
+        )
+    needed = (arm.inertia_about_axis or 0) * acceleration + arm.friction
+    if motor.max_torque and needed >= motor.max_torque:
+        raise InputError(
+            f"rig {rig.name}: the stepper is too weak for its arm. Catching a lean of 0.2 rad takes over {needed:.3g} "
+            f"N·m, and motor.max_torque is {motor.max_torque:g}. Check that the arm's values are in SI units"
+        )
+
+
 def check_motor(rig: Rig) -> None:
     """Refuse a rig that no controller could balance, and name the key that is to blame."""
     plant, motor, limit = Plant.of(rig), rig.motor, rig.command_limit
@@ -90,6 +110,8 @@ def check_motor(rig: Rig) -> None:
             f"rig {rig.name}: the pendulum cannot swing freely. pendulum.friction is {plant.pendulum_friction:g} N·m, "
             f"which holds it still at a lean of 0.2 rad, where gravity gives {0.2 * plant.G:.3g}. Check its unit"
         )
+    if isinstance(motor, Stepper):
+        check_load(rig, needed)
     if 0 < plant.max_speed < (speed := 0.2 * np.sqrt(plant.G * plant.B) / plant.C):  # Δθ̇ = Δα̇ · B/C
         raise InputError(
             f"rig {rig.name}: the stepper is too slow to balance the pendulum. Catching a lean of 0.2 rad takes over "

@@ -49,7 +49,7 @@ def check_arm_limit(limit: float | None, source: object) -> None:
 @dataclass(frozen=True, config=CHECKED)
 class Arm:
     length: Length  # m, motor axis to pendulum pivot
-    inertia_about_axis: Positive | None = None  # kg·m², without the pendulum; a stepper needs only the length
+    inertia_about_axis: Positive | None = None  # kg·m², without the pendulum; a stepper needs it for max_torque
     damping: NonNegative | None = None  # N·m·s/rad
     spring: NonNegative = 0.0  # N·m/rad, the encoder cable
     friction: NonNegative = 0.0  # N·m, dry
@@ -76,6 +76,7 @@ class Hardware:
     arm_counts: Counts | None = None
     pendulum_counts: Counts | None = None
     dead_zone: NonNegative = 0.0  # taken off the size of every command, in its unit
+    angle_noise: Annotated[Finite, Field(ge=0, le=0.1)] = 0.0  # rad: the standard deviation of each reading
 
     def __post_init__(self) -> None:
         if self.delay is not None:
@@ -112,7 +113,7 @@ class Rig:
     motor : Motor, CurrentMotor or Stepper
         The drive: its ``kind``, its constants and its limit.
     hardware : Hardware, optional
-        The control period, the encoders, the delay, the dead zone and the end stops.
+        The control period, the encoders, their noise, the delay, the dead zone and the end stops.
 
     Attributes
     ----------
@@ -133,6 +134,8 @@ class Rig:
         if isinstance(motor, Stepper):
             if dead_zone:
                 raise ValueError("'hardware.dead_zone' does not belong to a stepper drive; remove it")
+            if motor.max_torque and self.arm.inertia_about_axis is None:
+                raise ValueError("'arm.inertia_about_axis' is missing; add it, since motor.max_torque has to turn it")
         elif missing := [f"'arm.{key}'" for key in ("inertia_about_axis", "damping") if getattr(self.arm, key) is None]:
             raise ValueError(f"{' and '.join(missing)} is missing; add it, since only a stepper's arm does without")
         if dead_zone >= self.command_limit:

@@ -18,7 +18,7 @@ from rip_env.physics.rig import DelaySteps, Rig, RigLike, check_arm_limit, delay
 from rip_env.simulation.ranges import Ranges, none
 from rip_env.simulation.rates import weight_at
 from rip_env.simulation.streams import SEEDS, Streams
-from rip_env.simulation.world import Effects, World
+from rip_env.simulation.world import Effects, Load, World
 
 TRIAL_VARIATION, TRIAL_SPRING = 0.1, 2e-3  # N·m/rad
 Uncertainty = Literal["narrow", "typical", "wide"]
@@ -67,10 +67,12 @@ class Realism:
         multiply "arm_inertia", "mass", "center_of_mass", "pendulum_inertia", "arm_damping", "pendulum_damping",
         "resistance" and "gain". Amounts are added to "delay" (s), "dead_zone", the arm's "friction" (N·m), "spring"
         (N·m/rad) and "zero_error" (rad).
+    max_torque : float, optional
+        A stepper that needs more N·m than this stalls, and stands still until the episode ends.
 
     Notes
     -----
-    A stepper follows its command exactly, so it gets no dead zone, friction, spring or error of gain.
+    Until it stalls, a stepper follows its command exactly, so it gets no dead zone, friction, spring or error of gain.
 
     Examples
     --------
@@ -97,6 +99,7 @@ class Realism:
     gain_error: Annotated[Finite, Field(ge=0, le=0.9)] = 0.0
     jitter: NonNegative = 0.0
     ranges: Ranges = dataclasses.field(default_factory=Ranges)
+    max_torque: Positive | None = None
 
     def __post_init__(self) -> None:
         if self.delay is not None and self.delay_steps:
@@ -125,6 +128,8 @@ class Realism:
             arm_counts=table.arm_counts or (None if table.encoder_counts else steps),
             pendulum_counts=table.pendulum_counts,
             estimated_rates=True,
+            angle_noise=table.angle_noise,
+            max_torque=rig.motor.max_torque if isinstance(rig.motor, Stepper) else None,
             delay_steps=table.delay_steps or 0,
             delay=table.delay,
             dead_zone=table.dead_zone,
@@ -154,7 +159,17 @@ class Realism:
             delay_steps=math.ceil(delays[1]),
             split=bool(delays[0] % 1 or delays[0] < delays[1]) and step_limit <= ACCURATE,
             period=period,
+            load=self._load(rig),
         )
+
+    def _load(self, rig: Rig) -> Load:
+        arm = rig.arm
+        if not self.max_torque:
+            return Load()
+        if not isinstance(rig.motor, Stepper) or arm.inertia_about_axis is None:
+            raise InputError("realism: max_torque is for a stepper whose rig has arm.inertia_about_axis")
+        inertia = arm.inertia_about_axis + rig.pendulum.mass * arm.length**2
+        return Load(*map(float, (self.max_torque, inertia, arm.damping or 0, arm.spring, arm.friction)))
 
     def inside_stops(self, starts: NDArray[np.float64]) -> NDArray[np.float64]:
         """Scenarios' starts, with the arm's range of ±π/2 shrunk to two thirds of the way to the stops if need be."""

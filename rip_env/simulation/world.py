@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from neuro.compiled.elementary import clip
 from neuro.compiled.jit import inline
-from neuro.compiled.lanes import Lanes, exceeds, fill, floor, is_single, load, nearest, store, width
-from rip_env.physics.dynamics import State, integrate, make_state, midpoint, step, tap
+from neuro.compiled.lanes import Lanes, exceeds, fill, floor, is_single, load, maximum, nearest, store, width
+from rip_env.physics.dynamics import State, command_for, integrate, make_state, midpoint, step, tap
 from rip_env.physics.plant import Plant
 from rip_env.simulation.rates import estimate_rate
 
@@ -40,8 +40,18 @@ class World(NamedTuple):
 # The table's rows: a `World`, then rows that start at 0. Earlier commands are last, the newest first.
 ROW = World(*range(len(World._fields)))
 _ANGLES, _RATES, _LAST_ANGLES, _LAST_RATES = range(len(ROW), len(ROW) + 8, 2)
-_CLOCK, _LATENESS, _RANDOM, _DELAY_LINE = range(len(ROW) + 8, len(ROW) + 12)
+_CLOCK, _LATENESS, _RANDOM, _STALLED, _DELAY_LINE = range(len(ROW) + 8, len(ROW) + 13)
 _PUSH, _JITTER = 4, 5  # the channels of random numbers after those of the four sensors
+
+
+class Load(NamedTuple):
+    """What a stepper has to turn. The simulation moves its arm rigidly, so the plant has none of this."""
+
+    max_torque: float = 0.0  # N·m; 0 never stalls
+    inertia: float = 0.0  # kg·m², with the pendulum's mass at the arm's end
+    damping: float = 0.0
+    spring: float = 0.0
+    friction: float = 0.0
 
 
 class Effects(NamedTuple):
@@ -57,11 +67,17 @@ class Effects(NamedTuple):
     delay_steps: int  # the longest delay, rounded up
     split: bool  # whether a period is simulated in two parts, before and after the command changes
     period: float  # s
+    load: Load
 
 
 @register_jitable
 def table_rows(effects: Effects | None) -> int:
     return 0 if effects is None else _DELAY_LINE + effects.delay_steps
+
+
+@inline
+def _byte(bits: np.uint64, shift: int) -> np.int32:
+    return np.int32((bits >> np.uint64(shift)) & np.uint64(255))
 
 
 @inline
@@ -74,7 +90,10 @@ def _random(world: NDArray[Any], column: int, template: Lanes, channel: int) -> 
         z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
         z ^= z >> np.uint64(31)
         first, second = ((z >> np.uint64(32)) + 0.5) / 2.0**32, (z & np.uint64(0xFFFFFFFF)) / 2.0**32
-        normal = math.sqrt(-2 * math.log(first)) * math.cos(2 * math.pi * second)  # Box–Muller
+        if is_single(template):  # a search has no time for logarithms, and four uniform bytes are near enough
+            normal = (_byte(z, 0) + _byte(z, 8) + _byte(z, 16) + _byte(z, 24) - 510) * (1 / 147.8)
+        else:
+            normal = math.sqrt(-2 * math.log(first)) * math.cos(2 * math.pi * second)  # Box–Muller
         world[_RANDOM, lane] = first if channel >= _PUSH else normal
     return load(world, _RANDOM, column, template)
 
@@ -127,6 +146,16 @@ def _delayed(effects: Effects, world: NDArray[Any], column: int, command: Lanes)
 
 
 @inline
+def _unless_stalled(arm: Load, p: Plant, stalled: Lanes, x: State, command: Lanes) -> tuple[Lanes, Lanes]:
+    """A stepper that lacks the torque for a command loses step, and stands still for the rest of the episode."""
+    turned = Plant(
+        arm.inertia, p.B, p.C, p.G, 1.0, 0.0, arm.damping, p.pendulum_damping, arm.spring, arm.friction, *p[10:]
+    )  # type: ignore[call-arg]
+    stalled = maximum(stalled, exceeds(abs(command_for(turned, x, command)), arm.max_torque))
+    return stalled, command - stalled * (command + x.theta_dot * (1 / p.period))
+
+
+@inline
 def move(plant: Plant, effects: Effects | None, world: NDArray[Any], column: int, x: State, command: Lanes) -> State:
     """One control period, after an `observe`."""
     if effects is None:
@@ -165,6 +194,10 @@ def move(plant: Plant, effects: Effects | None, world: NDArray[Any], column: int
         store(world, _LAST_ANGLES + number, column, row(_ANGLES + number))
     store(world, _CLOCK, column, row(_CLOCK) + 1.0)
     first, second, share = _delayed(effects, world, column, clip(command, plant.command_limit))
+    if effects.load.max_torque:
+        stalled, first = _unless_stalled(effects.load, drawn, row(_STALLED), x, first)
+        stalled, second = _unless_stalled(effects.load, drawn, stalled, x, second)
+        store(world, _STALLED, column, stalled)
     if not effects.split:  # their mean has the same impulse and the same mean delay
         first, share = second + share * (first - second), fill(share, 1.0)
     for _ in range(2 if effects.split else 1):
