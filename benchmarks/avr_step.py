@@ -3,14 +3,13 @@
 python benchmarks/avr_step.py CONTROLLER [CONTROLLER ...]
 """
 
-import ctypes
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
-from avr_desk import build, library, sizes
+from processors import Avr, Wires, build, sizes
 
 import rip_env
 from rip_env.export.footprint import Footprint
@@ -43,17 +42,25 @@ int main() {
 """
 
 
+def run_on_avr(program: str, folder: Path, floats: int) -> np.ndarray:
+    """The first numbers that it sends."""
+    (folder / "step.cpp").write_text(program)
+    subprocess.run(["avr-g++", "-Os", "-mmcu=atmega328p", "step.cpp", "-o", "step.elf"], cwd=folder, check=True)
+    avr, wires, sent = Avr(folder / "step.elf", "uno"), Wires(pins=(-1,) * 11), b""
+    avr.open(wires)
+    for _ in range(3 * floats):
+        avr.library.board_run()
+        sent += bytes(wires.output[: wires.sent])
+        if len(sent) >= 4 * floats:
+            break
+    return np.frombuffer(sent[: 4 * floats], np.float32)
+
+
 def steps_on_avr(controller: rip_env.Controller, angles: np.ndarray, folder: Path) -> tuple[np.ndarray, int]:
     """A row of cycles, command and fault for each pair of angles, and the bytes of code."""
     rip_env.export_c(controller, folder / "controller.h", force=True)
-    (folder / "step.cpp").write_text(PROGRAM % ",".join(map(str, np.float32(angles).ravel())))
-    subprocess.run(["avr-g++", "-Os", "-mmcu=atmega328p", "step.cpp", "-o", "step.elf"], cwd=folder, check=True)
-    avr, none, output, sent = library(folder), np.zeros(16, np.intc).ctypes, ctypes.create_string_buffer(4096), b""
-    board = ctypes.c_void_p(avr.board_open(bytes(folder / "step.elf"), b"atmega328p", b"-" * 11, none, none))
-    for _ in range(2 * len(angles)):
-        length = avr.board_run(board, 50_000, none, none, 0, np.zeros(4).ctypes, output)
-        sent += output[:length]
-    return np.frombuffer(sent, np.float32).reshape(len(angles), 3), sizes(folder / "step.elf")[0] - 4 * angles.size
+    rows = run_on_avr(PROGRAM % ",".join(map(str, np.float32(angles).ravel())), folder, 3 * len(angles))
+    return rows.reshape(len(angles), 3), sizes(folder / "step.elf")[0] - 4 * angles.size
 
 
 def swing_up(controller: rip_env.Controller) -> np.ndarray:

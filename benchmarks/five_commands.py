@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from avr_desk import Desk
+from desk import Desk
 
 import rip_env
 from neuro.support.config import override, to_dict

@@ -9,7 +9,7 @@ from neuro.errors import InputError
 from neuro.support.config import choose
 from rip_env.controllers.classical import LQR, EnergySwingUp
 from rip_env.controllers.neural import CONTROLLER_FILE, Controller
-from rip_env.physics.rig import DEFAULT_RIG, RigLike, load_rig
+from rip_env.physics.rig import DEFAULT_RIG, Rig, RigLike, built_in_rigs, load_rig
 from rip_env.simulation.realism import UNCERTAINTIES
 from rip_env.task.scenarios import check_scenario, check_state
 
@@ -51,11 +51,20 @@ def load_for_hardware(
     return loaded
 
 
-def load_evolved(text: str, generation: int | None = None) -> Controller:
-    loaded = load_controller(text, None, generation)
-    if not isinstance(loaded, Controller):
-        raise InputError(f"{text} is a baseline; only an evolved controller can be exported")
-    return loaded
+def load_subject(text: str, rig: str | None, uncertainty: str | None) -> Controller | LQR | Rig:
+    """What is to run on a real rig: a controller, or for a rig the logger."""
+    path, named = Path(text), text.lower() in built_in_rigs()
+    if named and (path / CONTROLLER_FILE).is_file():
+        raise InputError(
+            f"{text} is both a built-in rig and a run's folder; give {path / CONTROLLER_FILE} for the run, "
+            "or rename the folder"
+        )
+    is_controller = baseline_named(text) or path.exists() or path.suffix or "@" in text
+    if is_controller and not named and path.suffix.lower() != ".toml":
+        return load_for_hardware(text, rig, None, uncertainty)
+    if rig or uncertainty:
+        raise InputError(f"{text} is a rig, which gives the logger; leave out --rig and --uncertainty")
+    return load_rig(text)
 
 
 def check_outputs(picture: Path, csv: Path | None) -> None:

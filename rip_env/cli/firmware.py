@@ -5,45 +5,38 @@ from typing import Annotated
 
 import typer
 
-from rip_env.cli.options import ForceOption
+from rip_env.cli import options
 
 
 def firmware(
-    subject: Annotated[
-        str, typer.Argument(metavar="RUN|RIG", help="A run or its controller.json; or a rig, for the logger alone.")
+    subject: Annotated[str, typer.Argument(metavar=options.SUBJECT, help=options.SUBJECT_HELP)],
+    board: Annotated[
+        str,
+        typer.Option(
+            metavar="uno|nano|mega|pico|esp32|stm32|teensy|arduino", help="arduino is any other with the Arduino API."
+        ),
     ],
-    board: Annotated[str, typer.Option(metavar="uno|mega", help="The Arduino that it is for.")],
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="The project to write.")],
     config: Annotated[
         Path | None, typer.Option(metavar="pins.toml", help="The wiring; the folder's own, or a default, if left out.")
     ] = None,
-    force: ForceOption = False,
+    rig: options.BaselineRigOption = None,
+    uncertainty: options.BaselineUncertaintyOption = None,
+    force: options.ForceOption = False,
 ) -> None:
     """Write firmware that opens in the Arduino IDE and builds in PlatformIO."""
-    import rip_env
-    from neuro.support.console import command, print_table, say
-    from rip_env.cli.arguments import load_evolved
+    from neuro.support.console import command, print_table, say, show
+    from rip_env.cli.arguments import load_subject
     from rip_env.cli.tables import print_export_verdict
-    from rip_env.firmware.project import PINS_FILE, write_project
-    from rip_env.physics.rig import built_in_rigs
+    from rip_env.firmware.project import write_project
 
     with command():
-        path = Path(subject)
-        named = subject.lower() in built_in_rigs()
-        if named and (path / "controller.json").is_file():
-            raise rip_env.InputError(
-                f"{subject} is both a built-in rig and a run's folder; give {path / 'controller.json'} for the run, "
-                "or rename the folder"
-            )
-        is_rig = named or path.suffix.lower() == ".toml" or not (path.exists() or path.suffix or "@" in subject)
-        loaded = rip_env.load_rig(subject) if is_rig else load_evolved(subject)
-        project = write_project(loaded, board, out, config, force)
+        project = write_project(load_subject(subject, rig, uncertainty), board, out, config, force)
         print_table(("pin", "goes to"), (), project.wiring)
+        for caution in project.cautions:
+            show(caution)
         if project.verdict:
             print_export_verdict(project.verdict)
-        for note in project.notes:
-            say(note, "yellow")
-        if full_scale := project.pins.motor.full_scale:
-            unit = (loaded.rig if isinstance(loaded, rip_env.Controller) else loaded).motor.unit
-            say(f"The largest duty is taken to give {full_scale:g} {unit}, which is full_scale in {out / PINS_FILE}.")
-    say(f"Wrote the {'logger' if is_rig else 'controller'} to {out}. Upload it, and then run rip-env record.")
+        for warning in project.warnings:
+            say(warning, "yellow")
+    say(f"Wrote the {'controller' if project.verdict else 'logger'} to {out}. Upload it, and then run rip-env record.")

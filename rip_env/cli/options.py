@@ -45,6 +45,8 @@ UncertaintyOption = Annotated[
         help="How roughly the rig is known in hardware trials; the controller's own if left out, or else narrow.",
     ),
 ]
+SUBJECT = "RUN|RIG|lqr|energy-swing-up"
+SUBJECT_HELP = "A run, its controller.json or a baseline; or a rig, for the logger alone."
 BaselineRigOption = Annotated[
     str | None, typer.Option(metavar="NAME|FILE", help="The rig that lqr or energy-swing-up is designed for.")
 ]

@@ -1,32 +1,49 @@
 """`rip-env record`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rip_env.cli.options import TargetAtOption, TargetOption
+from rip_env.cli import options
+
+if TYPE_CHECKING:
+    from rip_env.devices.recorder import DeviceRecorder
+    from rip_env.firmware.recorder import Recorder
 
 
 def record(
-    port: Annotated[str, typer.Option("--port", metavar="PORT", help="The board's, like /dev/ttyACM0 or COM3.")],
     out: Annotated[Path, typer.Option(metavar="LOG.csv", help="The log to write.")],
+    subject: Annotated[
+        str | None, typer.Argument(metavar=f"[{options.SUBJECT}]", help=f"With --device. {options.SUBJECT_HELP}")
+    ] = None,
+    port: Annotated[
+        str | None, typer.Option("--port", metavar="PORT", help="A board's, like /dev/ttyACM0 or COM3.")
+    ] = None,
+    device: Annotated[
+        str | None,
+        typer.Option(metavar="qube-servo-2|qube-servo-3|MODULE:CLASS", help="Run the loop on this computer."),
+    ] = None,
     seconds: Annotated[
         float | None, typer.Option(metavar="N", help="If left out, 20 of the logger, or a controller until Ctrl-C.")
     ] = None,
-    target: TargetOption = None,
-    target_at: TargetAtOption = None,
+    target: options.TargetOption = None,
+    target_at: options.TargetAtOption = None,
+    rig: options.BaselineRigOption = None,
+    force: Annotated[bool, typer.Option("--force", help="Run a controller that fails its verdict.")] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the log, once a run has begun.")] = False,
 ) -> None:
-    """Start the firmware, and write its run as a log. The motor will move."""
+    """Run the logger or a controller on a board or a device, and write the run as a log. The motor will move."""
     from neuro.errors import InputError
-    from neuro.support.console import command, on_interrupt, say
+    from neuro.support.console import command, say
     from neuro.support.files import check_writable
-    from neuro.support.progress import progress_bar
     from rip_env.cli.arguments import parse_target
-    from rip_env.firmware.recorder import Recorder
 
     with command():
+        if bool(port) == bool(device):
+            raise InputError("give either --port, for a board with the firmware, or --device")
+        if port and (subject or rig or force):
+            raise InputError("a board runs what was uploaded to it; with --port, leave out the run, --rig and --force")
         if out.suffix.lower() != ".csv":
             raise InputError(f"{out}: end the name after --out in .csv")
         if out.exists() and not overwrite:
@@ -36,23 +53,53 @@ def record(
         if not 0 <= (target_at or 0) < (seconds or 86_400):
             raise InputError(f"--target-at is {target_at:g}; give a time from 0 to the end of the run")
         check_writable(out)
-        recorder = Recorder(out, seconds, **parse_target(target, target_at), on_change=say)
-        with (
-            progress_bar("seconds", None, True) as show,
-            on_interrupt(lambda *_: setattr(recorder, "interrupted", True)),
-        ):
-            recorder.on_progress = lambda done: show(
-                int(done), f"{recorder.decoder.damaged} damaged lines", recorder.seconds
-            )
-            recorder.run(port)
+        run = {"out": out, "seconds": seconds, "on_change": say, **parse_target(target, target_at)}
+        recorder = _on_device(device, subject, rig, force, run) if device else _on_board(str(port), run)
     if recorder.rows:
-        damage = f"{recorder.decoder.damaged} damaged lines, {recorder.lost} samples lost"
-        say(f"Wrote {out}: {recorder.rows:,} samples in {recorder.elapsed:.1f} s; {damage}.")
+        say(f"Wrote {out}: {recorder.rows:,} samples in {recorder.elapsed:.1f} s{recorder.losses}.")
     if recorder.late:
-        say(f"The board missed {len(recorder.late)} deadlines, by up to {max(recorder.late) / 1000:.1f} ms.", "yellow")
-    if recorder.interrupted:
-        say("Interrupted; the board was told to stop the motor.")
-        raise typer.Exit(130)
+        say(f"{len(recorder.late)} ticks were late, by up to {1000 * max(recorder.late):.1f} ms.", "yellow")
     if recorder.problem:
         say(f"{'The run ended early' if recorder.rows else 'Nothing was recorded'}: {recorder.problem}.", "red")
+    if recorder.interrupted:
+        say("Interrupted; the motor was told to stop.")
+        raise typer.Exit(130)
+    if recorder.problem:
         raise typer.Exit(1)
+
+
+def _on_board(port: str, run: dict[str, Any]) -> "Recorder":
+    from neuro.support.console import on_interrupt
+    from neuro.support.progress import progress_bar
+    from rip_env.firmware.recorder import Recorder
+
+    recorder = Recorder(**run)
+    with progress_bar("seconds", None, True) as show, on_interrupt(lambda *_: setattr(recorder, "interrupted", True)):
+        recorder.on_progress = lambda done: show(
+            int(done), f"{recorder.decoder.damaged} damaged lines", recorder.seconds
+        )
+        recorder.run(port)
+    return recorder
+
+
+def _on_device(name: str, subject: str | None, rig: str | None, force: bool, run: dict[str, Any]) -> "DeviceRecorder":
+    """With no progress bar, whose thread would make the loop late."""
+    from neuro.errors import InputError
+    from rip_env.cli.arguments import baseline_named, load_subject
+    from rip_env.cli.tables import print_export_verdict
+    from rip_env.devices.opening import built_in, opener
+    from rip_env.devices.recorder import DeviceRecorder
+    from rip_env.devices.supervisor import Supervisor
+
+    if not subject:
+        subject, rig = rig or built_in(name), None
+    if subject and baseline_named(subject):
+        rig = rig or built_in(name)
+    if not subject or (baseline_named(subject) and not rig):
+        raise InputError(f"--device {name} needs to know its rig; give a run, a rig, or a baseline with --rig")
+    supervisor = Supervisor(load_subject(subject, rig, None), force)
+    recorder, open_device = DeviceRecorder(supervisor, **run), opener(name, supervisor.rig)
+    if supervisor.verdict:
+        print_export_verdict(supervisor.verdict)
+    recorder.run(open_device)
+    return recorder

@@ -83,9 +83,12 @@ def export(controller: Exportable, path: PathLike, language: Language, force: bo
     return verdict
 
 
+def is_generated(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _SIGNATURE in file.readline(2000) + file.readline(2000)
+
+
 def check_generated(path: Path) -> None:
     """Refuse to replace a file that somebody else wrote."""
-    if path.is_file() and path.stat().st_size:
-        with path.open("rb") as file:
-            if _SIGNATURE not in file.readline(2000) + file.readline(2000):
-                raise InputError(f"{path}: rip-neuro did not write this file; move it, or choose another name")
+    if path.is_file() and path.stat().st_size and not is_generated(path):
+        raise InputError(f"{path}: rip-neuro did not write this file; move it, or choose another name")

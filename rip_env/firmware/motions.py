@@ -6,15 +6,30 @@ from typing import NamedTuple, Self
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import Rig
 
-TEST_SECONDS = 0.8
+TEST_SECONDS, LONGEST_LOG = 0.8, 300  # s
+_USUAL_COUNTS = 4096  # for a device whose rig states none
 _JERK = 100.0  # rad/s³ of the arm, in the self-test
 
 
+def self_test_faults(cure: str, counts_steps: bool = False) -> dict[str, str]:
+    """What the self-test may find. The `cure` for a sign has a place for "motor", "arm" or "pendulum"."""
+    culprit = "the motor or the pendulum's sensor" if counts_steps else "the pendulum's sensor"
+    return {
+        "pendulum_reversed": f"did the pendulum hang when the zero was taken? If so, {culprit} is reversed: "
+        + cure.format("pendulum"),
+        "arm_reversed": f"the arm's sensor is reversed: {cure.format('arm')}",
+        "motor_reversed": f"the motor is reversed: {cure.format('motor')}",
+        "pendulum_still": "the arm moves and the pendulum's reading does not: check its sensor, and that it hangs free",
+        "arm_still": "the pendulum moves and the arm's reading does not: check its sensor",
+        "nothing_moves": "nothing moves: check the motor's supply, the driver's wiring and the sensors",
+    }
+
+
 class Motions(NamedTuple):
-    """Commands are in the drive's unit, angles in rad, and whole numbers count periods or a sensor's counts."""
+    """Commands are in the drive's unit, angles in rad, and whole numbers count periods."""
 
     still_periods: int
-    still_counts: tuple[int, int]  # the range of readings that is still, for the arm and the pendulum
+    still: tuple[float, float]  # the range of readings that is still, for the arm and the pendulum
     test_periods: int
     ramp: tuple[float, float]  # the self-test's command is the dead zone + a n + b n² after n periods
     arm_moved: float
@@ -28,9 +43,11 @@ class Motions(NamedTuple):
 
     @classmethod
     def of(cls, rig: Rig) -> Self:
-        """The rig states both joints' counts."""
         plant, table, period = Plant.of(rig), rig.hardware, rig.period
-        arm_step, pendulum_step = (math.tau / (counts or 1) for counts in (table.arm_counts, table.pendulum_counts))
+        counts = (each or table.encoder_counts or _USUAL_COUNTS for each in (table.arm_counts, table.pendulum_counts))
+        steps = [math.tau / each for each in counts]
+        arm_step, pendulum_step = (max(step, 2 * table.angle_noise) for step in steps)
+        still = max(0.012, 9 * table.angle_noise)  # a range of readings
         swing, leverage = math.sqrt(plant.G / plant.B), plant.C / plant.B  # rad/s, and rad of lean for 1 of the arm
         inertia = (plant.A - plant.C * leverage / 2) / plant.torque_per_unit
         most = max(0.5 * (plant.command_limit - table.dead_zone), 1e-6)  # a dead zone may be 30% of the limit
@@ -40,7 +57,7 @@ class Motions(NamedTuple):
         slope = min(_JERK * inertia * period, most / test_periods)
         return cls(
             still_periods=round(2 * math.tau / swing / period),
-            still_counts=(max(round(0.012 / arm_step), 2), max(round(0.012 / pendulum_step), 2)),
+            still=(max(still, 2 * steps[0]), max(still, 2 * steps[1])),
             test_periods=test_periods,
             ramp=(slope, (most - slope * test_periods) / test_periods**2),
             arm_moved=max(0.05, 3.5 * arm_step, 2 * pendulum_moved / leverage),

@@ -27,13 +27,17 @@ class Recorder:
     rows: int = 0
     elapsed: float = 0.0
     lost: int = 0  # samples
-    late: list[int] = field(default_factory=list)  # µs, of each missed deadline
+    late: list[float] = field(default_factory=list)  # s, of each missed deadline
     problem: str | None = None  # why the run ended early
     decoder: Decoder = field(default_factory=Decoder)
     _board: Announcement | None = None
     _tick: int = -1
     _status: str = ""
     _moving: bool = False
+
+    @property
+    def losses(self) -> str:
+        return f"; {self.decoder.damaged} damaged lines, {self.lost} samples lost"
 
     def run(self, port_name: str) -> None:
         with contextlib.ExitStack() as self._opened:
@@ -79,10 +83,7 @@ class Recorder:
             self._send("stop")
         elif message.kind == "rig":
             board = Announcement.parse(message.text)
-            if self.target is not None and not board.has_controller:
-                raise InputError("the board has the logger, which takes no set-point; leave out --target")
-            if not abs(self.target or 0) <= board.farthest:
-                raise InputError(f"--target is {self.target:g}; give rad, up to {board.farthest:g} either side")
+            check_target(self.target, board.has_controller, board.farthest)
             self._board, self.decoder.damaged = board, 0  # opening the port may have cut a line short
             self.seconds = self.seconds or (None if board.has_controller else LOGGER_SECONDS)
 
@@ -90,7 +91,7 @@ class Recorder:
         """Whether the run is over."""
         idle = event.kind in ("waiting", "ready")
         if event.kind == "late" and event.text.isdigit():
-            self.late.append(int(event.text))
+            self.late.append(int(event.text) / 1e6)
         elif event.kind == "testing":
             self._moving = True
             self._show("Testing the motor and the sensors.")
@@ -111,10 +112,10 @@ class Recorder:
             self.problem = "the board began another run"
             return True
         if not self.rows:
-            self._moving, self._file = True, self._opened.enter_context(_new_log(self.out))
+            self._moving, self._file = True, self._opened.enter_context(new_log(self.out))
             self._show("Recording. Ctrl-C stops the motor.")
         self.elapsed, command, arm, pendulum = board.row(sample)
-        self._file.write(f"{self.elapsed:.6f},{command:.6g},{arm:.7f},{pendulum:.7f}\n")
+        write_row(self._file, self.elapsed, command, arm, pendulum)
         self.rows, self.lost, self._tick = self.rows + 1, self.lost + sample.tick - self._tick - 1, sample.tick
         if self.target is not None and self.elapsed >= self.target_at:
             self._send(f"target {self.target:.4f}")
@@ -142,7 +143,18 @@ class Recorder:
                     break
 
 
-def _new_log(path: Path) -> IO[str]:
+def check_target(target: float | None, has_controller: bool, farthest: float) -> None:
+    if target is not None and not has_controller:
+        raise InputError("the logger takes no set-point; leave out --target")
+    if not abs(target or 0) <= farthest:
+        raise InputError(f"--target is {target:g}; give rad, up to {farthest:g} either side")
+
+
+def write_row(file: IO[str], seconds: float, command: float, arm: float, pendulum: float) -> None:
+    file.write(f"{seconds:.6f},{command:.6g},{arm:.7f},{pendulum:.7f}\n")
+
+
+def new_log(path: Path) -> IO[str]:
     path.parent.mkdir(parents=True, exist_ok=True)
     file = path.open("w", buffering=1, encoding="ascii")  # a line at a time, so that a crash loses nothing
     file.write("time,command,arm,pendulum\n")

@@ -6,11 +6,12 @@ import re
 from typing import NamedTuple, Self
 
 from neuro.errors import InputError
+from rip_env.physics.rig import Rig
 
 BAUD = 500_000  # exact on a 16 MHz clock
 COMMAND_UNITS = 10_000  # in the drive's limit
 VERSION = 1
-_LONGEST = 200  # bytes in a line
+_LONGEST = 250  # bytes in a line
 _LINE = re.compile(rb"([ -~]+)\*([0-9A-F]{4})\r?")
 _SAMPLE = re.compile(r"(\d{1,10}),(-?\d{1,5}),(-?\d{1,10}),(-?\d{1,10})")
 
@@ -62,6 +63,10 @@ class Announcement(NamedTuple):
         arm, pendulum = sample.arm / self.arm_counts, sample.pendulum / self.pendulum_counts + 0.5
         command = self.command_limit * sample.command / COMMAND_UNITS
         return sample.tick * self.period, command, math.tau * arm, math.tau * pendulum
+
+
+def farthest_target(rig: Rig) -> float:
+    return round(0.75 * (rig.hardware.arm_limit or 2 * math.tau), 2)
 
 
 def checksum(text: bytes) -> int:

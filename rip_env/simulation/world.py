@@ -91,7 +91,7 @@ def _random(world: NDArray[Any], column: int, template: Lanes, channel: int) -> 
         z ^= z >> np.uint64(31)
         first, second = ((z >> np.uint64(32)) + 0.5) / 2.0**32, (z & np.uint64(0xFFFFFFFF)) / 2.0**32
         if is_single(template):  # a search has no time for logarithms, and four uniform bytes are near enough
-            normal = (_byte(z, 0) + _byte(z, 8) + _byte(z, 16) + _byte(z, 24) - 510) * (1 / 147.8)
+            normal: Any = (_byte(z, 0) + _byte(z, 8) + _byte(z, 16) + _byte(z, 24) - 510) * (1 / 147.8)
         else:
             normal = math.sqrt(-2 * math.log(first)) * math.cos(2 * math.pi * second)  # Box–Muller
         world[_RANDOM, lane] = first if channel >= _PUSH else normal
@@ -150,7 +150,7 @@ def _unless_stalled(arm: Load, p: Plant, stalled: Lanes, x: State, command: Lane
     """A stepper that lacks the torque for a command loses step, and stands still for the rest of the episode."""
     turned = Plant(
         arm.inertia, p.B, p.C, p.G, 1.0, 0.0, arm.damping, p.pendulum_damping, arm.spring, arm.friction, *p[10:]
-    )  # type: ignore[call-arg]
+    )
     stalled = maximum(stalled, exceeds(abs(command_for(turned, x, command)), arm.max_torque))
     return stalled, command - stalled * (command + x.theta_dot * (1 / p.period))
 

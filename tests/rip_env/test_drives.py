@@ -1,12 +1,14 @@
 """Each drive, and sticking and slipping, against SciPy's integrator with events."""
 
 import itertools
+from pathlib import Path
 
 import equations
 import gymnasium
 import numpy as np
 import pytest
 
+import rip_env
 from rip_env import linearize, load_rig
 
 WORN = {"arm": {"friction": 3e-3, "spring": 1e-3}, "pendulum": {"friction": 1e-3}}
@@ -82,3 +84,43 @@ def test_a_delay_is_any_fraction_of_a_period_and_the_dead_zone_follows_it(name, 
         x = equations.advance(rig, equations.advance(rig, x, earlier, part), later, rig.period - part)
     found = play(rig, [0, 2.7, 0, 0], commands, realism={"delay": delay, "dead_zone": zone})[-1]
     np.testing.assert_allclose(found, x, atol=1e-3)
+
+
+def test_a_stepper_stalls_where_its_command_needs_more_than_its_torque(make_rig):
+    load = {"inertia_about_axis": 1e-3, "damping": 2e-3, "friction": 5e-3}
+    rig, realism = make_rig("stepper-200hz", arm=load), {"delay_steps": 0}
+    free = rip_env.simulate(lambda observation: 0.1, rig, realism=realism)
+    # A current drive with that arm and 1 N·m/A shows, by its own accelerations, which torque the run needs.
+    motor = {"kind": "current", "torque_constant": 1, "max_current": 1}
+    driven = rip_env.Rig("driven", rig.arm, rig.pendulum, motor, rig.hardware)
+    for limit in (0.02, 0.03):
+        run = rip_env.simulate(lambda observation: 0.1, rig, realism={"max_torque": limit})
+        stall = np.flatnonzero(np.diff(run.states[:, 2]) < 0)[0]
+        np.testing.assert_allclose(run.states[: stall + 1], free.states[: stall + 1], atol=1e-12)
+        assert np.abs(run.states[stall + 1 :, 2]).max() < 1e-9
+        reached = [
+            rip_env.simulate(lambda _, u=limit: u, driven, free.states[row]).states for row in (stall - 4, stall + 4)
+        ]
+        before, after = ((each[1, 2] - each[0, 2]) / rig.period for each in reached)
+        assert before > 7.85 > after
+
+
+def test_trials_have_the_rigs_torque_and_noise(make_rig):
+    controller = rip_env.Controller.load(Path(__file__).parents[1] / "data/formats/2/stepper-200hz.json")
+
+    def trials(**tables):
+        return rip_env.evaluate(controller, make_rig("stepper-200hz", **tables), starts=48).hardware
+
+    strong, weak = (trials(arm={"inertia_about_axis": 1e-3}, motor={"max_torque": each}) for each in (1, 0.05))
+    assert strong == trials() and (strong.held, weak.held) == (1, 0)
+    assert trials(hardware={"angle_noise": 0.002}).rms_volts > 3 * strong.rms_volts
+
+
+def test_a_load_that_would_be_ignored_or_cannot_be_moved_is_refused(make_rig):
+    heavy = rip_env.load_rig(Path(__file__).parents[1] / "data/rigs/heavy-stepper.toml")
+    with pytest.raises(rip_env.InputError, match=r"would be ignored\. Add motor\.max_torque"):
+        rip_env.evolve_controller(heavy)
+    with pytest.raises(rip_env.InputError, match="too weak for its arm"):
+        rip_env.evolve_controller(make_rig(heavy, motor={"max_torque": 0.4}))
+    with pytest.raises(ValueError, match="inertia_about_axis"):
+        make_rig("stepper-200hz", motor={"max_torque": 0.4})

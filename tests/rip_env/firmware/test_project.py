@@ -1,13 +1,17 @@
 import configparser
+import dataclasses
+import shutil
 import tomllib
 from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
+import rip_env
 from rip_env.cli import app
 
 RUN = Path(__file__).parents[2] / "data/formats/2/qube-servo-2.json"
+RIGS, JOINTS = Path(__file__).parents[2] / "data/rigs", ("arm", "pendulum")
 
 
 def firmware(folder, subject="qube-servo-2", board="uno", pins=None, name="desk"):
@@ -26,7 +30,8 @@ def test_a_rig_gives_the_logger_and_a_run_the_controller(tmp_path):
 
 
 def test_pins_may_be_typed_in_any_way_and_the_folder_remembers_them(tmp_path):
-    typed = 'Button = []\n[Motor]\nPWM = ["D10", "9"]\nreversed = true\n[arm]\nsensor = "AS5600"\npins = ["a4", "A5"]'
+    typed = 'Button = []\n[Motor]\nPWM = ["D10", "9"]\nreversed = true\n'
+    typed += '[arm]\nsensor = "AS5600"\ngear = 0.5\npins = ["a4", "A5"]'
     assert firmware(tmp_path, pins=typed).exit_code == 0
     board, pins = ((tmp_path / "desk" / name).read_text() for name in ("board.cpp", "pins.toml"))
     assert tomllib.loads(pins)["motor"] | {"pwm": [10, 9], "direction": []} == tomllib.loads(pins)["motor"]
@@ -52,7 +57,27 @@ def test_pins_may_be_typed_in_any_way_and_the_folder_remembers_them(tmp_path):
         ("qube-servo-2", "uno", 'arm.sensor = "steps"', "only for a stepper"),
         ("current-200hz", "uno", "motor.direction = []\nmotor.enable = []", "full reverse"),
         ("stepper-200hz", "uno", "motor.pwm = 9", "does not belong"),
-        ("qube-servo-2", "teensy", "", "choose from uno, mega"),
+        ("qube-servo-2", "due", "", "choose from uno, nano, mega"),
+        ("qube-servo-2", "stm32", 'arm.pins = ["PA0", "PB6"]\nmotor.pwm = "PB7"', "share an interrupt"),
+        ("qube-servo-2", "stm32", 'motor.pwm = "PA5"', "no fine PWM"),
+        ("qube-servo-2", "pico", "motor.enable = 25", "no pin of a Raspberry Pi Pico"),
+        ("qube-servo-2", "pico", 'pendulum = {sensor = "analog", pins = 5}', "use 26, 27 or 28"),
+        ("qube-servo-2", "uno", 'arm = {sensor = "as5600", pins = [4, 5]}', "set arm.gear = 0.5"),
+        ("stepper-200hz", "uno", 'pendulum = {sensor = "analog", pins = "A1"}', "analog sensor has 1,024"),
+        ("stepper-200hz", "uno", "arm.gear = 2", "part of the rig's counts"),
+        ("stepper-200hz", "uno", "arm.channel = 2", "behind a multiplexer"),
+        ("stepper-200hz", "uno", "motor.pulse = 1e-4", "pulses of 100 µs"),
+        ("stepper-200hz", "uno", "motor.pulse = 30", "pulse"),
+        (
+            "stepper-200hz",
+            "uno",
+            "\n".join(f"{j} = {{sensor = 'as5600', pins = [4, 5]}}" for j in JOINTS),
+            "one address",
+        ),
+        ("qube-servo-2", "uno", "motor = {hook = true, pwm = 9}", "leave out motor.pwm"),
+        ("qube-servo-2", "uno", "high = [9]", "pin 9 is in both"),
+        (RIGS / "nano-encoder-counts.toml", "nano", (RIGS / "nano-pins.toml").read_text(), 'sensor = "steps"'),
+        (RIGS / "heavy-stepper.toml", "uno", "", "motor.max_torque"),
         ("qube", "uno", "", "no such rig"),
     ],
 )
@@ -65,7 +90,7 @@ def test_what_cannot_work_is_refused_and_nothing_is_written(rig, board, pins, me
     ("rig", "old", "new", "message"),
     [
         ("qube-servo-2", "encoder_counts = 2048", "", "hardware.arm_counts"),
-        ("qube-servo-2", "encoder_counts", "period = 0.001\nencoder_counts", "hardware.period"),
+        ("qube-servo-2", "encoder_counts", "period = 0.0015\nencoder_counts", "for an evolved controller"),
         ("stepper-200hz", "steps = 1600", "steps = 25600", "microsteps"),
     ],
 )
@@ -81,3 +106,49 @@ def test_somebody_elses_sketch_is_kept_and_a_name_that_the_ide_refuses_is_refuse
     (tmp_path / "desk/desk.ino").write_text("mine")
     assert firmware(tmp_path).exit_code == firmware(tmp_path, name="my desk").exit_code == 2
     assert [path.read_text() for path in tmp_path.rglob("*.*")] == ["mine"]
+
+
+@pytest.mark.parametrize(
+    ("hardware", "message"),
+    [
+        ({"delay_steps": 2}, "lag = 0.0100"),
+        ({"delay": 0.03}, "lag = 0.0200"),
+        ({"delay": 0, "period": 0.004}, "a step takes"),
+    ],
+)
+def test_a_delay_that_the_firmware_cannot_have_is_refused(hardware, message, tmp_path, make_rig):
+    dataclasses.replace(rip_env.Controller.load(RUN), rig=make_rig(hardware=hardware)).save(tmp_path / "c.json")
+    outcome = firmware(tmp_path, tmp_path / "c.json")
+    assert outcome.exit_code == 2 and message in outcome.stderr
+
+
+def test_a_sensor_that_would_outrun_the_period_is_refused(tmp_path):
+    text = (RIGS / "geared-as5600.toml").read_text()
+    pins = (RIGS / "geared-as5600-pins.toml").read_text()
+    for counts, message in ((80 * 4096, "Shorten hardware.period"), (10_000, "arm.gear = 2.4414")):
+        (tmp_path / "rig.toml").write_text(text.replace("16384", str(counts)))
+        assert message in firmware(tmp_path, tmp_path / "rig.toml", pins=pins).stderr
+    printed = firmware(tmp_path, RIGS / "geared-as5600.toml", pins=pins).stdout
+    assert "AS5600: DIR" in printed and "3.3 V" in printed
+
+
+def test_every_key_comes_back_from_the_folders_own_file(tmp_path):
+    typed = """high = ["GP6", "gpio7"]\nlow = 12\nlag = 0.001\nmultiplexer = 0x72\nmotor.pulse = 2e-5
+    arm = {sensor = "as5600", pins = [20, 21], channel = 3, gear = 1}
+    pendulum = {sensor = "analog", pins = "A1", reversed = true}"""
+    assert firmware(tmp_path, "stepper-200hz", "pico", typed).exit_code == 0
+    first = {path.name: path.read_text() for path in (tmp_path / "desk").iterdir()}
+    assert firmware(tmp_path, "stepper-200hz", "pico").exit_code == 0
+    assert first == {path.name: path.read_text() for path in (tmp_path / "desk").iterdir()}
+    assert "select(0x72, 3)" in first["board.cpp"] and "analogRead(27)" in first["board.cpp"]
+
+
+def test_the_users_files_are_kept_and_a_copied_folder_has_one_sketch(tmp_path):
+    firmware(tmp_path, board="esp32")
+    for name in ("hooks.h", "platformio.ini"):
+        with (tmp_path / "desk" / name).open("a") as file:
+            file.write("mine")
+    copy = shutil.copytree(tmp_path / "desk", tmp_path / "copy")
+    assert firmware(tmp_path, "lqr", "esp32", name="copy").exit_code == 0
+    assert [path.name for path in copy.glob("*.ino")] == ["copy.ino"]
+    assert all((copy / name).read_text().endswith("mine") for name in ("hooks.h", "platformio.ini"))

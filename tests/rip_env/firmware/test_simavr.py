@@ -7,10 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from avr_desk import ROTOR, Desk, build, sizes
-from avr_step import steps_on_avr, swing_up
+from avr_step import run_on_avr, steps_on_avr, swing_up
+from desk import ROTOR, Desk
+from desks import desk_for, drive_is_off, events, started
 from exported import Twin
 from five_commands import five_commands, true_rig
+from processors import Avr, build, sizes
+from random_controllers import random_controller
 from typer.testing import CliRunner
 
 import rip_env
@@ -18,38 +21,30 @@ from rip_env.cli import app
 from rip_env.export.footprint import Footprint
 from rip_env.firmware.boards import BOARDS
 from rip_env.firmware.project import write_project
-from rip_env.firmware.stream import Event, Sample
+from rip_env.firmware.stream import Sample
 
 SAMPLES = Path(__file__).parents[2] / "data/formats/2"
 QUBE, STEPPER = (rip_env.Controller.load(SAMPLES / f"{rig}.json") for rig in ("qube-servo-2", "stepper-200hz"))
 MAGNETS = 'arm = {sensor = "as5600", pins = ["A4", "A5"]}\npendulum = {sensor = "as5600", pins = [4, 5]}'
+MULTIPLEXED = MAGNETS.replace("[4, 5]", '["A4", "A5"], channel = 0').replace('"A5"]}', '"A5"], channel = 5}')
+ARITHMETIC = """
+#include <avr/io.h>
+#include "controller.h"
+static const float rows[] PROGMEM = {%s};
+int main() {
+    UCSR0B = _BV(TXEN0);
+    for (const float *at = rows;; at += 3) {
+        float out[4] = {rip_add(pgm_read_float(at), pgm_read_float(at + 1), pgm_read_float(at + 2))};
+        rip_sin_cos(rip_clip(pgm_read_float(at + 1), 3.1415927f), out + 1, out + 2);
+        out[3] = rip_tanh(pgm_read_float(at + 2));
+        for (unsigned i = 0; i < sizeof out; i++) {
+            while (!(UCSR0A & _BV(UDRE0))) {}
+            UDR0 = ((const uint8_t *)out)[i];
+        }
+    }
+}
+"""
 pytestmark = pytest.mark.slow
-
-
-def desk_for(folder, subject, board="uno", pins="", edit=None, **desk):
-    subject = rip_env.load_rig(subject) if isinstance(subject, str) else subject
-    (folder / "pins.toml").write_text(pins)
-    write_project(subject, board, folder / "desk", folder / "pins.toml")
-    if edit:
-        (source := folder / "desk/supervisor.h").write_text(source.read_text().replace(*edit))
-    return Desk(folder / "desk", board, getattr(subject, "rig", subject), **desk)
-
-
-def started(desk, seconds):
-    desk.run(0.1)
-    desk.send(b"start\n")
-    desk.run(1.5 + seconds, ping=True)
-    return desk
-
-
-def events(desk, kind):
-    return [each.text for each in desk.messages if isinstance(each, Event) and each.kind == kind]
-
-
-def drive_is_off(desk):
-    desk.run(0.2)
-    last = np.array(desk.history[-50:])
-    return np.abs(last[:, 2]).max() < 1e-3 if desk.pins.motor.step else not last[:, 4].any()
 
 
 @pytest.mark.parametrize(
@@ -61,6 +56,7 @@ def drive_is_off(desk):
         (STEPPER, "uno", MAGNETS),
         (STEPPER, "uno", ""),
         (STEPPER, "mega", 'arm.sensor = "steps"'),
+        (STEPPER, "nano", MULTIPLEXED),
     ],
 )
 def test_it_swings_up_takes_a_set_point_and_stops_when_the_host_goes_silent(controller, board, pins, tmp_path):
@@ -69,7 +65,7 @@ def test_it_swings_up_takes_a_set_point_and_stops_when_the_host_goes_silent(cont
     desk.run(3, ping=True)
     assert math.cos(desk.state[1]) > 0.999 and desk.state[0] == pytest.approx(0.5, abs=0.15)
     assert len(events(desk, "ignored")) == 1 and not events(desk, "late") and not desk.decoder.damaged
-    assert board != "uno" or (sizes(desk.elf)[0] < 24_000 and 2048 - desk.free_ram < 1500)
+    assert board != "uno" or (sizes(desk.processor.elf)[0] < 24_000 and desk.processor.library.board_free_ram() > 548)
     desk.run(1.1)
     assert events(desk, "fault") == ["the host went silent"] and drive_is_off(desk)
 
@@ -121,7 +117,7 @@ def test_the_loggers_log_gives_identify_the_true_rig(rig, pins, signs, tmp_path)
 def test_the_zero_is_taken_from_a_still_pendulum_and_the_button_needs_no_host(tmp_path):
     desk = desk_for(tmp_path, QUBE, swing=0.05)
     for pressed in (False, True, False):
-        desk.button = pressed
+        desk.wires.button = pressed
         desk.run(0.1)
     while not events(desk, "testing"):
         assert desk.time < 20 and not desk.history[-1][4]
@@ -130,13 +126,13 @@ def test_the_zero_is_taken_from_a_still_pendulum_and_the_button_needs_no_host(tm
     desk.run(6)
     hanging = round((desk.state[1] - math.pi) / math.tau * 2048)
     assert math.cos(desk.state[1]) > 0.999 and desk.messages[-1].pendulum == pytest.approx(hanging, abs=3)
-    desk.button = True
+    desk.wires.button = True
     assert drive_is_off(desk) and events(desk, "stopped") == ["by the button"]
 
 
 def test_a_sensor_that_falls_silent_stops_the_stepper_gently(tmp_path):
     desk = started(desk_for(tmp_path, STEPPER, pins=MAGNETS), 2.5)
-    desk.silent[1] = True
+    desk.wires.silent[1] = True
     desk.run(0.4, ping=True)
     speeds = np.diff(np.array(desk.history)[-400::20, 0]) / 0.02
     assert "impossible" in events(desk, "fault")[0] and np.abs(np.diff(speeds)).max() < 1.3 * 78.5 * 0.02
@@ -164,7 +160,7 @@ def test_the_pins_are_those_of_the_arduino_core(board, variant):
         for name in ("port", "bit_mask")
     )
     theirs = zip(re.findall(r"P([A-L])", ports), map(int, re.findall(r"\d", masks)), strict=True)
-    assert [pin[:2] for pin in BOARDS[board].pins.values()] == list(theirs)
+    assert [pin[:2] for pin in BOARDS[board].avr.values()] == list(theirs)
 
 
 def test_the_header_gives_the_same_commands_on_an_avr_in_about_the_estimated_cycles(tmp_path):
@@ -178,3 +174,54 @@ def test_the_header_gives_the_same_commands_on_an_avr_in_about_the_estimated_cyc
 def test_the_five_commands_balance_a_rig_that_is_30_percent_off(rig, tmp_path):
     states = five_commands(tmp_path, rig, seed=2)
     assert np.abs(states[:, 0]).max() < 0.25 and np.cos(states[:, 1]).min() > math.cos(0.1)
+
+
+@pytest.mark.parametrize(("controller", "pins"), [(QUBE, "motor.pwm = 11"), (STEPPER, "")])
+def test_the_board_for_any_arduino_runs_on_the_avr_core(controller, pins, tmp_path):
+    pins += "\npendulum.pins = [18, 19]"
+    desk = desk_for(tmp_path, controller, "arduino", pins, processor=lambda folder: Avr(build(folder, "mega"), "mega"))
+    started(desk, 5)
+    assert np.cos(np.array(desk.history)[-1000:, 1]).min() > 0.995 and not events(desk, "fault")
+    desk.send(b"stop\n")
+    assert drive_is_off(desk) and events(desk, "stopped") == ["by the host"]
+
+
+def test_a_pin_without_an_interrupt_is_named_by_the_board_itself(tmp_path):
+    desk = desk_for(tmp_path, "qube-servo-2", "arduino", processor=lambda folder: Avr(build(folder, "uno"), "uno"))
+    started(desk, 0.5)
+    assert "no interrupt" in events(desk, "fault")[0] and not events(desk, "testing")
+
+
+def test_a_storm_of_edges_cannot_leave_the_drive_on(tmp_path):
+    desk = started(desk_for(tmp_path, "qube-servo-2", "mega"), 3)
+    assert desk.history[-1][4]
+    desk.frozen[:] = True
+    for _ in range(300):
+        desk.goals += 200
+        desk.run(0.001)
+    assert not np.array(desk.history)[-100:, 4].any() and not desk.duty(7)
+
+
+def test_an_analog_sensor_and_long_pulses_on_a_nano(tmp_path, make_rig):
+    rig = make_rig("stepper-200hz", motor={"max_speed": 20}, hardware={"encoder_counts": None, "pendulum_counts": 1024})
+    pins = 'motor.pulse = 30e-6\npendulum = {sensor = "analog", pins = "A7"}'
+    desk = started(desk_for(tmp_path, rig, "nano", pins), 4)
+    last = desk.messages[-1]
+    assert desk.wires.shortest_pulse >= 30 and abs(last.arm - desk.wires.steps) < 10 and not events(desk, "fault")
+    assert last.pendulum == pytest.approx((desk.state[1] - math.pi) / math.tau * 1024, abs=10)
+
+
+def test_the_avrs_own_arithmetic_is_numpys(tmp_path):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(1500, 3)) * 10.0 ** rng.integers(-4, 4, (1500, 3)) * (rng.random((1500, 3)) > 0.05)
+    rows[:100, 0] = -rows[:100, 1] * rows[:100, 2] * (1 + 10.0 ** rng.integers(-9, 0, 100))  # they nearly cancel
+    rows[100:110] *= 1e-25
+    rows[110:115, 1] = [0, np.pi / 2, np.pi, -np.pi, -np.pi / 2]
+    total, weight, value = np.float32(rows).astype(float).T
+    rip_env.export_c(random_controller(0), tmp_path / "controller.h", force=True)
+    program = ARITHMETIC % ",".join(f"{each:.9e}" for each in np.float32(rows).ravel())
+    added, sine, cosine, tanh = run_on_avr(program, tmp_path, 4 * len(rows)).reshape(-1, 4).T
+    assert (np.abs(added - (total + weight * value)) <= 2e-6 * (np.abs(total) + np.abs(weight * value)) + 1e-37).all()
+    angle = np.clip(weight, -np.pi, np.pi)
+    np.testing.assert_allclose([sine, cosine], [np.sin(angle), np.cos(angle)], atol=3e-5)
+    np.testing.assert_allclose(tanh, np.tanh(value), atol=1e-4)
