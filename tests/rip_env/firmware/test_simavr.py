@@ -192,12 +192,13 @@ def test_a_pin_without_an_interrupt_is_named_by_the_board_itself(tmp_path):
     assert "no interrupt" in events(desk, "fault")[0] and not events(desk, "testing")
 
 
-def test_a_storm_of_edges_cannot_leave_the_drive_on(tmp_path):
+@pytest.mark.parametrize("edges", [200, 350])  # a millisecond; the second leaves the loop no time at all
+def test_a_storm_of_edges_cannot_leave_the_drive_on(edges, tmp_path):
     desk = started(desk_for(tmp_path, "qube-servo-2", "mega"), 3)
     assert desk.history[-1][4]
     desk.frozen[:] = True
     for _ in range(300):
-        desk.goals += 200
+        desk.goals += edges
         desk.run(0.001)
     assert not np.array(desk.history)[-100:, 4].any() and not desk.duty(7)
 
