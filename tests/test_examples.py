@@ -2,6 +2,7 @@
 
 import runpy
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,15 @@ def is_drawn(path):
 
 def test_every_example_has_a_test():
     assert [path.name for path in EXAMPLES.glob("*.py") if f"test_{path.stem}" not in globals()] == []
+
+
+def test_own_device(run):
+    device = run("own_device")["SimulatedRig"]()
+    device.write(2.0)
+    time.sleep(0.05)
+    arm, pendulum = device.read()
+    device.close()
+    assert arm > 0.01 and pendulum != np.pi
 
 
 @pytest.mark.slow

@@ -1,4 +1,4 @@
-"""Checkpoints that were written with a living species: a controller's of version 3, and runs of version 2."""
+"""A controller of version 3, and checkpoints with a living species: a controller's of version 3, and runs of 2."""
 
 import shutil
 from pathlib import Path
@@ -27,3 +27,10 @@ def test_so_do_those_of_evolve_and_evolve_policy(tmp_path):
     assert history["evaluations"].diff().iloc[-5:].tolist() == [4] * 5 and history["best_cost"].iloc[-1] < 0.1
     history = rip_env.evolve_policy("CartPole-v1", episodes=1, target=np.inf, checkpoint=policy, **settings).history
     assert len(history) == 70 and history["champion_return"].is_monotonic_increasing
+
+
+def test_a_controller_keeps_its_rigs_noise_and_torque_and_its_outputs():
+    controller = rip_env.Controller.load(SAMPLES / "controller.json")
+    assert (controller.rig.hardware.angle_noise, controller.rig.motor.max_torque) == (0.0005, 0.2)
+    commands = [controller.act([0.01 * step, 0.1, 0, 0]) for step in range(3)]
+    np.testing.assert_allclose(commands, [-19.2928060191, -7.02069393565, -0.784578267796], rtol=1e-9)
