@@ -95,7 +95,7 @@ def plot_network(
         axes.text(across[target], rows[signal], _written(weight * scale), ha="center", **style)
 
     shown = f" (the {MOST_LINKS} strongest are shown)" if len(every) > MOST_LINKS else ""
-    axes.set_title(f"Links: {len(every)}{shown}. Hidden nodes: {len(nodes) - len(network.outputs)}", fontsize=11)
+    axes.set_title(f"Connections: {len(every)}{shown}. Hidden nodes: {len(nodes) - len(network.outputs)}", fontsize=11)
     axes.set_xlabel(f"{_KEY}\n{note}".strip(), fontsize=9, color="0.25")
     spare = (room[0] / shrink - width) / 2
     axes.set(xlim=(-margin - spare, width - margin + spare), ylim=(max(rows.values()) + 1, -1))

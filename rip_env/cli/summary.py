@@ -24,15 +24,14 @@ def print_summary(result: EvolutionResult, folder: Path) -> None:
     if result.held_without_memory is not None:
         show(f"With the network's memory cut: {result.held_without_memory:.1%} held")
     show(verdict.analysis.margins.describe())
-    show(f"Wrote {folder / 'controller.json'}, with its history and plots beside it")
+    show(f"Wrote {folder / 'controller.json'} and its plots. For one page about it, run: rip-env report {run}")
     if verdict.passes:
         show("Verdict: it passes, in simulation. It has not been tried on hardware.")
-        show(f"To read and share it: rip-env report {run} --out report.html")
-        show(f"To run it: rip-env firmware {run} --board uno --out desk")
+        show(f"Next: rip-env firmware {run} --board uno --out desk")
         return
     show(f"Verdict: NOT FIT FOR HARDWARE. {verdict.reasons}")
     show(advice(controller, verdict))
-    show(f"Next: rip-env report {run} --out report.html" if controller.uncertainty else f"Next: rip-env plot {run}")
+    show(f"Next: rip-env plot {run}" + (" --kind tolerance" if controller.uncertainty else ""))
 
 
 def _size(controller: Controller) -> str:

@@ -41,7 +41,8 @@ def test_a_step_comes_at_its_time_and_is_drawn_with_its_figures(controller):
     run = rip_env.simulate(controller, target=0.5, target_at=4)
     np.testing.assert_array_equal(run.states[:401], rip_env.simulate(controller).states[:401])
     assert run.to_pandas()["target"][[399, 400]].tolist() == [0, 0.5] and 4 < run.settling_time < 7
-    assert f"in band after {run.settling_time - 4:.2f} s" in rip_env.plots.plot_step(run).axes[0].get_title()
+    settled = run.time[np.flatnonzero(np.abs(run.states[:, 0] - 0.5) > 0.01)[-1] + 1]
+    assert f"settles to 2% in {settled - 4:.2f} s" in rip_env.plots.plot_step(run).axes[0].get_title()
     with pytest.raises(InputError, match="no step"):
         rip_env.plots.plot_step(rip_env.simulate(controller))
 

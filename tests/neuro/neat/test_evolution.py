@@ -33,7 +33,7 @@ def test_a_network_computes_its_equations_on_rows_and_on_batches(tmp_path):
             expected = np.column_stack([hidden, np.tanh(2 * rows[:, 1] + hidden)])
             np.testing.assert_allclose(batch(rows), expected, atol=1e-9)
             np.testing.assert_allclose(network(tuple(rows[1])), expected[1], atol=1e-9)
-    assert "τ = 4 steps" in [text.get_text() for text in network.plot().axes[0].texts]
+    assert "out 0\nτ = 4 steps" in [text.get_text() for text in network.plot().axes[0].texts]
 
 
 @pytest.mark.parametrize("inputs", [[1], [1, 2, 3], [[1], [2]], np.zeros((1, 1, 2)), [1, np.nan], "ab"])
