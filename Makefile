@@ -36,7 +36,7 @@ $(BIN)/pip:
 	touch $@ .venv/.run
 
 .venv/.test-all: .venv/.test
-	$(BIN)/pip install --quiet --no-compile --editable ".[dev,agents]" $(TORCH)
+	$(BIN)/pip install --quiet --no-compile --editable ".[dev,agents]" catboost $(TORCH)
 	touch $@
 
 # Debian's AVR tools and Octave, and conda-forge's MicroPython, unless they are there already.

@@ -1,5 +1,6 @@
 """The BAIS ensemble."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from numbers import Integral
 from typing import Any
@@ -14,16 +15,19 @@ from classifiers.bais.cross_validation import CrossValidatedJudge
 from classifiers.bais.judges import Candidate, Judge, PaperJudge
 from classifiers.bais.settings import PRESETS, Settings, Stage
 from classifiers.bais.voting import disagreement, majority
-from classifiers.common.base import EvolvedClassifier
+from classifiers.common.base import Classifier
 from classifiers.common.history import History
 from classifiers.common.rows import Rows
+from classifiers.common.screening import without_rare_noise
 from neuro import Evaluation, Loop
 from neuro.bais import BAIS
 from neuro.compiled.threads import Threads
 from neuro.vectors import VectorOptimizer
 
+_KIND_NAMES = {"Member": "layered", "FourierMember": "Fourier", "TreeMember": "of trees", "RadialMember": "radial"}
 
-class BAISClassifier(EvolvedClassifier):
+
+class BAISClassifier(Classifier):
     """An ensemble of networks with mixed activations, found by the Bayesian artificial immune system.
 
     The first stage evolves a diverse pool of networks, and the second chooses the ensemble from that pool.
@@ -32,9 +36,13 @@ class BAISClassifier(EvolvedClassifier):
     ----------
     preset : {"default", "paper"}, default="default"
         Under "paper" networks are judged by their accuracy, and the majority decides. Under "default" they are judged
-        by cross-validated log loss, some are radial networks, and their mean probabilities are calibrated.
+        by cross-validated log loss, some are Fourier networks or boosted trees, and their mean probabilities are
+        calibrated.
     generations : int, default=None
         The length of the first stage. None is 6 under "default" and 50 under "paper".
+    keep_rows : bool, default=False
+        Whether radial networks take the place of those two kinds. Their centres are training rows, so whoever has the
+        model can read the rows back.
     n_jobs : int, default=None
         The number of threads: None is one, and -1 is all cores. It changes the speed, never the model.
     random_state : int or RandomState instance, default=None
@@ -44,8 +52,8 @@ class BAISClassifier(EvolvedClassifier):
 
     Attributes
     ----------
-    members_ : list of Member or RadialMember
-        The networks of the ensemble, best first.
+    members_ : list
+        The members of the ensemble, best first. The `neurons` of each are its numbers of neurons, by their kind.
     pool_size_ : int
         The number of networks that they were chosen from.
     disagreement_ : ndarray of shape (n_members, n_members)
@@ -74,7 +82,33 @@ class BAISClassifier(EvolvedClassifier):
     True
     """
 
-    _stored = ("members_", "ramps_", "pool_size_", "disagreement_", "soft_voting_", "history_", "calibration_")
+    _stored = (
+        "members_",
+        "inputs_",
+        "ramps_",
+        "pool_size_",
+        "disagreement_",
+        "soft_voting_",
+        "history_",
+        "calibration_",
+    )
+
+    def __init__(
+        self,
+        *,
+        preset: str = "default",
+        generations: int | None = None,
+        keep_rows: bool = False,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        class_weight: Any = None,
+    ) -> None:
+        self.preset = preset
+        self.generations = generations
+        self.keep_rows = keep_rows
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.class_weight = class_weight
 
     def _settings(self) -> Settings:
         return PRESETS[self._preset]
@@ -89,7 +123,11 @@ class BAISClassifier(EvolvedClassifier):
             first = Stage(
                 first.config, check_scalar(self.generations, "generations", Integral, min_val=1, max_val=100_000)
             )
-        judge: Judge = (CrossValidatedJudge if settings.cross_validated else PaperJudge)(rows, rng)
+        keep_rows = check_scalar(self.keep_rows, "keep_rows", (bool, np.bool_))
+        screened = settings.cross_validated and not keep_rows
+        self.inputs_ = without_rare_noise(rows) if screened else np.arange(rows.X.shape[1])
+        rows = rows.with_columns(self.inputs_)
+        judge: Judge = CrossValidatedJudge(rows, rng, keep_rows) if settings.cross_validated else PaperJudge(rows, rng)
         histories, everyone = {}, list[Candidate]()
 
         def search(name: str, stage: Stage, objective: Callable[[Any], Evaluation], *problem: Any) -> VectorOptimizer:
@@ -132,21 +170,21 @@ class BAISClassifier(EvolvedClassifier):
         return float(self.disagreement_.sum() / max(size * (size - 1), 1))
 
     def _probabilities(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
-        X = self.ramps_.extend(X)
+        X = self.ramps_.extend(X[:, self.inputs_])
         if self.soft_voting_:
             mean = sum(softmax(member.logits(X), axis=1) for member in self.members_) / len(self.members_)
             return self.calibration_(np.log(mean + 1e-300))
         return majority(np.array([member.logits(X).argmax(axis=1) for member in self.members_]), len(self.classes_))
 
     def _describe(self) -> str:
-        radial = sum("radial" in member.neurons for member in self.members_)
-        neurons = np.mean([len(member.activations) for member in self.members_])
+        kinds = Counter(type(member).__name__ for member in self.members_)
+        named = ", ".join(f"{kinds[kind]} {name}" for kind, name in _KIND_NAMES.items() if kinds[kind])
         return (
-            f"{len(self.members_)} of {self.pool_size_} networks chosen{f' ({radial} radial)' * bool(radial)}, with "
-            f"{neurons:.1f} hidden neurons and a pairwise disagreement of {self.diversity_:.3f} on average"
+            f"{len(self.members_)} of {self.pool_size_} members chosen ({named}), with a pairwise disagreement of "
+            f"{self.diversity_:.3f} on average" + "; it holds training rows" * ("RadialMember" in kinds)
         )
 
-    def _plot(self, ax: Any) -> Any:
+    def _plot(self, ax: Any, inputs: list[str], classes: list[str]) -> Any:
         from classifiers.bais.picture import plot_bais
 
         return plot_bais(self.members_, self.pool_size_, self.disagreement_, self.diversity_, self.history_, ax)

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from classifiers.bais.kinds import AnyMember
 from classifiers.bais.member import ABSENT, TANH, Member
-from classifiers.bais.radial import RadialMember
 from classifiers.bais.ramps import Ramps
 from classifiers.bais.trainer import train, untrained
 from classifiers.bais.voting import majority
@@ -39,7 +39,7 @@ class Judge(Protocol):
     def ensemble(self, votes: NDArray[np.floating]) -> float:
         """The cost of the members with these stacked votes, who come best first."""
 
-    def finish(self, candidate: Candidate, rng: np.random.Generator) -> Member | RadialMember: ...
+    def finish(self, candidate: Candidate, rng: np.random.Generator) -> AnyMember: ...
 
     def calibration(self, chosen: list[Candidate]) -> Calibration: ...
 

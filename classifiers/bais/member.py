@@ -34,6 +34,10 @@ class Member:
         return dict(Counter(ACTIVATIONS[gene] for gene in self.activations))
 
     @property
+    def size(self) -> int:
+        return self.hidden_weights.size + self.output_weights.size
+
+    @property
     def n_inputs(self) -> int:
         return self.hidden_weights.shape[1] - 1
 

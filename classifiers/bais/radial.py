@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from scipy import linalg
 
 from classifiers.common.rows import Rows
@@ -12,7 +12,6 @@ from neuro.compiled.jit import kernel
 from neuro.compiled.lanes import load, store, zeros
 
 Floats = NDArray[np.float32]
-RADIAL = 5  # its place among the activations
 # A neuron gives exp(−Σ|d|), exp(−√Σd²) or exp(−Σd²), for the differences d between the mapped row and its centre.
 MANHATTAN, EUCLIDEAN, GAUSSIAN = range(3)
 SHAPE_NAMES = ("manhattan", "euclidean", "gaussian")
@@ -25,9 +24,15 @@ class Metric(NamedTuple):
     shape: int
     scales: Floats  # (inputs,), or (inputs, outputs) where it mixes them
 
-    def __call__(self, X: NDArray[np.floating]) -> Floats:
-        X = X[:, : len(self.scales)].astype(np.float32)
+    def __call__(self, X: NDArray[np.floating], dtype: DTypeLike = np.float32) -> Floats:
+        X = X[:, : len(self.scales)].astype(dtype)
         return np.ascontiguousarray(X @ self.scales if self.scales.ndim == 2 else X * self.scales)
+
+    def reaching(self, rows: Rows, reach: float) -> "Metric":
+        """Scaled so that a neuron's width is this share of the mean distance between rows."""
+        probe = self(rows.X[:: max(len(rows.X) // 100, 1)])
+        spread = float(distances(self.shape, probe, probe).mean()) * reach or 1.0
+        return self._replace(scales=self.scales / np.float32(np.sqrt(spread) if self.shape == GAUSSIAN else spread))
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +46,8 @@ class RadialMember:
     decay: float  # the ridge
 
     @property
-    def activations(self) -> NDArray[np.int64]:
-        return np.full(len(self.hidden_weights), RADIAL)
+    def size(self) -> int:
+        return self.hidden_weights.size + self.output_weights.size
 
     @property
     def neurons(self) -> dict[str, int]:
@@ -70,10 +75,7 @@ class RadialMember:
 
 
 def fit_radial(rows: Rows, metric: Metric, reach: float, ridge: float) -> RadialMember:
-    """`reach` is a neuron's width, as a share of the mean distance between rows."""
-    probe = metric(rows.X[:: max(len(rows.X) // 100, 1)])
-    spread = float(distances(metric.shape, probe, probe).mean()) * reach or 1.0
-    metric = metric._replace(scales=metric.scales / np.float32(np.sqrt(spread) if metric.shape == GAUSSIAN else spread))
+    metric = metric.reaching(rows, reach)
     centres = metric(rows.X)
     gram = activate(metric.shape, centres, centres)
     gram[np.diag_indices_from(gram)] += ridge / rows.weights

@@ -23,10 +23,11 @@ class Ramps(NamedTuple):
         return cls(np.empty(0, np.intp), np.empty(0), np.empty(0))
 
     @classmethod
-    def fit(cls, X: NDArray[np.float64]) -> Self:
-        ramps = []
+    def fit(cls, X: NDArray[np.float64], skipped: int = 0) -> Self:
+        """The outer knots lie so many rows short of a column's ends."""
+        ramps, edge = [], min(skipped / len(X), 1 / PIECES)
         for column, values in enumerate(X.T):
-            knots = np.unique(np.quantile(values, np.linspace(0, 1, PIECES + 1), method="nearest"))
+            knots = np.unique(np.quantile(values, np.linspace(0, 1, PIECES + 1).clip(edge, 1 - edge), method="nearest"))
             if len(knots) > 2:
                 ramps += [(column, low, high) for low, high in itertools.pairwise(knots)]
         if not 0 < len(ramps) * len(X) <= _MOST_CELLS:

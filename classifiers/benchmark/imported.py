@@ -1,4 +1,4 @@
-"""A scikit-learn classifier by its import path. Importing runs code, so a path comes from the command line alone."""
+"""A classifier by its import path. Importing runs code, so a path comes from the command line alone."""
 
 import hashlib
 import pkgutil
@@ -9,6 +9,7 @@ from typing import Any
 
 from sklearn.base import BaseEstimator, clone, is_classifier
 
+from classifiers.benchmark.foreign import Foreign
 from neuro.errors import InputError
 
 _LIKE = "like sklearn.naive_bayes:GaussianNB"
@@ -23,10 +24,11 @@ def import_estimator(path: str) -> Any:
             f"cannot import {path!r:.100} ({type(error).__name__}: {error}); give MODULE:NAME, {_LIKE}, of a module "
             "that is installed or on PYTHONPATH"
         ) from None
-    if not issubclass(found if isinstance(found, type) else type(found), BaseEstimator):  # so nothing else is called
-        raise InputError(f"{path} is not a scikit-learn estimator; give a classifier, {_LIKE}")
+    if not all(callable(getattr(found, name, None)) for name in ("fit", "predict")):  # so nothing else is called
+        raise InputError(f"{path} has no fit and predict; give a classifier, {_LIKE}")
     try:
-        estimator = clone(found() if isinstance(found, type) else found)
+        model = found() if isinstance(found, type) else found
+        estimator = clone(model) if isinstance(model, BaseEstimator) else Foreign(model)
         classifies = is_classifier(estimator)
     except Exception as error:
         raise InputError(
@@ -40,7 +42,7 @@ def import_estimator(path: str) -> Any:
 def import_digest(path: str) -> str:
     """Of the module that is named, and those that define the estimator and its parts, so that an edit reruns jobs."""
     estimator, digest = import_estimator(path), hashlib.sha256()
-    parts = [part for part in (estimator, *estimator.get_params().values()) if isinstance(part, BaseEstimator)]
+    parts = [part for part in (estimator, *estimator.get_params().values()) if hasattr(part, "fit")]
     for name in sorted({path.partition(":")[0], *(kind.__module__ for part in parts for kind in type(part).__mro__)}):
         digest.update(str(getattr(sys.modules.get(name.partition(".")[0]), "__version__", "")).encode())
         with suppress(KeyError, AttributeError, TypeError, OSError):  # a built-in or zipped module has no file

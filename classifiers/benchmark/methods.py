@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterable
+from importlib import metadata
 from typing import Any
 
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
@@ -14,6 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from classifiers.bais.estimator import BAISClassifier
 from classifiers.benchmark import controls
+from classifiers.benchmark.foreign import catboost
 from classifiers.benchmark.imported import import_digest, import_estimator
 from classifiers.elm.estimators import ELMClassifier, GAPELMClassifier, OPELMClassifier
 from classifiers.neat.estimator import NEATClassifier
@@ -51,6 +53,7 @@ METHODS: dict[str, Any] = {
     "mlp-40": MLPClassifier((40,), activation="tanh"),
     "rbf-40": controls.RBFNetwork(40),
 }
+OPTIONAL = {"catboost": catboost}  # each needs a library of its name
 _SHORT_NAMES = {
     "neat": "neat-dbm",
     "logistic-regression": "logistic logreg lr",
@@ -67,14 +70,20 @@ def _letters(name: str) -> str:
 
 def find_methods(names: Iterable[str]) -> tuple[str, ...]:
     """Their names as spelt here, each once. A name may be a list with commas, and may be an import path."""
-    known = {_letters(other): name for name in METHODS for other in (name, *_SHORT_NAMES.get(name, "").split())}
+    known = {
+        _letters(other): name for name in [*METHODS, *OPTIONAL] for other in (name, *_SHORT_NAMES.get(name, "").split())
+    }
     asked = [part.strip() for name in names for part in name.split(",") if part.strip()]
     for name in asked or [""]:
         if ":" in name:
             import_estimator(name)
         elif _letters(name) not in known:
             close = difflib.get_close_matches(_letters(name), known, n=1)
-            cure = f"did you mean {known[close[0]]}?" if close else f"choose from {', '.join(METHODS)}, or MODULE:NAME"
+            cure = (
+                f"did you mean {known[close[0]]}?"
+                if close
+                else f"choose from {', '.join([*METHODS, *OPTIONAL])}, or MODULE:NAME"
+            )
             if "." in name and name.rpartition(".")[2][:1].isupper():
                 cure = f"an import path has a colon, as in {':'.join(name.rsplit('.', 1))}"
             raise InputError(f"unknown method {name!r:.60}; {cure}")
@@ -82,9 +91,14 @@ def find_methods(names: Iterable[str]) -> tuple[str, ...]:
 
 
 def estimator_of(method: str) -> Any:
+    if method in OPTIONAL:
+        return OPTIONAL[method]()
     return METHODS[method] if method in METHODS else import_estimator(method)
 
 
 def origin(method: str) -> dict[str, str]:
     """What a job's result depends on, besides our own source."""
+    if method in OPTIONAL:
+        OPTIONAL[method]()  # which says how to install it
+        return {method: metadata.version(method)}
     return {} if method in METHODS else {"imported": import_digest(method)}

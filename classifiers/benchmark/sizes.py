@@ -24,8 +24,8 @@ def measure(model: Any) -> dict[str, float]:
             return {"size": model.n_connections_, "neurons": model.n_hidden_}
         case BAISClassifier():
             return {
-                "size": sum(member.hidden_weights.size + member.output_weights.size for member in model.members_),
-                "neurons": sum(len(member.activations) for member in model.members_),
+                "size": sum(member.size for member in model.members_),
+                "neurons": sum(sum(member.neurons.values()) for member in model.members_),
                 "members": len(model.members_),
                 "diversity": model.diversity_,
             }

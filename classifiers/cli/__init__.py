@@ -3,6 +3,7 @@
 import typer
 
 from classifiers.cli.benchmark import benchmark
+from classifiers.cli.export import export
 from classifiers.cli.fit import fit
 from classifiers.cli.predict import predict
 from neuro.compiled.collector import collect_seldom
@@ -15,5 +16,5 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for function in (fit, predict, benchmark):
+for function in (fit, predict, export, benchmark):
     app.command()(function)

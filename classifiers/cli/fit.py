@@ -10,6 +10,7 @@ from classifiers.cli.options import Method, Preset
 from neuro.support.tables.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
 
 _TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".arff", ".gz")
+_MOST_SHOWN = 80  # connections, whose equations fit on a screen
 
 
 def fit(
@@ -18,6 +19,9 @@ def fit(
     target: options.TargetOption = None,
     method: Annotated[Method, typer.Option(case_sensitive=False, help="What to evolve.")] = Method.BAIS,
     preset: Annotated[Preset, typer.Option(case_sensitive=False, help="The method's settings.")] = Preset.DEFAULT,
+    keep_rows: Annotated[
+        bool, typer.Option("--keep-rows", help="Let a BAIS model store training rows, which can be read back.")
+    ] = False,
     seed: Annotated[
         int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="The same seed gives the same model.")
     ] = 0,
@@ -50,10 +54,13 @@ def fit(
     from classifiers.table.holdout import HeldOut, choose_split
     from classifiers.table.metrics import METRICS
     from classifiers.table.testfile import with_test_rows
+    from neuro.errors import InputError
     from neuro.support.console import command, exit_on_interrupt, say, show
 
     with command():
         options.check_one_split(group=group, order=order, test=test)
+        if keep_rows and method is not Method.BAIS:
+            raise InputError(f"--keep-rows is for --method bais; a model of {method.value} holds no rows")
         _check_outputs([table, test] if test else [table], out, plot)
         columns = Columns(target, drop or (), categorical or (), numeric or (), skip_unlabelled, group, order)
         reading = Reading(encoding, sheet, header_row, decimal, missing or (), not_missing or (), dates)
@@ -68,6 +75,8 @@ def fit(
         estimator = method.estimator(
             random_state=seed, preset=preset.value, n_jobs=jobs or -1, class_weight="balanced" if balance else None
         )
+        if method is Method.BAIS:
+            estimator.keep_rows = keep_rows
         with exit_on_interrupt(lambda: say("Interrupted; nothing was saved.")):
             if split:
                 say(f"Fitting {method.value} to {len(split[0]):,} rows, to test it on the other {len(split[1]):,}.")
@@ -80,6 +89,8 @@ def fit(
             model = tested if test else TableModel.fit(dataset, estimator)
         model.save(out)
         show(f"Model, fitted to all {rows:,} rows: {model.estimator.describe()}")
+        if method is Method.NEAT and model.estimator.n_connections_ <= _MOST_SHOWN:
+            show(f"\n{model.equations(digits=3)}")
         say(f"Saved the model as {out}.")
         if plot:
             from classifiers.table.picture import plot_fit

@@ -14,6 +14,9 @@ def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file that fit saved.")],
     table: TableArgument,
     probabilities: Annotated[bool, typer.Option("--probabilities", help="Add a column for each class.")] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Add the columns that moved each answer most, and by how much.")
+    ] = False,
     keep: Annotated[
         list[str] | None, typer.Option(metavar="COL,...", help="Copy these columns, such as a key, to the output.")
     ] = None,
@@ -32,7 +35,7 @@ def predict(
     with command():
         reading = Reading(encoding, sheet, header_row, decimal, missing or (), dates=dates)
         result = TableModel.load(model).predict(
-            table, reading, probabilities=probabilities, keep=keep or (), on_note=say
+            table, reading, probabilities=probabilities, explain=explain, keep=keep or (), on_note=say
         )
         if risky := [
             text

@@ -1,33 +1,40 @@
-"""What the five estimators share: scikit-learn's contract and input scaling."""
+"""What the five estimators share: scikit-learn's contract, and the preparation and scaling of the inputs."""
 
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import pandas as pd
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_random_state, gen_batches
+from sklearn.utils import check_random_state, check_X_y, gen_batches
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import ThreadpoolController
 
+from classifiers.columns.encoder import MAX_CELLS
+from classifiers.columns.preparation import Preparation
+from classifiers.common.calibration import Calibration
+from classifiers.common.formula import Formula
 from classifiers.common.rows import Rows, row_weights
 from classifiers.common.scaling import Scaling
 from neuro.compiled.threads import MAX_THREADS, Threads
+from neuro.network import Network
 from neuro.support.config import choose
+from neuro.support.files import PathLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _BLAS = ThreadpoolController()
+_NUMBERS = {"dtype": np.float64, "accept_sparse": "csr", "ensure_all_finite": "allow-nan"}
 # For `check_estimator`. scikit-learn declares the same of its forests.
 EXPECTED_FAILED_CHECKS = dict.fromkeys(
     ("check_sample_weight_equivalence_on_dense_data", "check_sample_weight_equivalence_on_sparse_data"),
     "a weight is not equivalent to repeating a row, because the search draws its samples and folds by rows",
 )
 
-MAX_CELLS = 200_000_000  # rows × columns, or rows × classes or neurons
 MAX_CLASSES = 1_000
 
 
@@ -40,6 +47,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     """A subclass learns from scaled inputs and class numbers in `_learn`, and predicts in `_probabilities`."""
 
     _stored: tuple[str, ...] = ()  # learned attributes, besides those set here, that a model file holds
+    _preparation: Preparation | None = None  # for a DataFrame that is not all numbers
 
     class_weight: Any
 
@@ -57,7 +65,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _describe(self) -> str:
         raise NotImplementedError
 
-    def _plot(self, ax: Any) -> Any:
+    def _plot(self, ax: Any, inputs: list[str], classes: list[str]) -> Any:
         raise NotImplementedError
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -65,8 +73,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            Numbers, with none missing. The estimator scales them itself.
+        X : {DataFrame, array-like, sparse matrix} of shape (n_samples, n_features)
+            Numbers, with NaN where one is missing. A DataFrame may also hold text, categories and dates.
         y : array-like of shape (n_samples,)
             The labels, of 2 to 1,000 classes.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -78,7 +86,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
             The fitted estimator.
         """
         self.__dict__.pop("scaling_", None)  # a fit that fails leaves no mixture of two models
-        inputs, labels = validate_data(self, X, y, dtype=np.float64, accept_sparse="csr")
+        prepared = Preparation.fit(X) if isinstance(X, pd.DataFrame) and X.size else None
+        if prepared:
+            validate_data(self, X, y, skip_check_array=True)
+            self._preparation, (inputs, labels) = prepared[0], check_X_y(prepared[1], y, estimator=self)
+        else:
+            self._preparation, (inputs, labels) = None, validate_data(self, X, y, **_NUMBERS)
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
         if len(self.classes_) == 1:
@@ -104,8 +117,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            Numbers, with none missing. The estimator scales them itself.
+        X : {DataFrame, array-like, sparse matrix} of shape (n_samples, n_features)
+            Numbers, with NaN where one is missing. A DataFrame may also hold text, categories and dates.
 
         Returns
         -------
@@ -113,7 +126,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
             The columns are in the order of `classes_`, and each row adds up to 1.
         """
         check_is_fitted(self)
-        inputs = validate_data(self, X, dtype=np.float64, accept_sparse="csr", reset=False)
+        if self._preparation:
+            frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(np.array(_dense(X), object)).infer_objects()
+            inputs = self._preparation.transform(validate_data(self, frame, skip_check_array=True, reset=False))
+        else:
+            inputs = validate_data(self, X, reset=False, **_NUMBERS)
         batches = gen_batches(inputs.shape[0], 4096)
         return np.vstack([self._probabilities(self.scaling_(_dense(inputs[rows]))) for rows in batches])
 
@@ -122,8 +139,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            Numbers, with none missing. The estimator scales them itself.
+        X : {DataFrame, array-like, sparse matrix} of shape (n_samples, n_features)
+            Numbers, with NaN where one is missing. A DataFrame may also hold text, categories and dates.
 
         Returns
         -------
@@ -161,34 +178,44 @@ class Classifier(ClassifierMixin, BaseEstimator):
             The figure that holds the axes.
         """
         check_is_fitted(self)
-        return self._plot(ax)
+        return self._plot(ax, self._columns().encoder.input_names, [str(label) for label in self.classes_])
+
+    def _columns(self) -> Preparation:
+        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
+        return self._preparation or Preparation.of_numbers(names, self.scaling_.median)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "scaling_")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags
 
 
-class EvolvedClassifier(Classifier):
-    """One whose parameters are a preset and the length of its search."""
+class OneNetwork(Classifier):
+    """A classifier whose model is a single network."""
 
-    def __init__(
-        self,
-        *,
-        preset: str = "default",
-        generations: int | None = None,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-        class_weight: Any = None,
-    ) -> None:
-        self.preset = preset
-        self.generations = generations
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.class_weight = class_weight
+    calibration_: Calibration
+
+    def _as_network(self) -> Network:
+        raise NotImplementedError
+
+    def _formula(self) -> Formula:
+        check_is_fitted(self)
+        return Formula(self._columns(), self.scaling_, self._as_network(), self.calibration_, self.classes_.tolist())
+
+    def export(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write the model, with the preparation of its columns, as code that needs no library.
+
+        Parameters
+        ----------
+        path : path-like
+            It ends in .h for C and C++, or in .py for Python. The file's opening comment says how to call it.
+        overwrite : bool, default=False
+            Whether to replace a file that is not an unedited export.
+        """
+        self._formula().export(path, overwrite)
 
 
 def _dense(X: Any) -> NDArray[np.float64]:

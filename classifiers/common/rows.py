@@ -19,6 +19,10 @@ class Rows(NamedTuple):
     def take(self, rows: Any) -> "Rows":
         return Rows(self.X[rows], self.y[rows], self.weights[rows], self.n_classes)
 
+    def with_columns(self, columns: NDArray[np.intp]) -> "Rows":
+        """`columns` are in rising order."""
+        return self if len(columns) == self.X.shape[1] else self._replace(X=self.X.take(columns, axis=1))
+
     @property
     def targets(self) -> NDArray[np.bool_]:
         return self.y[:, None] == np.arange(self.n_classes)

@@ -5,32 +5,44 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-_LIMIT = 1e3  # standard deviations; a wild value at prediction cannot overflow
+LIMIT = 1e3  # standard deviations; a wild value at prediction cannot overflow
 _BEND = 2.0  # interquartile ranges from the median, where a tail starts to be compressed
 
 
 class Scaling(NamedTuple):
-    """z = (x − centre) / spread; then asinh z where `compress`; then (z − mean) / scale."""
+    """A gap is the median. z = (x − centre) / spread; then asinh z where `compress`; then (z − mean) / scale."""
 
     centre: NDArray[np.float64]
     spread: NDArray[np.float64]
     compress: NDArray[np.bool_]
     mean: NDArray[np.float64]
     scale: NDArray[np.float64]
+    median: NDArray[np.float64]
 
     @classmethod
     def fit(cls, X: NDArray[np.float64], compress_tails: bool) -> Self:
-        columns = np.array([_fit_column(np.array(column), compress_tails) for column in X.T]).T.copy()
-        return cls(columns[0], columns[1], columns[2] > 0, columns[3], columns[4])
+        fitted = []
+        for column in X.T:
+            gaps = np.isnan(column)
+            median = 0.0 if gaps.all() else np.median(column[~gaps])
+            fitted.append((*_fit_column(np.where(gaps, median, column), compress_tails), median))
+        centre, spread, compress, *others = np.array(fitted).T.copy()
+        return cls(centre, spread, compress > 0, *others)
 
     def __call__(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
         with np.errstate(over="ignore"):
             z = np.subtract(X, self.centre, order="C")
+            np.copyto(z, self.median - self.centre, where=np.isnan(z))
             z /= self.spread
             np.arcsinh(z, out=z, where=self.compress)
             z -= self.mean
             z /= self.scale
-        return z.clip(-_LIMIT, _LIMIT, out=z)
+        return z.clip(-LIMIT, LIMIT, out=z)
+
+    @property
+    def usual(self) -> NDArray[np.float64]:
+        """The inputs that become 0. A category's is its share of the rows."""
+        return self.centre + self.spread * np.where(self.compress, np.sinh(self.mean), self.mean)
 
 
 def _fit_column(x: NDArray[np.float64], compress_tails: bool) -> tuple[float, float, bool, float, float]:
@@ -40,8 +52,8 @@ def _fit_column(x: NDArray[np.float64], compress_tails: bool) -> tuple[float, fl
     z = (x - low) / (high - low)
     if ((z == 0) | (z == 1)).all():  # two-valued: standardising would blow a rare category up
         return low, high - low, False, z.mean(), 1.0
-    if not compress_tails:
-        return low, high - low, False, z.mean(), z.std()
+    if not compress_tails:  # the extremes are not kept, since one row may hold them all
+        return low + z.mean() * (high - low), z.std() * (high - low), False, 0.0, 1.0
     first, centre, third = np.percentile(x, [25, 50, 75])
     spread = _BEND * (third - first if third - first > 1e-100 * (high - low) else z.std() * (high - low))
     z = np.arcsinh((x - centre) / spread)

@@ -30,16 +30,19 @@ class Tiles(NamedTuple):
     """Labelled rows in float32. Padding is the rows whose targets are all 0."""
 
     inputs: NDArray[np.float32]  # (tiles, inputs and a bias of 1, rows)
-    targets: NDArray[np.float32]  # (tiles, classes, rows), one-hot times the row's weight
+    targets: NDArray[np.float32]  # (tiles, classes, rows), the classes' shares times the row's weight
     n_rows: int
 
     @classmethod
     def of(
         cls, X: NDArray[np.float64], y: NDArray[np.intp], n_classes: int, width: int = WIDTH, weights: Any = 1.0
     ) -> Self:
+        return cls.of_targets(X, one_hot(y, n_classes) * np.reshape(weights, (-1, 1)).astype(np.float32), width)
+
+    @classmethod
+    def of_targets(cls, X: NDArray[np.float64], targets: NDArray[Any], width: int = WIDTH) -> Self:
         inputs = np.hstack([X, np.ones((len(X), 1))], dtype=np.float32)
-        targets = one_hot(y, n_classes) * np.reshape(weights, (-1, 1)).astype(np.float32)
-        return cls(tile(inputs, np.float32, width=width), tile(targets, np.float32, width=width), len(y))
+        return cls(tile(inputs, np.float32, width=width), tile(targets, np.float32, width=width), len(X))
 
     @classmethod
     def of_rows(cls, rows: Rows, width: int = WIDTH) -> Self:

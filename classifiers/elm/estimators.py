@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_scalar
 
-from classifiers.common.base import Classifier, check_cells
+from classifiers.common.base import OneNetwork, check_cells
 from classifiers.common.calibration import Calibration, fit_sharpness
 from classifiers.common.rows import Rows
 from classifiers.common.splits import stratified_folds, stratified_sample
@@ -16,12 +16,15 @@ from classifiers.elm.layer import Layer, contrast_layer, random_layer
 from classifiers.elm.press import LeaveOneOut, Readout
 from classifiers.elm.pruning import prune_by_ga, prune_by_rank
 from neuro.compiled.threads import Threads
+from neuro.errors import InputError
+from neuro.network import Network, Node
 
 Pruned = tuple[NDArray[np.bool_], Any]  # which neurons are kept, and the history of their choice
 _CALIBRATION_ROWS, _FOLDS, _ROWS_A_NEURON = 2000, 3, 25
+_MOST_EXPORTED = 1_000_000
 
 
-class ELMClassifier(Classifier):
+class ELMClassifier(OneNetwork):
     """An extreme learning machine (ELM): tanh neurons with random, fixed weights, and a least-squares readout.
 
     It keeps every neuron. Its probabilities are a softmax of its outputs, whose sharpness is fitted to its
@@ -42,8 +45,8 @@ class ELMClassifier(Classifier):
         The number of neurons kept.
     kept_ : ndarray of bool of shape (n_hidden,)
         Which neurons were kept.
-    hidden_weights_ : ndarray of shape (n_features_in_, n_hidden_)
-        The weights from the scaled columns to the kept neurons.
+    hidden_weights_ : ndarray of shape (n_inputs, n_hidden_)
+        The weights from the scaled inputs to the kept neurons.
     hidden_biases_ : ndarray of shape (n_hidden_,)
         The kept neurons' biases.
     output_weights_ : ndarray of shape (n_hidden_, n_classes)
@@ -124,10 +127,18 @@ class ELMClassifier(Classifier):
         outputs = np.tanh(X @ self.hidden_weights_ + self.hidden_biases_) @ self.output_weights_
         return self.calibration_(outputs)
 
+    def _as_network(self) -> Network:
+        if self.hidden_weights_.size > _MOST_EXPORTED:
+            raise InputError(f"the model has over {_MOST_EXPORTED:,} weights, which is the limit for an export")
+        layer, first = np.vstack([self.hidden_weights_, self.hidden_biases_]), len(self.hidden_weights_) + 1
+        hidden = [Node("tanh", tuple(enumerate(weights))) for weights in layer.T.tolist()]
+        outputs = [Node("linear", tuple(enumerate(weights, first))) for weights in self.output_weights_.T.tolist()]
+        return Network(first - 1, (*hidden, *outputs), tuple(range(first + len(hidden), first + len(hidden + outputs))))
+
     def _describe(self) -> str:
         return f"{self.n_hidden_} of {len(self.kept_)} tanh neurons kept"
 
-    def _plot(self, ax: Any) -> Any:
+    def _plot(self, ax: Any, inputs: list[str], classes: list[str]) -> Any:
         from classifiers.elm.picture import plot_elm
 
         return plot_elm(self.kept_, self.output_weights_, getattr(self, "history_", None), self._describe(), ax)
@@ -154,8 +165,8 @@ class OPELMClassifier(ELMClassifier):
         The number of neurons kept.
     kept_ : ndarray of bool of shape (n_hidden,)
         Which neurons were kept.
-    hidden_weights_ : ndarray of shape (n_features_in_, n_hidden_)
-        The weights from the scaled columns to the kept neurons.
+    hidden_weights_ : ndarray of shape (n_inputs, n_hidden_)
+        The weights from the scaled inputs to the kept neurons.
     hidden_biases_ : ndarray of shape (n_hidden_,)
         The kept neurons' biases.
     output_weights_ : ndarray of shape (n_hidden_, n_classes)
@@ -215,8 +226,8 @@ class GAPELMClassifier(ELMClassifier):
         The number of neurons kept.
     kept_ : ndarray of bool of shape (n_hidden,)
         Which neurons were kept.
-    hidden_weights_ : ndarray of shape (n_features_in_, n_hidden_)
-        The weights from the scaled columns to the kept neurons.
+    hidden_weights_ : ndarray of shape (n_inputs, n_hidden_)
+        The weights from the scaled inputs to the kept neurons.
     hidden_biases_ : ndarray of shape (n_hidden_,)
         The kept neurons' biases.
     output_weights_ : ndarray of shape (n_hidden_, n_classes)

@@ -1,5 +1,7 @@
 """The NEAT-DBM classifier."""
 
+import math
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -7,33 +9,38 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_scalar
 
-from classifiers.common.base import EvolvedClassifier
+from classifiers.common.base import OneNetwork
 from classifiers.common.calibration import Calibration
 from classifiers.common.history import History
 from classifiers.common.rows import Rows
+from classifiers.common.screening import telling_columns
 from classifiers.common.splits import stratified_sample
 from classifiers.common.tiles import Tiles
-from classifiers.neat.evaluation import FORWARD_WIDTH
-from classifiers.neat.finishing import cross_validate, logits
+from classifiers.neat.evaluation import FORWARD_WIDTH, logits
+from classifiers.neat.finishing import finish
 from classifiers.neat.objective import CrossEntropy
+from classifiers.neat.pruning import prune
 from classifiers.neat.settings import PRESETS, Settings
 from neuro import Loop
 from neuro.compiled.threads import Threads
 from neuro.neat import NEAT, pack
-from neuro.network import Networks
+from neuro.network import Network, Networks
+from neuro.network.equations import DIGITS
 
 
-class NEATClassifier(EvolvedClassifier):
-    """One small network with softmax outputs, grown from a linear one by NEAT-DBM.
+class NEATClassifier(OneNetwork):
+    """One small network that can be read, grown from a linear one by NEAT-DBM and then pruned.
 
     Parameters
     ----------
     preset : {"default", "paper"}, default="default"
-        Under "paper" the weights change by mutation alone. Under "default" each child is also trained by conjugate
-        gradients, and pays for each connection.
+        Under "paper" the weights change by mutation alone. Under "default" columns that show nothing are left out,
+        each child is also trained by conjugate gradients, and the best network is pruned.
     generations : int, default=None
         The length of the search. None is 500 under "paper". Under "default" it is 80, falling to 36 as the rows go
         from 1,000 to 5,000.
+    max_connections : int, default=None
+        The most connections that the network may have, those from the bias included. None chooses from the data.
     n_jobs : int, default=None
         The number of threads: None is one, and -1 is all cores. It changes the speed, never the model.
     random_state : int or RandomState instance, default=None
@@ -44,7 +51,7 @@ class NEATClassifier(EvolvedClassifier):
     Attributes
     ----------
     network_ : Network
-        The best network, which takes the scaled columns.
+        The network, which takes the scaled inputs. Under "default", two classes have one output: the second's score.
     n_hidden_ : int
         Its number of hidden nodes.
     n_connections_ : int
@@ -73,27 +80,72 @@ class NEATClassifier(EvolvedClassifier):
 
     _stored = ("network_", "history_", "calibration_")
 
+    def __init__(
+        self,
+        *,
+        preset: str = "default",
+        generations: int | None = None,
+        max_connections: int | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        class_weight: Any = None,
+    ) -> None:
+        self.preset = preset
+        self.generations = generations
+        self.max_connections = max_connections
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.class_weight = class_weight
+
     def _settings(self) -> Settings:
         return PRESETS[self._preset]
 
     def _learn(self, rows: Rows, rng: np.random.Generator, threads: Threads) -> None:
-        settings, shape = self._settings().for_rows(len(rows.y)), (rows.X.shape[1], rows.n_classes)
+        settings, most = self._settings().for_rows(len(rows.y)), math.inf
+        if self.max_connections is not None:
+            most = check_scalar(self.max_connections, "max_connections", Integral, min_val=1)
+        if self._preset == "paper":
+            self.network_ = self._grow(rows, rows.n_classes, replace(settings, most_links=most), rng, threads)[0]
+            self.calibration_ = Calibration(1.0, 0.0, rows.shares)
+            return
+        columns = telling_columns(rows)
+        telling, n_outputs = rows.with_columns(columns), 1 if rows.n_classes == 2 else rows.n_classes
+        grown, sample = self._grow(telling, n_outputs, settings, rng, threads)
+        finished = finish(grown, telling, sample, settings.folds, rng, threads)
+        pruned = prune(finished.network, finished.X, finished.targets, most, rng)
+        self.network_, self.calibration_ = pruned.reading(columns.tolist(), rows.X.shape[1]), finished.calibration
+
+    def _grow(
+        self, rows: Rows, n_outputs: int, settings: Settings, rng: np.random.Generator, threads: Threads
+    ) -> tuple[Network, Rows]:
+        """The search's best network, and the rows that it saw."""
+        shape, history = (rows.X.shape[1], n_outputs), History()
         generations = settings.generations if self.generations is None else self.generations
-        optimizer, history = NEAT(*shape, settings.neat_for(*shape), int(rng.integers(2**63))), History()
-
-        def objective(part: Rows, passes: int, decay: float) -> CrossEntropy:
-            return CrossEntropy(
-                Tiles.of_rows(part, FORWARD_WIDTH), threads, passes, decay, settings.link_cost_on(len(part.y))
-            )
-
+        optimizer = NEAT(*shape, settings.neat_for(*shape), int(rng.integers(2**63)))
         sample = rows.take(stratified_sample(rows.y, settings.search_rows, rng))
-        loop = Loop(optimizer, objective(sample, settings.passes, settings.decay))
+        data, link_cost = Tiles.of_rows(sample, FORWARD_WIDTH), settings.link_cost_on(len(sample.y))
+        loop = Loop(optimizer, CrossEntropy(data, threads, settings.passes, settings.decay, link_cost))
         loop.run(check_scalar(generations, "generations", Integral, min_val=1, max_val=1_000_000), callbacks=[history])
-        champion, self.calibration_ = optimizer.population[:1], Calibration(1.0, 0.0, rows.shares)
-        if settings.final_passes:
-            decay, self.calibration_ = cross_validate(pack(champion).network(0), sample, settings.folds, rng, threads)
-            objective(rows, settings.final_passes, decay)(champion)
-        self.network_, self.history_ = pack(champion).network(0), history.to_pandas()
+        self.history_ = history.to_pandas()
+        return pack(optimizer.population[:1]).network(0), sample
+
+    def equations(self, digits: int = DIGITS) -> str:
+        """Write the model as equations, in the columns' own names and units. They are valid Python too.
+
+        Parameters
+        ----------
+        digits : int, default=6
+            The significant digits of each number.
+
+        Returns
+        -------
+        str
+            The way from a row's cells to p_LABEL, the probability of each class.
+        """
+        return self._formula().equations(digits)
+
+    def _as_network(self) -> Network:
+        return self.network_
 
     @property
     def n_hidden_(self) -> int:
@@ -111,8 +163,7 @@ class NEATClassifier(EvolvedClassifier):
     def _describe(self) -> str:
         return f"a network of {self.n_connections_} connections (hidden nodes: {self.n_hidden_})"
 
-    def _plot(self, ax: Any) -> Any:
+    def _plot(self, ax: Any, inputs: list[str], classes: list[str]) -> Any:
         from classifiers.neat.picture import plot_neat
 
-        inputs = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
-        return plot_neat(self.network_, list(inputs), [str(label) for label in self.classes_], self.history_, ax)
+        return plot_neat(self.network_, inputs, classes[-len(self.network_.outputs) :], self.history_, ax)

@@ -1,6 +1,7 @@
 """Evolved networks on tiles of rows: their outputs, their cross-entropy, and gradient descent on it.
 
-Every row starts from values of 0 and makes one pass, so a backward link reads 0.
+Every row starts from values of 0 and makes one pass, so a backward link reads 0. A network for two classes may have one
+output, which is then the second class's: the first's is 0.
 """
 
 from typing import Any
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from classifiers.common.conjugate import LOSS, advance, begin, converged
 from classifiers.common.losses import cross_entropy
-from classifiers.common.tiles import WIDTH, Tiles
+from classifiers.common.tiles import WIDTH, Tiles, tile
 from neuro.compiled.jit import inline, kernel
 from neuro.compiled.lanes import Lanes, aligned, exceeds, load, store, total, zeros
 from neuro.network import Networks, propagate
@@ -26,14 +27,16 @@ FORWARD_WIDTH = 2 * WIDTH  # a node's sum is a chain, so more lanes hide its lat
 def _forward(networks: Networks, index: int, inputs: NDArray[Any], values: NDArray[Any], outputs: NDArray[Any]) -> None:
     zero, n_inputs = zeros(values, FORWARD_WIDTH), networks.n_inputs
     n_nodes = np.intp(networks.first_node[index + 1] - networks.first_node[index])
+    n_outputs = networks.outputs.shape[1]
     for column in range(0, inputs.shape[1], FORWARD_WIDTH):
         for row in range(n_inputs):
             store(values, row, column, load(inputs, row, column, zero))
         for row in range(n_inputs + 1, n_inputs + 1 + n_nodes):
             store(values, row, column, zero)
         propagate(networks, index, values, column, zero)
-        for c in range(len(outputs)):
-            store(outputs, c, column, load(values, networks.outputs[index, c], column, zero))
+        store(outputs, 0, column, zero)
+        for c in range(n_outputs):
+            store(outputs, len(outputs) - n_outputs + c, column, load(values, networks.outputs[index, c], column, zero))
 
 
 @inline
@@ -87,19 +90,20 @@ def loss_and_gradient(networks: Networks, index: int, data: Tiles, decay: float,
     values, deltas = aligned(n_values, n_rows, dtype), aligned(n_values, n_rows, dtype)
     outputs, spare = aligned(data.targets.shape[1], n_rows, dtype), np.empty((2, WIDTH), np.float32)
     zero, loss = zeros(values, WIDTH), 0.0
+    silent = len(outputs) - networks.outputs.shape[1]
     for weight in weights:
         loss += 0.5 * decay * weight * weight
     for i in range(len(gradient)):
         gradient[i] = decay * weights[i]
-    for tile in range(len(data.inputs)):
-        _forward(networks, index, data.inputs[tile], values, outputs)
-        loss += cross_entropy(outputs, data.targets[tile], spare)
+    for part in range(len(data.inputs)):
+        _forward(networks, index, data.inputs[part], values, outputs)
+        loss += cross_entropy(outputs, data.targets[part], spare)
         if len(gradient):
             for column in range(0, n_rows, WIDTH):
                 for row in range(n_sources, len(deltas)):
                     store(deltas, row, column, zero)
-                for c in range(len(outputs)):
-                    store(deltas, networks.outputs[index, c], column, load(outputs, c, column, zero))
+                for c in range(silent, len(outputs)):
+                    store(deltas, networks.outputs[index, c - silent], column, load(outputs, c, column, zero))
             _backward(networks, index, values, deltas, gradient)
     for i in range(len(gradient)):
         gradient[i] /= data.n_rows
@@ -126,5 +130,21 @@ def compute_logits(
     networks: Networks, inputs: NDArray[np.float64], values: NDArray[np.float64], logits: NDArray[np.float64]
 ) -> None:
     """Fill `logits` (tiles, classes, rows) from the first network. `values` is (values, rows)."""
-    for tile in range(len(inputs)):
-        _forward(networks, intp(0), inputs[tile], values, logits[tile])
+    for part in range(len(inputs)):
+        _forward(networks, intp(0), inputs[part], values, logits[part])
+
+
+def logits(networks: Networks, X: NDArray[np.float64]) -> NDArray[np.float64]:
+    """(rows, classes), of the first network."""
+    inputs = tile(X, np.float64, width=FORWARD_WIDTH)
+    outputs = np.empty((len(inputs), max(networks.outputs.shape[1], 2), inputs.shape[2]))
+    networks = networks._replace(weight=networks.weight.astype(np.float64))
+    compute_logits(networks, inputs, np.empty((networks.n_values, inputs.shape[2])), outputs)
+    return np.hstack(list(outputs)).T[: len(X)]
+
+
+def trained(networks: Networks, data: Tiles, decay: float, passes: int) -> tuple[Networks, float]:
+    """A copy of one network after gradient descent, and its mean cross-entropy without the decay."""
+    copy = networks._replace(weight=networks.weight.astype(np.float32))
+    descend(copy, 0, data, decay, passes)
+    return copy, loss_and_gradient(copy, 0, data, 0.0, np.empty(0, np.float32))

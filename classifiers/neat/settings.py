@@ -1,5 +1,6 @@
 """The two presets of the NEAT-DBM classifier."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -17,10 +18,10 @@ class Settings:
     generations: int
     spare_links: int  # the limit on connections is raised to leave this many beyond the minimal network
     passes: int = 0  # of gradient descent, for each child
-    final_passes: int = 0  # for the champion, on all rows
     decay: float = 0.0
     link_cost: float = 0.0  # in nats, on a small table
     search_rows: int | None = None
+    most_links: float = math.inf  # the user's limit, where nothing is pruned
     folds: int = 4  # of the cross-validation's four, those that are run
 
     def for_rows(self, n_rows: int) -> Self:
@@ -36,20 +37,21 @@ class Settings:
             "generations": generations,
             "passes": passes,
         }
-        return replace(self, **search, final_passes=round(self.final_passes * share), folds=round(self.folds * share))
+        return replace(self, **search, folds=round(self.folds * share))
 
     def link_cost_on(self, n_rows: int) -> float:
         """A large table can afford more links than their count suggests, since weight decay holds each one back."""
         return self.link_cost * min(max(_SMALL_TABLE / n_rows, 0.15), 1.0)
 
-    def neat_for(self, n_inputs: int, n_classes: int) -> NEATConfig:
-        minimal = (n_inputs + 1) * n_classes
+    def neat_for(self, n_inputs: int, n_outputs: int) -> NEATConfig:
+        minimal = (n_inputs + 1) * n_outputs
         if minimal + self.spare_links > MAX_LINKS:
             raise ValueError(
-                f"{n_inputs:,} columns and {n_classes:,} classes need {minimal:,} connections from the start, over "
+                f"{n_inputs:,} columns and {n_outputs:,} outputs need {minimal:,} connections from the start, over "
                 f"NEAT's limit of {MAX_LINKS - self.spare_links:,}; use BAIS or an ELM"
             )
-        return replace(self.neat, max_connections=max(self.neat.max_connections or 60, minimal + self.spare_links))
+        room = max(self.neat.max_connections or 60, minimal + self.spare_links)
+        return replace(self.neat, max_connections=int(min(room, self.most_links)))
 
 
 PRESETS = {
@@ -66,7 +68,6 @@ PRESETS = {
         generations=80,
         spare_links=1_000,
         passes=40,
-        final_passes=1500,
         decay=0.1,
         link_cost=1.2,
         search_rows=6_000,

@@ -6,18 +6,16 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from classifiers.table.doubts import column_warnings, copies_of_target, totals_row
-from classifiers.table.features import Unusable, not_a_number_error, read_amounts, read_feature
+from classifiers.columns.doubts import copies_of_target, totals_row
+from classifiers.columns.features import not_a_number_error, read_amounts, read_features
+from classifiers.columns.missing import Missing, unused_options
+from classifiers.columns.notation import Notation, Style
+from classifiers.columns.options import Columns, Reading
+from classifiers.columns.spelling import in_order, lookalikes
 from classifiers.table.labels import Label, check_classes, find_target, labelled_rows, likelier_target, typed_labels
-from classifiers.table.missing import Missing, unused_options
-from classifiers.table.notation import Notation, Style
-from classifiers.table.options import Columns, Reading
-from classifiers.table.spelling import in_order, lookalikes
 from neuro.errors import InputError
 from neuro.support.files import PathLike
 from neuro.support.tables.table import Table
-
-_MOST_PROBLEMS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,10 +126,19 @@ def load_dataset(
 
     reasons = {group: "it holds the groups", order: "it gives the order"}
     left_out = {name: reasons.get(name, "as asked") for name in others if name != order or asked.get(name) != "numbers"}
-    features, notations = _features(table, target, asked, given, missing, left_out, notes)
+    read = read_features(
+        table, [name for name in table.names if name not in (target, *left_out)], asked, given, missing
+    )
+    features, left_out = pd.DataFrame(read.columns), left_out | {name: str(why) for name, why in read.unusable.items()}
+    if not read.columns:
+        raise InputError(
+            f"{table.source}: there is no column to learn from besides the target {target!r:.60}; add one, and "
+            "separate columns with commas, semicolons or tabs"
+            + "".join(f"\n{name!r:.60} is left out: {reason}" for name, reason in left_out.items())
+        )
     classes = tuple(in_order(texts.unique()))
     labels = pd.Index(classes).get_indexer(texts)
-    notes += copies_of_target(features, labels, texts) + totals_row(table, features)
+    notes += read.notes + copies_of_target(features, labels, texts) + totals_row(table, features)
     return Dataset(
         table.source,
         features,
@@ -141,49 +148,11 @@ def load_dataset(
         missing.texts,
         left_out,
         tuple(notes),
-        style=Style(notations, missing.sentinels, reading.encoding, reading.sheet, reading.header_row),
+        style=Style(read.notations, missing.sentinels, reading.encoding, reading.sheet, reading.header_row),
         typed_classes=typed_labels(source, target, texts, classes) if isinstance(source, pd.DataFrame) else (),
         groups=groups,
         order=_order(table, order, given, missing) if order else None,
     )
-
-
-def _features(
-    table: Table,
-    target: str,
-    asked: dict[str, str],
-    given: Notation,
-    missing: Missing,
-    left_out: dict[str, str],
-    notes: list[str],
-) -> tuple[pd.DataFrame, dict[str, Notation]]:
-    """It adds to `left_out` and `notes`."""
-    features: dict[str, pd.Series] = {}
-    notations: dict[str, Notation] = {}
-    problems: list[str] = []
-    for name in table.names:
-        if name == target or name in left_out or len(problems) >= _MOST_PROBLEMS:
-            continue
-        try:
-            features[name], notation = read_feature(table, name, asked.get(name), given, missing)
-        except Unusable as reason:
-            left_out[name] = str(reason)
-            notes.append(f"Left out the column {name!r:.60}: {reason}.")
-        except InputError as problem:
-            problems.append(str(problem))
-        else:
-            notations |= {name: notation} if notation else {}
-            stated = name in asked or name in table.declared or bool(notation and notation.date)
-            notes += column_warnings(features[name], stated)
-    if problems:
-        raise InputError("\n".join(dict.fromkeys(problems)))
-    if not features:
-        reasons = "".join(f"\n{name!r:.60} is left out: {reason}" for name, reason in left_out.items())
-        raise InputError(
-            f"{table.source}: there is no column to learn from besides the target {target!r:.60}; "
-            f"add one, and separate columns with commas, semicolons or tabs{reasons}"
-        )
-    return pd.DataFrame(features), notations
 
 
 def _groups(table: Table, name: str, missing: Missing) -> pd.Series:

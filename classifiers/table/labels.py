@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from classifiers.columns.spelling import lookalikes
 from classifiers.common.base import MAX_CLASSES
-from classifiers.table.spelling import lookalikes
 from neuro.errors import InputError
 from neuro.support.tables.numbers import number_or_nan
 from neuro.support.tables.table import Table, cell_text, fold_name, listing

@@ -1,21 +1,27 @@
 """An estimator with its table's preprocessing, and their file."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from classifiers.columns.encoder import Encoder
+from classifiers.columns.matching import match_features, read_alike
+from classifiers.columns.missing import Missing
+from classifiers.columns.notation import Style
+from classifiers.columns.options import Reading
+from classifiers.columns.preparation import Preparation
+from classifiers.common.base import OneNetwork
+from classifiers.common.formula import Formula
+from classifiers.neat.estimator import NEATClassifier
 from classifiers.table import storage
 from classifiers.table.dataset import Dataset, find_all
-from classifiers.table.encoder import Encoder
+from classifiers.table.explanation import explain_rows, explanation_columns
 from classifiers.table.labels import Label
-from classifiers.table.matching import match_features, read_alike
-from classifiers.table.missing import Missing
-from classifiers.table.notation import Style
-from classifiers.table.options import Reading
 from neuro.errors import InputError
+from neuro.network.equations import DIGITS
 from neuro.support.config import parse, to_dict
 from neuro.support.files import PathLike
 from neuro.support.formats import Format
@@ -31,7 +37,18 @@ def _add_style_and_calibration(body: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-MODEL = Format("classifier", megabytes=512, migrations=(_add_style_and_calibration,))
+def _add_medians_and_inputs(body: dict[str, Any]) -> dict[str, Any]:
+    """BAIS read every input, and under "default" it kept rows. The table's encoder fills the gaps."""
+    estimator = body["estimator"]
+    learned, parameters = dict(estimator["learned"]), dict(estimator["parameters"])
+    learned["scaling_"] = learned["scaling_"] | {"median": learned["scaling_"]["centre"]}
+    if estimator["kind"] == "BAISClassifier":
+        learned["inputs_"] = np.arange(len(learned["scaling_"]["centre"]))
+        parameters["keep_rows"] = any("scales" in member for member in learned["members_"])
+    return body | {"estimator": estimator | {"learned": learned, "parameters": parameters}}
+
+
+MODEL = Format("classifier", megabytes=512, migrations=(_add_style_and_calibration, _add_medians_and_inputs))
 _BLOCK_CELLS = 10_000_000  # encoded at a time
 
 
@@ -168,12 +185,54 @@ class TableModel:
         about = _Description(self.target, self.classes, self.missing, self.encoder, self.style, self.typed_classes)
         MODEL.save_archive(path, {"table": to_dict(about), "estimator": storage.to_state(self.estimator)})
 
+    def equations(self, digits: int = DIGITS) -> str:
+        """Write a NEAT model as equations, in the table's own names and units. They are valid Python too.
+
+        Parameters
+        ----------
+        digits : int, default=6
+            The significant digits of each number.
+
+        Returns
+        -------
+        str
+            The way from a row's cells to p_LABEL, the probability of each class.
+        """
+        if not isinstance(self.estimator, NEATClassifier):
+            raise InputError("only a NEAT model has equations; fit one with --method neat")
+        return self._formula().equations(digits)
+
+    def export(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write a NEAT model or an ELM, with the preparation of its columns, as code that needs no library.
+
+        Parameters
+        ----------
+        path : path-like
+            It ends in .h for C and C++, or in .py for Python. The file's opening comment says how to call it.
+        overwrite : bool, default=False
+            Whether to replace a file that is not an unedited export.
+        """
+        self._formula().export(path, overwrite)
+
+    def _formula(self) -> Formula:
+        if not isinstance(self.estimator, OneNetwork):
+            raise InputError("only a NEAT model or an ELM can be exported; fit one with --method neat or gap-elm")
+        formula = self.estimator._formula()
+        medians = [feature.median or 0.0 for feature in self.encoder.features for _ in range(feature.width)]
+        return replace(
+            formula,
+            preparation=Preparation(self.encoder, self.style, self.missing),
+            scaling=formula.scaling._replace(median=np.array(medians)),
+            labels=self.typed_classes or self.classes,
+        )
+
     def predict(
         self,
         table: PathLike | pd.DataFrame,
         reading: Reading | None = None,
         *,
         probabilities: bool = False,
+        explain: bool = False,
         keep: Sequence[str] = (),
         on_note: Callable[[str], object] | None = None,
     ) -> pd.DataFrame:
@@ -188,6 +247,9 @@ class TableModel:
             How the file is written. What neither this nor the file settles is taken from the fitted table.
         probabilities : bool, default=False
             Whether to add a column "probability_LABEL" for each class.
+        explain : bool, default=False
+            Whether to add the three columns of the table that moved each answer most, as "reason_1" and so on. Each
+            "effect_N" is how much higher the predicted class's probability is than with a usual value in that column.
         keep : sequence of str, default=()
             Columns of the table, such as a key, to copy in front of the predictions.
         on_note : callable, default=None
@@ -204,7 +266,7 @@ class TableModel:
         cells = read_alike(table, reading, self.style, [feature.name for feature in self.encoder.features])
         kept = find_all(cells, keep)
         outputs = ["prediction", *(f"probability_{label}" for label in self.classes if probabilities)]
-        if taken := set(kept).intersection(outputs):
+        if taken := set(kept).intersection(outputs + explanation_columns(self.encoder) * explain):
             raise InputError(
                 f"{cells.source}: the output has its own column {min(taken)!r:.60}; rename the one to keep"
             )
@@ -212,16 +274,20 @@ class TableModel:
         if on_note:
             for note in notes:
                 on_note(note)
-        step, places, shares = max(_BLOCK_CELLS // self.encoder.width, 1), [], []
+        step, places, shares, reasons = max(_BLOCK_CELLS // self.encoder.width, 1), [], [], []
         for start in range(0, len(features), step):
             matrix = self.encoder.transform(features.iloc[start : start + step])
             places.append(self.estimator.predict(matrix))
             if probabilities:
                 shares.append(self.estimator.predict_proba(matrix))
+            if explain:
+                reasons.append(explain_rows(self.estimator, self.encoder, matrix))
         given = table if isinstance(table, pd.DataFrame) else cells.cells
         columns = {name: given.iloc[:, cells.names.index(name)].array for name in kept}
         labels = pd.Series(self.typed_classes).to_numpy() if self.typed_classes else np.array(self.classes, object)
         columns["prediction"] = labels[np.concatenate(places)]
         if probabilities:
             columns |= zip(outputs[1:], np.vstack(shares).T, strict=True)
+        if explain:
+            columns |= {name: column.to_numpy() for name, column in pd.concat(reasons).items()}
         return pd.DataFrame(columns, given.index)

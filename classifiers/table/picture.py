@@ -1,7 +1,5 @@
 """A model's own picture, above its calibration and its most important columns on the test rows."""
 
-import copy
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -16,14 +14,8 @@ _MOST_COLUMNS, _MOST_BINS, _ROWS_A_BIN, _HEIGHT = 15, 10, 15, 4.2
 
 
 def plot_fit(model: TableModel, held: HeldOut | None) -> Figure:
-    named = copy.copy(model.estimator)  # it was fitted to a bare matrix and class numbers
-    named.classes_ = np.array(list(map(_label, model.classes)))
-    named.feature_names_in_ = [
-        _label(f"{feature.name} = {category or '?'}" if feature.categories else feature.name)
-        for feature in model.encoder.features
-        for category in feature.categories or [""]
-    ]
-    figure = named.plot()
+    # The estimator itself was fitted to a bare matrix and class numbers.
+    figure = model.estimator._plot(None, *([*map(_label, each)] for each in (model.encoder.input_names, model.classes)))
     if held is None:
         return figure
     # The model's picture keeps its own layout, in the upper part of a taller figure.

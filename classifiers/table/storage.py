@@ -1,14 +1,14 @@
 """A fitted estimator as JSON values and arrays, so that it can be saved without pickle."""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import fields
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 
 from classifiers.bais.estimator import BAISClassifier
-from classifiers.bais.member import Member
-from classifiers.bais.radial import RadialMember
+from classifiers.bais.kinds import AnyMember
 from classifiers.bais.ramps import Ramps
 from classifiers.common.base import Classifier
 from classifiers.common.calibration import Calibration
@@ -35,8 +35,12 @@ _CODECS: dict[str, Any] = {
 }
 
 
-def _member(table: Mapping[str, Any]) -> Member | RadialMember:
-    return RadialMember(**table) if "scales" in table else Member(**table)
+def _member(table: Mapping[str, Any]) -> AnyMember:
+    """Its keys tell its kind."""
+    for kind in get_args(AnyMember):
+        if table.keys() == {field.name for field in fields(kind)}:
+            return kind(**table)
+    raise ValueError("a member is of no known kind")
 
 
 def to_state(estimator: Classifier) -> dict[str, Any]:

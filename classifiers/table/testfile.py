@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from classifiers.columns.encoder import Encoder
+from classifiers.columns.matching import find_columns, match_features, read_alike, respell
+from classifiers.columns.missing import Missing
+from classifiers.columns.options import Columns, Reading
 from classifiers.table.dataset import Dataset
-from classifiers.table.encoder import Encoder
 from classifiers.table.labels import labelled_rows
-from classifiers.table.matching import find_columns, match_features, read_alike, respell
-from classifiers.table.missing import Missing
-from classifiers.table.options import Columns, Reading
 from neuro.errors import InputError
 from neuro.support.tables.table import fold_name, listing
 

@@ -84,14 +84,15 @@ class Structure:
         genes = tuple((moved(source), moved(target)) for source, target in self.genes)
         return type(self)(self.n_inputs, activations, tuple(map(moved, self.outputs)), genes)
 
-    def without(self, index: int) -> tuple[Self, list[int]]:
-        """Without one gene, and the nodes that are then cut off from the inputs or the outputs. Also the genes kept."""
-        links = [gene for number, gene in enumerate(self.genes) if number != index and gene[0] != TIME]
+    def without(self, *indices: int) -> tuple[Self, list[int]]:
+        """Without those genes, and the nodes that they cut off from the inputs or the outputs. Also the genes kept."""
+        gone = set(indices)
+        links = [gene for number, gene in enumerate(self.genes) if number not in gone and gene[0] != TIME]
         fed = _reached(range(self.nodes.start), links)
-        used = _reached(self.outputs, [(target, source) for source, target in links])
-        nodes = [node for node in self.nodes if node in self.outputs or node in fed & used]
+        useful = fed & _reached(self.outputs, [(target, source) for source, target in links])
+        nodes = [node for node in self.nodes if node in self.outputs or node in useful]
         numbers = {value: number for number, value in enumerate([TIME, *range(self.nodes.start), *nodes], TIME)}
-        kept = [i for i, (s, t) in enumerate(self.genes) if i != index and s in numbers and t in numbers]
+        kept = [i for i, (s, t) in enumerate(self.genes) if i not in gone and s in numbers and t in numbers]
         genes = tuple((numbers[self.genes[i][0]], numbers[self.genes[i][1]]) for i in kept)
         activations = tuple(self.activations[node - self.nodes.start] for node in nodes)
         return type(self)(self.n_inputs, activations, tuple(numbers[node] for node in self.outputs), genes), kept

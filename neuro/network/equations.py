@@ -22,11 +22,12 @@ _DEFINITIONS = {
     "square": "def square(x): return x*x",
     "sin_pi": "def sin_pi(x): return sin(pi*x)",
     "cos_pi": "def cos_pi(x): return cos(pi*x)",
+    "softmax": "def softmax(x): return [exp(a - max(x)) / sum(exp(b - max(x)) for b in x) for a in x]",
     "clip": "def clip(x, limit): return max(-limit, min(x, limit))",
     "wrap": "def wrap(angle): return (angle + pi) % (2*pi) - pi",
 }
 _CALLS = {"linear": "", "negate": "-", "sin": "sin_pi", "cos": "cos_pi"}  # the others go by their own names
-_TAKEN = {*_DEFINITIONS, "abs", "cos", "exp", "k", "max", "min", "pi", "sin", "tanh"}
+_TAKEN = {*_DEFINITIONS, "abs", "asinh", "cos", "exp", "k", "max", "min", "pi", "shares", "sin", "sum", "tanh"}
 
 
 class Reading(NamedTuple):
@@ -76,7 +77,7 @@ def page(lines: Iterable[str], now: str, heading: Sequence[str] = ()) -> str:
         notes.append(f"A node is also held within {VALUE_LIMIT:g} of 0, which matters only if it runs away.")
     comments = [_wrapped(note, "# ", "# ") for note in notes]
     defined = [line for name, line in _DEFINITIONS.items() if re.search(rf"\b{name}\(", body)]
-    known = sorted(set(re.findall(r"\b(pi\b|(?:cos|exp|sin|tanh)(?=\())", "\n".join([*defined, body]))))
+    known = sorted(set(re.findall(r"\b(pi\b|(?:asinh|cos|exp|sin|tanh)(?=\())", "\n".join([*defined, body]))))
     imports = [f"from math import {', '.join(known)}"] if known else []
     return "\n\n".join(filter(None, ("\n".join(comments), "\n".join(imports + defined), body))) + "\n"
 

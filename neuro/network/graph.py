@@ -90,6 +90,15 @@ class Network:
         )
         return type(self)(self.n_inputs, tuple(nodes), tuple(numbers[value] for value in self.outputs))
 
+    def reading(self, places: Sequence[int], n_inputs: int) -> Self:
+        """As a network of `n_inputs`, among which its own inputs have these places."""
+        numbers = [*places, *range(n_inputs, n_inputs + 1 + len(self.nodes))]
+        nodes = (
+            Node(node.activation, tuple((numbers[source], weight) for source, weight in node.links), node.time_constant)
+            for node in self.nodes
+        )
+        return type(self)(n_inputs, tuple(nodes), tuple(numbers[value] for value in self.outputs))
+
     def equations(self, digits: int = 6) -> str:
         """As a page of text, with the inputs x0, x1, … and the outputs y0, y1, …, to so many significant digits."""
         from neuro.network.equations import network_page

@@ -248,7 +248,7 @@ def test_a_paper_takes_its_own_data_sets_from_a_folder(tmp_path):
         (["--methods", "sklearn.naive_bayes:Absent"], "cannot import"),
         (["--methods", "sklearn.linear_model:Ridge"], "not a classifier"),
         (["--methods", "sklearn.ensemble:VotingClassifier"], "cannot be made as it stands"),
-        (["--methods", "sklearn.datasets:load_iris"], "not a scikit-learn estimator"),
+        (["--methods", "sklearn.datasets:load_iris"], "has no fit and predict"),
         (["--methods", "svm", "--metric", "log-loss"], "log loss is undefined for svm"),
         (["iris", "--group", "x"], "for a table of your own"),
         (["--paper", "bais", "--order", "x"], "give only one"),

@@ -33,5 +33,5 @@ def test_the_search_picks_radial_members_for_a_chequerboard_and_bounds_their_cen
     monkeypatch.setattr(cross_validation, "MOST_CENTRES", 500)
     points = RNG.uniform(0, 4, (2000, 2))
     y = points.astype(int).sum(axis=1) % 2
-    model = BAISClassifier(random_state=0).fit(points[:600], y[:600])
+    model = BAISClassifier(keep_rows=True, random_state=0).fit(points[:600], y[:600])
     assert model.members_[0].neurons == {"radial": 500} and model.score(points[600:], y[600:]) > 0.88

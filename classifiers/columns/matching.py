@@ -9,13 +9,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from classifiers.table.doubts import totals_row
-from classifiers.table.encoder import Encoder, Feature
-from classifiers.table.features import not_a_number_error, read_categories
-from classifiers.table.missing import Missing, unused_options
-from classifiers.table.notation import Notation, Style, bare_numbers, read_values
-from classifiers.table.options import Reading
-from classifiers.table.spelling import fold
+from classifiers.columns.doubts import totals_row
+from classifiers.columns.encoder import Encoder, Feature
+from classifiers.columns.features import not_a_number_error, read_categories
+from classifiers.columns.missing import Missing, unused_options
+from classifiers.columns.notation import Notation, Style, bare_numbers, read_values
+from classifiers.columns.options import Reading
+from classifiers.columns.spelling import fold
 from neuro.errors import InputError
 from neuro.support.files import PathLike
 from neuro.support.tables.numbers import MISSING, shown_marks

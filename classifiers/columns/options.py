@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from classifiers.table.notation import Notation
+from classifiers.columns.notation import Notation
 from neuro.errors import InputError
 from neuro.support.config import choose
 from neuro.support.files import PathLike

@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from classifiers.table.spelling import lookalikes
-from classifiers.table.units import split_unit
+from classifiers.columns.spelling import lookalikes
+from classifiers.columns.units import split_unit
 from neuro.support.tables.numbers import number_or_nan
 from neuro.support.tables.table import Table
 

@@ -9,8 +9,8 @@ import pandas as pd
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from classifiers.table.dates import is_date, parse_dates
-from classifiers.table.units import POINT_CURRENCIES, is_currency, split_unit
+from classifiers.columns.dates import is_date, parse_dates
+from classifiers.columns.units import POINT_CURRENCIES, is_currency, split_unit
 from neuro.support.config import CHECKED
 from neuro.support.tables.numbers import decimal_mark, number_or_nan, parse_numbers, shown_marks
 from neuro.support.tables.table import Table

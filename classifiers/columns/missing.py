@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from classifiers.table.units import split_unit
+from classifiers.columns.units import split_unit
 from neuro.support.tables.numbers import MISSING, number_or_nan
 from neuro.support.tables.table import Table, cell_text
 

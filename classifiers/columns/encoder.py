@@ -1,14 +1,16 @@
 """Features as a matrix: medians for missing numbers, and a 0/1 column for each category."""
 
+import itertools
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from pydantic.dataclasses import dataclass
 
-from classifiers.common.base import MAX_CELLS
 from neuro.errors import InputError
 from neuro.support.config import CHECKED
+
+MAX_CELLS = 200_000_000  # rows × inputs, or rows × classes or neurons
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -44,6 +46,10 @@ class Encoder:
     ----------
     width : int
         The number of columns in the matrix.
+    places : list of range
+        Each feature's columns in the matrix.
+    input_names : list of str
+        A name for each column of the matrix, like "height" or "soil = clay".
     """
 
     features: tuple[Feature, ...]
@@ -67,6 +73,19 @@ class Encoder:
     @property
     def width(self) -> int:
         return sum(feature.width for feature in self.features)
+
+    @property
+    def places(self) -> list[range]:
+        ends = itertools.accumulate((feature.width for feature in self.features), initial=0)
+        return list(itertools.starmap(range, itertools.pairwise(ends)))
+
+    @property
+    def input_names(self) -> list[str]:
+        return [
+            name
+            for feature in self.features
+            for name in [f"{feature.name} = {each or '(missing)'}" for each in feature.categories] or [feature.name]
+        ]
 
     def check_size(self, rows: int, source: str = "the table") -> None:
         """Refuse a matrix that would be too large.

@@ -2,26 +2,65 @@
 
 import re
 import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from classifiers.table.missing import Missing
-from classifiers.table.notation import Notation, bare_numbers, find_notation, read_values
-from classifiers.table.units import split_unit
+from classifiers.columns.doubts import column_warnings
+from classifiers.columns.missing import Missing
+from classifiers.columns.notation import Notation, bare_numbers, find_notation, read_values
+from classifiers.columns.units import split_unit
 from neuro.errors import InputError
 from neuro.support.tables.numbers import MISSING
 from neuro.support.tables.table import Table
 
 MAX_CATEGORIES = 1000
+_MOST_PROBLEMS = 8
 _FEW = 10  # so many different numbers may well be codes
 _ID_NAME = re.compile(r"(?i:(.*[\W_])?id|index|row|no\.?|nr\.?|#|column 1|unnamed: 0)|.*[a-z](Id|ID)")
 
 
 class Unusable(Exception):
-    """A column to leave out, and why."""
+    """A column to leave out, why, and the option that keeps it."""
+
+    def __init__(self, reason: str, option: str = "") -> None:
+        super().__init__(f"{reason}; keep it with {option}" if option else reason)
+        self.reason = reason
+
+
+class Features(NamedTuple):
+    columns: dict[str, pd.Series]
+    notations: dict[str, Notation]
+    unusable: dict[str, Unusable]
+    notes: list[str]
+
+
+def read_features(
+    table: Table, names: Iterable[str], asked: Mapping[str, str], given: Notation, missing: Missing
+) -> Features:
+    """One error names the faults of several columns."""
+    read, problems = Features({}, {}, {}, []), list[str]()
+    for name in names:
+        try:
+            read.columns[name], notation = read_feature(table, name, asked.get(name), given, missing)
+        except Unusable as reason:
+            read.unusable[name] = reason
+            read.notes.append(f"Left out the column {name!r:.60}: {reason}.")
+        except InputError as problem:
+            problems.append(str(problem))
+            if len(problems) >= _MOST_PROBLEMS:
+                break
+        else:
+            if notation:
+                read.notations[name] = notation
+            stated = name in asked or name in table.declared or bool(notation and notation.date)
+            read.notes.extend(column_warnings(read.columns[name], stated))
+    if problems:
+        raise InputError("\n".join(dict.fromkeys(problems)))
+    return read
 
 
 def read_feature(
@@ -39,8 +78,8 @@ def read_feature(
         values, words, notation = read_amounts(table, name, given, missing)
         if not words.any():
             plain = not (notation.date or notation.unit)
-            if plain and not asked and _ID_NAME.fullmatch(name) and _all_different_integers(values):
-                raise Unusable(f"it looks like an ID or a row number; keep it with --numeric {shlex.quote(name)}")
+            if plain and not asked and is_id(name, values):
+                raise Unusable("it looks like an ID or a row number", f"--numeric {shlex.quote(name)}")
             return pd.Series(values, table.cells.index, name=name), notation
         if kind == "numbers" or _meant_as_numbers(table.cells[name], values, words, notation):
             raise not_a_number_error(table, name, words, notation, f", or give {_cures(name)}")
@@ -50,8 +89,8 @@ def read_feature(
         _check_units(table, name, different)
     if not asked and len(different) >= _FEW and len(different) > (0.5 if len(different) > 30 else 0.9) * column.count():
         raise Unusable(
-            f"it looks like an ID or free text, with {len(different):,} different values in {column.count():,} "
-            f"rows; keep it with --categorical {shlex.quote(name)}"
+            f"it looks like an ID or free text, with {len(different):,} different values in {column.count():,} rows",
+            f"--categorical {shlex.quote(name)}",
         )
     if len(different) > MAX_CATEGORIES:
         raise InputError(
@@ -105,8 +144,8 @@ def _meant_as_numbers(cells: pd.Series, values: np.ndarray, words: np.ndarray, n
     return len(numbers) >= n_words and (n_words < 5 or n_words < len(numbers) / 10 or (numbers % 1 != 0).any())
 
 
-def _all_different_integers(values: np.ndarray) -> bool:
-    return bool((values % 1 == 0).all()) and len(np.unique(values)) > 0.9 * len(values)
+def is_id(name: str, values: np.ndarray) -> bool:
+    return bool(_ID_NAME.fullmatch(name) and (values % 1 == 0).all()) and len(np.unique(values)) > 0.9 * len(values)
 
 
 def _check_units(table: Table, name: str, different: pd.Index) -> None:

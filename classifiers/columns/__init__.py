@@ -1,0 +1,1 @@
+"""A table's columns: how each is read, and how it becomes inputs."""
