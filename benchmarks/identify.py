@@ -7,6 +7,7 @@ equations.py, which has events, and the tests compare the two.
 """
 
 import argparse
+import contextlib
 import itertools
 from pathlib import Path
 
@@ -167,7 +168,8 @@ def simulated(base: Rig, excitation: str, period: float, seed: int) -> tuple[dic
     case["on_log"] = acceleration_error(result.rig, truth, states, log["command"].to_numpy())
     case["anywhere"] = acceleration_error(result.rig, truth, np.array(anywhere), commands)
     misses = {key: (value_of(result.rig, key) - value_of(truth, key)) / error for key, error in result.errors.items()}
-    misses["the zero"] = (result.zeros[0][0] - zero) / result.zeros[0][1]
+    if np.isfinite(result.zeros[0][0]):
+        misses["the zero"] = (result.zeros[0][0] - zero) / result.zeros[0][1]
     return case, [(base.motor.kind, key, abs(miss)) for key, miss in misses.items()]
 
 
@@ -197,7 +199,11 @@ def real(folder: Path) -> None:
     logs = [pd.read_csv(path, skipinitialspace=True)[500:] for path in paths]
     for count in (1, 2, 4):
         parts = [log.iloc[rows] for log in logs for rows in np.array_split(np.arange(len(log)), count)]
-        fits = [identify(part, "qube-servo-2", **COLUMNS) for part in parts]
+        fits = []
+        for part in parts:
+            with contextlib.suppress(InputError):
+                fits.append(identify(part, "qube-servo-2", **COLUMNS))
+        print(f"{len(fits)} of {len(parts)} parts show enough for a fit.")
         values = pd.DataFrame([{key: value_of(fit.rig, key) for key in fit.errors} for fit in fits])
         errors = pd.DataFrame([fit.errors for fit in fits])
         apart = pd.DataFrame(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from neuro.errors import InputError
 from neuro.protocol import Evaluation
 
 __all__ = ["CMA"]
@@ -62,6 +63,10 @@ class CMA:
         covariance: ArrayLike | None = None,
     ) -> None:
         self.mean = np.array(mean, np.float64)
+        if self.mean.ndim != 1 or not self.mean.size or not np.isfinite(self.mean).all():
+            raise InputError(f"the mean is {mean!r:.60}; give one or more finite numbers")
+        if not (0 < sigma < math.inf and 4 <= samples <= 1_000_000):
+            raise InputError(f"sigma is {sigma} and samples {samples}; give a step above 0, and 4 to a million samples")
         n = len(self.mean)
         self._samples = samples
         self._sigma = sigma

@@ -48,7 +48,9 @@ def test_trajectories_do_not_replace_a_runs_history(command, run):
 def test_many_may_save_to_one_path(run):
     controller, path = rip_env.Controller.load(run), run / "shared.json"
     with ThreadPoolExecutor(4) as pool:
-        loaded = list(pool.map(lambda _: controller.save(path) or rip_env.Controller.load(path), range(60)))
+        loaded = list(
+            pool.map(lambda _: controller.save(path, overwrite=True) or rip_env.Controller.load(path), range(60))
+        )
     assert loaded == [controller] * 60 and not list(run.glob("*.partial"))
 
 

@@ -56,7 +56,7 @@ class PaperJudge:
 
     def __init__(self, rows: Rows, rng: np.random.Generator) -> None:
         self.ramps = Ramps.none()
-        self._decay = 0.01 if np.ptp(rows.weights) else 0.0  # a network that fits every row would ignore their weights
+        self._decay = 0.01 if rows.weights.std() > 0.2 else 0.0  # a network that fits every row would ignore weights
         part = np.digitize(stratified_places(rows.y, rng), [40 / 75, 50 / 75])
         training, validation, selection = (rows.take(part == i if (part == i).any() else part == 0) for i in range(3))
         self._training, self._validation = Tiles.of_rows(training), Tiles.of_rows(validation)

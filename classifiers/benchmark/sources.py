@@ -3,11 +3,15 @@
 import re
 import socket
 import warnings
+import zlib
 from collections import Counter
 from collections.abc import Callable, Sequence
-from http.client import HTTPException
+from gzip import BadGzipFile
+from http.client import HTTPException, IncompleteRead
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
+from urllib.error import HTTPError
 
 from sklearn import datasets
 
@@ -76,12 +80,8 @@ def choose_sources(sources: Sources, names: Sequence[str]) -> Sources:
     return {name: given[name] for name in names if name in given}
 
 
-def check_out(out: Path, sources: Sources, test: Path | None) -> None:
-    BENCHMARK.check_folder(out, [file for file in (*sources.values(), test) if isinstance(file, Path)])
-    if (file := out / "predictions.csv").is_file():  # it is also the obvious name for what `predict` writes
-        with file.open("rb") as opened:
-            if not opened.readline(100).startswith(b"dataset,method,run,row,"):
-                raise InputError(f"{file}: it did not come from a benchmark; move it, or choose another --out")
+def check_out(out: Path, sources: Sources, test: Path | None, overwrite: bool) -> None:
+    BENCHMARK.check_folder(out, [file for file in (*sources.values(), test) if isinstance(file, Path)], overwrite)
 
 
 def load_sources(
@@ -143,8 +143,13 @@ def _fetch(name: str) -> Any:
             warnings.filterwarnings("error", "A network error", UserWarning)  # or it would ask twice as often
             warnings.filterwarnings("ignore", "Invalid cache")
             return datasets.fetch_openml(data_id=number, target_column=target, as_frame=True, n_retries=1)
-    except (OSError, HTTPException, UserWarning) as error:
+    except (OSError, HTTPException, UserWarning, EOFError, zlib.error, JSONDecodeError) as error:
         cause = error.__context__ if isinstance(error, UserWarning) else error
+        if isinstance(cause, HTTPError):
+            cure = "check its number" if cause.code == 404 else "try again later"
+            raise InputError(f"{name}: OpenML answered {cause.code} ({cause.reason}); {cure}, or give a file") from None
+        if isinstance(cause, IncompleteRead | EOFError | zlib.error | JSONDecodeError | BadGzipFile):
+            raise InputError(f"{name}: OpenML's reply was cut short or damaged; try again, or give a file") from None
         raise InputError(
             f"{name}: it is not in scikit-learn's cache, and OpenML cannot be reached ({cause}). Connect to the "
             f"network, give the data as a file, or use one that works offline: {', '.join(BUNDLED)}"

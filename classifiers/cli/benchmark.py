@@ -7,6 +7,7 @@ import typer
 
 from classifiers.cli import options
 from neuro.support.experiments.options import JobsOption, OutOption, SchedulerOption
+from neuro.support.options import OverwriteOption
 from neuro.support.tables.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
 
 
@@ -43,11 +44,13 @@ def benchmark(
     skip_unlabelled: options.SkipUnlabelledOption = False,
     missing: options.MissingOption = None,
     not_missing: options.NotMissingOption = None,
-    encoding: EncodingOption = "utf-8",
+    encoding: EncodingOption = None,
     sheet: SheetOption = None,
     header_row: HeaderRowOption = None,
     decimal: DecimalOption = None,
     dates: options.DatesOption = None,
+    latest_year: options.LatestYearOption = None,
+    overwrite: OverwriteOption = False,
 ) -> None:
     """Compare our methods and the usual rivals on the same splits."""
     from classifiers.benchmark import report
@@ -69,7 +72,7 @@ def benchmark(
         options.check_one_split(paper=paper, group=group, order=order, test=test)
         protocol = choose_protocol(paper, methods, runs, against, METRICS[metric], balance)
         sources, notes = find_sources(data or []), []
-        check_out(out, sources, test)
+        check_out(out, sources, test, overwrite)
         if paper or not sources:
             given, sources = sources, choose_sources(sources, protocol.datasets)
             if absent := [name for name in protocol.datasets if name not in sources]:
@@ -79,7 +82,7 @@ def benchmark(
         if protocol.unsuited:
             notes.append(f"Left out, for want of probabilities: {', '.join(protocol.unsuited)}.")
         columns = Columns(target, drop or (), categorical or (), numeric or (), skip_unlabelled, group, order)
-        reading = Reading(encoding, sheet, header_row, decimal, missing or (), not_missing or (), dates)
+        reading = Reading(encoding, sheet, header_row, decimal, missing or (), not_missing or (), dates, latest_year)
         datasets = load_sources(sources, columns, reading, print_overview, test)
         planned = plan(datasets, protocol, seed)
         notes += split_notes(datasets, protocol, seed)
@@ -94,4 +97,4 @@ def benchmark(
             sections.append(record(command_line("neuro-classify", context), "scikit-learn"))
             return Findings(protocol.title, summary, sections, dict(zip(BENCHMARK.tables, tables, strict=True)))
 
-        run_and_report(BENCHMARK, planned, out, jobs, scheduler, findings)
+        run_and_report(BENCHMARK, planned, out, jobs, scheduler, findings, overwrite)

@@ -7,6 +7,7 @@ import typer
 
 from classifiers.cli import options
 from classifiers.cli.options import Method, Preset
+from neuro.support.options import OverwriteOption
 from neuro.support.tables.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
 
 _TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".arff", ".gz")
@@ -40,11 +41,13 @@ def fit(
     skip_unlabelled: options.SkipUnlabelledOption = False,
     missing: options.MissingOption = None,
     not_missing: options.NotMissingOption = None,
-    encoding: EncodingOption = "utf-8",
+    encoding: EncodingOption = None,
     sheet: SheetOption = None,
     header_row: HeaderRowOption = None,
     decimal: DecimalOption = None,
     dates: options.DatesOption = None,
+    latest_year: options.LatestYearOption = None,
+    overwrite: OverwriteOption = False,
 ) -> None:
     """Test a method on held-out rows of a table, then fit it to all rows and save the model."""
     from sklearn.base import clone
@@ -61,9 +64,9 @@ def fit(
         options.check_one_split(group=group, order=order, test=test)
         if keep_rows and method is not Method.BAIS:
             raise InputError(f"--keep-rows is for --method bais; a model of {method.value} holds no rows")
-        _check_outputs([table, test] if test else [table], out, plot)
+        _check_outputs([table, test] if test else [table], out, plot, overwrite)
         columns = Columns(target, drop or (), categorical or (), numeric or (), skip_unlabelled, group, order)
-        reading = Reading(encoding, sheet, header_row, decimal, missing or (), not_missing or (), dates)
+        reading = Reading(encoding, sheet, header_row, decimal, missing or (), not_missing or (), dates, latest_year)
         learned = load_dataset(table, columns, reading)
         dataset = with_test_rows(learned, test, columns, reading) if test else learned
         Encoder.fit(dataset.features).check_size(len(dataset.labels), dataset.source)
@@ -87,7 +90,7 @@ def fit(
             if not test:
                 say(f"Fitting {method.value} to all {rows:,} rows.")
             model = tested if test else TableModel.fit(dataset, estimator)
-        model.save(out)
+        model.save(out, overwrite=overwrite)
         show(f"Model, fitted to all {rows:,} rows: {model.estimator.describe()}")
         if method is Method.NEAT and model.estimator.n_connections_ <= _MOST_SHOWN:
             show(f"\n{model.equations(digits=3)}")
@@ -96,22 +99,22 @@ def fit(
             from classifiers.table.picture import plot_fit
             from neuro.support.plots import save_figure
 
-            save_figure(plot_fit(model, held), plot)
+            save_figure(plot_fit(model, held), plot, overwrite)
             say(f"Saved the picture as {plot}.")
 
 
-def _check_outputs(tables: list[Path], out: Path, plot: Path | None) -> None:
+def _check_outputs(tables: list[Path], out: Path, plot: Path | None, overwrite: bool) -> None:
     """Before any work, and so that a slip cannot write one kind of file over another."""
     from neuro.errors import InputError
-    from neuro.support.files import check_writable
+    from neuro.support.outputs import check_output
 
-    check_writable(out, *tables)
+    check_output(out, overwrite, *tables)
     if out.suffix.lower() in _TABLE_ENDINGS:
         raise InputError(f"{out}: --out takes the model's name, and this is a table's; give one like model.npz")
     if plot:
         from neuro.support.plots import picture_format
 
         picture_format(plot)
-        check_writable(plot, *tables)
+        check_output(plot, overwrite, *tables)
         if plot.resolve() == out.resolve():
             raise InputError(f"{plot}: --plot and --out name the same file; give each its own")

@@ -51,7 +51,8 @@ OrderOption = Annotated[str | None, typer.Option(metavar="COL", help="Test on la
 TestOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Test on this table, with the same columns.")]
 BalanceOption = Annotated[bool, typer.Option("--balance", help="Make every class count alike in training.")]
 TableArgument = Annotated[
-    Path, typer.Argument(metavar="TABLE", help="CSV, TSV, xlsx, ARFF, KEEL .dat or MATLAB .mat, gzipped or not.")
+    Path,
+    typer.Argument(metavar="TABLE", help="CSV, TSV, xlsx, Parquet, ARFF, KEEL .dat or MATLAB .mat, gzipped or not."),
 ]
 MissingOption = Annotated[
     list[str] | None, typer.Option(metavar="TEXT", help="Also stands for a missing cell, as ? and NA do. Repeatable.")
@@ -66,6 +67,7 @@ SkipUnlabelledOption = Annotated[bool, typer.Option("--skip-unlabelled", help="L
 DatesOption = Annotated[
     str | None, typer.Option(metavar="day-first|month-first", help="The order in dates like 01/02/2024.")
 ]
+LatestYearOption = Annotated[int | None, typer.Option(metavar="YEAR", help="The latest that 14/10/47 can mean.")]
 NotMissingOption = Annotated[
     list[str] | None, typer.Option(metavar="TEXT", help="Is a real value, though it is spelled like NA.")
 ]

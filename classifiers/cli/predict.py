@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from classifiers.cli.options import DatesOption, MissingOption, TableArgument
+from classifiers.cli.options import DatesOption, LatestYearOption, MissingOption, TableArgument
 from neuro.support.tables.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
 
 
@@ -20,20 +20,22 @@ def predict(
     keep: Annotated[
         list[str] | None, typer.Option(metavar="COL,...", help="Copy these columns, such as a key, to the output.")
     ] = None,
-    encoding: EncodingOption = "utf-8",
+    encoding: EncodingOption = None,
     sheet: SheetOption = None,
     header_row: HeaderRowOption = None,
     decimal: DecimalOption = None,
     dates: DatesOption = None,
+    latest_year: LatestYearOption = None,
     missing: MissingOption = None,
 ) -> None:
     """Write a prediction for each row of a table, as CSV on standard output."""
     from classifiers.table import Reading, TableModel
     from neuro.support.console import command, say
     from neuro.support.files import as_text, dump_csv
+    from neuro.support.text import printable
 
     with command():
-        reading = Reading(encoding, sheet, header_row, decimal, missing or (), dates=dates)
+        reading = Reading(encoding, sheet, header_row, decimal, missing or (), dates=dates, latest_year=latest_year)
         result = TableModel.load(model).predict(
             table, reading, probabilities=probabilities, explain=explain, keep=keep or (), on_note=say
         )
@@ -45,5 +47,9 @@ def predict(
             if as_text(text) != text
         ]:
             say(f"Cells like {risky[0]!r:.60} get a leading apostrophe, or a spreadsheet would run them as formulas.")
-        dump_csv(sys.stdout.buffer, result)
+        for name in result.select_dtypes(exclude=["number", "bool"]):
+            result[name] = result[name].map(
+                {text: printable(text) if isinstance(text, str) else text for text in result[name].unique()}
+            )
+        dump_csv(sys.stdout.buffer, result.rename(columns=printable))
         sys.stdout.flush()

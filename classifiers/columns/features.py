@@ -1,6 +1,5 @@
 """Deciding whether a column holds numbers or categories, or is of no use."""
 
-import re
 import shlex
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
@@ -10,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from classifiers.columns.doubts import column_warnings
+from classifiers.columns.identifiers import numbers_rows
 from classifiers.columns.missing import Missing
 from classifiers.columns.notation import Notation, bare_numbers, find_notation, read_values
+from classifiers.columns.spelling import unified
 from classifiers.columns.units import split_unit
 from neuro.errors import InputError
 from neuro.support.tables.numbers import MISSING
@@ -20,7 +21,6 @@ from neuro.support.tables.table import Table
 MAX_CATEGORIES = 1000
 _MOST_PROBLEMS = 8
 _FEW = 10  # so many different numbers may well be codes
-_ID_NAME = re.compile(r"(?i:(.*[\W_])?id|index|row|no\.?|nr\.?|#|column 1|unnamed: 0)|.*[a-z](Id|ID)")
 
 
 class Unusable(Exception):
@@ -56,7 +56,7 @@ def read_features(
         else:
             if notation:
                 read.notations[name] = notation
-            stated = name in asked or name in table.declared or bool(notation and notation.date)
+            stated = name in asked or name in table.declared or bool(notation)
             read.notes.extend(column_warnings(read.columns[name], stated))
     if problems:
         raise InputError("\n".join(dict.fromkeys(problems)))
@@ -77,13 +77,16 @@ def read_feature(
     if kind != "categories":
         values, words, notation = read_amounts(table, name, given, missing)
         if not words.any():
-            plain = not (notation.date or notation.unit)
-            if plain and not asked and is_id(name, values):
+            plain = not (notation.date or notation.time or notation.unit)
+            if plain and not asked and numbers_rows(name, values):
                 raise Unusable("it looks like an ID or a row number", f"--numeric {shlex.quote(name)}")
             return pd.Series(values, table.cells.index, name=name), notation
         if kind == "numbers" or _meant_as_numbers(table.cells[name], values, words, notation):
             raise not_a_number_error(table, name, words, notation, f", or give {_cures(name)}")
+    if len(absent.intersection(table.cells[name].unique())) > 1:  # then NA may be North America, or sodium
+        absent -= {"NA", "na", "Na"} - missing.named
     column = read_categories(table, name, absent)
+    column = column if kind else unified(column)
     different = column.cat.categories
     if not kind:
         _check_units(table, name, different)
@@ -105,7 +108,7 @@ def read_amounts(table: Table, name: str, given: Notation, missing: Missing) -> 
     cells, absent = table.cells[name], MISSING | missing.spellings(table, name)  # NA is never a number
     values, words, notation = read_values(table, name, Notation(given.decimal), absent)
     if words.any() and (found := find_notation(cells[~cells.isin(absent)])) != Notation():
-        found = replace(found, dates=given.dates) if found.date else replace(found, decimal=given.decimal)
+        found = replace(given, date=True, decimal=None) if found.date else replace(found, decimal=given.decimal)
         values, words, notation = read_values(table, name, found, absent)
         if notation.unit:
             words = words | bare_numbers(cells, values)
@@ -122,7 +125,15 @@ def not_a_number_error(
 ) -> InputError:
     word = shlex.quote(table.cells[name].iloc[np.argmax(words)])
     option = f"--missing={word}" if word.isprintable() and len(word) < 40 else "--missing TEXT"
-    expected = "dates" if notation.date else f"numbers with the unit {notation.unit!r}" if notation.unit else "numbers"
+    expected = (
+        "dates"
+        if notation.date
+        else "times"
+        if notation.time
+        else f"numbers with the unit {notation.unit!r}"
+        if notation.unit
+        else "numbers"
+    )
     row = "units or names" if words[0] else "totals" if np.argmax(words) == len(words) - 1 else ""
     return InputError(
         f"{table.describe(name, words)}, where {expected} are expected. Correct it, or give {option} if it stands for "
@@ -142,10 +153,6 @@ def _meant_as_numbers(cells: pd.Series, values: np.ndarray, words: np.ndarray, n
     if notation.unit and cells[words].str.contains(r"\d").any():  # a scale like 6 months, 1 year, 2 years
         return False
     return len(numbers) >= n_words and (n_words < 5 or n_words < len(numbers) / 10 or (numbers % 1 != 0).any())
-
-
-def is_id(name: str, values: np.ndarray) -> bool:
-    return bool(_ID_NAME.fullmatch(name) and (values % 1 == 0).all()) and len(np.unique(values)) > 0.9 * len(values)
 
 
 def _check_units(table: Table, name: str, different: pd.Index) -> None:

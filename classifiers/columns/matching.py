@@ -1,16 +1,15 @@
 """A new table's columns and categories, matched to those that a model was fitted on."""
 
-import itertools
+import zipfile
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from classifiers.columns.doubts import totals_row
-from classifiers.columns.encoder import Encoder, Feature
+from classifiers.columns.encoder import Encoder
 from classifiers.columns.features import not_a_number_error, read_categories
 from classifiers.columns.missing import Missing, unused_options
 from classifiers.columns.notation import Notation, Style, bare_numbers, read_values
@@ -23,28 +22,20 @@ from neuro.support.tables.table import Table, listing
 
 
 def read_alike(source: PathLike | pd.DataFrame, reading: Reading, style: Style, wanted: Sequence[str]) -> Table:
-    """A table with those columns. The fit's sheet is tried first, and its encoding and header row if need be."""
-    choices = (
-        [reading.sheet] if reading.sheet else [style.sheet, None],
-        [reading.encoding, style.encoding] if reading.encoding == "utf-8" else [reading.encoding],
-        [None, style.header_row] if reading.header_row is None else [reading.header_row],
-    )
-    errors = {}
-    for sheet, encoding, header_row in dict.fromkeys(itertools.product(*choices)):
-        attempt = replace(reading, sheet=sheet, encoding=encoding, header_row=header_row)
-        try:
-            table = attempt.read(source)
-            find_columns(table, wanted)
-        except InputError as error:
-            errors[sheet, encoding, header_row] = error
-            continue
-        names = ("sheet", "encoding", "header_row")
-        used = [f"--{n.replace('_', '-')} {v!r}" for n in names if (v := getattr(attempt, n)) != getattr(reading, n)]
-        notes = (
-            [f"Read it with {' '.join(used)}, as for the fit."] if used and not isinstance(source, pd.DataFrame) else []
-        )
-        return replace(table, notes=(*notes, *table.notes))
-    raise errors[reading.sheet or None, reading.encoding, reading.header_row]
+    """A table with those columns. It is read as the fitted one was, unless an option says otherwise."""
+    is_workbook = not isinstance(source, pd.DataFrame) and zipfile.is_zipfile(source)
+    usual = {"encoding": style.encoding, "sheet": style.sheet if is_workbook else None, "header_row": style.header_row}
+    taken = {
+        key: value for key, value in usual.items() if getattr(reading, key) is None and value not in (None, "utf-8")
+    }
+    flags = " ".join(f"--{key.replace('_', '-')} {value!r}" for key, value in taken.items())
+    notes = (f"Read it with {flags}, as for the fit.",) if taken and not isinstance(source, pd.DataFrame) else ()
+    try:
+        table = replace(reading, **taken).read(source)  # type: ignore[arg-type]
+        find_columns(table, wanted)
+    except InputError as error:
+        raise InputError(". ".join([str(error), *notes])) from None
+    return replace(table, notes=(*notes, *table.notes))
 
 
 def match_features(
@@ -57,21 +48,29 @@ def match_features(
             f"Skipped the rows with every cell empty: {len(table.blank_rows):,}, from row {table.blank_rows[0]} on."
         )
     names = find_columns(table, [feature.name for feature in encoder.features])
+    marks = {notation.decimal for notation in style.columns.values()}
     for feature, name in zip(encoder.features, names, strict=True):
         absent = missing.spellings(table, name, feature.categories)
         if feature.categories:
             column = respell(read_categories(table, name, absent), feature.categories)
             if (unseen := (column.notna() & ~column.isin(feature.categories)).to_numpy()).any():
+                garbled = {
+                    text.encode(errors="replace").decode(style.encoding, "replace") for text in feature.categories
+                }
+                if not reading.encoding and (wrong := unseen & column.isin(garbled).to_numpy()).any():
+                    raise InputError(f"{table.describe(name, wrong)}, so the file is UTF-8; give --encoding utf-8")
                 notes.append(f"{table.describe(name, unseen)}, a category that the model has not seen and ignores.")
         else:
             notation = style.columns.get(feature.name, Notation())
-            values = _numbers(table, name, feature, notation, reading, MISSING | absent, notes)
+            values = _numbers(table, name, notation, marks, reading, MISSING | absent, notes)
             column = pd.Series(values, table.cells.index).mask(np.isin(values, missing.sentinels))
         if not column.count():
             notes.append(f"Warning: column {name!r:.60} has no values.")
         columns[feature.name] = column
     features = pd.DataFrame(columns)
-    return features, notes + totals_row(table, features) + unused_options(table, reading.missing, reading.not_missing)
+    return features, notes + [f"Warning: {doubt}." for doubt in totals_row(table, features)[0]] + unused_options(
+        table, reading.missing, reading.not_missing
+    )
 
 
 def find_columns(table: Table, wanted: Sequence[str]) -> list[str]:
@@ -96,36 +95,28 @@ def respell(column: pd.Series, categories: Sequence[str]) -> pd.Series:
 def _numbers(
     table: Table,
     name: str,
-    feature: Feature,
     fitted: Notation,
+    marks: set[str | None],
     reading: Reading,
     absent: frozenset[str],
     notes: list[str],
 ) -> np.ndarray:
     """In the fit's notation, unless an option or the cells themselves say otherwise."""
     given = reading.notation()
-    notation = replace(fitted, decimal=given.decimal or fitted.decimal, dates=given.dates or fitted.dates)
+    notation = replace(fitted, **{key: value for key, value in vars(given).items() if value})
     values, words, used = read_values(table, name, notation, absent)
     if words.any():
         raise not_a_number_error(table, name, words, notation)
     hints = shown_marks(table) or ({"."} if table.separator == "," else set())
-    if not given.decimal and used.decimal and hints and used.decimal not in hints:
-        # The file suggests one mark and the fit the other. The readings are 1,000 times apart, so the size tells.
-        with suppress(InputError):
-            other, _, found = read_values(table, name, replace(notation, decimal=None), absent)
-            if (differ := np.abs(other - values) > 0).any():
-                if _distance(other, feature) < _distance(values, feature):
-                    values, used = other, found
-                notes.append(
-                    f"Warning: {table.describe(name, differ)}, which is read as {values[differ][0]:g}, the nearer to "
-                    f"the fitted table's values. If {used.decimal!r} is not the decimal mark, give --decimal."
-                )
+    if not given.decimal and used.decimal and hints and hints.isdisjoint({used.decimal, *marks}):
+        other = read_values(table, name, replace(notation, decimal=min(hints)), absent)[0]
+        if (differ := np.abs(other - values) > 0).any():
+            raise InputError(
+                f"{table.describe(name, differ)}. This file's decimal mark seems to be {min(hints)!r}, and the fitted "
+                f"table's was {used.decimal!r}; say which it is with --decimal"
+            )
     if fitted.unit and (bare := bare_numbers(table.cells[name], values)).any():
         if fitted.unit == "%" and np.abs(values[bare]).max() <= 1:  # a spreadsheet stores 5% as 0.05
             raise InputError(f"{table.describe(name, bare)}, which could be a share or a percentage; write it with %")
         notes.append(f"Warning: {table.describe(name, bare)}, with no unit. It is taken to be in {fitted.unit!r}.")
     return values
-
-
-def _distance(values: np.ndarray, feature: Feature) -> float:
-    return abs(np.log(np.median(np.abs(values[np.abs(values) > 0])) / (abs(feature.median or 0) or 1)))

@@ -24,8 +24,8 @@ class Reading:
 
     Parameters
     ----------
-    encoding : str, default="utf-8"
-        The encoding of a text file, such as "cp1252" or "utf-16".
+    encoding : str, default=None
+        The encoding of a text file, such as "cp1252" or "utf-16". None is UTF-8, or for a model that of its table.
     sheet : str, default=None
         The sheet of a workbook. None is the first visible one that holds a table.
     header_row : int, default=None
@@ -38,15 +38,18 @@ class Reading:
         Texts such as "NA" that are real values in this table.
     dates : {"day-first", "month-first"}, default=None
         The order in dates like 01/02/2024, where the column does not show it.
+    latest_year : int, default=None
+        The latest year that a date like 14/10/47 can mean.
     """
 
-    encoding: str = "utf-8"
+    encoding: str | None = None
     sheet: str | None = None
     header_row: int | None = None
     decimal: str | None = None
     missing: Sequence[str] = ()
     not_missing: Sequence[str] = ()
     dates: str | None = None
+    latest_year: int | None = None
 
     def read(self, source: PathLike | pd.DataFrame) -> Table:
         """Read a table's cells as text.
@@ -63,7 +66,7 @@ class Reading:
         """
         if isinstance(source, pd.DataFrame):
             return Table.from_frame(source)
-        return read_table(source, encoding=self.encoding, sheet=self.sheet, header_row=self.header_row)
+        return read_table(source, encoding=self.encoding or "utf-8", sheet=self.sheet, header_row=self.header_row)
 
     def notation(self) -> Notation:
         """Check the options that say how numbers and dates are written.
@@ -71,11 +74,14 @@ class Reading:
         Returns
         -------
         Notation
-            `decimal` and `dates`.
+            `decimal`, `dates` and `latest_year`.
         """
         if self.decimal not in (None, ".", ","):
             raise InputError(f"--decimal is {self.decimal!r:.60}; give . or ,")
-        return Notation(self.decimal, dates=choose("--dates", self.dates, _ORDERS) if self.dates else None)
+        if self.latest_year is not None and self.latest_year not in range(1800, 2201):
+            raise InputError(f"--latest-year is {self.latest_year!r:.60}; give a year from 1800 to 2200")
+        dates = choose("--dates", self.dates, _ORDERS) if self.dates else None
+        return Notation(self.decimal, dates=dates, latest_year=self.latest_year)
 
     def missing_texts(self, usual: frozenset[str] = MISSING) -> frozenset[str]:
         """List the texts that stand for a missing cell.

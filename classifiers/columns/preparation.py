@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 
 from classifiers.columns.encoder import Encoder, Feature
-from classifiers.columns.features import is_id, read_features
+from classifiers.columns.features import read_features
+from classifiers.columns.identifiers import names_owners, numbers_rows
 from classifiers.columns.matching import match_features
 from classifiers.columns.missing import Missing
 from classifiers.columns.notation import Notation, Style
 from classifiers.columns.options import Reading
 from neuro.errors import InputError, InputWarning
 from neuro.support.tables.numbers import MISSING
-from neuro.support.tables.table import Table, cell_text
+from neuro.support.tables.table import Table, cell_text, distinct_names
 
 _CURE = "In a DataFrame, the dtype 'category' keeps a column as categories, and pd.to_numeric makes numbers of one"
 
@@ -35,20 +36,16 @@ class Preparation:
     @classmethod
     def fit(cls, frame: pd.DataFrame) -> tuple[Self, np.ndarray] | None:
         """It and the frame's inputs, or None if every column is numbers to learn from."""
-        names = [cell_text(name) for name in frame.columns]
+        names = distinct_names(map(cell_text, frame.columns))
         frame = frame.set_axis(names, axis=1)
         numeric = np.array([kind.kind in "fiub" for kind in frame.dtypes], bool)
-        ids = [
-            name for place, name in enumerate(names) if numeric[place] and is_id(name, _floats(frame.iloc[:, place]))
-        ]
+        ids = [name for name, column in frame.items() if _is_id(name, column)]
         if numeric.all() and len(ids) in (0, len(names)):
             return None
-        if len(set(names)) < len(names):
-            raise InputError("two columns of the DataFrame have one name; give each its own")
         columns = {name: _floats(frame[name]) for name in frame.columns[numeric] if name not in ids}
         left_out, notations = dict.fromkeys(ids, "it looks like an ID or a row number"), dict[str, Notation]()
-        if not numeric.all():
-            table = Table.from_frame(frame.loc[:, ~numeric])
+        if written := [name for name in frame.columns[~numeric] if name not in ids]:
+            table = Table.from_frame(frame[written])
             try:
                 read = read_features(table, table.names, table.declared, Notation(), Missing(MISSING))
             except InputError as error:
@@ -77,6 +74,12 @@ class Preparation:
             matched, _ = match_features(table, Encoder(tuple(written)), self.style, Reading(), Missing(MISSING))
             columns |= {name: column.array for name, column in matched.items()}
         return self.encoder.transform(pd.DataFrame(columns))
+
+
+def _is_id(name: str, column: pd.Series) -> bool:
+    if column.dtype.kind in "fiu" and numbers_rows(name, _floats(column)):
+        return True
+    return column.dtype != "category" and names_owners(name, column)
 
 
 def _floats(column: pd.Series) -> np.ndarray:

@@ -22,14 +22,24 @@ def in_order(texts: Iterable[str]) -> list[str]:
     return sorted(texts, key=lambda text: (math.inf if math.isnan(value := number_or_nan(text)) else value, text))
 
 
+def unified(column: pd.Series) -> pd.Series:
+    """OAK and Oak as the commonest spelling of that word. In a code as short as Aa or aa, the case may matter."""
+    usual: dict[str | float, str] = {}
+    words = (text for text in column.value_counts().index if sum(map(str.isalpha, text)) > 2 or fold(text) == "no")
+    spellings = {text: usual.setdefault(fold(text), text) for text in words}
+    if len(usual) == len(spellings):
+        return column
+    return column.astype(object).map(lambda text: spellings.get(text, text)).astype(column.dtype.name)
+
+
 def lookalikes(column: pd.Series) -> list[str]:
-    """A warning about the first pair of spellings that fold to the same, if there is one."""
+    """What to say of the first pair of spellings that fold to the same, if there is one."""
     seen: dict[str | float, str] = {}
     for text in column.value_counts().index:
         usual = seen.setdefault(fold(text), text)
         if usual != text:
             return [
-                f"Warning: row {(column == text).idxmax()}, column {column.name!r:.60} holds {text!r:.60}, and other "
-                f"rows hold {usual!r:.60}. They count as different; if they are the same, spell them alike."
+                f"row {(column == text).idxmax()}, column {column.name!r:.60} holds {text!r:.60}, and other "
+                f"rows hold {usual!r:.60}; if they are the same, spell them alike"
             ]
     return []

@@ -11,11 +11,18 @@ _QUANTITY = re.compile(
     r"(?P<number>(?>[+\-−]?[.,]?\d++(?:[.,'’\s]\d++)*(?:[eE][+-]?\d++)?))"
     r"\s?(?P<after>(?:[^\W\d_]|[%‰°℃℉$¢-¥₠-₿/\"'])(?:[^\d,;()]{0,20}|[^\d\s]{0,8}(?<=[ms])[23]))?"
 )
+_MULTIPLE = re.compile(r"(?<=\d)\s?([kKMB]|bn|mn|Mio\.?)(?![^\W_])")
+_POWERS = {"K": 3, "M": 6, "B": 9}
 POINT_CURRENCIES = ("$", "£", "US$", "USD", "GBP")  # $3,774 is in the thousands, unless its table shows otherwise
 
 
 def is_currency(unit: str) -> bool:
     return bool(re.fullmatch(_CURRENCY, unit))
+
+
+def multiplied(text: str) -> str:
+    """$1.6M as $1.6e6."""
+    return _MULTIPLE.sub(lambda match: f"e{_POWERS[match[1][0].upper()]}", text)
 
 
 def split_unit(text: str) -> tuple[str, str] | None:

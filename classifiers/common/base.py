@@ -108,7 +108,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         n_threads = min(effective_n_jobs(getattr(self, "n_jobs", 1)), MAX_THREADS)
         # BLAS stays on one thread, so that a model does not depend on the cores.
         with _BLAS.limit(limits=1, user_api="blas"), Threads(n_threads) as threads:
-            self._learn(Rows(scaling(inputs), codes, weights, len(self.classes_)), rng, threads)
+            self._learn(Rows(scaling(inputs), codes, weights, len(self.classes_)).merged(), rng, threads)
         self.scaling_ = scaling
         return self
 

@@ -92,7 +92,8 @@ class Formula:
         return self.preparation.style.columns.get(feature.name, Notation())
 
     def _unit(self, feature: Feature) -> str:
-        return _DAYS if self._notation(feature).date else self._notation(feature).unit
+        notation = self._notation(feature)
+        return _DAYS if notation.date else "seconds" if notation.time else notation.unit
 
     def _reading(self, feature: Feature, name: str, place: int, first: int, digits: int) -> Reading:
         signal = f"({name} == {feature.categories[place - first]!r})" if feature.categories else name

@@ -3,9 +3,12 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array
 from sklearn.utils.class_weight import compute_class_weight
+
+from classifiers.common.splits import originals
 
 _TRACE = 1e-9  # the weight that keeps a class in a model, where all its rows have none
 
@@ -18,6 +21,11 @@ class Rows(NamedTuple):
 
     def take(self, rows: Any) -> "Rows":
         return Rows(self.X[rows], self.y[rows], self.weights[rows], self.n_classes)
+
+    def merged(self) -> "Rows":
+        """With each row and its copies as one row of their total weight, so that no split can part them."""
+        weights = np.bincount(originals(pd.DataFrame(self.X, copy=False), self.y), self.weights, len(self.y))
+        return self if weights.all() else self._replace(weights=weights / weights[weights > 0].mean()).take(weights > 0)
 
     def with_columns(self, columns: NDArray[np.intp]) -> "Rows":
         """`columns` are in rising order."""

@@ -8,11 +8,20 @@ import pandas as pd
 
 from classifiers.columns.doubts import copies_of_target, totals_row
 from classifiers.columns.features import not_a_number_error, read_amounts, read_features
+from classifiers.columns.identifiers import Repeats, names_owners
 from classifiers.columns.missing import Missing, unused_options
 from classifiers.columns.notation import Notation, Style
 from classifiers.columns.options import Columns, Reading
-from classifiers.columns.spelling import in_order, lookalikes
-from classifiers.table.labels import Label, check_classes, find_target, labelled_rows, likelier_target, typed_labels
+from classifiers.columns.spelling import in_order, lookalikes, unified
+from classifiers.table.labels import (
+    Label,
+    check_classes,
+    check_first_row,
+    check_last_is_target,
+    find_target,
+    labelled_rows,
+    typed_labels,
+)
 from neuro.errors import InputError
 from neuro.support.files import PathLike
 from neuro.support.tables.table import Table
@@ -117,12 +126,15 @@ def load_dataset(
         raise InputError(f"{table.source}: {target!r:.60} is the target, so give --group or --order another column")
     notes = unused_options(table, reading.missing, reading.not_missing)
     if columns.target is None and not table.outputs:
-        notes += likelier_target(table, target, others)
+        check_last_is_target(table, target, others)
     table = labelled_rows(table, target, missing.spellings(table, target), columns.skip_unlabelled)
     texts, stated = table.cells[target], "categories" in (asked.get(target), table.declared.get(target))
+    if not stated:
+        check_first_row(table, target)
+        texts = unified(texts)
     notes = [*table.notes, *notes, *check_classes(table.source, texts, stated)]
     groups = _groups(table, group, missing) if group else None
-    notes += [] if groups is None else lookalikes(groups)
+    notes += [] if groups is None else [f"Warning: {doubt}." for doubt in lookalikes(groups)]
 
     reasons = {group: "it holds the groups", order: "it gives the order"}
     left_out = {name: reasons.get(name, "as asked") for name in others if name != order or asked.get(name) != "numbers"}
@@ -138,7 +150,15 @@ def load_dataset(
         )
     classes = tuple(in_order(texts.unique()))
     labels = pd.Index(classes).get_indexer(texts)
-    notes += read.notes + copies_of_target(features, labels, texts) + totals_row(table, features)
+    doubts, sure = totals_row(table, features)
+    if sure:
+        raise InputError(doubts[0])
+    # Where the user has chosen the test rows, an owner in both parts is no flattery.
+    trusted = list(features) if group or order else list(asked)
+    for name in features.columns.difference(trusted):
+        if names_owners(name, features[name]):
+            raise Repeats(name)
+    notes += read.notes + copies_of_target(features, labels, texts, trusted) + [f"Warning: {d}." for d in doubts]
     return Dataset(
         table.source,
         features,
@@ -148,7 +168,7 @@ def load_dataset(
         missing.texts,
         left_out,
         tuple(notes),
-        style=Style(read.notations, missing.sentinels, reading.encoding, reading.sheet, reading.header_row),
+        style=Style(read.notations, missing.sentinels, reading.encoding or "utf-8", reading.sheet, reading.header_row),
         typed_classes=typed_labels(source, target, texts, classes) if isinstance(source, pd.DataFrame) else (),
         groups=groups,
         order=_order(table, order, given, missing) if order else None,
@@ -164,7 +184,7 @@ def _groups(table: Table, name: str, missing: Missing) -> pd.Series:
             f"{table.source}: column {name!r:.60} holds only one group, {cells.iloc[0]!r:.60}, which leaves none to "
             "test on; give --group another column"
         )
-    return cells
+    return unified(cells)
 
 
 def _order(table: Table, name: str, given: Notation, missing: Missing) -> pd.Series:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.inspection import permutation_importance
 
-from classifiers.common.splits import stratified_sample
+from classifiers.common.splits import originals, stratified_sample
 from classifiers.table.dataset import Dataset
 from classifiers.table.metrics import ACCURACY, Answers, Labels, Metric, all_scores, answer, baseline
 from classifiers.table.model import TableModel
@@ -30,11 +30,16 @@ def held_out_rows(labels: np.ndarray, seed: int) -> np.ndarray:
     return held
 
 
+def _held_out_with_copies(dataset: Dataset, seed: int) -> np.ndarray:
+    distinct, places = np.unique(originals(dataset.features), return_inverse=True)
+    return held_out_rows(dataset.labels[distinct], seed)[places]
+
+
 def choose_split(dataset: Dataset, metric: Metric, seed: int) -> Split | None:
     """One for which the metric is defined, or None if the table is too small to test on."""
     if dataset.test_rows or dataset.groups is not None or dataset.order is not None:
         split = next(splits(dataset, 1, SHARE, False, seed))
-    elif (held := held_out_rows(dataset.labels, seed)).any():
+    elif (held := _held_out_with_copies(dataset, seed)).any():
         split = np.flatnonzero(~held), np.flatnonzero(held)
     elif metric is ACCURACY:
         return None

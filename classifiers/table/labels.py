@@ -12,7 +12,7 @@ from classifiers.columns.spelling import lookalikes
 from classifiers.common.base import MAX_CLASSES
 from neuro.errors import InputError
 from neuro.support.tables.numbers import number_or_nan
-from neuro.support.tables.table import Table, cell_text, fold_name, listing
+from neuro.support.tables.table import Table, cell_text, distinct_names, fold_name, listing
 
 _ANOTHER = "name the column of classes with --target"
 _TARGET_NAME = re.compile(
@@ -30,21 +30,32 @@ def find_target(table: Table, name: str | None, dropped: Collection[str]) -> str
     return (table.outputs or [name for name in table.names if name not in dropped] or table.names)[-1]
 
 
-def likelier_target(table: Table, target: str, dropped: Collection[str]) -> list[str]:
-    """For a target that was taken only because it is last: a warning if another column is named like one."""
+def check_last_is_target(table: Table, target: str, dropped: Collection[str]) -> None:
     named = [name for name in table.names if name not in dropped and _TARGET_NAME.fullmatch(fold_name(name))]
-    if not named or target in named:
-        return []
-    return [
-        f"Warning: the target is the last column, {target!r:.60}, though {named[0]!r:.60} is named like one. "
-        "Say which it is with --target."
-    ]
+    if named and target not in named:
+        raise InputError(
+            f"{table.source}: the last column is {target!r:.60}, but {named[0]!r:.60} is named like a target; "
+            + _ANOTHER
+        )
+
+
+def check_first_row(table: Table, target: str) -> None:
+    """A survey's export has a second row of names, which would become a class."""
+    cells = table.cells
+    first, below = cells.iloc[0], cells.iloc[1:]
+    words = first[first != ""]
+    strange = (np.isnan(number_or_nan(text)) and (below[name] != text).all() for name, text in words.items())
+    if len(cells) > 10 and target in words and all(strange) and below[target].value_counts().min() > 1:
+        raise InputError(
+            f"{table.source}: row {first.name} looks like a second row of names; delete it, or give --categorical "
+            f"{shlex.quote(target)} if {first[target]!r:.60} is a class"
+        )
 
 
 def typed_labels(frame: pd.DataFrame, target: str, texts: pd.Series, classes: tuple[str, ...]) -> tuple[Label, ...]:
     """The classes as a DataFrame holds them, if any is a number or a bool. `texts` has rows numbered from 1."""
     first = texts.drop_duplicates()
-    given = frame.iloc[first.index - 1, list(map(cell_text, frame)).index(target)]
+    given = frame.iloc[first.index - 1, distinct_names(map(cell_text, frame)).index(target)]
     values = dict(zip(first, (v.item() if isinstance(v, np.generic) else v for v in given), strict=True))
     typed = tuple(v if isinstance(v := values[text], int | float) and abs(v) < np.inf else text for text in classes)
     return () if typed == classes else typed
@@ -79,7 +90,9 @@ def check_classes(source: str, labels: pd.Series, stated: bool) -> list[str]:
         raise InputError(f"{start} looks {fault}, with {amount}; {_ANOTHER}{insist * (len(counts) <= MAX_CLASSES)}")
     if len(counts) > MAX_CLASSES:
         raise InputError(f"{start} has {amount}, and the limit is {MAX_CLASSES:,} classes; group them, or {_ANOTHER}")
-    warnings = lookalikes(labels)
+    if not stated and (doubts := lookalikes(labels[labels.str.contains(r"[^\W\d]")])):
+        raise InputError(f"{source}: {doubts[0]}, or else give --categorical {shlex.quote(str(labels.name))}")
+    warnings = [f"Warning: {doubt}." for doubt in lookalikes(labels)]
     if len(lone := labels[labels.isin(counts.index[counts == 1])]):
         warnings.append(
             f"Warning: a class with only one row cannot be tested, and may be a slip: {listing(lone)} "

@@ -25,6 +25,7 @@ from neuro.network.equations import DIGITS
 from neuro.support.config import parse, to_dict
 from neuro.support.files import PathLike
 from neuro.support.formats import Format
+from neuro.support.outputs import check_output
 
 
 def _add_style_and_calibration(body: dict[str, Any]) -> dict[str, Any]:
@@ -38,14 +39,22 @@ def _add_style_and_calibration(body: dict[str, Any]) -> dict[str, Any]:
 
 
 def _add_medians_and_inputs(body: dict[str, Any]) -> dict[str, Any]:
-    """BAIS read every input, and under "default" it kept rows. The table's encoder fills the gaps."""
+    """BAIS read every input, and under "default" it kept rows. A year of two digits was at most 2068."""
     estimator = body["estimator"]
     learned, parameters = dict(estimator["learned"]), dict(estimator["parameters"])
     learned["scaling_"] = learned["scaling_"] | {"median": learned["scaling_"]["centre"]}
     if estimator["kind"] == "BAISClassifier":
         learned["inputs_"] = np.arange(len(learned["scaling_"]["centre"]))
         parameters["keep_rows"] = any("scales" in member for member in learned["members_"])
-    return body | {"estimator": estimator | {"learned": learned, "parameters": parameters}}
+    style = body["table"]["style"]
+    columns = {
+        name: each | {"latest_year": 2068} if each.get("date") else each
+        for name, each in style.get("columns", {}).items()
+    }
+    return {
+        "table": body["table"] | {"style": style | {"columns": columns}},
+        "estimator": estimator | {"learned": learned, "parameters": parameters},
+    }
 
 
 MODEL = Format("classifier", megabytes=512, migrations=(_add_style_and_calibration, _add_medians_and_inputs))
@@ -169,13 +178,15 @@ class TableModel:
             about.target, about.classes, about.missing, about.encoder, estimator, about.style, about.typed_classes
         )
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the model as a NumPy archive, without pickle.
 
         Parameters
         ----------
         path : path-like
             The file to write, such as model.npz.
+        overwrite : bool, default=False
+            Whether to replace a file that is there.
 
         Raises
         ------
@@ -183,6 +194,7 @@ class TableModel:
             If the estimator is not one of this package's five, or the file cannot be made.
         """
         about = _Description(self.target, self.classes, self.missing, self.encoder, self.style, self.typed_classes)
+        check_output(path, overwrite)
         MODEL.save_archive(path, {"table": to_dict(about), "estimator": storage.to_state(self.estimator)})
 
     def equations(self, digits: int = DIGITS) -> str:

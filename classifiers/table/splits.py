@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.model_selection import GroupShuffleSplit, RepeatedStratifiedKFold, StratifiedShuffleSplit
 
+from classifiers.common.splits import originals
 from classifiers.table.dataset import Dataset
 from classifiers.table.metrics import Metric
 from neuro.errors import InputError
@@ -49,8 +50,10 @@ def digest(rows: Rows) -> str:
 
 
 def _stratified(data: Dataset, runs: int, test_share: float, folds: bool, seed: int) -> Iterator[Split]:
-    """A class of one row is never tested."""
-    paired = np.bincount(data.labels)[data.labels] > 1
+    """A class of one row is never tested. A copy goes where its original does."""
+    first = originals(data.features)
+    distinct = first == np.arange(len(first))
+    paired = distinct & (np.bincount(data.labels, distinct)[data.labels] > 1)
     rows, labels = np.flatnonzero(paired), np.array(data.classes)[data.labels[paired]]
     if len(np.unique(data.labels[paired])) < 2:
         raise InputError(
@@ -62,7 +65,11 @@ def _stratified(data: Dataset, runs: int, test_share: float, folds: bool, seed: 
         splitter = StratifiedShuffleSplit(runs, test_size=test_share, random_state=seed)
     try:
         for training, test in splitter.split(rows, labels):
-            yield np.append(rows[training], np.flatnonzero(~paired)), rows[test]
+            tested = np.isin(first, rows[test])
+            yield (
+                np.append(rows[training], np.flatnonzero(~paired & ~tested)),
+                np.append(rows[test], np.flatnonzero(~paired & tested)),
+            )
     except ValueError:
         raise InputError(f"{data.source}: too few rows to put each class in the test part; add rows") from None
 

@@ -21,7 +21,9 @@ def with_test_rows(data: Dataset, path: Path, columns: Columns, reading: Reading
     if path.exists() and path.samefile(data.source):
         raise InputError(f"{path}: this is the table that is learned; give --test a file of other rows")
     missing = Missing.of(data.missing, reading.missing, data.style.sentinels)
-    reading = Reading(decimal=reading.decimal, dates=reading.dates)  # the style holds the rest, and is tried in turn
+    reading = Reading(
+        decimal=reading.decimal, dates=reading.dates, latest_year=reading.latest_year
+    )  # the style has the rest
     wanted = [*data.features, data.target]
     table = read_alike(path, reading, data.style, wanted)
     known = set(map(fold_name, [*wanted, *data.left_out]))

@@ -63,6 +63,14 @@ def has_cache(module: str) -> bool:
 class _SharedCache(FunctionCache):
     """Two processes that save at once could otherwise give two signatures the same file."""
 
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # a file that was cut off fails in many ways, and is compiled again
+            with suppress(OSError):
+                self.flush()
+            return None
+
     def save_overload(self, signature: Any, result: Any) -> None:
         with suppress(OSError), FileLock(Path(self.cache_path).parent / ".lock"):
             super().save_overload(signature, result)

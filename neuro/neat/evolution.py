@@ -99,6 +99,7 @@ def evolve(
     callback: Callback | None = None,
     checkpoint: PathLike | None = None,
     resume: bool = False,
+    overwrite: bool = False,
 ) -> Result:
     """Evolve a network that minimises a cost, with NEAT-DBM.
 
@@ -132,6 +133,8 @@ def evolve(
     resume : bool, default=False
         Continue the run in `checkpoint`. It ends as an unbroken run would, and is
         scored again if the cost has changed.
+    overwrite : bool, default=False
+        Replace the file in `checkpoint`.
 
     Returns
     -------
@@ -155,7 +158,7 @@ def evolve(
         raise InputError(f"the cost is {cost!r:.60}; give a function that takes a network and returns a number")
     given = {"n_inputs": n_inputs, "n_outputs": n_outputs, "seed": seed, "reevaluate": reevaluate, "patience": patience}
     arguments = parse(_Arguments, given | {"generations": generations, "n_jobs": n_jobs, "target": target}, "evolve")
-    call = Call(checkpoint, resume)
+    call = Call(checkpoint, resume, overwrite)
     settings = general_config(config, recurrent=bool(call.saved.get("config", {}).get("recurrent")))
     method = general_method(arguments.n_inputs, arguments.n_outputs, settings)
     entropy: Any = np.random.SeedSequence(arguments.seed).entropy
@@ -191,9 +194,12 @@ class _CostProblem(Problem[Networks, Network]):
             return np.array(_costs(self._cost, candidates, everyone))
         from joblib import Parallel, delayed, effective_n_jobs
 
+        from neuro.support.workers import local_workers
+
         size = math.ceil(candidates.size / (2 * effective_n_jobs(self._n_jobs)))
         jobs = (delayed(_costs)(self._cost, candidates, everyone[first : first + size]) for first in everyone[::size])
-        return np.concatenate(Parallel(self._n_jobs, max_nbytes=None)(jobs))
+        with local_workers():
+            return np.concatenate(Parallel(self._n_jobs, max_nbytes=None)(jobs))
 
     def validate(self, candidate: Network) -> Score:
         return Score(_costs(self._cost, Networks.of([candidate]), range(1))[0])

@@ -14,6 +14,7 @@ from neuro.run import Callback, Run
 from neuro.support.config import override, to_dict
 from neuro.support.files import PathLike
 from neuro.support.formats import Format
+from neuro.support.outputs import is_replaceable
 from neuro.support.progress import progress_bar
 
 R = TypeVar("R")
@@ -66,11 +67,13 @@ def general_method(n_inputs: int, n_outputs: int, config: NEATConfig, start: Net
 class Call:
     """A call of `evolve` or `evolve_policy`. `saved` is the request of the run that it resumes, or is empty."""
 
-    def __init__(self, checkpoint: PathLike | None, resume: bool) -> None:
+    def __init__(self, checkpoint: PathLike | None, resume: bool, overwrite: bool) -> None:
         if checkpoint is None and resume:
             raise InputError("there is no checkpoint to resume; name one, or leave out resume")
-        if checkpoint is not None and Path(checkpoint).exists() and not resume:
-            raise InputError(f"{checkpoint} exists; continue it with resume=True, or choose another checkpoint")
+        if resume and overwrite:
+            raise InputError("resume continues the checkpoint, and overwrite replaces it; give only one")
+        if checkpoint is not None and not (resume or overwrite or is_replaceable(Path(checkpoint))):
+            raise InputError(f"{checkpoint} exists; continue it with resume=True, or replace it with overwrite=True")
         self.checkpoint = None if checkpoint is None else Checkpoint(checkpoint, RUN)
         self._state = self.checkpoint.load() if self.checkpoint and resume else None
         self.saved = self.checkpoint.request if self.checkpoint else {}

@@ -14,6 +14,7 @@ from neuro.network.running import new_memory, step_rows
 from neuro.support.config import parse, to_dict
 from neuro.support.files import PathLike
 from neuro.support.formats import Format
+from neuro.support.outputs import check_output
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -79,14 +80,17 @@ class Phenotype:
         self._runs[shape] = np.full(count, self._index), rows, new_memory(self._networks, count), outputs, *views
         return self._runs[shape]
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the network as JSON, for `load`.
 
         Parameters
         ----------
         path : str or path
             The file to write. It is replaced only once the new one is whole.
+        overwrite : bool, default=False
+            Whether to replace a file that is there.
         """
+        check_output(path, overwrite)
         NETWORK.save_json(path, to_dict(self.structure))
 
     def equations(

@@ -4,7 +4,6 @@ import glob
 import os
 import re
 import secrets
-import tempfile
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -103,20 +102,6 @@ def remove_partial(path: Path) -> None:
         partial.unlink(missing_ok=True)
 
 
-def check_writable(path: PathLike, *inputs: PathLike) -> None:
-    """Fail before the work where `atomic` would fail after it, or would replace one of the inputs."""
-    path = Path(path)
-    try:
-        if path.exists() and not path.is_file():
-            raise InputError(f"{path}: this is a folder or a device; give a file's name")
-        if path.exists() and any(Path(other).exists() and path.samefile(other) for other in inputs):
-            raise InputError(f"{path}: this is the input, and writing there would destroy it; choose another path")
-        folder = next(parent for parent in path.absolute().parents if parent.exists())
-        tempfile.NamedTemporaryFile(prefix=f".{path.name}", dir=folder).close()
-    except OSError as error:
-        raise InputError(f"{path}: cannot write there ({error.strerror}); choose another path") from None
-
-
 def as_text(cell: Any) -> Any:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
@@ -126,8 +111,3 @@ def dump_csv(file: IO[bytes], table: "pd.DataFrame") -> None:
     """As UTF-8, with no cell or column name that a spreadsheet would run."""
     safe = table.apply(lambda column: column.map(as_text) if column.dtype.kind == "O" else column)
     safe.rename(columns=as_text).to_csv(file, index=False, lineterminator="\n", mode="wb")
-
-
-def write_csv(path: PathLike, table: "pd.DataFrame") -> None:
-    with atomic(path) as file:
-        dump_csv(file, table)

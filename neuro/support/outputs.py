@@ -10,12 +10,15 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 import platformdirs
 
 from neuro.errors import InputError
-from neuro.support.files import PathLike, atomic
+from neuro.support.files import PathLike, atomic, dump_csv
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def is_replaceable(path: Path) -> bool:
@@ -58,7 +61,12 @@ def derived(path: PathLike, overwrite: bool) -> Iterator[IO[bytes]]:
 
 def write_derived(path: PathLike, text: str, overwrite: bool) -> None:
     with derived(path, overwrite) as file:
-        file.write(text.encode())
+        file.write(text.encode(errors="backslashreplace"))
+
+
+def write_csv(path: PathLike, table: "pd.DataFrame", overwrite: bool) -> None:
+    with derived(path, overwrite) as file:
+        dump_csv(file, table)
 
 
 def _receipt(path: Path) -> Path:

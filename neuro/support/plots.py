@@ -14,7 +14,8 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from numpy.typing import NDArray
 
 from neuro.errors import InputError
-from neuro.support.files import PathLike, atomic
+from neuro.support.files import PathLike
+from neuro.support.outputs import derived
 from neuro.support.text import printable
 
 FORMATS = ("png", "svg", "pdf")
@@ -66,10 +67,10 @@ def as_image(figure: Figure) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
 
 
-def save_figure(figure: Figure, path: PathLike) -> None:
+def save_figure(figure: Figure, path: PathLike, overwrite: bool) -> None:
     """Write a figure in the format of the path's ending, and close it."""
     try:
-        with atomic(path) as file:
+        with derived(path, overwrite) as file:
             figure.savefig(file, format=picture_format(path), dpi=110)
     finally:
         plt.close(figure)

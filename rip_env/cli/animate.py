@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from neuro.support.options import OverwriteOption
 from rip_env.cli import options
 
 
@@ -22,6 +23,7 @@ def animate(
     speed: Annotated[float, typer.Option(metavar="X", help="1 is real time.")] = 0.5,
     size: Annotated[int, typer.Option(metavar="PIXELS", help="Width and height.")] = 480,
     out: Annotated[Path, typer.Option(metavar="FILE.gif")] = Path("animation.gif"),
+    overwrite: OverwriteOption = False,
 ) -> None:
     """Write a GIF of one run."""
     import rip_env
@@ -33,5 +35,5 @@ def animate(
         run = rip_env.simulate(
             loaded, rig, scenario, seed=seed, push=parse_push(push, push_at), **parse_target(target, target_at)
         )
-        rip_env.plots.animate(run, out, until=until, speed=speed, size=size)
+        rip_env.plots.animate(run, out, until=until, speed=speed, size=size, overwrite=overwrite)
     say(f"Wrote {out}")

@@ -67,15 +67,16 @@ def load_subject(text: str, rig: str | None, uncertainty: str | None) -> Control
     return load_rig(text)
 
 
-def check_outputs(picture: Path, csv: Path | None) -> None:
+def check_outputs(picture: Path, csv: Path | None, overwrite: bool) -> None:
     """Before any work, and so that a slip cannot write one kind of file over another."""
+    from neuro.support.outputs import check_output
     from neuro.support.plots import picture_format
 
     picture_format(picture)
     if csv and csv.suffix.lower() != ".csv":
         raise InputError(f"{csv}: end the name after --csv in .csv")
-    if csv and (real := csv.resolve()).name.lower() == "history.csv" and real.with_name(CONTROLLER_FILE).exists():
-        raise InputError(f"{csv}: this is a run's history, and writing there would destroy it; choose another --csv")
+    for path in filter(None, (picture, csv)):
+        check_output(path, overwrite)
 
 
 def parse_start(text: str) -> str | list[float]:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from neuro.support.options import OverwriteOption
 from rip_env.cli import options
 
 
@@ -24,11 +25,12 @@ def compare(
     as_json: options.JsonOption = False,
     csv: options.CsvOption = None,
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .png, .svg or .pdf.")] = Path("compare.png"),
+    overwrite: OverwriteOption = False,
 ) -> None:
     """Overlay controllers and the baselines, with their figures. The rig defaults to the first controller's."""
     import rip_env
     from neuro.support.console import command, say
-    from neuro.support.files import write_csv
+    from neuro.support.outputs import write_csv
     from neuro.support.plots import save_figure
     from rip_env.cli.arguments import (
         baseline_named,
@@ -43,7 +45,7 @@ def compare(
     from rip_env.evaluation.trajectory import rig_for, stack
 
     with command():
-        check_outputs(out, csv)
+        check_outputs(out, csv, overwrite)
         scenario, names = parse_start(start or "swing-up"), controllers or []
         saved = {name: load_controller(name, rig) for name in names if not baseline_named(name)}
         shared = rig_for(next(iter(saved.values()), None), rig)
@@ -59,9 +61,9 @@ def compare(
             uncertainty=uncertainty,
             baselines=baselines,
         )
-        save_figure(result.plot(until=until), out)
+        save_figure(result.plot(until=until), out, overwrite)
         if csv:
-            write_csv(csv, stack(result.runs, "controller"))
+            write_csv(csv, stack(result.runs, "controller"), overwrite)
         if as_json:
             print_json(result.to_pandas().to_dict("records"))
         else:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from neuro.support.options import OverwriteOption
 from rip_env.cli import options
 
 _SPARE = 0.75  # the share of a period that a step may take, since the sensors and the drive need the rest
@@ -17,9 +18,11 @@ def export(
     uncertainty: options.BaselineUncertaintyOption = None,
     generation: options.GenerationOption = None,
     force: options.ForceOption = False,
+    overwrite: OverwriteOption = False,
 ) -> None:
     """Write a controller and its guard as one file: for C, for Python and MicroPython, or for MATLAB and Octave."""
     from neuro.support.console import command, say, show
+    from neuro.support.outputs import check_output
     from rip_env.cli.arguments import load_for_hardware
     from rip_env.cli.tables import print_export_verdict
     from rip_env.export import writing
@@ -28,9 +31,9 @@ def export(
 
     with command():
         language = writing.language_for(out)
-        writing.check_generated(out)  # before a baseline is tuned
+        check_output(out, overwrite)  # before a baseline is tuned
         loaded = load_for_hardware(controller, rig, generation, uncertainty)
-        print_export_verdict(writing.export(loaded, out, language, force))
+        print_export_verdict(writing.export(loaded, out, language, force, overwrite))
         if language is C:
             footprint, period = Footprint.of(loaded), loaded.rig.period
             show(footprint.describe())

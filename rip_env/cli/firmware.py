@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from neuro.support.options import OverwriteOption
 from rip_env.cli import options
 
 
@@ -23,6 +24,7 @@ def firmware(
     rig: options.BaselineRigOption = None,
     uncertainty: options.BaselineUncertaintyOption = None,
     force: options.ForceOption = False,
+    overwrite: OverwriteOption = False,
 ) -> None:
     """Write firmware that opens in the Arduino IDE and builds in PlatformIO."""
     from neuro.support.console import command, print_table, say, show
@@ -31,7 +33,7 @@ def firmware(
     from rip_env.firmware.project import write_project
 
     with command():
-        project = write_project(load_subject(subject, rig, uncertainty), board, out, config, force)
+        project = write_project(load_subject(subject, rig, uncertainty), board, out, config, force, overwrite)
         print_table(("pin", "goes to"), (), project.wiring)
         for caution in project.cautions:
             show(caution)

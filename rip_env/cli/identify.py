@@ -1,10 +1,12 @@
 """`rip-env identify`."""
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from neuro.support.options import OverwriteOption
 from neuro.support.tables.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
 
 if TYPE_CHECKING:
@@ -38,10 +40,11 @@ def identify(
         str | None, _option("upright|hanging|N", "Where it reads 0, or its reading at upright. Found if left out.")
     ] = None,
     skip: Annotated[float, _option("SECONDS", "Leave out the start of each log.")] = 0.0,
-    encoding: EncodingOption = "utf-8",
+    encoding: EncodingOption = None,
     sheet: SheetOption = None,
     header_row: HeaderRowOption = None,
     decimal: DecimalOption = None,
+    overwrite: OverwriteOption = False,
 ) -> None:
     """Fit a rig to logs of time, the command and the two angles."""
     import rip_env
@@ -50,7 +53,7 @@ def identify(
     from neuro.support.plots import save_figure
 
     with console.command():
-        plot = _check_outputs(out, plot, [*logs, Path(rig)])
+        plot = _check_outputs(out, plot, [*logs, Path(rig)], overwrite)
         with exit_on_interrupt(lambda: say("Interrupted; nothing was written.")):
             result = rip_env.identify(
                 logs,
@@ -70,31 +73,35 @@ def identify(
                 pendulum_sign=pendulum_sign,
                 pendulum_zero=pendulum_zero,
                 skip=skip,
-                encoding=encoding,
+                encoding=encoding or "utf-8",
                 sheet=sheet,
                 header_row=header_row,
                 decimal=decimal,
             )
         for note in result.notes:
             say(note, "yellow")
-        result.save(out)
-        save_figure(result.plot(), plot)
+        result.save(out, overwrite=overwrite)
+        if plot:
+            save_figure(result.plot(), plot, overwrite)
+        else:
+            say(f"Drew no picture, since {out.with_suffix('.png')} is yours; name another with --plot.", "yellow")
         _report(result)
-    say(f"Wrote {out} and {plot}")
+    say(f"Wrote {out}" + (f" and {plot}" if plot else ""))
 
 
-def _check_outputs(out: Path, plot: Path | None, inputs: list[Path]) -> Path:
-    """Before any work. Returns the picture's path."""
+def _check_outputs(out: Path, plot: Path | None, inputs: list[Path], overwrite: bool) -> Path | None:
+    """Before any work. Returns the picture's path, or None if its usual name is taken by a file of the user's."""
     from neuro.errors import InputError
-    from neuro.support.files import check_writable
+    from neuro.support.outputs import check_output, is_replaceable
     from neuro.support.plots import picture_format
 
-    check_writable(out, *inputs)
+    check_output(out, overwrite, *inputs)
     if out.suffix.lower() != ".toml":
         raise InputError(f"{out}: --out takes a rig file's name; end it in .toml")
-    plot = plot or out.with_suffix(".png")
+    if not plot:
+        return usual if is_replaceable(usual := out.with_suffix(".png")) else None
     picture_format(plot)
-    check_writable(plot, *inputs)
+    check_output(plot, overwrite, *inputs)
     return plot
 
 
@@ -122,7 +129,8 @@ def _report(result: "Identification") -> None:
         show("If the log stamps a command when it is sent, add the time since the sensors were read to hardware.delay.")
     for conventions, (zero, spread) in zip(result.conventions, result.zeros, strict=True):
         show(f"Conventions of {conventions.source}: {conventions.flags()}")
-        show(f"With those, the pendulum reads {zero:.5f} ± {spread:.2g} rad at upright, which the rig does not hold.")
+        if not math.isnan(zero):
+            show(f"With those, the pendulum reads {zero:.5f} ± {spread:.2g} rad at upright; no rig file holds that.")
     show(
         "Controllers take radians, 0 upright, and normal signs: "
         f"at upright, a positive {motor.quantity} increases both angles."

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from neuro.support.options import OverwriteOption
 from rip_env.cli import options
 
 if TYPE_CHECKING:
@@ -46,11 +47,12 @@ def plot(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A .png, .svg or .pdf; KIND.png if left out.")
     ] = None,
+    overwrite: OverwriteOption = False,
 ) -> None:
     """Draw what a controller does, from all four scenarios unless --start is given."""
     import rip_env
     from neuro.support.console import command, say, show
-    from neuro.support.files import write_csv
+    from neuro.support.outputs import write_csv
     from neuro.support.plots import save_figure
     from rip_env.cli.arguments import (
         check_outputs,
@@ -68,12 +70,12 @@ def plot(
 
     with command():
         out = out or Path("recorded.png" if log else f"{kind}.png")
-        check_outputs(out, csv)
+        check_outputs(out, csv, overwrite)
         if log:
             if kind is not Kind.TRAJECTORIES or start or hardware or uncertainty or csv or parse_push(push, push_at):
                 raise rip_env.InputError("--log sets the run; leave out --kind, --start, --push, --hardware and --csv")
             actor = load_controller(controller, rig, generation)
-            save_figure(_recorded(log, actor, rig, until, parse_target(target, target_at)), out)
+            save_figure(_recorded(log, actor, rig, until, parse_target(target, target_at)), out, overwrite)
             return say(f"Wrote {out}")
         if kind is Kind.STEP:
             start = start or "swing-up"
@@ -99,13 +101,13 @@ def plot(
             Kind.STEP: lambda: rip_env.plots.plot_step(runs[0], until=until),
             Kind.TOLERANCE: lambda: _tolerance(loaded, rig, uncertainty),
         }
-        save_figure(draw[kind](), out)
+        save_figure(draw[kind](), out, overwrite)
         if hardware:
             print_runs({run.name: run for run in runs}, "scenario")
         if kind is Kind.STEP:
             show(f"The arm's step: {step_figures(runs[0])}")
         if csv:
-            write_csv(csv, stack({run.name: run for run in runs}, "scenario"))
+            write_csv(csv, stack({run.name: run for run in runs}, "scenario"), overwrite)
     say(f"Wrote {out}" + (f" and {csv}" if csv else ""))
 
 

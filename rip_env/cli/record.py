@@ -36,7 +36,7 @@ def record(
     """Run the logger or a controller on a board or a device, and write the run as a log. The motor will move."""
     from neuro.errors import InputError
     from neuro.support.console import command, say
-    from neuro.support.files import check_writable
+    from neuro.support.outputs import check_output
     from rip_env.cli.arguments import parse_target
 
     with command():
@@ -46,13 +46,11 @@ def record(
             raise InputError("a board runs what was uploaded to it; with --port, leave out the run, --rig and --force")
         if out.suffix.lower() != ".csv":
             raise InputError(f"{out}: end the name after --out in .csv")
-        if out.exists() and not overwrite:
-            raise InputError(f"{out} exists; choose another --out, or replace it with --overwrite")
         if seconds is not None and not 0 < seconds <= 86_400:
             raise InputError(f"--seconds is {seconds:g}; give more than 0, and up to a day")
         if not 0 <= (target_at or 0) < (seconds or 86_400):
             raise InputError(f"--target-at is {target_at:g}; give a time from 0 to the end of the run")
-        check_writable(out)
+        check_output(out, overwrite)
         run = {"out": out, "seconds": seconds, "on_change": say, **parse_target(target, target_at)}
         recorder = _on_device(device, subject, rig, force, run) if device else _on_board(str(port), run)
     if recorder.rows:

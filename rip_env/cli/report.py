@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from neuro.support.options import OverwriteOption
 from rip_env.cli import options
 
 
@@ -14,21 +15,20 @@ def report(
     rig: options.BaselineRigOption = None,
     uncertainty: options.BaselineUncertaintyOption = None,
     generation: options.GenerationOption = None,
+    overwrite: OverwriteOption = False,
 ) -> None:
     """Write one HTML file with a controller's verdict, equations, margins and trials, beside the fair baseline."""
     from neuro.errors import InputError
     from neuro.support.console import command, say, show
-    from neuro.support.files import check_writable
+    from neuro.support.outputs import check_output
     from rip_env.cli.arguments import load_for_hardware
-    from rip_env.export.writing import check_generated
     from rip_env.report.page import write_report
 
     with command():
         if out.suffix.lower() not in (".html", ".htm"):
             raise InputError(f"{out}: end the name after --out in .html")
-        check_writable(out)
-        check_generated(out)
-        verdict = write_report(load_for_hardware(controller, rig, generation, uncertainty), out)
+        check_output(out, overwrite)
+        verdict = write_report(load_for_hardware(controller, rig, generation, uncertainty), out, overwrite)
         show(
             "Verdict: "
             + ("it passes, in simulation." if verdict.passes else f"NOT FIT FOR HARDWARE. {verdict.reasons}")

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from neuro.support.experiments.options import JobsOption, OutOption, SchedulerOption
+from neuro.support.options import OverwriteOption
 from rip_env.cli.options import PRESETS, RigOption
 
 _VARIANT_HELP = (
@@ -28,6 +29,7 @@ def study(
     jobs: JobsOption = None,
     scheduler: SchedulerOption = None,
     out: OutOption = Path("study"),
+    overwrite: OverwriteOption = False,
 ) -> None:
     """Compare ways of evolving a controller, over many seeds."""
     from neuro.errors import InputError
@@ -45,4 +47,6 @@ def study(
         requests = find_variants(names, rig, "paper" if paper else preset, generations)
         planned, name = plan(requests, range(seed, seed + runs)), next(iter(requests.values())).rig.name
         line = command_line("rip-env", context)
-        run_and_report(STUDY, planned, out, jobs, scheduler, lambda done: findings(*tables(planned, done), name, line))
+        run_and_report(
+            STUDY, planned, out, jobs, scheduler, lambda done: findings(*tables(planned, done), name, line), overwrite
+        )

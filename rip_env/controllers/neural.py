@@ -15,6 +15,7 @@ from neuro.network.equations import DIGITS
 from neuro.support.config import CHECKED, Finite, NonNegative, Positive, parse, to_dict
 from neuro.support.files import PathLike
 from neuro.support.formats import Format
+from neuro.support.outputs import check_output
 from rip_env.controllers.equations import controller_page
 from rip_env.controllers.network_law import NetworkLaw, act
 from rip_env.controllers.target import HasTarget
@@ -145,14 +146,17 @@ class Controller(HasTarget):
         """A copy that adds nothing for a dead zone."""
         return dataclasses.replace(self, dead_zone=0.0) if self.dead_zone else self
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the controller as JSON.
 
         Parameters
         ----------
         path : str or path
             The file to write. It is replaced only once the new one is whole.
+        overwrite : bool, default False
+            Whether to replace a file that is there.
         """
+        check_output(path, overwrite)
         CONTROLLER.save_json(path, to_dict(self))
 
     @classmethod

@@ -7,7 +7,8 @@ import numpy as np
 from PIL import Image
 
 from neuro.errors import InputError
-from neuro.support.files import PathLike, atomic
+from neuro.support.files import PathLike
+from neuro.support.outputs import derived
 from rip_env.drawing.scene import SIZE, Scene
 from rip_env.drawing.time_series import time_shown
 from rip_env.simulation.recording import Recording
@@ -16,7 +17,13 @@ _FRAME = 0.04  # s; viewers do not keep up with much shorter frames
 
 
 def animate(
-    run: Recording, path: PathLike, *, until: float | None = None, speed: float = 0.5, size: int = SIZE
+    run: Recording,
+    path: PathLike,
+    *,
+    until: float | None = None,
+    speed: float = 0.5,
+    size: int = SIZE,
+    overwrite: bool = False,
 ) -> None:
     """Write a run as a looping GIF.
 
@@ -32,14 +39,15 @@ def animate(
         1 is real time.
     size : int, default 480
         The width and the height, in pixels.
+    overwrite : bool, default False
+        Whether to replace a file that is not an unedited animation.
     """
     if Path(path).suffix.lower() != ".gif":
         raise InputError(f"{path}: end an animation's name in .gif")
     if not (0.05 <= speed <= 10 and 100 <= size <= 1000):
         raise InputError(f"the speed is {speed} and the size {size}; give 0.05 to 10, and 100 to 1000 pixels")
-    data = gif(run, until, speed, size)
-    with atomic(path) as file:
-        file.write(data)
+    with derived(path, overwrite) as file:
+        file.write(gif(run, until, speed, size))
 
 
 def gif(run: Recording, until: float | None, speed: float, size: int) -> bytes:

@@ -4,7 +4,8 @@ import os
 from pathlib import Path
 
 from neuro.errors import InputError
-from neuro.support.files import PathLike, atomic
+from neuro.support.files import PathLike
+from neuro.support.outputs import check_output, write_derived
 from rip_env.analysis.loop import Analysable
 from rip_env.controllers.neural import Controller
 from rip_env.evaluation.trials import Trials
@@ -13,10 +14,9 @@ from rip_env.export.languages import BY_SUFFIX, MATLAB, C, Language
 from rip_env.export.source import check_function_name, source
 
 Exportable = Analysable | PathLike
-_SIGNATURE = b"by rip-neuro"  # near the start of all that is generated
 
 
-def export_c(controller: Exportable, path: PathLike, *, force: bool = False) -> Trials:
+def export_c(controller: Exportable, path: PathLike, *, force: bool = False, overwrite: bool = False) -> Trials:
     """Write a controller as one header, valid as C99 and as C++.
 
     It defines ``rip_controller_step``, which takes the two angles and gives the command, and ``rip_guard_step``, which
@@ -31,6 +31,8 @@ def export_c(controller: Exportable, path: PathLike, *, force: bool = False) -> 
         The header to write.
     force : bool, default False
         Write it even if the controller fails its verdict.
+    overwrite : bool, default False
+        Whether to replace a file that is not an unedited export.
 
     Returns
     -------
@@ -42,10 +44,12 @@ def export_c(controller: Exportable, path: PathLike, *, force: bool = False) -> 
     InputError
         If the controller fails its verdict. Nothing is written.
     """
-    return export(controller, path, C, force).trials
+    return export(controller, path, C, force, overwrite).trials
 
 
-def export_controller(controller: Exportable, path: PathLike, *, force: bool = False) -> Trials:
+def export_controller(
+    controller: Exportable, path: PathLike, *, force: bool = False, overwrite: bool = False
+) -> Trials:
     """Write a controller and its guard in the language that the file's name ends in.
 
     Parameters
@@ -56,13 +60,15 @@ def export_controller(controller: Exportable, path: PathLike, *, force: bool = F
         It ends in .h for C, in .py for Python and MicroPython, or in .m for MATLAB and Octave.
     force : bool, default False
         Write it even if the controller fails its verdict.
+    overwrite : bool, default False
+        Whether to replace a file that is not an unedited export.
 
     Returns
     -------
     Trials
         As from `export_c`.
     """
-    return export(controller, path, language_for(Path(path)), force).trials
+    return export(controller, path, language_for(Path(path)), force, overwrite).trials
 
 
 def language_for(path: Path) -> Language:
@@ -73,22 +79,10 @@ def language_for(path: Path) -> Language:
     return language
 
 
-def export(controller: Exportable, path: PathLike, language: Language, force: bool) -> Verdict:
-    check_generated(Path(path))
+def export(controller: Exportable, path: PathLike, language: Language, force: bool, overwrite: bool) -> Verdict:
+    check_output(path, overwrite)
     if isinstance(controller, str | os.PathLike):
         controller = Controller.load(controller)
     text, verdict = source(controller, language, force, function=Path(path).stem)
-    with atomic(path) as file:
-        file.write(text.encode())
+    write_derived(path, text, overwrite)
     return verdict
-
-
-def is_generated(path: Path) -> bool:
-    with path.open("rb") as file:
-        return _SIGNATURE in file.readline(2000) + file.readline(2000)
-
-
-def check_generated(path: Path) -> None:
-    """Refuse to replace a file that somebody else wrote."""
-    if path.is_file() and path.stat().st_size and not is_generated(path):
-        raise InputError(f"{path}: rip-neuro did not write this file; move it, or choose another name")

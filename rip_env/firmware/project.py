@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 
 from neuro.errors import InputError
 from neuro.support.config import choose
-from neuro.support.files import atomic, check_writable
+from neuro.support.outputs import check_output, write_derived
 from rip_env.analysis.loop import Analysable
 from rip_env.evaluation.trials import only_balances
 from rip_env.evaluation.verdict import Verdict
 from rip_env.export.footprint import Footprint
 from rip_env.export.languages import C
 from rip_env.export.source import guard_values, source, templates
-from rip_env.export.writing import check_generated, is_generated
 from rip_env.firmware.boards import AVR_CLOCK, BOARDS, Board
 from rip_env.firmware.motions import LONGEST_LOG, Motions, self_test_faults
 from rip_env.firmware.pins import LINES, Pins, load_pins
@@ -29,6 +28,7 @@ from rip_env.physics.rig import Rig
 
 PINS_FILE, HOOKS_FILE, PLATFORMIO_FILE = "pins.toml", "hooks.h", "platformio.ini"
 _FILES = ("board.h", "board.cpp", "link.h", "motions.h", "supervisor.h", "README.md")
+_SIGNATURE = b"by rip-neuro"  # near the start of a sketch
 _OWN_FLASH = 11_000  # bytes beside the header's
 _LAG_CURE = ". If identify found it in a log of this firmware, write lag = {:.4f} at the top of pins.toml instead"
 
@@ -42,7 +42,12 @@ class Project(NamedTuple):
 
 
 def write_project(
-    subject: Analysable | Rig, board_name: str, out: Path, config: Path | None = None, force: bool = False
+    subject: Analysable | Rig,
+    board_name: str,
+    out: Path,
+    config: Path | None = None,
+    force: bool = False,
+    overwrite: bool = False,
 ) -> Project:
     """With a rig it is the logger. Without `config`, the folder's own pins.toml holds, if it has one."""
     board, sketch, own_pins = BOARDS[choose("--board", board_name, BOARDS)], out.resolve().name, out / PINS_FILE
@@ -51,17 +56,20 @@ def write_project(
     config = config or (own_pins if own_pins.is_file() else None)
     project = _project(subject, board, sketch, config, force)
     files = {name: text for name, text in project.files.items() if not _is_the_users(out / name, text, config)}
-    for name in files:
-        check_writable(out / name)
-        if name != PINS_FILE:
-            check_generated(out / name)
+    # A folder that was copied or renamed has its old sketch, with which it would not build.
+    old = [path for path in out.glob("*.ino") if path.name not in files and _SIGNATURE in path.read_bytes()[:2000]]
+    changed = [out / name for name, text in files.items() if not _holds(out / name, text)]
+    for path in (*changed, *old):
+        check_output(path, overwrite)
     for name, text in files.items():
-        with atomic(out / name) as file:
-            file.write(text.encode())
-    for other in out.glob("*.ino"):  # a folder that was copied or renamed has its old sketch, which would not build
-        if other.name not in files and is_generated(other):
-            other.unlink()
+        write_derived(out / name, text, overwrite=True)
+    for path in old:
+        path.unlink()
     return project
+
+
+def _holds(path: Path, text: str) -> bool:
+    return path.is_file() and path.read_bytes() == text.encode()
 
 
 def _is_the_users(path: Path, text: str, config: Path | None) -> bool:

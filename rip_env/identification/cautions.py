@@ -1,6 +1,9 @@
 """What a user should know about a fit that was accepted."""
 
+import math
+
 from neuro.errors import InputError
+from rip_env.identification.enough import RECORD_NEXT
 from rip_env.identification.logs import Log
 from rip_env.identification.model import Model, of_one_size
 from rip_env.physics.drives import Stepper
@@ -17,7 +20,7 @@ def cautions(rig: Rig, start: Rig, model: Model, logs: list[Log]) -> list[str]:
             "before it. The fit allows for that, and the rig keeps the start's delay."
         )
     for log, gain, lean, bias in zip(logs, model.gain, model.lean, model.bias, strict=True):
-        if abs(lean) > 0.01:
+        if abs(lean) > 0.01 and log.visits_upright:
             notes.append(f"{log.source}: the pendulum reads {lean:.3f} rad at upright, after its sign and zero.")
         if not log.peak:
             notes.append(f"{log.source}: the motor is off, so this log shows the pendulum and not the drive.")
@@ -27,6 +30,14 @@ def cautions(rig: Rig, start: Rig, model: Model, logs: list[Log]) -> list[str]:
             )
         if abs(gain - 1) > 0.01:
             notes.append(f"{log.source}: the arm accelerates {gain:.3f} times as fast as asked; check motor.steps.")
+    for joint, terms in zip(("arm", "pendulum"), model.runout, strict=True):
+        if (size := math.degrees(math.hypot(*terms))) > 0.5:
+            notes.append(
+                f"The {joint}'s sensor is off by up to about {size:.1f}° once a turn, as with a magnet that is not "
+                "centred. The fit allows for that, and a controller does not."
+            )
+    if not any(log.peak for log in logs):
+        notes.append(f"The arm and the drive keep the start rig's values. {RECORD_NEXT}.")
     if of_one_size(logs) and not isinstance(rig.motor, Stepper):
         notes.append(
             "The commands are all of one size, so a dead zone cannot be told from a weaker motor. The motor's values "

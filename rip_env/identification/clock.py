@@ -1,34 +1,42 @@
-"""A log's time stamps: their order, their unit and their jitter."""
+"""A log's time stamps: their overflows, their order, their unit and their jitter."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from neuro.errors import InputError
-from neuro.support.tables.table import Table
 from rip_env.identification.options import SECONDS
 
 LONGEST_PERIOD, SHORTEST_PERIOD = 0.051, 1e-6  # s
 
 
-def in_order(
-    table: Table, column: str, stamps: NDArray[np.float64], rows: NDArray[np.intp], last: bool
-) -> NDArray[np.intp]:
+def unwrapped(counts: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A counter of 16 or 32 bits, as it would have gone on had it not overflowed. Gaps stay NaN."""
+    given = ~np.isnan(counts)
+    values, counts = counts[given], counts.copy()
+    for size in (2**16, 2**32):
+        steps = np.abs(np.diff(values))
+        if not (values % 1).any() and np.ptp(values) < size and (steps > 0.9 * size).any():
+            counts[given] = np.unwrap(values, period=size) - size * (values[0] > 0.75 * size)
+    return counts
+
+
+def runs(stamps: NDArray[np.float64]) -> list[NDArray[np.intp]]:
+    """The rows of each run, in the order of writing or, if that is newest first, reversed.
+
+    Jitter swaps neighbours. A longer step back is a clock that restarted.
+    """
+    timed = np.flatnonzero(~np.isnan(stamps))
+    steps = np.diff(stamps[timed])
+    if (steps <= 0).all():
+        return [np.arange(len(stamps))[::-1]]
+    return np.split(np.arange(len(stamps)), timed[1:][steps < -10 * np.median(steps[steps > 0])])
+
+
+def in_order(stamps: NDArray[np.float64], rows: NDArray[np.intp], last: bool) -> NDArray[np.intp]:
     """`rows` by rising time, with the first or the last of those that share a stamp."""
-    if len(rows) < 2:
-        return rows
-    if np.all(np.diff(stamps[rows]) <= 0):
-        rows = rows[::-1]
-    steps = np.diff(stamps[rows])
-    # Jitter swaps neighbours. A longer step back is a clock that restarted or overflowed.
-    if (steps > 0).any() and (back := steps < -10 * np.median(steps[steps > 0])).any():
-        marked = np.isin(np.arange(len(stamps)), rows[1:][back])
-        raise InputError(
-            f"{table.describe(column, marked)}, so time runs backwards; put each run in a file of its own, "
-            "with its rows in order"
-        )
     rows = rows[np.argsort(stamps[rows], kind="stable")]
     rises = np.diff(stamps[rows]) > 0
-    return rows[np.r_[rises, True] if last else np.r_[True, rises]]
+    return rows[np.r_[rises, True] if last else np.r_[True, rises]] if len(rows) else rows
 
 
 def time_unit(source: str, column: str, stamps: NDArray[np.float64], given: str | None) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from neuro.errors import InputError
+from rip_env.identification.enough import RECORD_NEXT
 from rip_env.identification.logs import Log
 from rip_env.identification.options import LogOptions, command_flag
 from rip_env.identification.units import GAIN_RANGE, Trial
@@ -13,6 +14,7 @@ from rip_env.physics.drives import Stepper
 from rip_env.physics.rig import Rig
 
 OFF = 0.005  # of the limit, or of 1 if that is less: no larger command means that the motor was off
+_ABSURD = 1e5  # no unit is off by such a factor
 MOST_APART, MOST_STEPPER_ERROR = 2.0, 1.05  # factors on a log's commands
 
 
@@ -53,6 +55,8 @@ def check_strength(trials: list[Trial], rig: Rig, options: LogOptions) -> None:
             f"If the column is in {unit} and the start rig's motor is too weak, give --volts-scale 1. If it is a share "
             f"of the limit, give --volts-scale {limit:g}. The program that wrote the log will show which"
         )
+    if not 1 / _ABSURD < gain < _ABSURD:
+        raise InputError(f"{log.source}: the arm's motion does not show what the commands do to it. {RECORD_NEXT}")
     if not 1 / GAIN_RANGE < gain < GAIN_RANGE * (2 if options.volts_scale else 1):  # the estimate is a coarse one
         raise InputError(
             f"{log.source}: with {trial.flag}, rig {rig.name} would need {gain:.2g} times the logged "

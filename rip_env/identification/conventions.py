@@ -10,6 +10,7 @@ import numpy as np
 from neuro.errors import InputError
 from rip_env.identification.clock import steady_time
 from rip_env.identification.commands import check_strength, in_drive_unit
+from rip_env.identification.enough import check_driven
 from rip_env.identification.logs import FEWEST_READINGS, Log, TooLittleError, left_out
 from rip_env.identification.options import LogOptions, command_flag
 from rip_env.identification.regression import Evidence
@@ -70,6 +71,7 @@ def settle(logs: list[Log], rig: Rig, options: LogOptions, notes: list[str]) -> 
 
 def _in_radians(log: Log, rig: Rig, options: LogOptions, notes: list[str]) -> Trial:
     log = in_drive_unit(log, rig, options, notes)
+    check_driven(log)
     for name, angle in zip(("arm", "pendulum"), log.angles, strict=True):
         if len(np.unique(angle)) < FEWEST_READINGS and (log.peak or name == "pendulum"):
             cure = "drive the rig harder" if log.peak else "let it swing"

@@ -11,11 +11,17 @@ FLOOR = 2e-4  # rad: less error than this is as good as none
 
 
 def usual_error(windows: Windows, errors: Floats, trusted: NDArray[np.bool_]) -> Floats:
-    """For each window, the median RMS error of the livelier trusted windows of its log."""
+    """For each window, the median RMS error of the livelier trusted windows of its log.
+
+    Driven windows are set against one another, since a quiet ring-down would make each of them look like a knock.
+    """
     rms, motion, usual = windows.rms(errors), windows.motion(), np.empty(windows.count)
-    for number in np.unique(windows.owner):
-        mine = windows.owner == number
+    groups = 2 * windows.owner + windows.driven()
+    for number in np.unique(groups):
+        mine = groups == number
         pool = mine & trusted if (mine & trusted).any() else mine
+        if number % 2 == 0 and 2 * mine.sum() < (windows.owner == number // 2).sum():  # a hand, before the motor starts
+            pool = windows.owner == number // 2
         usual[mine] = np.median(rms[pool & (motion >= 0.3 * np.quantile(motion[pool], 0.9))])
     return np.maximum(usual, FLOOR)
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from rip_env.identification.logs import Floats
-from rip_env.identification.model import Model, bounds, model_of
+from rip_env.identification.model import RUNOUT, Model, bounds, model_of
 from rip_env.identification.parameters import DELAY, LOSSES, Parameters
 from rip_env.identification.windows import Windows
 
@@ -16,6 +16,7 @@ PRIOR = 3.0  # a standard deviation so wide that it only steadies what the data 
 RATIO_TOLERANCE, LOSS_TOLERANCE = 0.1, 0.25  # the largest standard error, as a share, of what counts as determined
 LEAST_GAIN = 0.01  # the share of the squared error that a term must remove, if the start has none of it
 LEAST_DELAY, DELAY_TOLERANCE = 1e-4, 1e-3  # s: the shortest that shows, and a standard error that always serves
+_RUNOUT_SPAN, _RUNOUT_LEFT = 1.5, 0.7  # rad; and the share of the squared error that may be left
 _NUDGE = 1e-6
 
 
@@ -88,6 +89,16 @@ def solve(
     return Solution(x, error, worth, windows, weights, accepted[0], fun, jac)
 
 
+def with_runout(parameters: Parameters, solution: Solution) -> Solution:
+    """With each sensor's error once a turn, if that explains much. Only a joint that turns far can show it."""
+    spans = np.max([np.ptp(log.angles, axis=1) for log in solution.windows.logs], axis=0)
+    extra = {key: 0.0 for keys, span in zip(RUNOUT, spans, strict=True) if span > _RUNOUT_SPAN for key in keys}
+    if not extra:
+        return solution
+    tried = solve(parameters, solution.windows, solution.x | extra, solution.weights, solution.states, evaluations=8)
+    return tried if (tried.residuals**2).sum() < _RUNOUT_LEFT * (solution.residuals**2).sum() else solution
+
+
 def select(parameters: Parameters, solution: Solution) -> Solution:
     """Put the least determined parameter back to its start and fit again, until all that remain are determined."""
     while True:
@@ -111,6 +122,9 @@ def shows_no_delay(parameters: Parameters, full: Solution, chosen: Solution) -> 
 def _doubt(parameters: Parameters, solution: Solution, key: str) -> float:
     """Above 1 where the log does not determine a parameter."""
     value, error, start = solution.x[key], solution.error[key], parameters.initial.get(key, 0.0)
+    low, high = bounds(parameters, key)
+    if value > high - 1e-3 or (low < 0 and value < low + 1e-3):  # the log asks for more than the search allows
+        return math.inf
     if key in parameters.ratios:
         return error / max(RATIO_TOLERANCE, LOSS_TOLERANCE * abs(value))
     if key == DELAY:  # one that does not differ from 0 is taken as 0

@@ -12,6 +12,7 @@ from rip_env.physics.drives import Stepper
 from rip_env.physics.plant import Plant
 
 LEAN_UNIT, BIAS_UNIT = 0.03, 0.05  # rad, and a share of the command's limit
+RUNOUT = ("runout arm sin", "runout arm cos"), ("runout pendulum sin", "runout pendulum cos")
 # A motor that is off may be shorted or open, and a hand may steady the arm. So such logs get an arm of their own.
 _COASTING = {"coasting inertia": 0.0, "coasting damping": 0.3, "coasting friction": 0.05, "coasting spring": 0.05}
 
@@ -26,6 +27,8 @@ class Model:
     gain: Floats  # the factor on each log's commands
     lean: Floats  # rad: each log's reading of the pendulum at upright
     bias: Floats  # each log's steady pull on the arm, as a command: from a spring that is not at rest at 0
+    # rad, for each joint: an off-centre magnet adds a sin x + b (cos x − 1) to its reading x.
+    runout: tuple[tuple[float, ...], ...] = ((0.0, 0.0), (0.0, 0.0))
 
 
 def first_guess(parameters: Parameters, logs: list[Log]) -> dict[str, float]:
@@ -77,7 +80,9 @@ def model_of(parameters: Parameters, x: Mapping[str, float], logs: list[Log], pl
         np.array([x.get(f"{name} {n}", 0) for n in range(len(logs))]) for name in ("gain", "lean", "bias")
     )
     delay, dead_zone = (parameters.hardware(x, key) for key in (DELAY, DEAD_ZONE))
-    return Model(plants, delay, dead_zone, np.exp(gain), lean * LEAN_UNIT, bias * BIAS_UNIT * plant.command_limit)
+    runout = tuple(tuple(x.get(key, 0) * LEAN_UNIT for key in keys) for keys in RUNOUT)
+    pulls = bias * BIAS_UNIT * plant.command_limit
+    return Model(plants, delay, dead_zone, np.exp(gain), lean * LEAN_UNIT, pulls, runout)
 
 
 def _locked(p: Plant) -> Plant:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from neuro.errors import InputError
 from neuro.support.config import override
-from rip_env.identification import disturbances, fit
+from rip_env.identification import disturbances, enough, fit
 from rip_env.identification.cautions import cautions
 from rip_env.identification.commands import check_gain
 from rip_env.identification.conventions import settle
@@ -70,6 +70,7 @@ def identify(
     clean, conventions, evidence = (list(column) for column in zip(*settled, strict=True))
     label = ", ".join(log.source for log in clean)
 
+    enough.check_sizes(clean, start, label)
     windows = _cut(clean, parameters, math.sqrt(np.median([each.gravity for each in evidence])), label, notes)
     held = np.arange(windows.count) % 4 == 2
     x, disturbed, usual, states = _fit_robustly(parameters, windows, held, [each.disturbed for each in evidence])
@@ -79,8 +80,10 @@ def identify(
             f"{label}: the equations fail on {disturbed.mean():.0%} of the time, as when a hand, a cable or an end "
             "stop acts on the rig; leave out a disturbed start with --skip, or log again"
         )
+    enough.check_explained(windows.driven(), disturbed, label)
     used = ~held & ~disturbed
     full = fit.solve(parameters, windows.subset(used), x, 1 / usual[used], states[used], evaluations=15)
+    full = fit.with_runout(parameters, full)
     solution = fit.select(parameters, full)
     x = solution.x
 
@@ -91,6 +94,7 @@ def identify(
     before = replace(before, dead_zone=start.hardware.dead_zone)
     ahead = forecast(windows.subset(held & ~disturbed), before, after)
     _check(ahead, parameters, x, label)
+    enough.check_doubt(parameters, full, x, label)
     moved = tuple(key for key in redundant(start) if value_of(fitted, key) != value_of(start, key))
     errors = _errors(parameters, solution, full, fitted)
     return Identification(
@@ -104,7 +108,10 @@ def identify(
         logs=tuple(clean),
         forecast=ahead,
         errors={key: errors[key] for key in (*written, *moved)},
-        zeros=tuple((float(lean), errors[f"lean {number}"]) for number, lean in enumerate(after.lean)),
+        zeros=tuple(
+            (float(lean), errors[f"lean {number}"]) if log.visits_upright else (math.nan, math.nan)
+            for number, (log, lean) in enumerate(zip(clean, after.lean, strict=True))
+        ),
     )
 
 

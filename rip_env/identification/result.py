@@ -7,6 +7,7 @@ import tomli_w
 
 from neuro.support.config import to_dict
 from neuro.support.files import PathLike, atomic
+from neuro.support.outputs import check_output
 from rip_env.identification.conventions import Conventions
 from rip_env.identification.forecast import Forecast
 from rip_env.identification.logs import Log
@@ -42,6 +43,7 @@ class Identification:
         Each fitted key's standard error, in that key's unit, given the keys that are not fitted.
     zeros : tuple of (float, float)
         Each log's reading of the pendulum at upright, after its conventions, and the standard error of that, in rad.
+        Both are NaN for a log that never comes near upright.
 
     Attributes
     ----------
@@ -71,13 +73,15 @@ class Identification:
         """The same for the fitted rig."""
         return self.forecast.error(self.forecast.after)
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the fitted rig as TOML, with the standard errors as comments.
 
         Parameters
         ----------
         path : str or path
             The file to write. It is replaced only once the new one is whole.
+        overwrite : bool, default False
+            Whether to replace a file that is there.
         """
         lines = [
             f"# SI units. Fitted by rip-env identify: {', '.join(self.fitted) or 'nothing'}.",
@@ -93,6 +97,7 @@ class Identification:
                     error = f"± {self.errors[key]:.2g}, " if key in self.errors else ""
                     comment = f"  # {error}{known[key]}" if key in known else ""
                     lines.append(tomli_w.dumps({name: value}).rstrip("\n") + comment)
+        check_output(path, overwrite)
         with atomic(path) as file:
             file.write("\n".join([*lines, ""]).encode())
 

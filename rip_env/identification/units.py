@@ -54,7 +54,7 @@ def choose_unit(log: Log, rig: Rig, options: LogOptions) -> Trial:
 
     whole_arm, whole_pendulum = np.all(log.angles == np.round(log.angles), axis=1)
     whole, flagged = whole_arm and whole_pendulum, options.counts or options.pendulum_counts
-    unit = options.angle_unit or ("counts" if whole or flagged else None)
+    unit = options.angle_unit or log.angle_unit or ("counts" if whole or flagged else None)
     if unit != "counts" and flagged:
         raise InputError(f"counts a turn do not go with --angle-unit {unit}; leave one out")
     arms, pendulum = _counts(rig, options)
@@ -87,7 +87,10 @@ def choose_unit(log: Log, rig: Rig, options: LogOptions) -> Trial:
         and sum(_alike(trial, chosen) for trial in allowed if trial.unit == "deg" or trial is allowed[0]) > 1
     ):
         raise InputError(f"{log.source}: the angles could be radians or degrees; say which with --angle-unit")
-    degrees, guessed = trials[1], chosen.unit == "counts" and not (options.angle_unit or options.counts)
+    degrees, guessed = (
+        trials[1],
+        chosen.unit == "counts" and not (options.angle_unit or log.angle_unit or options.counts),
+    )
     if guessed and chosen.evidence.gain < 1 / 3 and _alike(degrees, chosen):
         raise InputError(f"{log.source}: the angles could be counts or whole degrees; say which with --angle-unit")
     if chosen.evidence.misfit >= WORST_MISFIT or chosen.evidence.gravity <= 0:

@@ -88,6 +88,10 @@ class Windows:
         before, after = angles.take(self._places), angles.take(self._places + 2 * len(self._lanes))
         with np.errstate(invalid="ignore", over="ignore"):
             predicted = before + self._share * (after - before) + lean[:, :2, None]
+            for joint, (sine, cosine) in enumerate(model.runout):
+                if sine or cosine:
+                    angle = predicted[:, joint]
+                    angle += sine * np.sin(angle) + cosine * (np.cos(angle) - 1)
         return np.fmax(np.fmin(predicted, self.measured + 100), self.measured - 100)  # finite, even if it diverged
 
     def errors(self, model: Model, states: Floats, used: NDArray[np.bool_] | None = None) -> Floats:
@@ -150,6 +154,11 @@ class Windows:
     def motion(self) -> Floats:
         """Each window's RMS distance from its own mean angles."""
         return np.sqrt(self.measured.var(axis=2).mean(axis=1))
+
+    def driven(self) -> NDArray[np.bool_]:
+        """Whether the motor gets a command in each window."""
+        plain = Model([], 0.0, 0.0, *np.ones((3, len(self.logs))))
+        return np.asarray(self._commands(plain)[:, : self.count].any(axis=0))
 
     def _commands(self, model: Model) -> Floats:
         key = model.delay, model.dead_zone, *model.gain

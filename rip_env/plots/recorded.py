@@ -27,7 +27,7 @@ _RECORDED: list[dict[str, Any]] = [
 
 def read_run(path: PathLike, rig: Rig, notes: list[str]) -> Log:
     """As `record` writes it. It need not fit the equations, since a failed run is the one to look at."""
-    (log,) = read_logs([path], rig, check_options({}), notes, share=0.1)
+    log = read_logs([path], rig, check_options({}), notes, share=0.1)[-1]
     angles = np.unwrap(log.angles)
     if (
         np.quantile(np.abs(np.diff(log.angles)), 0.95) > min(_FASTEST * log.period, 1.5)

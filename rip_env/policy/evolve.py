@@ -85,6 +85,7 @@ def evolve_policy(
     callback: Callback | None = None,
     checkpoint: PathLike | None = None,
     resume: bool = False,
+    overwrite: bool = False,
 ) -> PolicyResult:
     """Evolve a policy for any Gymnasium environment with NEAT-DBM.
 
@@ -112,6 +113,8 @@ def evolve_policy(
         A file to which the run is saved every 2 s, and when it ends for any reason.
     resume : bool, default False
         Continue the run in `checkpoint`. It is scored again, in case the environment has changed.
+    overwrite : bool, default False
+        Replace the file in `checkpoint`.
 
     Returns
     -------
@@ -125,7 +128,7 @@ def evolve_policy(
     True
     """
     given = parse(_Arguments, {"seed": seed, "generations": generations, "episodes": episodes}, "evolve_policy")
-    settings, call = general_config(config, recurrent=True), Call(checkpoint, resume)
+    settings, call = general_config(config, recurrent=True), Call(checkpoint, resume, overwrite)
     with open_arena(env, max(settings.population * given.episodes, VALIDATION_EPISODES)) as arena:
         problem = problem_for(arena, given.episodes, arena.threshold if target is None else target, given.seed)
         method = general_method(arena.n_inputs, problem.actions.n, settings)

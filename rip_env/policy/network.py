@@ -14,6 +14,7 @@ from neuro.network.running import new_memory, step_rows
 from neuro.support.config import CHECKED, Count, Finite, parse, to_dict
 from neuro.support.files import PathLike
 from neuro.support.formats import Format
+from neuro.support.outputs import check_output
 
 POLICY = Format("policy", megabytes=64, migrations=(dict,))  # version 2 may have leaky nodes
 _FIRST = np.zeros(1, np.int64)
@@ -125,14 +126,17 @@ class Policy:
         lines = node_lines(self.network, readings, node_names(self.network, outputs), now, digits)
         return page([*lines, f"action{now} = {self.actions.equation([name + now for name in outputs])}"], now)
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the policy as JSON.
 
         Parameters
         ----------
         path : str or path
             The file to write. It is replaced only once the new one is whole.
+        overwrite : bool, default False
+            Whether to replace a file that is there.
         """
+        check_output(path, overwrite)
         POLICY.save_json(path, to_dict(self))
 
     @classmethod

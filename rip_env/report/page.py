@@ -7,7 +7,8 @@ from typing import Any
 import jinja2
 
 from neuro.support.config import to_dict
-from neuro.support.files import PathLike, atomic
+from neuro.support.files import PathLike
+from neuro.support.outputs import write_derived
 from rip_env.analysis.loop import Analysable
 from rip_env.controllers.classical import LQR, EnergySwingUp
 from rip_env.controllers.neural import Controller
@@ -44,7 +45,7 @@ _UNITS = {
 }
 
 
-def write_report(controller: Analysable, path: PathLike) -> Verdict:
+def write_report(controller: Analysable, path: PathLike, overwrite: bool = False) -> Verdict:
     """All of it is about what would be flashed, which estimates the rates."""
     flashed = as_exported(controller) if isinstance(controller, Controller) else controller
     rig, report = controller.rig, evaluate(flashed)
@@ -79,8 +80,7 @@ def write_report(controller: Analysable, path: PathLike) -> Verdict:
         loader=jinja2.PackageLoader("rip_env.report"), autoescape=True, undefined=jinja2.StrictUndefined
     )
     page = templates.get_template("report.html.jinja").render(values)
-    with atomic(path) as file:
-        file.write(page.encode(errors="backslashreplace"))
+    write_derived(path, page, overwrite)
     return verdict
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from neuro.support.config import to_dict
-from neuro.support.files import write_csv
+from neuro.support.files import atomic, dump_csv
 from neuro.support.formats import Format
 from rip_env.controllers.neural import Controller, save_champions, without_memory
 from rip_env.evaluation.blame import Blame
@@ -78,9 +78,11 @@ def result_of(champions: dict[int, Controller], history: pd.DataFrame, threads: 
 
 
 def write_result(folder: Path, request: Request, result: EvolutionResult, seconds: float) -> None:
-    result.controller.save(folder / files.CONTROLLER_FILE)
+    """Into a folder that the run has claimed."""
+    result.controller.save(folder / files.CONTROLLER_FILE, overwrite=True)
     save_champions(folder / files.CHAMPIONS_FILE, result.champions)
-    write_csv(folder / files.HISTORY_FILE, result.history)
+    with atomic(folder / files.HISTORY_FILE) as file:
+        dump_csv(file, result.history)
     run = {
         "preset": request.preset,
         "seed": request.seed,
@@ -103,4 +105,4 @@ def _save_plots(folder: Path, result: EvolutionResult) -> None:
 
     figures = result.report.plot(), plot_learning(result.history), plot_controller(result.controller)
     for figure, name in zip(figures, files.PLOT_FILES, strict=True):
-        save_figure(figure, folder / name)
+        save_figure(figure, folder / name, overwrite=True)

@@ -69,7 +69,7 @@ def test_fit_draws_the_model(folder):
 def test_the_picture_names_the_columns_and_classes_as_text(folder):
     write(folder / "t.csv", ["$\\x$", "a\x1b[31m"])
     with plt.rc_context({"svg.fonttype": "none"}):
-        assert run(*FIT, "--method", "neat", "--out", "m", "--plot", "m.svg").exit_code == 0
+        assert run(*FIT, "--method", "neat", "--preset", "paper", "--out", "m", "--plot", "m.svg").exit_code == 0
     texts = set(ElementTree.parse(folder / "m.svg").getroot().itertext())
     assert {"group = a", "probability given to 'a\\x1b[31m'", "Permutation importance"} <= texts
 

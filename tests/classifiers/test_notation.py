@@ -49,18 +49,18 @@ def test_a_new_file_may_use_the_other_mark(file):
     assert predict(model, file("x;id\n1,234;1\n")) == (["low"], "")
     assert predict(model, file("x;id\n1,234;1\n"), decimal=".") == (["high"], "")
     assert predict(model, file("x,id\n1.25,1\n")) == (["low"], "")
-    labels, notes = predict(model, file("x,id\n1.234,1\n"))
-    assert labels == ["low"] and "read as 1.234" in notes
-    labels, notes = predict(fit(TABLES / "thousands-fit.tsv", decimal=","), file("pay,id\n29.500,1\n"))
-    assert labels == ["high"] and "read as 29500" in notes
+    with pytest.raises(InputError, match=r"seems to be '\.', and the fitted table's was ','"):
+        predict(model, file("x,id\n1.234,1\n"))
 
 
-def test_the_fits_encoding_header_and_sheet_serve_where_they_are_needed(file, tmp_path):
+def test_the_fits_encoding_header_and_sheet_serve_for_new_rows(file, tmp_path):
     text = "1.5,é,a\n2.5,e,a\n7.5,é,b\n8.5,e,b\n"
     model = fit(file(text, "cp1252"), encoding="cp1252", header_row=0)
-    for encoding in ("cp1252", "utf-8"):
-        labels, notes = predict(model, file(text, encoding))
-        assert labels == list("aabb") and "not seen" not in notes and "--header-row 0" in notes
+    labels, notes = predict(model, file(text, "cp1252"))
+    assert labels == list("aabb") and "not seen" not in notes and "--header-row 0" in notes
+    with pytest.raises(InputError, match="give --encoding utf-8"):
+        predict(model, file(text))
+    assert predict(model, file(text), encoding="utf-8")[0] == list("aabb")
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
         for sheet, x in (("old", [9, 8, 2, 1]), ("new", [1, 2, 8, 9])):
             pd.DataFrame({"x": x, "y": list("aabb")}).to_excel(book, sheet_name=sheet, index=False)
@@ -193,7 +193,8 @@ def test_columns_are_kept_and_odd_rows_reported(file):
 
 
 def test_a_likelier_target_is_named():
-    assert "'Class' is named like one" in load_dataset(TABLES / "class-first.csv").notes[0]
+    with pytest.raises(InputError, match="'Class' is named like a target"):
+        load_dataset(TABLES / "class-first.csv")
     assert not load_dataset(TABLES / "class-first.csv", Columns("lit")).notes
 
 

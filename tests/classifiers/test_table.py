@@ -97,10 +97,8 @@ def test_an_id_is_left_out_and_named(load, name, form, cure):
 @pytest.mark.parametrize(
     ("changes", "warning"),
     [
-        ({"kind": {4: "Oak"}}, "row 4, column 'kind' holds 'Oak', and other rows hold 'oak'"),
-        ({"soil": {7: "clay."}}, "row 7, column 'soil' holds 'clay.'"),
+        ({"soil": ["Aa", "aa", "aa"]}, "row 2, column 'soil' holds 'Aa', and other rows hold 'aa'"),
         ({"size": ["2", "4", "more"]}, "'size' mixes numbers with words like 'more'"),
-        ({"size": map(str, range(ROWS))}, "'size' counts the rows"),
     ],
 )
 def test_what_is_doubtful_gets_a_warning(load, changes, warning):

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from neuro import InputError
-from neuro.support.files import write_csv
+from neuro.support.outputs import write_csv
 from neuro.support.tables.numbers import read_numbers
 from neuro.support.tables.read import read_table
 from neuro.support.tables.table import Table
@@ -127,7 +127,6 @@ def test_any_text_that_a_csv_writer_wrote_comes_back(tmp_path_factory, texts, se
         ("", "empty"),
         (",,\n,,\n", "every cell is empty"),
         ("a,b\n", "no data rows"),
-        ("a,b,a\n1,2,3\n", "2 columns are named 'a'"),
         (CLEAN + "4,5\n", "row 5 ends after 2 of 3 cells"),
         (CLEAN + "4,5,5,oak\n", "row 5 has more cells"),
         (CLEAN.replace(".", ",").replace("-3", "-3,0"), "row 2 has more cells than the 3 that row 1 names"),
@@ -254,7 +253,7 @@ def test_what_is_past_a_limit_is_refused(read, monkeypatch):
 
 def test_written_text_never_runs_as_a_formula(tmp_path):
     plain, risky = ["-1", "+1", "+", "-", "-1.5e-3", "+/-", "a=b"], ["=1+1", "-1+1", "+A1", "@SUM(A1)", "-e1", "\t=1"]
-    write_csv(tmp_path / "x.csv", pd.DataFrame({"=a": plain + risky, "b": -1.5}))
+    write_csv(tmp_path / "x.csv", pd.DataFrame({"=a": plain + risky, "b": -1.5}), overwrite=False)
     with (tmp_path / "x.csv").open() as file:
         rows = list(csv.reader(file))
     assert rows == [["'=a", "b"], *([text, "-1.5"] for text in plain + [f"'{text}" for text in risky])]

@@ -14,7 +14,8 @@ from neuro.support.console import on_signal, print_table, say
 from neuro.support.experiments.page import Section, write_page
 from neuro.support.experiments.runner import Outcome, run_jobs
 from neuro.support.experiments.store import Job, Store, holds_jobs, saved_settings
-from neuro.support.files import atomic, dump_csv, locked_folder
+from neuro.support.files import dump_csv, locked_folder
+from neuro.support.outputs import check_output, derived
 
 _SECONDS_BETWEEN_LINES = 5
 
@@ -31,13 +32,12 @@ class Experiment(NamedTuple):
     def wrote(self, file: Path) -> bool:
         return file.name in self.files and holds_jobs(file.parent)
 
-    def check_folder(self, out: Path, inputs: Iterable[Path]) -> None:
+    def check_folder(self, out: Path, inputs: Sequence[Path], overwrite: bool) -> None:
         """Refuse a folder in which a run would replace what is not its own earlier output."""
-        present = [out / name for name in self.files if (out / name).exists()]
-        for given in filter(Path.exists, inputs):
-            if any(map(given.samefile, present)):
-                raise InputError(f"{given}: this is an input, and the results would replace it; choose another --out")
-        if present and not holds_jobs(out):
+        for name in self.files:
+            if (out / name).exists():
+                check_output(out / name, overwrite, *inputs)
+        if any((out / name).exists() for name in self.files) and not (holds_jobs(out) or overwrite):
             raise InputError(f"{out} holds results or a report that did not come from a run here; choose another --out")
         if any(saved_settings(out)) and not any(self.setting in settings for settings in saved_settings(out)):
             raise InputError(f"{out} holds the results of another command than {self.name}; choose another --out")
@@ -57,9 +57,10 @@ def run_and_report(
     processes: int | None,
     scheduler: str | None,
     analyse: Callable[[Outcome], Findings],
+    overwrite: bool,
 ) -> None:
     """Exits with 1 if a job failed, after reporting on the rest, and with 130 on Ctrl-C or `kill`."""
-    experiment.check_folder(out, ())
+    experiment.check_folder(out, (), overwrite)
     due, announced = 0.0, 0
 
     def progress(outcome: Outcome) -> None:
@@ -78,6 +79,7 @@ def run_and_report(
         except KeyboardInterrupt:
             say("Interrupted. The finished jobs are saved, and the same command does the rest.")
             raise SystemExit(130) from None
+        experiment.check_folder(out, (), overwrite)  # one may have been edited meanwhile
         for name in experiment.files:  # they may be of other settings, and the jobs' own files can make them again
             (out / name).unlink(missing_ok=True)
         if outcome.results:
@@ -99,7 +101,7 @@ def _write(out: Path, findings: Findings, outcome: Outcome) -> None:
 
 
 def _write_parts(path: Path, parts: Iterable[pd.DataFrame]) -> None:
-    with atomic(path) as file:
+    with derived(path, overwrite=False) as file:
         for number, part in enumerate(parts):
             header, whole = io.BytesIO(), io.BytesIO()
             dump_csv(header, part[:0])

@@ -9,7 +9,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from neuro.support.files import PathLike, atomic
+from neuro.support.files import PathLike
+from neuro.support.outputs import write_derived
 from neuro.support.plots import NEGATIVE, as_image, plain
 
 
@@ -41,5 +42,4 @@ def box_plot(axes: Axes, samples: Mapping[str, pd.Series]) -> None:
 def write_page(path: PathLike, title: str, sections: Sequence[Section]) -> None:
     templates = jinja2.Environment(loader=jinja2.PackageLoader("neuro.support", "experiments"), autoescape=True)
     page = templates.get_template("page.html.jinja").render(title=title, sections=sections, picture=as_image)
-    with atomic(path) as file:
-        file.write(page.encode(errors="backslashreplace"))
+    write_derived(path, page, overwrite=False)

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from neuro.compiled.threads import available_cores
 from neuro.errors import InputError
 from neuro.support.experiments.store import Job, Result, Store
+from neuro.support.workers import local_workers
 
 MAX_JOBS = 100_000
 _CONNECT_SECONDS = 10
@@ -88,7 +89,7 @@ def _attempt(index: int, job: Job) -> tuple[int, Result | str]:
 
 @contextmanager
 def _local(processes: int | None) -> Iterator[tuple[int, Any]]:
-    with parallel_config("loky", inner_max_num_threads=1):
+    with local_workers(inner_max_num_threads=1):
         yield processes or available_cores(), TerminatedWorkerError
 
 

@@ -1,5 +1,6 @@
 """Weka's ARFF and its dialect, KEEL's .dat. SciPy's reader takes neither KEEL, text attributes nor sparse rows."""
 
+import math
 import re
 import sys
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from neuro.errors import InputError
+from neuro.support.tables.numbers import number_or_nan
 from neuro.support.tables.table import Table, check_size
 
 # Atomic groups, because Python 3.11.2 mismatches a possessive repeat of a group.
@@ -29,16 +31,18 @@ def read_arff(source: str, text: str) -> Table:
     lines = _lines(text)
     zeros: dict[str, str] = {}  # what a sparse row leaves out, by column
     declared: dict[str, str] = {}
+    allowed: dict[str, list[str]] = {}  # the values of a column of categories
     roles: dict[str, list[str]] = {}
     for number, line in lines:
         keyword, rest = (match[1].lower(), match[2]) if (match := _KEYWORD.match(line)) else ("", "")
         if keyword == "data":
             break
         if keyword == "attribute":
-            name, kind, zero = _attribute(f"{source}: row {number}", rest)
+            name, kind, values = _attribute(f"{source}: row {number}", rest)
             if name in zeros:
                 raise InputError(f"{source}: row {number} declares {name!r:.60} again; give each its own name")
-            zeros[name] = zero
+            zeros[name] = values[0]
+            allowed |= {name: values} if kind == "categories" else {}
             declared |= {name: kind} if kind else {}
             check_size(source, 1, len(zeros))
         elif keyword in ("input", "inputs", "output", "outputs"):
@@ -49,6 +53,12 @@ def read_arff(source: str, text: str) -> Table:
     check_size(source, text.count("\n") - len(zeros), len(zeros))
     rows = {number: _row(f"{source}: row {number}", line, zeros) for number, line in lines}
     table = Table(source, pd.DataFrame(list(rows.values()), list(rows), list(zeros), dtype=object))
+    for name, values in allowed.items():
+        numbers = set(map(number_or_nan, values)) - {math.nan}  # KEEL declares 1 and writes 1.0
+        others = set(table.cells[name]).difference(values, ("", "?", "<null>"))
+        if strange := [text for text in others if number_or_nan(text) not in numbers]:
+            where = table.describe(name, table.cells[name].isin(strange).to_numpy())
+            raise InputError(f"{where}, which the file does not declare; correct it, or put a space before a % remark")
     inputs, outputs = ([table.find(name) for name in roles.get(role, [])] for role in ("input", "output"))
     if inputs:
         declared |= dict.fromkeys(zeros.keys() - {*inputs, *outputs}, "unused")
@@ -63,15 +73,15 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
-def _attribute(where: str, text: str) -> tuple[str, str | None, str]:
-    """Its name, its kind, and the value that 0 stands for."""
+def _attribute(where: str, text: str) -> tuple[str, str | None, list[str]]:
+    """Its name, its kind, and its declared values. In a sparse row, 0 stands for the first."""
     match = _ATTRIBUTE.fullmatch(text)
     if match and match[2].startswith("{"):
-        return _unquote(match[1]), "categories", _cells(match[2][1:-1])[0]
+        return _unquote(match[1]), "categories", _cells(match[2][1:-1])
     if not match or match[2].lower() not in _KINDS:
         raise InputError(f"{where} declares {text!r:.60}; give a name, then numeric, string, date or {{a, b, c}}")
     kind = _KINDS[match[2].lower()]
-    return _unquote(match[1]), kind, "0" if kind else ""
+    return _unquote(match[1]), kind, ["0" if kind else ""]
 
 
 def _row(where: str, line: str, zeros: dict[str, str]) -> list[str]:

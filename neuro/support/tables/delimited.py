@@ -16,6 +16,7 @@ from neuro.support.tables.header import SAMPLE_ROWS, split_header
 from neuro.support.tables.table import Table, check_size
 
 _SEPARATORS = "\t;,|"  # a tie goes to the first, since commas also serve as decimal marks
+_ONE_AMOUNT = re.compile(r"[^,]*(?:\d,\d[^,]*)?")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")  # not StringIO, which copies the text at four bytes a character
 
 
@@ -26,6 +27,8 @@ def read_delimited(source: str, text: str, header_row: int | None) -> Table:
     if separator != " ":
         check_size(source, text.count(separator) // 100, 100)  # a bound that is quick to find
     lengths = _row_lengths(source, text, separator)
+    if _has_row_names(text, lengths, separator):
+        text, lengths.iloc[0] = f'""{separator}{text}', lengths.iloc[0] + 1
     try:
         grid = pd.read_csv(
             io.BytesIO(text.encode()),
@@ -46,6 +49,15 @@ def read_delimited(source: str, text: str, header_row: int | None) -> Table:
     return replace(table, separator=separator)
 
 
+def _has_row_names(text: str, lengths: pd.Series, separator: str) -> bool:
+    """R writes each row's name first, in quotes or as its number, and has no name for that column."""
+    rows = lengths[lengths > 0]
+    if len(rows) < 3 or not lengths.iloc[0] or (rows.iloc[1:] != rows.iloc[0] + 1).any():
+        return False
+    names = (rf'"[^"]+"|{number}\s' for number in (1, 2))
+    return all(map(re.match, names, lines := text.split("\n", 3)[1:3])) and not lines[0].endswith(separator)
+
+
 def _separator(source: str, text: str) -> str:
     """The one that splits most of the first rows into the same number of cells."""
     filled = (line[0] for line in _LINE.finditer(text) if not line[0].isspace())
@@ -60,6 +72,8 @@ def _separator(source: str, text: str) -> str:
         return max((count for length, count in rows.items() if length >= fewest), default=0) / max(rows.total(), 1)
 
     best = max(_SEPARATORS, key=agreement)
+    if best == "," and "," not in lines[0] and all(map(_ONE_AMOUNT.fullmatch, lines[1:])):
+        return "\t"  # one column, with decimal commas
     if agreement(best) < 0.5 and agreement(" ", fewest=3) > 0.9:
         return " "
     return best if agreement(best) else ","

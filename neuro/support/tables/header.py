@@ -34,10 +34,15 @@ def split_header(source: str, grid: pd.DataFrame, header_row: int | None, length
     used = np.flatnonzero((header != "") | filled.any(axis=0))
     width = np.flatnonzero(header != "")[-1] + 1 if header_row else used[-1] + 1
     if (beyond := filled[:, width:].any(axis=1)).any():
-        raise InputError(
-            f"{source}: row {body.index[beyond][0]} has more cells than the {width} that row {header_row} names; name "
-            "every column, put quotes around a cell that holds the separator, or give the right row with --header-row"
-        )
+        # In a text file, a cell that holds the separator makes its row longer than the header's.
+        if beyond.mean() > 0.5 or (lengths is not None and (lengths[body.index[beyond]] != lengths[header_row]).any()):
+            raise InputError(
+                f"{source}: row {body.index[beyond][0]} has more cells than the {width} that row {header_row} names; "
+                "name every column, put quotes around a cell that holds the separator, or give the right row with "
+                "--header-row"
+            )
+        notes.append(f"Left out the cells to the right of the named columns, first in row {body.index[beyond][0]}.")
+        body, used = body[filled[:, :width].any(axis=1)], used[used < width]
     if lengths is not None and len(short := lengths[body.index].loc[lambda length: length < width]):
         raise InputError(
             f"{source}: row {short.index[0]} ends after {short.iloc[0]} of {width} cells; "

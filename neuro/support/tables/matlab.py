@@ -19,7 +19,7 @@ _CURE = "save plain vectors with save('log.mat', 'time', ..., '-v7'), or write a
 
 def read_matlab(source: str, data: bytes, max_rows: int | None) -> Table:
     """A column is named by its variable or field. A matrix's are "y 1", "y 2", or nameless if there is nothing else."""
-    if data.startswith(b"MATLAB 7."):
+    if data.startswith(b"MATLAB 7.") or data[124:128] in (b"\0\2IM", b"\2\0MI"):
         raise InputError(f"{source}: a MATLAB file of version 7.3, which is HDF5; {_CURE}")
     try:
         with warnings.catch_warnings(action="error"):  # SciPy only warns of a variable that it cannot read

@@ -76,7 +76,7 @@ def _mark(
         raise InputError(f"--decimal is {decimal!r:.60}; give . or ,")
     mark = _shown_mark(texts)
     if mark is None and (unclear := np.array([bool(_EITHER.fullmatch(text)) for text in texts])).any():
-        return _settle(table, column, texts[unclear], unclear[codes], decimal, shown_marks(whole))
+        return _settle(table, column, texts, unclear[codes], decimal, shown_marks(whole))
     return mark
 
 
@@ -115,16 +115,16 @@ def _settle(
     table: Table, column: str, texts: np.ndarray, marked: np.ndarray, decimal: str | None, shown: set[str]
 ) -> str:
     """The mark of a column like 1.234, from the rest of the table."""
-    points = all("." in text for text in texts)
+    unclear = list(filter(_EITHER.fullmatch, texts))
+    points = all("." in text for text in unclear)
     if points and table.separator is None:
         return "."
     if decimal:
         return decimal
-    if points and table.separator == "," and shown != {","}:
-        return "."
     if len(shown) == 1 and table.separator is not None:
         return next(iter(shown))
-    if points and not shown and table.separator != ";":
+    # Between commas a point is the decimal mark, unless 450 stands beside 1.267.
+    if points and table.separator == "," and not any(re.fullmatch(r"[+-]?\d{3}", text) for text in texts):
         return "."
     raise InputError(
         f"{table.describe(column, marked)}, which could have decimals or be in the thousands; "

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-EncodingOption = Annotated[str, typer.Option(metavar="NAME", help="The text's encoding, like cp1252 or utf-16.")]
+EncodingOption = Annotated[str | None, typer.Option(metavar="NAME", help="Like cp1252 or utf-16, if not UTF-8.")]
 SheetOption = Annotated[str | None, typer.Option(metavar="NAME", help="If left out, the first with a table.")]
 HeaderRowOption = Annotated[
     int | None, typer.Option(metavar="N", min=0, help="The row of column names, or 0 for none; found if left out.")

@@ -2,8 +2,10 @@
 
 import gzip
 import io
+import re
 import unicodedata
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 
 from neuro.errors import InputError
@@ -14,6 +16,8 @@ from neuro.support.tables.table import Table, check_size
 
 MAX_MEGABYTES = 500
 _GZIP, _ZIP, _XLS = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_MAT = b"\0\1IM", b"\1\0MI", b"\0\2IM", b"\2\0MI"  # the version and the byte order; the words before them vary
+_BINARY = re.compile(rb"\A%PDF|\A(?!\xff\xfe|\xfe\xff)(?s:.){0,4096}?(?:[\1-\10\16-\31]|\0{4})")
 
 
 def read_table(
@@ -23,12 +27,13 @@ def read_table(
     sheet: str | None = None,
     header_row: int | None = None,
     max_rows: int | None = None,
+    tidy: Callable[[str], str] = str,
 ) -> Table:
-    """Read CSV, TSV, xlsx, ARFF, KEEL or MATLAB, gzipped or not.
+    """Read CSV, TSV, xlsx, Parquet, ARFF, KEEL or MATLAB, gzipped or not.
 
     `header_row` is the row of column names: found if None, and 0 if there is none. Messages name the options as
     `--encoding`, `--sheet` and `--header-row`, so a command that calls this should offer all three. `max_rows` is a
-    caller's own limit, which refuses a text file before it is parsed.
+    caller's own limit, which refuses a text file before it is parsed. `tidy` may rewrite the lines of a text.
     """
     source, data = str(path), read_bytes(path, MAX_MEGABYTES)
     if data.startswith(_GZIP):
@@ -41,8 +46,12 @@ def read_table(
         return read_workbook(source, data, sheet, header_row)
     if sheet is not None:
         raise InputError(f"{source}: not a workbook, so it has no sheets; leave out --sheet")
+    if data.startswith(b"PAR1") and b"\0" in data:
+        from neuro.support.tables.parquet import read_parquet
+
+        return read_parquet(source, data, MAX_MEGABYTES)
     # Version 4 has no signature, and begins with a small 32-bit number. Text from `save -ascii` has no NUL.
-    if data.startswith((b"MATLAB 5.0", b"MATLAB 7.")) or (".mat" in Path(path).suffixes and b"\0\0" in data[:4]):
+    if data[124:128] in _MAT or (".mat" in Path(path).suffixes and b"\0\0" in data[:4]):
         from neuro.support.tables.matlab import read_matlab
 
         return read_matlab(source, data, max_rows)
@@ -52,7 +61,7 @@ def read_table(
     if max_rows is not None and rows > max_rows:
         raise InputError(f"{source}: longer than the limit of {max_rows:,} rows; use a part of it")
     check_size(source, rows, 1)
-    return read_arff(source, text) if is_arff(text) else read_delimited(source, text, header_row)
+    return read_arff(source, text) if is_arff(text) else read_delimited(source, tidy(text), header_row)
 
 
 def _gunzip(source: str, data: bytes) -> bytes:
@@ -67,6 +76,8 @@ def _gunzip(source: str, data: bytes) -> bytes:
 
 def _decode(source: str, data: bytes, encoding: str) -> str:
     cure = "save it as UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16"
+    if _BINARY.match(data):
+        cure = "it is a binary file of no format that can be read, so save the table as CSV, xlsx or Parquet"
     try:
         text = io.TextIOWrapper(io.BytesIO(data), encoding).read()
     except LookupError:
@@ -76,5 +87,5 @@ def _decode(source: str, data: bytes, encoding: str) -> str:
         raise InputError(f"{source}: row {row} is not {encoding.upper()} text; {cure}") from None
     if "\0" in text:
         row = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(f"{source}: row {row} holds a NUL character; remove it, or if the file is text, {cure}")
+        raise InputError(f"{source}: row {row} holds a NUL character; {cure}")
     return unicodedata.normalize("NFC", text.removeprefix("\ufeff"))

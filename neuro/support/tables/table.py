@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import timedelta
 from functools import cached_property
 
 import numpy as np
@@ -30,9 +31,8 @@ class Table:
     blank_rows: tuple[int, ...] = ()  # those that were skipped among the data
 
     def __post_init__(self) -> None:
-        for name, count in Counter(self.names).items():
-            if count > 1:
-                raise InputError(f"{self.source}: {count} columns are named {name!r:.60}; give each its own name")
+        if not self.cells.columns.is_unique:  # none keeps the bare name, so asking for that is an error
+            self.cells.columns = distinct_names(self.cells.columns)
         if self.cells.empty:
             raise InputError(f"{self.source}: there are no data rows; put them below the row of column names")
 
@@ -41,7 +41,7 @@ class Table:
         """Rows are numbered from 1."""
         check_size(source, *frame.shape)
         cells = pd.DataFrame(frame.astype(object).where(frame.notna(), "").map(cell_text).to_numpy(), dtype=object)
-        cells = cells.set_axis(range(1, len(frame) + 1)).set_axis(list(map(cell_text, frame)), axis=1)
+        cells = cells.set_axis(range(1, len(frame) + 1)).set_axis(distinct_names(map(cell_text, frame)), axis=1)
         coded = [name for name, kind in zip(cells, frame.dtypes, strict=True) if kind == "category"]
         return cls(source, cells, declared=dict.fromkeys(coded, "categories"), verbatim=frozenset(coded))
 
@@ -83,6 +83,17 @@ class Table:
         return folded
 
 
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """Columns of one name become "name (1)", "name (2)" and so on."""
+    names, seen = list(names), Counter[str]()
+    counts = Counter(names)
+    for place, name in enumerate(names):
+        while counts[name] > 1 and names[place] in counts:
+            seen[name] += 1
+            names[place] = f"{name} ({seen[name]})"
+    return names
+
+
 def fold_name(name: str) -> str:
     return re.sub(r"[\s_.\-]", "", unicodedata.normalize("NFKC", name).casefold())
 
@@ -98,6 +109,9 @@ def cell_text(value: object) -> str:
         return unicodedata.normalize("NFC", value).strip()
     if isinstance(value, bool):
         return str(value).upper()
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(abs(value).total_seconds(), 60)
+        return f"{'-' * (value.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
     return "" if value is None else str(value).removesuffix(".0").removesuffix(" 00:00:00")
 
 

@@ -1,6 +1,7 @@
 """xlsx workbooks. Rows are streamed, since pandas would fill out a sheet to its farthest cell before any check."""
 
 import io
+import re
 import warnings
 import zipfile
 from dataclasses import replace
@@ -8,6 +9,7 @@ from typing import Any
 
 import openpyxl
 import pandas as pd
+from openpyxl.utils import range_boundaries
 
 from neuro.errors import InputError
 from neuro.support.files import MEGABYTE
@@ -15,6 +17,7 @@ from neuro.support.tables.header import split_header
 from neuro.support.tables.table import Table, cell_text, check_size, fold_name, listing
 
 MAX_UNPACKED_MEGABYTES = 250
+_MERGED = re.compile(rb'''mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"''')
 
 
 def read_workbook(source: str, data: bytes, sheet: str | None, header_row: int | None) -> Table:
@@ -29,9 +32,10 @@ def read_workbook(source: str, data: bytes, sheet: str | None, header_row: int |
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
             pages = _candidates(source, book.worksheets, sheet)
             rows: dict[int, list[str]] = {}
+            merged = []
             for page in pages:
                 if found := _rows(source, page):
-                    rows, title = found, page.title
+                    rows, title, merged = found, page.title, _merged(page)
                 if sum(len(row) - row.count("") > 1 for row in found.values()) > 1:
                     break
     except InputError:
@@ -43,6 +47,7 @@ def read_workbook(source: str, data: bytes, sheet: str | None, header_row: int |
         ) from None
     width = max(map(len, rows.values()), default=0)
     grid = pd.DataFrame([row + [""] * (width - len(row)) for row in rows.values()], list(rows), dtype=object)
+    grid = _fill(source, grid, merged)
     if len(pages) < 2 or not rows:
         return split_header(source, grid, header_row)
     table = split_header(f"{source} (sheet {title!r}; --sheet chooses another)", grid, header_row)
@@ -76,3 +81,21 @@ def _rows(source: str, page: Any) -> dict[int, list[str]]:
             widest = max(widest, len(cells))
             check_size(source, len(rows), widest)
     return rows
+
+
+def _merged(page: Any) -> list[tuple[int, int, int, int]]:
+    """Left, top, right and bottom, counted from 1. openpyxl gives them only after making an object of each cell."""
+    with page._get_source() as file:
+        return [range_boundaries(place.decode()) for place in _MERGED.findall(file.read())]
+
+
+def _fill(source: str, grid: pd.DataFrame, merged: list[tuple[int, int, int, int]]) -> pd.DataFrame:
+    """Each merged cell gets its range's value, except along the first rows, where a range is a title."""
+    cells, filled = grid.to_numpy(copy=True), 0
+    data = grid.index[(cells != "").sum(axis=1) > 1][:2].max() if merged else 0
+    for left, top, right, bottom in merged:
+        if top in grid.index and left <= grid.shape[1]:
+            block = cells[grid.index.slice_indexer(top, bottom), left - 1 : right if top >= data else left]
+            check_size(source, (filled := filled + block.size) // 100, 100)
+            block[:] = block[0, 0] if top >= data or (cells[grid.index.get_loc(top)] != "").sum() > 1 else block
+    return pd.DataFrame(cells, grid.index, dtype=object)

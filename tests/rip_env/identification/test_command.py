@@ -23,7 +23,7 @@ def test_the_command_writes_the_rig_and_its_plot_and_prints_flags_that_repeat_it
     assert f"{1000 * clean('hanging').error_before[0]:.1f}" in done.stdout
 
     flags = done.stdout.partition(f"Conventions of {log}: ")[2].splitlines()[0]
-    again = CliRunner().invoke(app, [*arguments, *shlex.split(flags)])
+    again = CliRunner().invoke(app, [*arguments, "--overwrite", *shlex.split(flags)])
     assert again.exit_code == 0 and "sign is reversed" not in again.stderr and rip_env.load_rig(out) == rig
 
 

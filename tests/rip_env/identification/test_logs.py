@@ -161,7 +161,7 @@ FAULTS = [
     (lambda log: log.assign(volts=np.nan), {}, "'volts' is empty"),
     (lambda log: log.astype(object).assign(arm=lambda log: log["arm"].mask(log.index == 6, "ovf")), {}, "row 7"),
     (lambda log: log.assign(time=log["time"].mask(log.index == 6)), {}, "row 7, column 'time' is empty"),
-    (lambda log: pd.concat([log, log]), {}, "row 801.*time runs backwards"),
+    (lambda log: pd.concat([log[:30]] * 25), {}, "its clock starts again and again"),
     (lambda log: log.assign(time=log["time"].round()), {}, "finer clock"),
     (lambda log: log[:200], {}, "log for longer"),
     (lambda log: log, {"volts": "volts", "command": "u"}, "the same option"),
