@@ -47,7 +47,7 @@ class Desk:
             strong = {f"max_{rig.motor.quantity}": 2 * self.pins.motor.full_scale}
         plant = override(rig, {"motor": strong, "hardware": {"period": STEP, "delay": None, "delay_steps": 1}}, "desk")
         self._simulator, self._rng = Simulator(Conditions.of(plant)), np.random.default_rng(0)
-        self._simulator.begin([0], np.array([0, math.pi + swing, 0, 0]), [self._rng])
+        self._simulator.begin(np.array([0, math.pi + swing, 0, 0]), [self._rng])
         self.state, self._first = self._simulator.table[:4, 0], self._simulator.table[:2, 0].copy()
         self.goals, self.frozen = np.ctypeslib.as_array(self.wires.goals), np.zeros(2, bool)
         self.decoder, self.messages, self.history = Decoder(), [], []  # a row is the state, and what the drive gives

@@ -30,13 +30,16 @@ def show(what: str, envs: list[Any], steps: tuple[int, int], render: bool = Fals
     """The best of nine. They take turns, so that a busy moment slows them alike."""
     turns = [[steps_a_second(*each, render) for each in zip(envs, steps, strict=True)] for _ in range(9)]
     ours, peer = map(max, zip(*turns, strict=True))
-    print(f"{what}: {ours:,.0f} a second against {peer:,.0f}, {ours / peer:.1f} times")
+    print(f"{what}: {ours:,.0f} a second against {peer:,.0f}, {ours / peer:.2f} times")
 
 
 def main() -> None:
     show("one environment, steps", [gymnasium.make(name) for name in (OURS, PEER)], (5000, 5000))
     vectors = [gymnasium.make_vec(OURS, ENVS), gymnasium.make_vec(PEER, ENVS, "sync")]
     show(f"{ENVS} environments, steps", vectors, (1001, 5))
+    for settings in ({"realism": "hardware"}, {"realism": "typical"}, {"history": 4}):
+        pair = [gymnasium.make_vec(OURS, 1024, **each) for each in ({}, settings)]
+        show(f"1024 environments, plain against {settings}", pair, (1001, 1001))
     show("rgb_array frames", [gymnasium.make(name, render_mode="rgb_array") for name in (OURS, PEER)], (100, 100), True)
 
 

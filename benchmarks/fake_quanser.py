@@ -21,7 +21,7 @@ class Pendulum:
 
     def __init__(self, rig: rip_env.Rig) -> None:
         self._simulator = Simulator(Conditions.of(rig, rip_env.Realism(dead_zone=rig.hardware.dead_zone)))
-        self._simulator.begin([0], np.array([0, math.pi, 0, 0]), [np.random.default_rng(0)])
+        self._simulator.begin(np.array([0, math.pi, 0, 0]), [np.random.default_rng(0)])
         self.state, self.history = self._simulator.table[:4, 0], []
 
     def step(self, command: float) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
+from scipy.stats import entropy
 
 from classifiers.bais.fourier import FourierMember
 from classifiers.bais.judges import FINAL_PASSES, NEURON_GENES, Candidate, present
@@ -40,11 +41,6 @@ FLOOR = 0.05  # added to a probability, so that no one row outweighs the rest
 SMALL_ENSEMBLE = 30.0  # a cost of this / (members · rows): on few rows, a few members look best by luck
 
 
-class Judged(NamedTuple):
-    recipe: Recipe
-    sharpness: float
-
-
 class Fold(NamedTuple):
     tiles: dict[int, Tiles]  # for a layered network, by its number of inputs
     lesson: Lesson
@@ -60,6 +56,8 @@ class CrossValidatedJudge:
         self.ramps, count = Ramps.fit(rows.X, 0 if keep_rows else FEWEST_ROWS), len(rows.y)
         self._kinds = KINDS_WITH_ROWS if keep_rows else KINDS
         self._seed = 0 if keep_rows else int(rng.integers(2**63))  # a radial member draws nothing
+        # With a rare class every loss is smaller, and so are the luck in it and the probabilities that matter.
+        self._balance = 1.0 if keep_rows else min(entropy(rows.shares, base=2), 1.0)
         self._rows = rows._replace(X=self.ramps.extend(rows.X))
         self._widths = rows.X.shape[1], self._rows.X.shape[1]
         self._neurons_a_gene = min(max(round(math.sqrt(count * rows.n_classes) / 40), 2), 16)
@@ -87,12 +85,11 @@ class CrossValidatedJudge:
         width = self._widths[SEES_RAMPS[genes[INPUTS]]]
         start = untrained(activations, DECAYS[genes[DECAY]], self._folds[0].tiles[width], rng)
         members = [train(start, fold.tiles[width], PASSES, softmax=True) for fold in self._folds]
-        return self._candidate(members[-1], self._out_of_fold(members))
+        return self._candidate(members[-1], self._out_of_fold(members), calibrated=self._kinds is KINDS)
 
     def _judge(self, recipe: Recipe) -> Candidate:
-        outputs = self._out_of_fold([recipe.fit(fold.lesson, self._seed) for fold in self._folds])
-        sharpness = fit_sharpness(outputs, self._sample)
-        return self._candidate(Judged(recipe, sharpness), np.float32(sharpness) * outputs)
+        members = [recipe.fit(fold.lesson, self._seed) for fold in self._folds]
+        return self._candidate(recipe, self._out_of_fold(members), calibrated=True)
 
     def _out_of_fold(self, members: Sequence[AnyMember]) -> NDArray[np.float32]:
         outputs = np.empty((len(self._points), self._rows.n_classes), np.float32)
@@ -100,13 +97,17 @@ class CrossValidatedJudge:
             outputs[fold.held] = member.logits(self._points[fold.held])
         return outputs
 
-    def _candidate(self, member: Member | Judged, logits: NDArray[np.float32]) -> Candidate:
-        probabilities, y = softmax(logits, axis=1), self._sample.y
+    def _candidate(self, member: Member | Recipe, logits: NDArray[np.float32], calibrated: bool) -> Candidate:
+        sharpness = fit_sharpness(logits, self._sample) if calibrated else 1.0
+        probabilities, y = softmax(np.float32(sharpness) * logits, axis=1), self._sample.y
         votes = probabilities[np.arange(len(y)), y]  # the probability given to the true class
-        return Candidate(member, self._log_loss(votes), probabilities.argmax(axis=1) == y, votes, probabilities)
+        return Candidate(
+            member, self._log_loss(votes), probabilities.argmax(axis=1) == y, votes, probabilities, sharpness
+        )
 
     def _log_loss(self, chances: NDArray[np.floating]) -> float:
-        return float(-np.log((chances + FLOOR) / (1 + FLOOR)) @ self._sample.weights / len(chances))
+        floor = FLOOR * self._balance
+        return float(-np.log((chances + floor) / (1 + floor)) @ self._sample.weights / len(chances))
 
     def pool(self, survivors: list[Candidate], everyone: list[Candidate]) -> list[Candidate]:
         """The best of each kind join the survivors, because members of unlike kinds mend each other's errors."""
@@ -122,17 +123,19 @@ class CrossValidatedJudge:
         return sorted(pool, key=lambda candidate: candidate.cost)
 
     def ensemble(self, votes: NDArray[np.floating]) -> float:
-        return self._log_loss(votes.mean(axis=0)) + SMALL_ENSEMBLE / votes.size
+        return self._log_loss(votes.mean(axis=0)) + SMALL_ENSEMBLE * self._balance / votes.size
 
     def finish(self, candidate: Candidate, rng: np.random.Generator) -> AnyMember:
         member = candidate.member
         if isinstance(member, Member):
-            return train(member, self._tiles(member.n_inputs), FINAL_PASSES, softmax=True)
+            return train(member, self._tiles(member.n_inputs), FINAL_PASSES, softmax=True).sharpened(
+                candidate.sharpness
+            )
         centres = self._rows
-        if member.recipe.kind is RadialMember:
+        if member.kind is RadialMember:
             centres = centres.take(stratified_sample(centres.y, MOST_CENTRES, rng))
         lesson = Lesson(self._rows, centres, self._metrics, self._cuts())
-        return member.recipe.fit(lesson, self._seed, FINAL_CARE).sharpened(member.sharpness)
+        return member.fit(lesson, self._seed, FINAL_CARE).sharpened(candidate.sharpness)
 
     def calibration(self, chosen: list[Candidate]) -> Calibration:
         mean = np.mean([candidate.probabilities for candidate in chosen], axis=0, dtype=np.float64)  # type: ignore[arg-type]
@@ -144,4 +147,4 @@ def _tiles(rows: Rows, width: int) -> Tiles:
 
 
 def _kind(candidate: Candidate) -> type:
-    return Member if isinstance(candidate.member, Member) else candidate.member.recipe.kind
+    return Member if isinstance(candidate.member, Member) else candidate.member.kind

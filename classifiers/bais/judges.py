@@ -25,6 +25,7 @@ class Candidate(NamedTuple):
     right: NDArray[np.bool_]  # for each row that suppression looks at
     votes: NDArray[np.floating]  # what it says of the rows that ensembles are scored on
     probabilities: NDArray[np.floating] | None = None  # out of fold
+    sharpness: float = 1.0  # the factor on its outputs that gives those
 
 
 class Judge(Protocol):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -48,6 +48,9 @@ class Member:
             neurons = self.activations == gene
             hidden[neurons] = function(hidden[neurons])
         return (self.output_weights[:, :-1] @ hidden + self.output_weights[:, -1:]).T
+
+    def sharpened(self, factor: float) -> "Member":
+        return replace(self, output_weights=self.output_weights * np.float32(factor))
 
     def __repr__(self) -> str:
         return f"Member({self.neurons}, inputs={self.n_inputs}, decay={self.decay:g})"

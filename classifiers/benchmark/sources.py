@@ -36,7 +36,7 @@ OPENML = {
 BENCHMARK = Experiment("benchmark", "dataset", ("results.csv", "tests.csv", "predictions.csv"))
 _SILENT_SECONDS = 12  # scikit-learn asks four times before it gives up
 _TARGETS = {8: "selector"}  # the customary one
-_TABLE = re.compile(r"([^.~].*?)\.(?:csv|tsv|xlsx|arff|dat)(?:\.gz)?", re.IGNORECASE)  # no hidden or lock file
+_TABLE = re.compile(r"([^.~].*?)\.(?:csv|tsv|xlsx|parquet|arff|dat)(?:\.gz)?", re.IGNORECASE)  # no hidden or lock file
 Sources = dict[str, Path | str]  # a file, or a name to fetch, by the data set's name
 
 

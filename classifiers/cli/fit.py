@@ -10,7 +10,7 @@ from classifiers.cli.options import Method, Preset
 from neuro.support.options import OverwriteOption
 from neuro.support.tables.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
 
-_TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".arff", ".gz")
+_TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".arff", ".gz")
 _MOST_SHOWN = 80  # connections, whose equations fit on a screen
 
 

@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 Layer = tuple[NDArray[np.float64], NDArray[np.float64]]
-_FEWEST_ROWS = 4  # in a sample, so that no neuron is the difference of two rows
 
 
 def random_layer(X: NDArray[np.float64], size: int, rng: np.random.Generator) -> Layer:
@@ -24,7 +23,7 @@ def contrast_layer(X: NDArray[np.float64], y: NDArray[np.intp], size: int, rng: 
         return weights, biases
     probe = X[rng.integers(len(X), size=256)]
     for neuron in range(size):
-        count = max(int(256 ** rng.random()), _FEWEST_ROWS)
+        count = int(256 ** rng.random())
         first, second = (X[rng.choice(members[c], count)].mean(axis=0) for c in rng.choice(len(members), 2, False))
         spread = (probe @ (first - second)).std()
         if spread > 1e-9:

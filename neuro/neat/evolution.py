@@ -92,6 +92,7 @@ def evolve(
     target: float | None = None,
     seed: int | None = 0,
     config: NEATConfig | Mapping[str, Any] | None = None,
+    start: Phenotype | Network | None = None,
     n_jobs: int = 1,
     reevaluate: int | None = None,
     patience: int | None = 100,
@@ -118,6 +119,8 @@ def evolve(
     config : dict or NEATConfig, optional
         A dict replaces some of the defaults. ``{"recurrent": True}`` allows memory, and ``"max_connections"`` is the
         most that the result may have.
+    start : Phenotype, optional
+        A network to go on from, in place of minimal ones. The result is no worse, and may have memory if it has.
     n_jobs : int, default=1
         Worker processes, or -1 for one on each core. They pay once a cost takes over about a millisecond.
     reevaluate : int, optional
@@ -159,8 +162,10 @@ def evolve(
     given = {"n_inputs": n_inputs, "n_outputs": n_outputs, "seed": seed, "reevaluate": reevaluate, "patience": patience}
     arguments = parse(_Arguments, given | {"generations": generations, "n_jobs": n_jobs, "target": target}, "evolve")
     call = Call(checkpoint, resume, overwrite)
-    settings = general_config(config, recurrent=bool(call.saved.get("config", {}).get("recurrent")))
-    method = general_method(arguments.n_inputs, arguments.n_outputs, settings)
+    founder = None if start is None else _checked_start(start, arguments)
+    recurrent = call.saved.get("config", {}).get("recurrent") or (founder and founder.remembers)
+    settings = general_config(config, bool(recurrent))
+    method = general_method(arguments.n_inputs, arguments.n_outputs, settings, founder)
     entropy: Any = np.random.SeedSequence(arguments.seed).entropy
     run = Run(_CostProblem(cost, arguments), method, entropy, patience=arguments.patience)
     call.begin(run, {key: getattr(arguments, key) for key in given}, settings)
@@ -173,6 +178,14 @@ def evolve(
 
     note = "best cost {best_cost:.4g}".format_map if progress else None
     return call.finish(run, arguments.generations, note, callback, result)
+
+
+def _checked_start(start: Phenotype | Network, arguments: _Arguments) -> Network:
+    network = start.structure if isinstance(start, Phenotype) else start
+    shape = arguments.n_inputs, arguments.n_outputs
+    if not isinstance(network, Network) or (network.n_inputs, len(network.outputs)) != shape:
+        raise InputError(f"start is {start!r:.80}; give a network of {shape[0]} inputs and {shape[1]} outputs")
+    return network
 
 
 def _costs(cost: Cost, networks: Networks, indices: range) -> list[float]:

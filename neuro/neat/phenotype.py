@@ -93,6 +93,18 @@ class Phenotype:
         check_output(path, overwrite)
         NETWORK.save_json(path, to_dict(self.structure))
 
+    def export(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write the network as code that needs no library.
+
+        Parameters
+        ----------
+        path : str or path
+            NAME.h defines ``NAME_reset`` and ``NAME_step`` in C, and NAME.py a class ``Network``.
+        overwrite : bool, default=False
+            Whether to replace a file that is not an unedited export.
+        """
+        self.structure.export(path, overwrite=overwrite)
+
     def equations(
         self, inputs: Sequence[str] | None = None, outputs: Sequence[str] | None = None, digits: int = DIGITS
     ) -> str:

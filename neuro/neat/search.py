@@ -37,7 +37,7 @@ class NEATDBM(NamedTuple):
 
     @property
     def max_links(self) -> int:
-        return self.config.connection_limit(self._first_links)
+        return self.config.connection_limit(max(self._first_links, len(self.start.links) // 2 + 1 if self.start else 0))
 
     @property
     def _first_links(self) -> int:

@@ -21,6 +21,7 @@ from neuro.compiled.jit import inline
 from neuro.compiled.lanes import Lanes, fill, load, store, width
 from neuro.network.activations import LEAKY, NAMES, activate
 from neuro.support.config import CHECKED, Count, Finite, Natural
+from neuro.support.files import PathLike
 
 VALUE_LIMIT = 1e3  # on every node, so that loops cannot overflow
 
@@ -104,6 +105,12 @@ class Network:
         from neuro.network.equations import network_page
 
         return network_page(self, None, None, digits)
+
+    def export(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """As C or Python, by the path's ending."""
+        from neuro.network.code import export_network
+
+        export_network(self, path, overwrite)
 
     def without_memory(self, silenced: Collection[int] = ()) -> Self:
         """With no backward link, no leaky node's contribution, and no link from the `silenced` inputs."""

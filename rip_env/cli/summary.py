@@ -7,6 +7,7 @@ from neuro.support.console import show
 from rip_env.controllers.neural import Controller
 from rip_env.controllers.wiring import COMMANDS, SIGNALS
 from rip_env.evaluation.cells import cost_text
+from rip_env.evaluation.shares import share_text
 from rip_env.evaluation.verdict import advice
 from rip_env.training.result import EvolutionResult
 
@@ -19,10 +20,11 @@ def print_summary(result: EvolutionResult, folder: Path) -> None:
     show(f"Rig: {report.rig.name}, after {len(result.history):,} generations")
     show(f"Network: {_size(controller)}")
     show(f"{scenarios}{noise}. The four-scenario cost is {cost_text(report.cost)}")
-    show(f"Unseen starts solved: {report.unseen_solved:.1%}, at a mean cost of {cost_text(report.unseen_cost)}")
+    solved = share_text(report.unseen_solved, report.unseen_starts)
+    show(f"Unseen starts solved: {solved}, at a mean cost of {cost_text(report.unseen_cost)}")
     show(verdict.describe_trials())
     if result.held_without_memory is not None:
-        show(f"With the network's memory cut: {result.held_without_memory:.1%} held")
+        show(f"With the network's memory cut: {share_text(result.held_without_memory, report.hardware.trials)} held")
     show(verdict.analysis.margins.describe())
     show(f"Wrote {folder / 'controller.json'} and its plots. For one page about it, run: rip-env report {run}")
     if verdict.passes:

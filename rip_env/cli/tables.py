@@ -11,6 +11,7 @@ from rip_env.controllers.neural import Controller
 from rip_env.evaluation.cells import RECORD_COLUMNS, cost_text, record_cells, run_cells, run_columns, yes_no
 from rip_env.evaluation.comparison import Comparison
 from rip_env.evaluation.report import Report
+from rip_env.evaluation.shares import share_text
 from rip_env.evaluation.tolerance import Tolerance
 from rip_env.evaluation.trajectory import Trajectory
 from rip_env.evaluation.trials import Trials
@@ -28,7 +29,7 @@ def print_report(report: Report) -> None:
     total = ["all four", yes_no(report.solved), yes_no(report.quiet), cost_text(report.cost)]
     print_table(["scenario"], run_columns(report.rig), [*rows, total])
     show(
-        f"Unseen starts solved: {report.unseen_solved:.1%} of {report.unseen_starts:,}, "
+        f"Unseen starts solved: {share_text(report.unseen_solved, report.unseen_starts)} of {report.unseen_starts:,}, "
         f"at a mean cost of {cost_text(report.unseen_cost)}"
     )
     show(report.hardware.describe(report.rig, report.uncertainty))

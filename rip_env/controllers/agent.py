@@ -1,5 +1,7 @@
-"""Any function from observation to action, as a controller."""
+"""Anything that turns an observation into an action, as a controller."""
 
+import inspect
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -10,28 +12,35 @@ from neuro.errors import InputError
 from rip_env.controllers import Actor
 from rip_env.physics.rig import Rig, RigLike, load_rig
 from rip_env.simulation.conditions import Conditions
-from rip_env.simulation.observations import Observer, check_actions
+from rip_env.simulation.history import History
+from rip_env.simulation.observations import Observation, Observer, check_actions
 from rip_env.simulation.simulator import Simulator
 from rip_env.task.scenarios import check_state
 
 PolicyFunction = Callable[[NDArray[np.float32]], Any]
 ControllerLike = Actor | PolicyFunction
+_OBSERVATION = re.compile(r"(?i)o|ob|(.*_)?obs(_.*)?|.*observ.*")
+WRAP_IT = "If it takes the environment's observation and gives a share of the limit, pass rip_env.Agent(it)"
 
 
 class Agent:
-    """Any function from observation to action, as a controller.
+    """Anything that turns an observation into an action, as a controller.
 
     Parameters
     ----------
-    policy : callable
-        It gets what ``RotaryPendulum-v0`` would show it, and returns a share of the drive's limit. If it has a
-        ``reset()``, that is called before each run.
+    policy : callable or object
+        A function, a method, an object with ``act``, or a Stable-Baselines3 model. It gets what ``RotaryPendulum-v0``
+        would show it, and gives a share of the drive's limit. If it or its method's object has a ``reset()``, that is
+        called before each run.
     rig : Rig, str or path, optional
         The rig whose limit that is. By default, the rig that it is run on.
-    observation : {"trig", "scaled", "state", "angles"}, default "trig"
+    observation : {"trig", "scaled", "state", "angles"} or callable, default "trig"
+        As in the environment.
+    history : int, optional
         As in the environment.
     vectorized : bool, default False
-        Whether `policy` takes a batch of observations, which makes many starts far quicker to evaluate.
+        Whether `policy` takes a batch of observations, which makes many starts far quicker to evaluate. A ``reset``
+        that takes an argument is then given the batch's size.
 
     Examples
     --------
@@ -42,18 +51,28 @@ class Agent:
     """
 
     def __init__(
-        self, policy: PolicyFunction, rig: RigLike | None = None, *, observation: str = "trig", vectorized: bool = False
+        self,
+        policy: Any,
+        rig: RigLike | None = None,
+        *,
+        observation: Observation = "trig",
+        history: int | None = None,
+        vectorized: bool = False,
     ) -> None:
-        self.policy, self.observation, self.vectorized = policy, observation, vectorized
+        self.policy, self.observation, self.history, self.vectorized = policy, observation, history, vectorized
         self.rig = None if rig is None else load_rig(rig)
-        self._observe = Observer(observation)
+        self._decide, self._reset = _methods(policy)
+        self._observe = Observer(observation, history)
         self._command_limit = (self.rig or load_rig()).command_limit
         self._observer = Simulator(Conditions.of(load_rig()))  # only for sines and wrapping, which no rig changes
+        self._actions: NDArray[np.float64] | None = None  # the last, in this run
+        self._past: History | None = None
 
     def reset(self) -> None:
-        """Reset the policy, if it can be reset."""
-        if hasattr(self.policy, "reset"):
-            self.policy.reset()
+        """Begin a new run. A batched policy is reset at that run's first step, when its size is known."""
+        self._actions = None
+        if self._reset and not self.vectorized:
+            self._reset()
 
     def act(self, state: ArrayLike) -> float:
         """Give the command for the next period.
@@ -75,8 +94,52 @@ class Agent:
     def commands(self, table: NDArray[np.float64]) -> NDArray[np.float64]:
         """For each column of a simulator's table."""
         observations = self._observe(table)
-        actions = self.policy(observations if self.vectorized else observations[0])
-        return check_actions(actions, len(observations)).clip(-1, 1) * self._command_limit
+        if self._actions is None:
+            if self._reset and self.vectorized:
+                self._reset(*[len(observations)][: len(_parameters(self._reset))])
+            self._past = self._observe.new_history(len(observations))
+            observations = self._past.begin(slice(None), observations) if self._past else observations
+        elif self._past:
+            observations = self._past.add(observations, self._actions)
+        actions = self._decide(observations if self.vectorized else observations[0])
+        self._actions = check_actions(actions, len(observations)).clip(-1, 1)
+        return self._actions * self._command_limit
+
+
+class _Predictor:
+    """A model with Stable-Baselines3's `predict`, which hands back the state of a recurrent one."""
+
+    def __init__(self, model: Any) -> None:
+        self._model, self._state = model, None
+
+    def reset(self) -> None:
+        self._state = None
+
+    def __call__(self, observation: NDArray[np.float32]) -> Any:
+        starts = np.full(len(np.atleast_2d(observation)), self._state is None)
+        action, self._state = self._model.predict(observation, self._state, starts, deterministic=True)
+        return action
+
+
+def _methods(policy: Any) -> tuple[PolicyFunction, Callable[..., Any] | None]:
+    """What gives an action, and what resets it."""
+    owner = policy.__self__ if inspect.ismethod(policy) else policy
+    predict = getattr(owner, "predict", None)
+    if policy in (owner, predict) and "episode_start" in _parameters(predict):
+        owner = policy = _Predictor(owner)
+    decide = getattr(policy, "act", policy)
+    if not callable(decide) or isinstance(policy, type):
+        raise InputError(f"{policy!r:.80} is no policy; give a function of the observation, or an object with act")
+    return decide, getattr(policy, "reset", None) or getattr(owner, "reset", None)
+
+
+def _parameters(function: Any) -> list[str]:
+    """The names of those that can be given by position."""
+    try:
+        every = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        return []
+    return [each.name for each in every if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)]
 
 
 def check_fits(controller: object, rig: Rig) -> None:
@@ -92,13 +155,20 @@ def check_fits(controller: object, rig: Rig) -> None:
 def as_actor(controller: ControllerLike, rig: Rig) -> Actor:
     """`controller` with `reset` and `act`, checked against the rig that it is to run on."""
     check_fits(controller, rig)
-    if isinstance(controller, Agent) and controller.rig is None:
-        return Agent(controller.policy, rig, observation=controller.observation, vectorized=controller.vectorized)
+    if isinstance(agent := controller, Agent) and agent.rig is None:
+        return Agent(
+            agent.policy, rig, observation=agent.observation, history=agent.history, vectorized=agent.vectorized
+        )
     if isinstance(controller, Actor) and not isinstance(controller, type):
+        if _OBSERVATION.fullmatch(name := "".join(_parameters(controller.act)[:1])):
+            raise InputError(
+                f"{type(controller).__name__}.act takes {name!r}, but a controller's act gets the state and gives a "
+                f"command in {rig.motor.unit}. {WRAP_IT}. Otherwise name its argument state"
+            )
         return controller
     if callable(controller) and not isinstance(controller, type):
         return Agent(controller, rig)
     raise InputError(
         f"{controller!r:.80} is not a controller. Give an object with reset() and act(state), such as "
-        "Controller.load(path) or LQR(rig), or a function from observation to action"
+        f"Controller.load(path) or LQR(rig), or a function from observation to action. {WRAP_IT}"
     )

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neuro.network import Network, Node
+from neuro.network import VALUE_LIMIT, Network, Node
 from rip_env.controllers.neural import Input
+from rip_env.controllers.wiring import COMMANDS
 from rip_env.simulation.observations import SCALED_RANGES, SIGNALS
 
 Sums = np.ndarray  # (units, values so far): each unit is a weighted sum of the network's values, the bias among them
@@ -21,13 +22,32 @@ class Layers:
         self._sums = np.eye(len(inputs), len(inputs) + 1)
 
     @classmethod
-    def observing(cls, observation: str) -> "Layers":
+    def observing(cls, observation: str, history: int | None = None) -> "Layers":
         """Starting from what the environment shows."""
-        layers = cls([Input(signal, 1.0) for signal in SIGNALS[observation]])
+        last_action = [COMMANDS[0]] if history else []
+        layers = cls([Input(signal, 1.0) for signal in (*SIGNALS[observation], *last_action)])
         if observation == "scaled":
-            layers.linear(np.diag(1 / SCALED_RANGES), 0.0)
+            layers.linear(np.diag(1 / np.append(SCALED_RANGES, [1] * len(last_action))), 0.0)
             layers.clip(1.0)
+        layers.remember(history or 1)
         return layers
+
+    def remember(self, length: int) -> None:
+        """The units become their last `length` values, oldest first. A run begins as if its first had lasted."""
+        if length == 1:
+            return
+        count, started = self._sums.shape
+        self._nodes += [Node("linear", ((started + 1, 1.0),)), Node("linear", ((self._bias, 1.0),))]
+        sums = np.pad(self._sums, ((0, 0), (0, 2)))
+        # relu(x − M·started) − relu(−x − M·started) is x at the first step, and 0 after it.
+        shut = 2 * VALUE_LIMIT * (np.arange(started + 2) == started)
+        self._add_nodes("relu", np.vstack([sums - shut, -sums - shut]))
+        rising, oldest = started + 2, started + 2 + 2 * count
+        for value in range(oldest, oldest + (length - 1) * count):  # each reads a later node, and so its last step
+            gate = rising + (value - oldest) % count
+            self._nodes.append(Node("linear", ((value + count, 1.0), (gate, 1.0), (gate + count, -1.0))))
+        self._add_nodes("linear", sums)
+        self._sums = np.eye(length * count, oldest + length * count, oldest)
 
     def linear(self, weights: ArrayLike, biases: ArrayLike) -> None:
         self._sums = np.asarray(weights, np.float64) @ self._sums

@@ -1,5 +1,6 @@
 """The learning curve of a training run."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -7,19 +8,21 @@ from matplotlib.figure import Figure
 
 from neuro.neat.history import plot_history
 from neuro.support.plots import axes_grid, log_costs
+from rip_env.drawing.seeds import plot_seeds
 from rip_env.task.scenarios import SCENARIOS
 
 _PHASES = dict(zip(SCENARIOS, ("#C6DBEF", "#9ECAE1", "#4292C6", "#08519C"), strict=True))
 _PHASES |= {"random starts": "#74C476", "growing": "#FEE391", "pruning": "#FDAE6B", "tuning": "#E6550D"}
 
 
-def plot_learning(history: pd.DataFrame, ax: Any = None) -> Figure:
+def plot_learning(history: pd.DataFrame | Sequence[pd.DataFrame] | Mapping[str, Any], ax: Any = None) -> Figure:
     """Draw how a run's champion improved, under a ribbon of the phases. The cost is grey until all four are solved.
 
     Parameters
     ----------
-    history : pandas.DataFrame
-        An `EvolutionResult`'s or a `PolicyResult`'s history, or a run's history.csv as pandas reads it.
+    history : pandas.DataFrame, a list of them, or a dict of such lists
+        The history of an evolution or of `train_ppo`, a run's history.csv, or Stable-Baselines3's ``load_results``.
+        Each list is drawn as the median and the range of its runs.
     ax : two Axes, optional
         Where to draw. By default a new figure is made.
 
@@ -28,6 +31,8 @@ def plot_learning(history: pd.DataFrame, ax: Any = None) -> Figure:
     matplotlib.figure.Figure
         The figure that holds the axes.
     """
+    if not isinstance(history, pd.DataFrame) or "generation" not in history:
+        return plot_seeds(history if isinstance(history, Mapping) else {"": history}, ax)
     if "phase" not in history:
         return plot_history(history, ax)
     figure, ((costs,), (shares,)) = axes_grid(ax, 2, 1, (10, 6), sharex=True, height_ratios=[3, 1])

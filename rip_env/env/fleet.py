@@ -1,16 +1,17 @@
 """The pendulums of a vector environment, in groups that share their settings. Usually there is one group."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rip_env.env.pendulums import Pendulums
+from rip_env.env.pendulums import Indices, Pendulums
 from rip_env.env.settings import Settings
-
-Indices = NDArray[np.intp]
+from rip_env.simulation.draws import ERRORS
+from rip_env.simulation.simulator import Start
+from rip_env.simulation.streams import Streams
 
 
 class Fleet:
@@ -40,22 +41,20 @@ class Fleet:
         return next((group, at) for group, members, at in places if at < len(members) and members[at] == index)
 
     def begin(
-        self, mask: NDArray[np.bool_], start: str | NDArray[np.float64] | None, rngs: Sequence[Any]
-    ) -> tuple[dict[str, NDArray[np.float64]], NDArray[np.bool_]]:
-        """Start the episodes in `mask`. Returns each drawn value for every pendulum, and which pendulums have any."""
+        self, mask: NDArray[np.bool_], start: Start | None, streams: Streams
+    ) -> tuple[NDArray[np.float64], NDArray[np.bool_] | None]:
+        """Start the episodes in `mask`. Returns every pendulum's drawn errors, and which have any, if some do."""
         if (self._waiting & mask).any():
             self._regroup(mask)
-        drawn: dict[str, NDArray[np.float64]] = defaultdict(lambda: np.zeros(len(mask)))
-        has_any = np.zeros(len(mask), bool)
+        errors, has_any = np.zeros((len(ERRORS), len(mask))), None
         for group, members in self.groups:
-            if len(local := np.flatnonzero(mask[members])):
+            if len(local := (mask if len(members) == len(mask) else mask[members]).nonzero()[0]):
                 chosen = members[local]
-                own = start[chosen] if isinstance(start, np.ndarray) else start
-                errors = group.begin(local, own, [rngs[index] for index in chosen.tolist()])
-                has_any[chosen] = bool(errors)
-                for name, values in errors.items():
-                    drawn[name][chosen] = values
-        return dict(drawn), has_any
+                group.begin(local, chosen, start[chosen] if isinstance(start, np.ndarray) else start, streams, errors)
+                if group.settings.realism:
+                    has_any = np.zeros(len(mask), bool) if has_any is None else has_any
+                    has_any[chosen] = True
+        return errors, has_any
 
     def _regroup(self, mask: NDArray[np.bool_]) -> None:
         """Those in `mask` move to their assigned settings, and the others keep their episodes."""

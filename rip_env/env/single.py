@@ -1,21 +1,26 @@
 """`RotaryPendulum-v0`."""
 
+import inspect
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
+from gymnasium.wrappers import TimeLimit
 from numpy.typing import ArrayLike, NDArray
 
 from neuro.errors import InputError
 from neuro.support.config import choose
 from rip_env.drawing.display import Display
-from rip_env.env.pendulums import Pendulums
+from rip_env.env.pendulums import Pendulums, by_name
 from rip_env.env.settings import ASSIGNABLE, Settings, assignable, chosen_start
 from rip_env.physics.rig import DEFAULT_PERIOD, DEFAULT_RIG, RigLike
-from rip_env.simulation.observations import Observer, Reward, action_space, check_actions, check_reward
+from rip_env.simulation.draws import ERRORS
+from rip_env.simulation.history import History
+from rip_env.simulation.observations import Observation, Observer, Reward, action_space, check_action, check_reward
 from rip_env.simulation.realism import RealismLike
 from rip_env.simulation.simulator import COST, ENDED, TARGET
+from rip_env.simulation.streams import Streams
 from rip_env.task.scenarios import RANDOM
 
 
@@ -23,6 +28,20 @@ def check_saved(saved: Any) -> dict[str, Any]:
     if not isinstance(saved, dict) or "columns" not in saved:
         raise InputError("give what get_state() returned. To start from four numbers, use reset's option 'state'")
     return saved
+
+
+def check_history(history: History | None, rows: NDArray[np.float32] | None) -> None:
+    if history and (rows is None or rows.shape[1] != history.rows.shape[1]):
+        raise InputError("the state is from an environment with another history or observation")
+
+
+def _time_limits_calling(env: gymnasium.Env[Any, Any]) -> list[TimeLimit[Any, Any]]:
+    """Gymnasium gives an environment no way to its wrappers, but they are among the callers of its reset."""
+    found, frame = [], inspect.currentframe()
+    while frame and (frame := frame.f_back):
+        if frame.f_code is TimeLimit.reset.__code__ and frame.f_locals["self"].unwrapped is env:
+            found.append(frame.f_locals["self"])
+    return found
 
 
 class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
@@ -34,8 +53,8 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
         The rig, its built-in name or its file.
     scenario : {"random", "stabilize", "stabilize-arm", "swing-up", "swing-up-arm"}, default "random"
         Where episodes start.
-    observation : {"trig", "scaled", "state", "angles"}, default "trig"
-        What the agent sees.
+    observation : {"trig", "scaled", "state", "angles"} or callable, default "trig"
+        What the agent sees. A function gets the observations "state" (n, 4), and returns its own (n, k).
     reward : {"shaped", "paper"} or callable, default "shaped"
         What it is paid. A function gets the true states after the step (n, 4), the actions (n,) and the targets (n,),
         and returns the rewards (n,).
@@ -52,6 +71,8 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
         A frame's width and height, in pixels.
     render_text : bool, default True
         Whether frames have text and the command's gauge. Switch it off to learn from pixels.
+    history : int, optional
+        An observation is then flat: the last so many, oldest first, each followed by the action before it.
 
     Attributes
     ----------
@@ -104,7 +125,7 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
         self,
         rig: RigLike = DEFAULT_RIG,
         scenario: str = RANDOM,
-        observation: str = "trig",
+        observation: Observation = "trig",
         reward: Reward = "shaped",
         render_mode: str | None = None,
         realism: RealismLike = None,
@@ -112,14 +133,17 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
         target: float | str | None = None,
         render_size: int = 480,
         render_text: bool = True,
+        history: int | None = None,
     ) -> None:
         self.settings = Settings.of(rig, realism, scenario, target, period)
         self.metadata = self.metadata | {"render_fps": round(1 / self.dt)}
         self.render_mode = render_mode and choose("render_mode", render_mode, self.metadata["render_modes"])
-        self.observer, self.reward = Observer(observation), check_reward(reward)
+        self.observer, self.reward = Observer(observation, history), check_reward(reward)
         self.observation_space, self.action_space = self.observer.space(), action_space()
         self._display, self._pendulum = Display(render_size, render_text), Pendulums(self.settings, 1)
         self._steps = -1  # until the first reset
+        self._history = self.observer.new_history(1)
+        self._time_limits: list[TimeLimit[Any, Any]] = []
 
     @property
     def dt(self) -> float:
@@ -135,29 +159,45 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
         start = chosen_start(options)
         super().reset(seed=seed)
         self._run_under(self.settings)
-        drawn, self._steps = self._pendulum.begin([0], start, [self.np_random]), 0
-        observation, info = self._report()
-        parameters = {"parameters": {name: values.item() for name, values in drawn.items()}} if drawn else {}
-        return observation, info | {"cost": 0.0} | parameters
+        self._time_limits = _time_limits_calling(self) or self._time_limits
+        errors, first, self._steps = np.zeros((len(ERRORS), 1)), np.zeros(1, np.intp), 0
+        self._pendulum.begin(first, first, start, Streams([self.np_random]), errors)
+        observations, info = self._report()
+        observations = self._history.begin(slice(None), observations) if self._history else observations
+        parameters = {"parameters": by_name(errors[:, 0].tolist())} if self.settings.realism else {}
+        return observations[0], info | {"cost": 0.0} | parameters
 
     def step(self, action: ArrayLike) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
         if self._steps < 0:
             raise ResetNeeded("call reset() before step()")
-        reward = self._pendulum.step(np.minimum(np.maximum(check_actions(action, 1), -1.0), 1.0), self.reward).item()
+        share = check_action(action)
+        reward = float(self._pendulum.step(share, self.reward, 0))
         self._steps += 1
-        observation, info = self._report()
-        return observation, reward, bool(self._pendulum.simulator.table[ENDED, 0]), False, info
+        observations, info = self._report()
+        observations = self._history.add(observations, share) if self._history else observations
+        return observations[0], reward, self._pendulum.simulator.table.item(ENDED, 0) > 0, False, info
 
     def get_state(self) -> dict[str, Any]:
-        """Give all that decides what follows: the state, delay line, drawn rig, clock and random state."""
-        episode = {"settings": self._pendulum.settings, "columns": self._pendulum.simulator.columns(0)}
-        return episode | {"assigned": self.settings, "steps": self._steps, "rng": self.np_random.bit_generator.state}
+        """Give all that decides what follows: the state, delay line, drawn rig, history, clock and random state."""
+        return {
+            "settings": self._pendulum.settings,
+            "columns": self._pendulum.simulator.columns(0),
+            "history": self._history and self._history.rows.copy(),
+            "assigned": self.settings,
+            "steps": self._steps,
+            "rng": self.np_random.bit_generator.state,
+        }
 
     def set_state(self, saved: dict[str, Any]) -> None:
-        """Go back to what `get_state` gave, here or in another environment. It may be used many times."""
-        self._run_under(check_saved(saved)["settings"])
+        """Go back to what `get_state` gave, here or in another environment. The time limit's count goes back too."""
+        check_history(self._history, check_saved(saved).get("history"))
+        self._run_under(saved["settings"])
         self._pendulum.simulator.set_columns(0, saved["columns"])
         self.settings, self._steps, self.np_random.bit_generator.state = saved["assigned"], saved["steps"], saved["rng"]
+        if self._history:
+            self._history.rows[...] = saved["history"]
+        for limit in self._time_limits:
+            limit._elapsed_steps = max(self._steps, 0)
 
     def render(self) -> Any:
         settings, column = self._pendulum.settings, self._pendulum.simulator.table[:, 0]
@@ -175,8 +215,8 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
     def _report(self) -> tuple[NDArray[np.float32], dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        column = self._pendulum.simulator.table[:, 0]
-        info: dict[str, Any] = {"state": column[:4].copy(), "cost": float(column[COST])}
+        table = self._pendulum.simulator.table
+        info: dict[str, Any] = {"state": table[:4, 0].copy(), "cost": table.item(COST, 0)}
         if self._pendulum.settings.target is not None:
-            info["target"] = float(column[TARGET])
-        return self._pendulum.observations(self.observer)[0], info
+            info["target"] = table.item(TARGET, 0)
+        return self._pendulum.observations(self.observer), info

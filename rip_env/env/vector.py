@@ -14,14 +14,18 @@ from neuro.errors import InputError
 from neuro.support.config import choose
 from rip_env.drawing.display import Display
 from rip_env.env.fleet import Fleet
+from rip_env.env.pendulums import by_name
 from rip_env.env.settings import ASSIGNABLE, Settings, assignable, chosen_start
-from rip_env.env.single import RotaryPendulumEnv, check_saved
+from rip_env.env.single import RotaryPendulumEnv, check_history, check_saved
 from rip_env.physics.rig import DEFAULT_RIG, RigLike
-from rip_env.simulation.observations import Observer, Reward, action_space, check_actions, check_reward
+from rip_env.simulation.draws import ERRORS
+from rip_env.simulation.observations import Observation, Observer, Reward, action_space, check_actions, check_reward
 from rip_env.simulation.realism import RealismLike
 from rip_env.simulation.simulator import COST, ENDED, TARGET
+from rip_env.simulation.streams import Streams
 from rip_env.task.scenarios import RANDOM
 
+_MASKS = [f"_{name}" for name in by_name(ERRORS)]
 MAX_ENVS, EPISODE_STEPS = 2**20, 1000
 Mask = NDArray[np.bool_]
 
@@ -45,8 +49,8 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         The rig, its built-in name or its file.
     scenario : {"random", "stabilize", "stabilize-arm", "swing-up", "swing-up-arm"}, default "random"
         Where episodes start.
-    observation : {"trig", "scaled", "state", "angles"}, default "trig"
-        What the agent sees.
+    observation : {"trig", "scaled", "state", "angles"} or callable, default "trig"
+        What the agent sees. A function gets the observations "state" (n, 4), and returns its own (n, k).
     reward : {"shaped", "paper"} or callable, default "shaped"
         What it is paid. A function gets the true states after the step (n, 4), the actions (n,) and the targets (n,),
         and returns the rewards (n,).
@@ -69,6 +73,8 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         Whether frames have text and the command's gauge. Switch it off to learn from pixels.
     disable_env_checker : bool, optional
         Accepted as ``SyncVectorEnv`` accepts it. There is no checker to disable.
+    history : int, optional
+        An observation is then flat: the last so many, oldest first, each followed by the action before it.
 
     Examples
     --------
@@ -86,7 +92,7 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         num_envs: int = 1,
         rig: RigLike = DEFAULT_RIG,
         scenario: str = RANDOM,
-        observation: str = "trig",
+        observation: Observation = "trig",
         reward: Reward = "shaped",
         render_mode: str | None = None,
         max_episode_steps: int | None = EPISODE_STEPS,
@@ -97,6 +103,7 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         render_size: int = 480,
         render_text: bool = True,
         disable_env_checker: bool | None = None,
+        history: int | None = None,
     ) -> None:
         if not 1 <= num_envs <= MAX_ENVS:
             raise InputError(f"num_envs is {num_envs}; give a number from 1 to {MAX_ENVS:,}")
@@ -108,12 +115,12 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         limit = self.max_episode_steps
         if not isinstance(limit, int | np.integer) or not (limit > 0 or limit == -1):
             raise InputError(f"max_episode_steps is {limit!r}; give a whole number above 0, or -1 for no limit")
-        self.observer, self.reward = Observer(observation), check_reward(reward)
+        self.observer, self.reward = Observer(observation, history), check_reward(reward)
         self.single_observation_space, self.single_action_space = self.observer.space(), action_space()
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._display = Display(render_size, render_text)
-        self._rngs: list[Any] = [None] * num_envs
+        self._rngs, self._history = Streams([None] * num_envs), self.observer.new_history(num_envs)
         self._seeds: list[int | None] = [None] * num_envs
         self._steps = np.full(num_envs, -1)  # until the first reset
         self._all_begun = False
@@ -160,7 +167,8 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
             if given is not None or self._rngs[index] is None:
                 self._rngs[index], self._seeds[index] = np_random(None if given is None else int(given))
         drawn = self._begin(mask, start)
-        return self._observations(), self._info(np.zeros(self.num_envs), mask) | drawn
+        observations = self._history.begin(mask, self._observations()) if self._history else self._observations()
+        return observations, self._info(np.zeros(self.num_envs), mask) | drawn
 
     def step(self, actions: ArrayLike) -> tuple[NDArray[np.float32], NDArray[np.float64], Mask, Mask, dict[str, Any]]:
         waiting = self._ended.copy() if self._ended.any() else None
@@ -176,23 +184,31 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
             more = self._begin(waiting)
             for array in (rewards, costs, terminated, truncated):
                 array[waiting] = 0
-        self._ended = terminated | truncated
+        self._ended, observations = terminated | truncated, self._observations()
+        if self._history:
+            newest, observations = observations, self._history.add(observations, shares)
+            observations = observations if waiting is None else self._history.begin(waiting, newest)
         if self.autoreset_mode is AutoresetMode.SAME_STEP and self._ended.any():
             ended = self._ended.copy()
-            more = self._final_info(costs, ended) | self._begin(ended)
+            more = self._final_info(observations, costs, ended) | self._begin(ended)
             costs[ended] = 0
-        return self._observations(), rewards, terminated, truncated, more | self._info(costs)
+            observations = self._history.begin(ended, self._observations()) if self._history else self._observations()
+        return observations, rewards, terminated, truncated, more | self._info(costs)
 
     def get_state(self) -> dict[str, Any]:
         """Give all that decides what follows, as `RotaryPendulumEnv.get_state` does."""
-        clocks = {"steps": self._steps.copy(), "ended": self._ended.copy(), "seeds": list(self._seeds)}
+        clocks: dict[str, Any] = {"steps": self._steps.copy(), "ended": self._ended.copy(), "seeds": list(self._seeds)}
+        clocks["history"] = self._history and self._history.rows.copy()
         return self._fleet.state() | clocks | {"rngs": [rng and rng.bit_generator.state for rng in self._rngs]}
 
     def set_state(self, saved: dict[str, Any]) -> None:
         """Go back to what `get_state` gave, here or in another vector environment of this size."""
         if not isinstance(saved, dict) or len(saved.get("rngs", ())) != self.num_envs:
             raise InputError(f"give what get_state() returned in a vector environment of {self.num_envs}")
+        check_history(self._history, saved.get("history"))
         self._fleet.restore(saved)
+        if self._history:
+            self._history.rows[...] = saved["history"]
         self._steps, self._ended, self._seeds = saved["steps"].copy(), saved["ended"].copy(), list(saved["seeds"])
         self._all_begun = self._steps.min() >= 0
         for index, state in enumerate(saved["rngs"]):
@@ -204,7 +220,7 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         """Give each pendulum's value of an attribute of `RotaryPendulumEnv`."""
         if name in (*ASSIGNABLE, "dt"):
             return tuple(getattr(settings, "period" if name == "dt" else name) for settings in self._fleet.assigned)
-        own = {"np_random": self._rngs, "np_random_seed": self._seeds}
+        own: dict[str, Any] = {"np_random": self._rngs, "np_random_seed": self._seeds}
         shared = f"single_{name}" if name.endswith("_space") else name
         return tuple(own[name]) if name in own else (getattr(self, shared),) * self.num_envs
 
@@ -241,6 +257,7 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         episode = {
             "settings": group.settings,
             "columns": group.simulator.columns(local),
+            "history": self._history and self._history.rows[[index]],
             "steps": int(self._steps[index]),
         }
         return episode | {"assigned": self._fleet.assigned[index], "rng": rng.bit_generator.state}
@@ -251,6 +268,7 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         fleet = {
             "groups": [(saved["settings"], np.arange(count), columns)],
             "assigned": np.full(count, saved["assigned"], object),
+            "history": saved.get("history"),
         }
         clocks = {"steps": np.full(count, saved["steps"]), "ended": ~self._everyone, "seeds": self._seeds}
         return (
@@ -261,14 +279,13 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _begin(self, mask: Mask, start: str | NDArray[np.float64] | None = None) -> dict[str, Any]:
         """Returns the drawn values' part of the info."""
-        drawn, has_any = self._fleet.begin(mask, start, self._rngs)
+        errors, has_any = self._fleet.begin(mask, start, self._rngs)
         self._steps[mask], self._ended[mask] = 0, False
         self._all_begun = self._all_begun or self._steps.min() >= 0
-        return (
-            {"parameters": drawn | {f"_{name}": has_any.copy() for name in drawn}, "_parameters": has_any}
-            if drawn
-            else {}
-        )
+        if has_any is None:
+            return {}
+        masks = zip(_MASKS, has_any[None].repeat(len(_MASKS), axis=0), strict=True)
+        return {"parameters": by_name(errors) | dict(masks), "_parameters": has_any}
 
     def _row(self, row: int | slice) -> NDArray[np.float64]:
         return self._fleet.gather(lambda group, _: group.simulator.table[row].copy().T)
@@ -288,8 +305,8 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
             info |= {"target": np.where(aimed, self._row(TARGET), 0), "_target": aimed} if aimed.any() else {}
         return info
 
-    def _final_info(self, costs: NDArray[np.float64], ended: Mask) -> dict[str, Any]:
-        final, observations = np.full(self.num_envs, None, object), self._observations()
+    def _final_info(self, observations: NDArray[Any], costs: NDArray[np.float64], ended: Mask) -> dict[str, Any]:
+        final = np.full(self.num_envs, None, object)
         for index in np.flatnonzero(ended):
             final[index] = observations[index]
         info = self._info(costs, ended)

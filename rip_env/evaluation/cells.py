@@ -3,11 +3,12 @@
 import math
 
 from rip_env.evaluation.report import Report
+from rip_env.evaluation.shares import share_text
 from rip_env.evaluation.trajectory import Trajectory
 from rip_env.physics.rig import Rig
 
 RECORD_COLUMNS = (
-    *("4-scenario\ncost", "unseen\nsolved", "unseen\ncost", "hardware\nheld"),
+    *("4-scenario\ncost", "unseen solved\n(95% interval)", "unseen\ncost", "hardware held\n(95% interval)"),
     *("stable\ngains", "delay\nmargin (ms)", "phase\nmargin"),
 )
 
@@ -34,7 +35,9 @@ def run_cells(run: Trajectory) -> list[str]:
 
 def record_cells(report: Report) -> list[str]:
     cost = "end stop" if any(run.hit_stop for run in report.runs.values()) else cost_text(report.cost)
-    cells = [cost, f"{report.unseen_solved:.1%}", cost_text(report.unseen_cost), f"{report.hardware.held:.1%}"]
+    shares = (report.unseen_solved, report.unseen_starts), (report.hardware.held, report.hardware.trials)
+    solved, held = (share_text(*each).replace(" to ", "–") for each in shares)
+    cells = [cost, solved, cost_text(report.unseen_cost), held]
     if not (found := report.analysis) or not found.stable:
         return [*cells, "UNSTABLE" if found else "-", "-", "-"]
     gains = "{:.2f} to {:.2f}".format(*found.gain_margins)

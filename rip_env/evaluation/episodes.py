@@ -53,15 +53,14 @@ def run_episodes(
     actor = actor if realism else for_ideal_drive(actor)
     if isinstance(actor, Compiled):
         if realism:
-            starts = np.hstack([starts, [np.concatenate(realism.draw(conditions.rig, rng, 1)) for _ in starts]])
+            starts = np.column_stack([starts, *realism.draw(conditions.rig, rng, len(starts))])
         with Threads(threads) as pool:
             return Scores(*(each[0] for each in rollout(actor.law, conditions, starts, pool)))
     steps, parts = conditions.task.steps(conditions.plant.period)[0], []
     size = _MOST_RECORDED // steps if isinstance(actor, Agent) and actor.vectorized else 1
     for batch in np.split(starts, range(size, len(starts), size)):
         simulator = Simulator(conditions, len(batch))
-        for index, start in enumerate(batch):
-            simulator.begin([index], start, [rng])
+        simulator.begin(batch, [rng] * len(batch))
         with stepped(actor) as law:
             history = simulator.record(law)
         history = history[np.minimum(np.arange(steps + 1), len(history) - 1)]  # an early end lasts

@@ -1,13 +1,16 @@
 """How good a controller is: the four scenarios, unseen starts, hardware trials and margins."""
 
+import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from neuro.errors import InputError
+from neuro.errors import InputError, InputWarning
 from neuro.support.config import choose
 from rip_env.analysis.loop import Analysable, Analysis, analyze
-from rip_env.controllers.agent import ControllerLike, as_actor
+from rip_env.controllers import Compiled
+from rip_env.controllers.agent import WRAP_IT, Agent, ControllerLike, as_actor
 from rip_env.evaluation.episodes import run_episodes
+from rip_env.evaluation.shares import interval
 from rip_env.evaluation.trajectory import Trajectory, rig_for, simulate
 from rip_env.evaluation.trials import TRIALS, Trials, own_uncertainty, run_trials
 from rip_env.physics.rig import Rig, RigLike
@@ -37,6 +40,7 @@ class Report:
         The share of them that is solved, and their mean cost.
     hardware : Trials
         The number of ``trials``, the shares that are ``held`` and that ``hit_stops``, and ``rms_volts`` while holding.
+        Its ``interval`` is the 95% interval of the share held.
     uncertainty : {"narrow", "typical", "wide"}, default "narrow"
         That of the hardware trials.
     analysis : Analysis, optional
@@ -48,6 +52,8 @@ class Report:
         The sum over the four scenarios.
     solved, quiet : bool
         Whether all four are.
+    unseen_interval : (float, float)
+        The 95% interval of `unseen_solved`, by Wilson's method.
     """
 
     rig: Rig
@@ -72,6 +78,10 @@ class Report:
     def quiet(self) -> bool:
         return all(run.quiet for run in self.runs.values())
 
+    @property
+    def unseen_interval(self) -> tuple[float, float]:
+        return interval(self.unseen_solved, self.unseen_starts)
+
     def to_dict(self) -> dict[str, Any]:
         """Give what ``rip-env evaluate --json`` prints."""
         return {
@@ -80,8 +90,14 @@ class Report:
             "quiet": self.quiet,
             "cost": self.cost,
             "scenarios": {name: run.to_dict() for name, run in self.runs.items()},
-            "unseen": {"starts": self.unseen_starts, "solved": self.unseen_solved, "mean_cost": self.unseen_cost},
-            "hardware": self.hardware._asdict() | {"uncertainty": self.uncertainty},
+            "unseen": {
+                "starts": self.unseen_starts,
+                "solved": self.unseen_solved,
+                "interval": list(self.unseen_interval),
+                "mean_cost": self.unseen_cost,
+            },
+            "hardware": self.hardware._asdict()
+            | {"interval": list(self.hardware.interval), "uncertainty": self.uncertainty},
             "margins": self.analysis and self.analysis.to_dict(),
         }
 
@@ -111,13 +127,14 @@ def evaluate(
     threads: int | None = None,
     uncertainty: str | None = None,
     realism: RealismLike = None,
+    seed: int = 0,
 ) -> Report:
     """Run the four scenarios, unseen starts and hardware trials, and find the margins.
 
     Parameters
     ----------
     controller : controller or callable
-        An object with ``reset()`` and ``act(state)``, or a function from observation to action.
+        An object with ``reset()`` and ``act(state)``, a function from observation to action, or an `Agent`.
     rig : Rig, str or path, optional
         The rig to run on. By default the controller's own, or else "qube-servo-2".
     starts : int, default 1000
@@ -128,6 +145,8 @@ def evaluate(
         How roughly the rig is known in the hardware trials. By default the controller's own, or else "narrow".
     realism : Realism, dict, "hardware", "typical" or "wide", optional
         Faults for the four scenarios and the unseen starts, which by default have none.
+    seed : int, default 0
+        Of the unseen starts, the hardware trials and any faults. No seed gives those of training.
 
     Returns
     -------
@@ -147,13 +166,22 @@ def evaluate(
     uncertainty = choose(
         "uncertainty", own_uncertainty(controller) if uncertainty is None else uncertainty, UNCERTAINTIES
     )
-    runs = {name: simulate(controller, rig, name, realism=realism) for name in SCENARIOS}
+    runs = {name: simulate(controller, rig, name, seed=seed, realism=realism) for name in SCENARIOS}
     actor = as_actor(controller, rig)
-    faults, points = load_realism(realism, rig), unseen_starts(starts)
+    if not isinstance(actor, Compiled | Agent):
+        _doubt_the_unit(runs, rig)
+    faults, points = load_realism(realism, rig), unseen_starts(starts, seed)
     unseen = run_episodes(
-        actor, Conditions.of(rig, faults), faults.inside_stops(points) if faults else points, threads=threads
+        actor, Conditions.of(rig, faults), faults.inside_stops(points) if faults else points, seed, threads
     )
-    trials = run_trials(actor, rig, min(starts, TRIALS), threads, Realism.of(rig, uncertainty))
+    trials = run_trials(actor, rig, min(starts, TRIALS), threads, Realism.of(rig, uncertainty), seed=seed)
     analysis = analyze(actor, rig) if isinstance(actor, Analysable) and not actor.law.unusable[0] else None
     solved, cost = float(unseen.solved.mean()), float(unseen.cost.mean())
     return Report(rig, runs, starts, solved, cost, trials, uncertainty, analysis)
+
+
+def _doubt_the_unit(runs: dict[str, Trajectory], rig: Rig) -> None:
+    peak = max(abs(run.volts).max(initial=0) for run in runs.values())
+    if 0.9 < peak <= 1 < rig.command_limit / 1.5 and not all(run.solved for run in runs.values()):
+        message = f"the commands reach ±1 and no further, where the limit is {rig.command_limit:g} {rig.motor.unit}."
+        warnings.warn(f"{message} {WRAP_IT}", InputWarning, stacklevel=3)

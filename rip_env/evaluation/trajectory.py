@@ -15,6 +15,7 @@ from rip_env.evaluation.episodes import stepped
 from rip_env.physics.rig import DEFAULT_RIG, Rig, RigLike, load_rig
 from rip_env.simulation.conditions import START_FIELDS, Conditions
 from rip_env.simulation.drawn import Drawn
+from rip_env.simulation.draws import ERRORS
 from rip_env.simulation.realism import RealismLike, load_realism, uncertainty_named
 from rip_env.simulation.recording import Recording
 from rip_env.simulation.simulator import COMMAND, COST, DIVERGED, ENDED, IN_BAND, STOPPED, Simulator
@@ -181,8 +182,7 @@ def simulate(
     tap = None if push is None else _check_push(push, conditions)
     simulator = Simulator(conditions)
     start = check_start(scenario)
-    errors = simulator.begin([0], start, [np.random.default_rng(seed)])
-    sizes = {name: each.item() for name, each in errors.items()}
+    sizes = dict(zip(ERRORS, simulator.begin(start, [np.random.default_rng(seed)])[:, 0].tolist(), strict=False))
     drawn = Drawn(seed, uncertainty_named(realism), sizes) if conditions.realism else None
     with stepped(controller if conditions.realism else for_ideal_drive(controller)) as law:
         table = simulator.record(law, tap)[..., 0]

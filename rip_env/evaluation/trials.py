@@ -9,6 +9,7 @@ from rip_env.controllers import Actor
 from rip_env.controllers.classical import LQR
 from rip_env.controllers.neural import Controller
 from rip_env.evaluation.episodes import run_episodes
+from rip_env.evaluation.shares import interval, share_text
 from rip_env.physics.rig import Rig
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.realism import Realism
@@ -23,10 +24,16 @@ class Trials(NamedTuple):
     hit_stops: float  # a share
     rms_volts: float  # over the last 2 s, averaged over those that hold; NaN if none does
 
+    @property
+    def interval(self) -> tuple[float, float]:
+        """95%, of the share held."""
+        return interval(self.held, self.trials)
+
     def describe(self, rig: Rig, uncertainty: str) -> str:
-        text = f"Hardware trials held: {self.held:.1%} of {self.trials:,} at {uncertainty} uncertainty"
+        held, hit = (share_text(share, self.trials) for share in (self.held, self.hit_stops))
         holding = f"; {self.rms_volts:.2f} {rig.motor.unit} RMS while holding" if self.held else ""
-        return f"{text}; {self.hit_stops:.1%} hit an end stop{holding}"
+        text = f"Hardware trials held: {held} of {self.trials:,} at {uncertainty} uncertainty"
+        return f"{text}{holding}; {hit} hit an end stop"
 
 
 def stated_uncertainty(controller: object) -> str | None:
@@ -49,9 +56,10 @@ def run_trials(
     threads: int | None = None,
     realism: Realism | None = None,
     from_upright: bool = False,
+    seed: int = 0,
 ) -> Trials:
-    """Always the same trials, by default the "narrow" ones. Training draws from streams with other spawn keys."""
-    rng = np.random.default_rng(np.random.SeedSequence(0, spawn_key=(2**31 + 1,)))
+    """The same trials for each seed, by default the "narrow" ones. Training has other spawn keys."""
+    rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(2**31 + 1,)))
     conditions = Conditions.of(rig, realism or Realism.of(rig))
     starts = (upright_starts if from_upright else hanging_starts)(rng, count)
     scores = run_episodes(actor, conditions, starts, rng, threads)

@@ -4,6 +4,7 @@ import math
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from neuro.errors import InputError
@@ -20,7 +21,7 @@ _RIGID = 2.0**40  # a stepper's arm has this many times the pendulum's inertia, 
 
 
 class Factors(NamedTuple):
-    """On the parameters that a data sheet gets wrong. Each is a number, or an array of them."""
+    """On the parameters that a data sheet gets wrong."""
 
     arm_inertia: Any = 1.0
     mass: Any = 1.0
@@ -29,6 +30,58 @@ class Factors(NamedTuple):
     arm_damping: Any = 1.0
     pendulum_damping: Any = 1.0
     resistance: Any = 1.0
+
+
+class Parts(NamedTuple):
+    """A rig's parameters, as numbers that compiled code can take. A stepper's arm is `rigid`, and has only a length."""
+
+    mass: float
+    center_of_mass: float
+    pendulum_inertia: float
+    pendulum_damping: float
+    length: float
+    rigid: bool = True
+    arm_inertia: float = 0.0
+    arm_damping: float = 0.0
+    arm_friction: float = 0.0
+    torque_per_ampere: float = 0.0  # at the arm
+    resistance: float = 0.0  # 0 for a current drive
+    gear_ratio: float = 0.0
+    back_emf_constant: float = 0.0
+
+    @classmethod
+    def of(cls, rig: Rig) -> Self:
+        arm, pendulum, motor = rig.arm, rig.pendulum, rig.motor
+        swinging = pendulum.mass, pendulum.center_of_mass, pendulum.inertia_about_com, pendulum.damping, arm.length
+        if isinstance(motor, Stepper):
+            return cls(*swinging)
+        torque = motor.efficiency * motor.gear_ratio * motor.torque_constant
+        winding = (motor.resistance, motor.gear_ratio, motor.back_emf_constant) if isinstance(motor, Motor) else ()
+        return cls(*swinging, False, arm.inertia_about_axis, arm.damping, arm.friction, torque, *winding)
+
+
+@register_jitable
+def coefficients(p: Parts, by: Factors) -> tuple[Any, ...]:
+    """A `Plant`'s A, B, C and G, its torque for a command of 1, and its two dampings."""
+    mass, center = by.mass * p.mass, by.center_of_mass * p.center_of_mass
+    B = by.pendulum_inertia * p.pendulum_inertia + mass * center**2
+    A = torque = _RIGID * B
+    damping = 0.0
+    if not p.rigid:
+        A = by.arm_inertia * p.arm_inertia + mass * p.length**2
+        torque, damping = p.torque_per_ampere, by.arm_damping * p.arm_damping
+    if p.resistance:
+        torque = torque / (by.resistance * p.resistance)
+        damping = damping + torque * p.gear_ratio * p.back_emf_constant
+    return (
+        A,
+        B,
+        mass * p.length * center,
+        mass * GRAVITY * center,
+        torque,
+        damping,
+        by.pendulum_damping * p.pendulum_damping,
+    )
 
 
 class Plant(NamedTuple):
@@ -55,37 +108,25 @@ class Plant(NamedTuple):
 
     @classmethod
     def scaled(cls, rig: Rig, by: Factors, spring: Any) -> Self:
-        """With no sub-steps. Arrays in `by` give arrays of coefficients."""
-        arm, pendulum, motor = rig.arm, rig.pendulum, rig.motor
-        mass, center = by.mass * pendulum.mass, by.center_of_mass * pendulum.center_of_mass
-        B, C = by.pendulum_inertia * pendulum.inertia_about_com + mass * center**2, mass * arm.length * center
-        if isinstance(motor, Stepper):
-            A = torque_per_unit = _RIGID * B
-            damping = spring = 0 * B
-            friction, max_speed = 0.0, motor.max_speed
-        else:
-            A = by.arm_inertia * arm.inertia_about_axis + mass * arm.length**2
-            torque_per_unit = motor.efficiency * motor.gear_ratio * motor.torque_constant
-            damping, friction, max_speed = by.arm_damping * arm.damping, arm.friction, 0.0
-            if isinstance(motor, Motor):
-                torque_per_unit /= by.resistance * motor.resistance
-                damping += torque_per_unit * motor.gear_ratio * motor.back_emf_constant
-        if not np.min(A * B - C * C) > 1e-24:
+        """With no sub-steps."""
+        parts, motor = Parts.of(rig), rig.motor
+        A, B, C, G, torque_per_unit, damping, pendulum_damping = coefficients(parts, by)
+        if not A * B - C * C > 1e-24:
             raise InputError(f"rig {rig.name}: its inertias are too small to simulate; check that they are in kg·m²")
         return cls(
             A=A,
             B=B,
             C=C,
-            G=mass * GRAVITY * center,
+            G=G,
             torque_per_unit=torque_per_unit,
             command_limit=rig.command_limit,
             arm_damping=damping,
-            pendulum_damping=by.pendulum_damping * pendulum.damping,
-            spring=spring,
-            arm_friction=friction,
-            pendulum_friction=pendulum.friction,
-            sticks=friction + pendulum.friction > 0,
-            max_speed=max_speed,
+            pendulum_damping=pendulum_damping,
+            spring=0.0 if parts.rigid else spring,
+            arm_friction=parts.arm_friction,
+            pendulum_friction=rig.pendulum.friction,
+            sticks=parts.arm_friction + rig.pendulum.friction > 0,
+            max_speed=motor.max_speed if isinstance(motor, Stepper) else 0.0,
             period=rig.period,
             substeps=1,
         )

@@ -100,8 +100,10 @@ def open_arena(env: str | Env | VectorEnv[Any, Any, Any], wanted: int) -> Iterat
             rig, realism, scenario, target, period = ours.settings.arguments
             limit = (env.spec and env.spec.max_episode_steps) or MAX_STEPS
             settings = {"max_episode_steps": limit, "realism": realism, "target": target, "period": period}
+            settings["history"] = ours.observer.history
             yield VectorArena(
-                RotaryPendulumVectorEnv(wanted, rig, scenario, ours.observer.name, ours.reward, **settings), env.spec
+                RotaryPendulumVectorEnv(wanted, rig, scenario, ours.observer.observation, ours.reward, **settings),
+                env.spec,
             )
         else:
             yield Arena([env])

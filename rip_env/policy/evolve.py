@@ -18,6 +18,7 @@ from rip_env.controllers.neural import Controller
 from rip_env.policy.arena import Env, open_arena
 from rip_env.policy.network import Policy
 from rip_env.policy.pendulum import PendulumProblem, problem_for
+from rip_env.policy.players import Players
 from rip_env.policy.problem import VALIDATION_EPISODES
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class _Arguments:
     seed: Natural
     generations: Count
     episodes: Annotated[Count, Field(le=10_000)]
+    n_jobs: Annotated[int, Field(ge=-1, le=1024)]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -81,6 +83,7 @@ def evolve_policy(
     episodes: int = 3,
     target: float | None = None,
     config: Mapping[str, Any] | None = None,
+    n_jobs: int = 1,
     progress: bool = True,
     callback: Callback | None = None,
     checkpoint: PathLike | None = None,
@@ -105,6 +108,9 @@ def evolve_policy(
         environment's reward threshold.
     config : dict, optional
         Settings that replace the defaults of `neuro.neat.evolve`. Here memory is allowed unless it is forbidden.
+    n_jobs : int, default 1
+        Worker processes for a single environment that is slow to step, or -1 for one on each core. It changes the
+        speed, never the result. A vector environment is stepped in this process.
     progress : bool, default True
         Whether to show a bar, on a terminal or in a notebook.
     callback : callable, optional
@@ -127,10 +133,12 @@ def evolve_policy(
     >>> rip_env.evolve_policy("CartPole-v1", episodes=1, target=20).solved
     True
     """
-    given = parse(_Arguments, {"seed": seed, "generations": generations, "episodes": episodes}, "evolve_policy")
+    numbers = {"seed": seed, "generations": generations, "episodes": episodes, "n_jobs": n_jobs}
+    given = parse(_Arguments, numbers, "evolve_policy")
     settings, call = general_config(config, recurrent=True), Call(checkpoint, resume, overwrite)
     with open_arena(env, max(settings.population * given.episodes, VALIDATION_EPISODES)) as arena:
         problem = problem_for(arena, given.episodes, arena.threshold if target is None else target, given.seed)
+        problem.players = Players(arena, given.n_jobs)
         method = general_method(arena.n_inputs, problem.actions.n, settings)
         if not resume:
             method = method._replace(start=problem.prepare(method))

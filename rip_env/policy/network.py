@@ -9,6 +9,7 @@ from pydantic.dataclasses import dataclass
 
 from neuro.errors import InputError
 from neuro.network import Network, Networks
+from neuro.network.code import export_network
 from neuro.network.equations import DIGITS, Reading, node_lines, node_names, page
 from neuro.network.running import new_memory, step_rows
 from neuro.support.config import CHECKED, Count, Finite, parse, to_dict
@@ -125,6 +126,20 @@ class Policy:
         outputs = [f"y{i}" for i in range(self.actions.n)]
         lines = node_lines(self.network, readings, node_names(self.network, outputs), now, digits)
         return page([*lines, f"action{now} = {self.actions.equation([name + now for name in outputs])}"], now)
+
+    def export(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write the policy as code that needs no library.
+
+        Parameters
+        ----------
+        path : str or path
+            NAME.h defines ``NAME_reset`` and ``NAME_act`` in C, and NAME.py a class ``Policy``.
+        overwrite : bool, default False
+            Whether to replace a file that is not an unedited export.
+        """
+        values = {"offset": self.offset, "scale": self.scale, "actions": self.actions}
+        discrete = isinstance(self.actions, DiscreteActions)
+        export_network(self.network, path, overwrite, "rip_env.policy/policy", discrete=discrete, **values)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the policy as JSON.

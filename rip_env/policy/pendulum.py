@@ -38,7 +38,8 @@ class PendulumProblem(PolicyProblem):
         seed: int,
     ) -> None:
         super().__init__(arena, episodes, target, seed)
-        self._settings, self._observation = env.settings, env.observer.name
+        self._settings, self._observation = env.settings, str(env.observer.name)
+        self._history = env.observer.history
         # A user's own reward may ask for something else than upright.
         long_enough = arena.max_steps * env.settings.period >= _TIME_TO_SWING_UP
         self._swings_up = long_enough and not (callable(env.reward) or env.settings.scenario.startswith("stabilize"))
@@ -48,9 +49,13 @@ class PendulumProblem(PolicyProblem):
         signals = SIGNALS[self._observation]
         inputs = scaled_inputs(self._settings.rig, signals, _GAIN, 1.0)
         scales = np.array([item.scale for item in inputs])
-        self.scaling[0] = [signal == "cos_pendulum" and not self._swings_up for signal in signals]
-        self.scaling[1] = scales * SCALED_RANGES if self._observation == "scaled" else scales
-        return self._founder(inputs, method) if self._swings_up else None
+        offsets = [signal == "cos_pendulum" and not self._swings_up for signal in signals]
+        frame = np.array([offsets, scales * SCALED_RANGES if self._observation == "scaled" else scales])
+        self.scaling = np.tile(np.column_stack([frame, [0, 1]]), self._history) if self._history else frame
+        if not self._swings_up:
+            return None
+        first = self.arena.n_inputs - len(signals) - bool(self._history)  # of the newest observation
+        return self._founder(inputs, method).reading(range(first, first + len(signals)), self.arena.n_inputs)
 
     def _founder(self, inputs: tuple[Input, ...], method: NEATDBM) -> Network:
         """What the `ideal` preset finds on the same observations, in the compiled loop."""
@@ -77,12 +82,12 @@ class PendulumProblem(PolicyProblem):
         return score._replace(merit=score.merit + _LOST_SCENARIO * np.sum(~solved).item())
 
     def controller(self, policy: Policy) -> Controller:
-        layers = Layers.observing(self._observation)
+        layers = Layers.observing(self._observation, self._history)
         layers.linear(np.diag(policy.scale), -np.multiply(policy.offset, policy.scale))
         return Controller(self._settings.rig, layers.inputs, False, layers.feeding(policy.network))
 
 
 def problem_for(arena: Arena, episodes: int, target: float | None, seed: int) -> PolicyProblem:
-    if env := own_pendulum(arena.envs[0]):
+    if (env := own_pendulum(arena.envs[0])) and env.observer.name:
         return PendulumProblem(env, arena, episodes, target, seed)
     return PolicyProblem(arena, episodes, target, seed)

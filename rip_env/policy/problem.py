@@ -14,10 +14,10 @@ from neuro import InputError
 from neuro.neat.general import PHASES
 from neuro.neat.search import NEATDBM
 from neuro.network import Network, Networks
-from neuro.network.running import new_memory, step_rows
 from neuro.problem import Champion, Problem, Score, Stage, Step
 from rip_env.policy.arena import Arena
 from rip_env.policy.network import BoxActions, DiscreteActions, Policy
+from rip_env.policy.players import Episodes, Players
 
 Seeds = NDArray[np.int64]  # one for each episode
 VALIDATION_EPISODES = 100
@@ -36,7 +36,7 @@ class PolicyProblem(Problem[Networks, Network]):
         self._rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(2**30,)))  # no search has this stream
         self._validation = self._rng.integers(2**31, size=VALIDATION_EPISODES)
         self.scaling = np.array([[0.0], [1.0]]).repeat(arena.n_inputs, axis=1)  # each observation's offset and scale
-        self.steps = 0
+        self.steps, self.players = 0, Players(arena, 1)
 
     def prepare(self, method: NEATDBM) -> Network | None:
         """Before a new run, scale the observations by what random actions show. It may give a founder."""
@@ -65,8 +65,8 @@ class PolicyProblem(Problem[Networks, Network]):
 
     def costs(self, candidates: Networks, cases: Seeds, stage: Stage) -> NDArray[np.float64]:
         members, seeds = np.arange(candidates.size).repeat(len(cases)), np.tile(cases, candidates.size)
-        batches = (slice(at, at + self.arena.count) for at in range(0, len(seeds), self.arena.count))
-        returns = np.concatenate([self._play(candidates, members[batch], seeds[batch]) for batch in batches])
+        returns, steps = self.players.play(Episodes(candidates, members, seeds, self.scaling, self.actions))
+        self.steps += steps
         return -returns.reshape(candidates.size, -1).mean(axis=1)
 
     def validate(self, candidate: Network) -> Score:
@@ -82,24 +82,6 @@ class PolicyProblem(Problem[Networks, Network]):
             "connections": len(champion.candidate.links),
             "steps": self.steps,
         }
-
-    def _play(self, networks: Networks, first: NDArray[np.int64], seeds: Seeds) -> NDArray[np.float64]:
-        arena, (offset, scale) = self.arena, self.scaling
-        members = np.pad(first, (0, arena.count - len(first)), constant_values=-1)
-        memory, outputs = new_memory(networks, arena.count), np.zeros((arena.count, self.actions.n))
-        seen, returns, playing = arena.reset(seeds), np.zeros(arena.count), members >= 0
-        alive = len(first)
-        for _ in range(arena.max_steps):
-            if not step_rows(networks, members, np.ascontiguousarray((seen - offset) * scale), memory, outputs):
-                raise InputError("the environment gave an observation that is NaN or infinite")
-            seen, rewards, ended = arena.step(self.actions.chosen(outputs), playing)
-            np.add(returns, rewards, out=returns, where=playing)
-            self.steps += alive
-            if np.count_nonzero(ended):
-                members[ended], playing[ended] = -1, False
-                if not (alive := int(np.count_nonzero(playing))):
-                    break
-        return returns[: len(first)]
 
 
 def _actions(space: Space[Any]) -> DiscreteActions | BoxActions:

@@ -1,5 +1,6 @@
 """An agent's deterministic policy, rebuilt as a controller's network."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from rip_env.simulation import observations
 
 MAX_WEIGHTS = 130_000  # so that the controller's file can be loaded again
 _ACTIVATIONS = {nn.Tanh: "tanh", nn.ReLU: "relu", nn.Sigmoid: "logistic"}
-_INSTEAD = "Wrap model.predict in rip_env.Agent to evaluate it"
+_INSTEAD = "Wrap the model in rip_env.Agent to evaluate it"
 
 
 def to_controller(
@@ -49,13 +50,13 @@ def to_controller(
     if not isinstance(model, BaseAlgorithm):
         raise InputError(f"{model!r:.60} is no Stable-Baselines3 model; give one such as PPO.load(path)")
     policy: Any = model.policy
-    steps, observation = _steps(policy), _observation(model)
+    steps, (observation, history) = _steps(policy), _observation(model)
     if (size := sum(step.weight.numel() for step in steps if isinstance(step, nn.Linear))) > MAX_WEIGHTS:
         raise InputError(
             f"the policy has {size:,} weights, and a controller may have {MAX_WEIGHTS:,}; use a smaller net_arch"
         )
     mirror, normalize = isinstance(policy, MirroredPolicy), normalize or model.get_vec_normalize_env()
-    layers = _signals(policy, observation) if mirror else Layers.observing(observation)
+    layers = _signals(policy, observation) if mirror else Layers.observing(observation, history)
     if normalize and normalize.norm_obs:
         if mirror:
             raise InputError("train_ppo's policy scales its own inputs; use VecNormalize with norm_obs=False")
@@ -75,7 +76,14 @@ def to_controller(
                 f"the policy has a {type(step).__name__} layer, and only Tanh, ReLU and Sigmoid convert. {_INSTEAD}"
             )
     scale = policy.output_scale if mirror else 1.0
-    return Controller(_rig(model, rig), layers.inputs, mirror, layers.network(), output_scale=scale)
+    return Controller(
+        _rig(model, rig),
+        layers.inputs,
+        mirror,
+        layers.network(),
+        output_scale=scale,
+        uncertainty=getattr(model, "uncertainty", None),
+    )
 
 
 def _steps(policy: Any) -> list[nn.Module]:
@@ -108,19 +116,25 @@ def _signals(policy: Any, observation: str) -> Layers:
     if observation == "scaled":
         ranges = dict(zip(observations.SIGNALS[observation], observations.SCALED_RANGES, strict=True))
         layers.clip([item.scale * ranges.get(item.signal, np.pi) for item in inputs])
+    layers.remember(policy.features_extractor.history or 1)
+    layers.linear(policy.features_extractor.mixing, 0.0)
     return layers
 
 
-def _observation(model: BaseAlgorithm) -> str:
-    """Which of the environment's it is. No two have the same space."""
-    spaces = {name: observations.Observer(name).space() for name in observations.SIGNALS}
-    name = next((name for name, space in spaces.items() if space == model.observation_space), None)
-    if not name or model.action_space != observations.action_space() or not _unaltered(model.get_env()):
+def _observation(model: BaseAlgorithm) -> tuple[str, int | None]:
+    """Which of the environment's it is, and its history. No two have the same space."""
+    size, names = math.prod(model.observation_space.shape or ()), observations.SIGNALS
+    lengths = {
+        name: min(max(size // (len(signals) + 1), 1), observations.MAX_HISTORY) for name, signals in names.items()
+    }
+    tried = [(name, history) for name in names for history in (None, lengths[name])]
+    found = next((each for each in tried if observations.Observer(*each).space() == model.observation_space), None)
+    if not found or model.action_space != observations.action_space() or not _unaltered(model.get_env()):
         raise InputError(
             "the model was not trained on RotaryPendulum-v0's own observations and actions. Of the wrappers that "
             f"change them, only VecNormalize converts. {_INSTEAD}"
         )
-    return name
+    return found
 
 
 def _unaltered(venv: Any) -> bool:

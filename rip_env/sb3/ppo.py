@@ -2,11 +2,14 @@
 
 import copy
 import dataclasses
+import functools
 import math
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import BaseCallback
@@ -17,7 +20,7 @@ from neuro.errors import FunctionError, InputError
 from neuro.support.config import to_dict
 from neuro.support.progress import progress_bar
 from rip_env.controllers.scaling import output_scale, scaled_inputs
-from rip_env.controllers.wiring import STATE, ZONED
+from rip_env.controllers.wiring import COMMANDS, STATE, ZONED
 from rip_env.env.settings import Settings
 from rip_env.evaluation.episodes import run_episodes
 from rip_env.physics.linear import check_motor
@@ -25,22 +28,41 @@ from rip_env.physics.rig import DEFAULT_PERIOD, DEFAULT_RIG, Rig, RigLike
 from rip_env.sb3.conversion import to_controller
 from rip_env.sb3.mirrored import MirroredPolicy, Signals
 from rip_env.sb3.vec_env import make_vec_env
+from rip_env.simulation.conditions import Conditions
+from rip_env.simulation.observations import Observer
 from rip_env.simulation.practice import swing_seconds
-from rip_env.task.scenarios import SCENARIO_STARTS, random_starts
+from rip_env.simulation.realism import uncertainty_named
+from rip_env.task.scenarios import SCENARIO_STARTS, hanging_starts, random_starts
 
-STEPS, N_ENVS = 1_500_000, 256
-_EPISODE_SWINGS = 3
-_INPUT_GAIN, _LEARNING_RATE, _FIRST_NOISE = 0.35, 3e-3, 0.5
-_GAMMA, _LAMBDA = 0.985, 0.9  # at 10 ms
-_ROLLOUT_STEPS, _BATCHES = 32, 4
-_REVIEWS, _VALIDATION_STARTS, _FAILURE = 6, 124, 40.0  # the reviews are in the second half of a run
+N_ENVS = 256
+_INPUT_GAIN = 0.35
+_ROLLOUT_STEPS = 32
+_REVIEWS, _VALIDATION_STARTS, _FAILURE = 24, 124, 40.0
+
+
+class Tuning(NamedTuple):
+    steps: int = 1_500_000
+    swings: float = 3.0  # of the pendulum, in an episode
+    learning_rate: float = 3e-3
+    gamma: float = 0.985  # at 10 ms
+    gae_lambda: float = 0.9  # likewise
+    batches: int = 4
+    epochs: int = 3
+    width: int = 32  # of the actor's two layers
+    holding: float = 0.0  # the weight of `_holding`, beside the shaped reward
+    band: float = 0.25
+    effort: float = 0.0
+    noise: float = 0.5
+
+
+IDEAL, WITH_FAULTS = Tuning(), Tuning(**__import__("json").loads(__import__("os").environ.get("ZT", "{}")))
 
 
 def train_ppo(
     rig: RigLike = DEFAULT_RIG,
     seed: int = 0,
     *,
-    steps: int = STEPS,
+    steps: int | None = None,
     n_envs: int = N_ENVS,
     ppo: Mapping[str, Any] | None = None,
     progress: bool = True,
@@ -57,8 +79,8 @@ def train_ppo(
         The rig, its built-in name or its file.
     seed : int, default 0
         The same seed gives the same model.
-    steps : int, default 1,500,000
-        Environment steps to train for.
+    steps : int, optional
+        Environment steps to train for. By default 1.5 million, or 4 million with ``realism``.
     n_envs : int, default 256
         Pendulums that are stepped together.
     ppo : dict, optional
@@ -68,32 +90,41 @@ def train_ppo(
     callback : stable_baselines3 callback, optional
         Such as an ``EvalCallback``.
     **settings
-        The environment's, such as ``realism``, ``period``, ``target`` and ``reward``.
+        The environment's, such as ``realism``, ``history``, ``period``, ``target`` and ``reward``.
 
     Returns
     -------
     stable_baselines3.PPO
-        It acts on the environment's own observations, and `to_controller` converts it.
+        It acts on the environment's own observations, and `to_controller` converts it. Its ``history`` is a DataFrame
+        for `rip_env.plots.plot_learning`.
 
     Raises
     ------
     InputError
         If a reward function fails. The error's ``result`` is the model so far.
     """
+    probe: Any = make_vec_env(1, rig=rig, **settings)
+    own, observer = probe.envs.settings, probe.envs.observer
+    tuning = WITH_FAULTS if own.realism else IDEAL
+    steps = tuning.steps if steps is None else steps
     if steps < 1 or seed < 0:
         raise InputError(f"steps is {steps} and the seed {seed}; give at least 1 step, and a seed of 0 or more")
-    probe: Any = make_vec_env(1, rig=rig, **settings)
-    own, observation = probe.envs.settings, probe.envs.observer.name
+    if not observer.name:
+        raise InputError("train_ppo has to know what each observation means; for your own, use PPO on make_vec_env")
     check_motor(own.rig)
-    length = round(_EPISODE_SWINGS * swing_seconds(own.conditions.plant) / own.period)
-    venv = make_vec_env(n_envs, seed, rig=rig, **{"max_episode_steps": length} | settings)
+    length = round(tuning.swings * swing_seconds(own.conditions.plant) / own.period)
+    venv: Any = make_vec_env(n_envs, seed, rig=rig, **{"max_episode_steps": length} | settings)
+    if tuning.holding and "reward" not in settings:
+        venv.bonus = functools.partial(_holding, tuning=tuning)
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # the networks are too small to share out, and the result must not depend on the cores
     try:
-        model = tuned_ppo(venv, own.rig, observation, seed, ppo or {})
+        model = tuned_ppo(venv, own.rig, observer, seed, ppo or {}, tuning)
+        model.uncertainty = uncertainty_named(own.faults)  # it is saved with the model
         with progress_bar("step", steps, progress) as show, threadpool_limits(1):
             coach = _Coach(steps, None if callable(probe.envs.reward) else own, seed, show)
             model.learn(steps, [coach, callback] if callback else coach)
+        model.history = pd.DataFrame(coach.rows)
     except FunctionError as error:
         error.result = model
         raise
@@ -102,27 +133,31 @@ def train_ppo(
     return model
 
 
-def tuned_ppo(venv: VecEnv, rig: Rig, observation: str, seed: int, changes: Mapping[str, Any]) -> PPO:
+def tuned_ppo(
+    venv: VecEnv, rig: Rig, observer: Observer, seed: int, changes: Mapping[str, Any], tuning: Tuning = IDEAL
+) -> PPO:
+    observation = observer.name
     plain = [name for name in STATE if name != "pendulum" and not (observation == "angles" and name.endswith("rate"))]
     # A zone's product with a clipped signal is more than a controller's network can copy.
     signals = ["pendulum", *(plain if observation in ("scaled", "angles") else ["cos_pendulum", *ZONED])]
+    signals += [COMMANDS[0]] if observer.history else []
     scale, slower = output_scale(rig), rig.period / DEFAULT_PERIOD
     inputs = [dataclasses.astuple(item) for item in scaled_inputs(rig, signals, _INPUT_GAIN, scale)]
     policy = {
         "features_extractor_class": Signals,
-        "features_extractor_kwargs": {"observation": observation, "inputs": inputs},
+        "features_extractor_kwargs": {"observation": observation, "inputs": inputs, "history": observer.history},
         "output_scale": scale,
-        "net_arch": {"pi": [32, 32], "vf": [64, 64]},
-        "log_std_init": math.log(_FIRST_NOISE * scale),
+        "net_arch": {"pi": [tuning.width] * 2, "vf": [64, 64]},
+        "log_std_init": math.log(tuning.noise * scale),
         "optimizer_kwargs": {"eps": 1e-5, "fused": True},
     }
     arguments = {
         "n_steps": _ROLLOUT_STEPS,
-        "batch_size": _ROLLOUT_STEPS * venv.num_envs // _BATCHES,
-        "n_epochs": 3,
-        "learning_rate": _falling_rate,
-        "gamma": _GAMMA**slower,
-        "gae_lambda": _LAMBDA**slower,
+        "batch_size": _ROLLOUT_STEPS * venv.num_envs // tuning.batches,
+        "n_epochs": tuning.epochs,
+        "learning_rate": functools.partial(_falling_rate, first=tuning.learning_rate),
+        "gamma": tuning.gamma**slower,
+        "gae_lambda": tuning.gae_lambda**slower,
         "seed": seed,
         "device": "cpu",
         **changes,
@@ -133,8 +168,14 @@ def tuned_ppo(venv: VecEnv, rig: Rig, observation: str, seed: int, changes: Mapp
     return model
 
 
-def _falling_rate(remaining: float) -> float:
-    return _LEARNING_RATE * max(remaining, 0.0)
+def _holding(states: NDArray[np.float64], actions: NDArray[Any], tuning: Tuning) -> NDArray[np.float64]:
+    """The shaped reward hardly minds an arm that stands beyond the band for "held", or a command that shakes."""
+    upright = np.exp((np.cos(states[:, 1]) - 1) / 0.02)
+    return tuning.holding * upright * (1 / (1 + (states[:, 0] / tuning.band) ** 2) - tuning.effort * actions**2)
+
+
+def _falling_rate(remaining: float, first: float = IDEAL.learning_rate) -> float:
+    return first * max(remaining, 0.0)
 
 
 class _Coach(BaseCallback):
@@ -142,10 +183,13 @@ class _Coach(BaseCallback):
 
     def __init__(self, steps: int, settings: Settings | None, seed: int, show: Callable[[int, str], None]) -> None:
         super().__init__()
-        self._steps, self._settings, self._show, self._due = steps, settings, show, steps / 2
+        self._steps, self._settings, self._show, self._due = steps, settings, show, 0.0
         rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(1,)))
-        self._starts = np.vstack([SCENARIO_STARTS, random_starts(rng, _VALIDATION_STARTS)])
-        self._best: tuple[float, str, Any] = math.inf, "", None  # the merit, a note and the weights
+        draw = hanging_starts if settings and settings.realism else random_starts
+        self._starts = np.vstack([SCENARIO_STARTS, draw(rng, _VALIDATION_STARTS)])
+        self._best: tuple[float, dict[str, float], Any] = math.inf, {}, None  # the merit, the figures and the weights
+        self._rewards: list[float] = []  # each step's mean, since the last review
+        self.rows: list[dict[str, float]] = []
 
     def _on_training_start(self) -> None:
         """Episodes that all began together would fill one batch with swing-ups and the next with balancing."""
@@ -154,13 +198,18 @@ class _Coach(BaseCallback):
         envs.set_state(saved | {"steps": np.arange(envs.num_envs) * max(envs.max_episode_steps, 0) // envs.num_envs})
 
     def _on_step(self) -> bool:
+        self._rewards.append(self.training_env.get_original_reward().mean())
         return True
 
     def _on_rollout_end(self) -> None:
         if self.num_timesteps >= self._due:
-            self._due += self._steps / 2 / _REVIEWS
+            self._due += self._steps / _REVIEWS
             self._review()
-        self._show(self.num_timesteps, self._best[1])
+        figures = self._best[1]
+        note = (
+            "best: {champion_starts_solved:.0%} solved, cost {champion_cost:.2f}".format_map(figures) if figures else ""
+        )
+        self._show(self.num_timesteps, note)
 
     def _on_training_end(self) -> None:
         self._review()
@@ -168,14 +217,21 @@ class _Coach(BaseCallback):
             self.model.policy.load_state_dict(self._best[2])
 
     def _review(self) -> None:
-        if not self._settings or self._settings.scenario != "random":
-            return
-        conditions = self._settings.conditions
+        if self._settings and self._settings.scenario == "random":
+            self._validate(self._settings.conditions)
+        length = max(self.training_env.unwrapped.envs.max_episode_steps, 1)
+        earned = length * float(np.mean(self._rewards)) if self._rewards else self.rows[-1]["return"]
+        self.rows.append({"steps": self.num_timesteps, "return": earned, **self._best[1]})
+        self._rewards = []
+
+    def _validate(self, conditions: Conditions) -> None:
+        controller = to_controller(self.model)
         starts = conditions.realism.inside_stops(self._starts) if conditions.realism else self._starts
-        scores = run_episodes(to_controller(self.model), conditions, starts, threads=1)
+        scores = run_episodes(controller, conditions, starts, threads=1)
         good = scores.held if conditions.realism else scores.solved & scores.quiet
         costs = np.minimum(scores.cost, _FAILURE) + _FAILURE * ~good
-        merit = costs[:4].mean() + costs[4:].mean()
+        merit = costs.mean() if conditions.realism else costs[:4].mean() + costs[4:].mean()
         if merit < self._best[0]:
-            note = f"best: {good.mean():.0%} solved, cost {scores.cost[:4].sum():.2f}"
-            self._best = merit, note, copy.deepcopy(self.model.policy.state_dict())
+            ideal = run_episodes(controller, Conditions.of(conditions.rig), SCENARIO_STARTS, threads=1)
+            figures = {"champion_cost": float(ideal.cost.sum()), "champion_starts_solved": float(good[4:].mean())}
+            self._best = merit, figures, copy.deepcopy(self.model.policy.state_dict())

@@ -1,5 +1,6 @@
 """The native vector environment behind Stable-Baselines3's `VecEnv` interface."""
 
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
@@ -13,10 +14,14 @@ from rip_env.env.vector import RotaryPendulumVectorEnv
 
 
 class PendulumVecEnv(VecEnv):
-    """It gives what `DummyVecEnv` would. `envs` is the native environment."""
+    """It gives what `DummyVecEnv` would. `envs` is the native environment.
+
+    A `bonus` is added to the rewards. It gets the true states from the target, and the actions.
+    """
 
     def __init__(self, envs: RotaryPendulumVectorEnv) -> None:
         self.envs = envs
+        self.bonus: Callable[[NDArray[np.float64], NDArray[Any]], NDArray[np.float64]] | None = None
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
         self.metadata["render_fps"] = envs.metadata["render_fps"]
 
@@ -37,6 +42,9 @@ class PendulumVecEnv(VecEnv):
 
     def step_wait(self) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.bool_], list[dict[str, Any]]]:
         observations, rewards, terminated, truncated, info = self.envs.step(self._actions)
+        if self.bonus:
+            states = info["state"] - np.outer(info.get("target", 0.0), [1, 0, 0, 0])
+            rewards = rewards + np.where(terminated | truncated, 0, self.bonus(states, self._actions[:, 0]))
         rows = zip(info["state"], info["cost"].tolist(), strict=True)
         infos = [{"state": state, "cost": cost, "TimeLimit.truncated": False} for state, cost in rows]
         for index in np.flatnonzero(info.get("_target", ())).tolist():
@@ -106,6 +114,8 @@ def make_vec_env(n_envs: int = 1, seed: int | None = None, **settings: Any) -> V
     VecEnv
         Wrap it in ``VecMonitor`` for episode statistics.
     """
+    if settings.keys() & {"wrappers", "wrapper_class"}:
+        raise InputError("the pendulums take no wrappers; use history=, or a function as observation= or reward=")
     venv = PendulumVecEnv(RotaryPendulumVectorEnv(n_envs, autoreset_mode="SameStep", **settings))
     if seed is not None:
         venv.seed(seed)

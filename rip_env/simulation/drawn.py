@@ -45,7 +45,7 @@ def unit_of(error: str, rig: Rig) -> tuple[str, float]:
 class Drawn(NamedTuple):
     seed: int
     uncertainty: str | None  # None for a realism of the user's own
-    errors: Mapping[str, float]  # as `Realism.draw_errors` gives them
+    errors: Mapping[str, float]  # by the names of `draws.ERRORS`
 
     def describe(self, rig: Rig) -> str:
         parts = []

@@ -1,8 +1,9 @@
 """The ways in which a simulation can be made more like a real rig."""
 
 import dataclasses
+import functools
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -13,11 +14,12 @@ from pydantic.dataclasses import dataclass
 from neuro.errors import InputError
 from neuro.support.config import CHECKED, Count, Finite, choose, parse
 from rip_env.physics.drives import Counts, NonNegative, Positive, Stepper
-from rip_env.physics.plant import ACCURATE, Factors, Plant
+from rip_env.physics.plant import ACCURATE, Factors, Parts, Plant
 from rip_env.physics.rig import DelaySteps, Rig, RigLike, check_arm_limit, delay_in_periods, load_rig
+from rip_env.simulation.draws import ERRORS, Recipe, draw_worlds
 from rip_env.simulation.ranges import Ranges, none
 from rip_env.simulation.rates import weight_at
-from rip_env.simulation.streams import SEEDS, Streams
+from rip_env.simulation.streams import Streams
 from rip_env.simulation.world import Effects, Load, World
 
 TRIAL_VARIATION, TRIAL_SPRING = 0.1, 2e-3  # N·m/rad
@@ -186,40 +188,25 @@ class Realism:
 
     def draw(self, rig: Rig, rng: np.random.Generator, count: int) -> World:
         """The worlds of `count` episodes."""
-        return self.world(rig, self.draw_errors(rig, rng, count))
+        worlds, streams = np.empty((len(World._fields), count)), Streams([rng])
+        draw_worlds(_recipe(self, rig), streams.addresses, np.empty((len(ERRORS), count)), worlds)
+        return World(*worlds)
 
-    def draw_errors(self, rig: Rig, rng: np.random.Generator | Streams, count: int) -> dict[str, NDArray[np.float64]]:
-        """As `ranges` names them, but with the whole "spring", and with a "seed" for the noise."""
-        ranges = self.ranges.given()
-
-        def error(name: str, size: float, unit: Any = None) -> Any:
-            if name not in ranges and not size and unit is None:
-                return none(name)  # an option that is off draws nothing, so a seed's other draws stay as they are
-            unit = rng.uniform(-1, 1, count) if unit is None else unit
-            low, high = ranges.get(name, (0, 0))
-            return low + (high - low) * (1 + unit) / 2 if name in ranges else none(name) + size * unit
-
-        units = zip(Factors._fields, rng.uniform(-1, 1, (len(Factors._fields), count)), strict=True)
-        errors = {name: error(name, self.variation, unit) for name, unit in units}
-        errors |= {"spring": rng.uniform(*self._springs(rig), count), "seed": rng.integers(SEEDS, size=count)}
-        sizes = {"zero_error": self.zero_error, "gain": self.gain_error, "delay": 0, "dead_zone": 0, "friction": 0}
-        errors |= {name: error(name, size) for name, size in sizes.items()}
-        return dict(zip(errors, _table(errors.values(), count), strict=True))
-
-    def world(self, rig: Rig, errors: Mapping[str, NDArray[np.float64]]) -> World:
-        """The coefficients of the rig with these errors."""
-        plant = Plant.scaled(rig, Factors(*(errors[name] for name in Factors._fields)), errors["spring"])
-        drawn = {**errors, **plant._asdict(), "dead_zone": 0.0, "delay": self._delay(rig, errors["delay"])}
-        if not isinstance(rig.motor, Stepper):
-            drawn["dead_zone"] = self.dead_zone + errors["dead_zone"]
-            drawn["torque_per_unit"] = errors["gain"] * plant.torque_per_unit
-            drawn["arm_friction"] = plant.arm_friction + errors["friction"]
-        return World(*_table([drawn[name] for name in World._fields], len(errors["seed"])))
+    def recipe(self, rig: Rig) -> Recipe:
+        """What the kernels draw a world by."""
+        sizes = {"zero_error": self.zero_error, "gain": self.gain_error}
+        # An option that is off takes no random number, so a seed's other draws stay as they are. A factor always does.
+        sizes = {name: size for name, size in sizes.items() if size} | dict.fromkeys(Factors._fields, self.variation)
+        limits = {name: (none(name), size, -1.0) for name, size in sizes.items()}
+        ranges = self.ranges.given() | {"spring": self._springs(rig)}
+        limits |= {name: (low, high - low, 0.0) for name, (low, high) in ranges.items()}
+        rows = [limits.get(name, (none(name), 0.0, 1.0)) for name in ERRORS]
+        return Recipe(Parts.of(rig), np.array(rows), float(self._delay(rig, 0.0)), self.dead_zone, rig.period)
 
     def _delay(self, rig: Rig, added: Any) -> Any:
         """In periods."""
         own = self.delay_steps if self.delay is None else delay_in_periods(self.delay, rig.period)
-        return np.maximum(own + added / rig.period, 0.0) if self.ranges.delay else own
+        return max(own + added / rig.period, 0.0) if added else own
 
     def _springs(self, rig: Rig) -> tuple[float, float]:
         if self.ranges.spring:
@@ -227,14 +214,7 @@ class Realism:
         return rig.arm.spring * (1 - self.variation), max(rig.arm.spring * (1 + self.variation), self.spring)
 
 
-def _table(rows: Collection[Any], count: int) -> NDArray[np.float64]:
-    """A number fills its row."""
-    table = np.empty((len(rows), count))
-    for number, row in enumerate(rows):
-        table[number] = row
-    return table
-
-
+_recipe = functools.lru_cache(64)(Realism.recipe)  # a search draws in every generation
 RealismLike = Realism | Mapping[str, Any] | str | None
 
 

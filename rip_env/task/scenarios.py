@@ -36,9 +36,9 @@ def upright_starts(rng: np.random.Generator, count: int) -> NDArray[np.float64]:
     return hanging_starts(rng, count) - SCENARIOS["swing-up"]
 
 
-def unseen_starts(count: int = 1000) -> NDArray[np.float64]:
+def unseen_starts(count: int = 1000, seed: int = 0) -> NDArray[np.float64]:
     """The starts that reports use. Training draws from streams with other spawn keys."""
-    return random_starts(np.random.default_rng(np.random.SeedSequence(0, spawn_key=(2**31,))), count)
+    return random_starts(np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(2**31,))), count)
 
 
 def check_scenario(name: object) -> str:

@@ -133,7 +133,7 @@ def test_a_users_own_files_are_kept_though_they_have_a_jobs_folder(tmp_path):
     (tmp_path / "jobs").mkdir()
     for name in ("jobs/train.json", "results.csv"):
         (tmp_path / name).write_text("mine")
-    assert "choose another --out" in benchmark("iris", "--methods", "knn", out=tmp_path, code=2).stderr
+    assert "--overwrite" in benchmark("iris", "--methods", "knn", out=tmp_path, code=2).stderr
     assert (tmp_path / "results.csv").read_text() == "mine"
 
 
@@ -201,7 +201,7 @@ def test_an_input_is_never_replaced_by_the_results(tmp_path):
     benchmark("iris", "wine", "--methods", "knn,tree", out=tmp_path)
     before = (tmp_path / "results.csv").read_bytes()
     for arguments in ([tmp_path / "results.csv"], [tmp_path / "tests.csv", "--test", tmp_path / "results.csv"]):
-        assert "would replace it" in benchmark(*arguments, "--target", "method", out=tmp_path, code=2).stderr
+        assert "would destroy it" in benchmark(*arguments, "--target", "method", out=tmp_path, code=2).stderr
     (tmp_path / "predictions.csv").write_text("prediction\noak\n")
     assert "did not come from a benchmark" in benchmark("iris", out=tmp_path, code=2).stderr
     assert (tmp_path / "results.csv").read_bytes() == before

@@ -151,7 +151,7 @@ def test_a_test_file_is_read_as_the_table_was_and_never_learned():
     chances = TableModel.load("m").predict("u.csv", probabilities=True)["probability_yes"]
     assert f"Held-out ROC AUC: {metrics.roc_auc_score(frame['y'][160:], chances):.3f}" in shown.stdout
     assert "'peat'" in shown.stderr
-    run(FIT)
+    run(f"{FIT} --overwrite")
     np.testing.assert_array_equal(TableModel.load("m").predict("u.csv", probabilities=True)["probability_yes"], chances)
 
 
@@ -174,7 +174,7 @@ def test_balance_finds_more_of_the_rare_class_with_any_method():
     recalls = []
     for option in ("", "--balance"):
         run(f"{BENCHMARK} --methods gap-elm,logistic,{BAYES},knn --runs 2 {option}")
-        run(f"{FIT} {option}")
+        run(f"{FIT} {option} --overwrite")
         rare = pd.read_csv("out/predictions.csv").query("label == 'yes'")
         found = rare["prediction"].eq("yes").groupby(rare["method"]).mean()
         recalls.append([*found, TableModel.load("m").predict("t.csv")["prediction"].eq("yes").mean()])

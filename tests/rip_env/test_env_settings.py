@@ -13,7 +13,8 @@ from gymnasium.vector import AutoresetMode
 import rip_env
 from rip_env import InputError
 from rip_env.env import RotaryPendulumEnv
-from rip_env.simulation.streams import SEEDS, Streams
+from rip_env.simulation.streams import SEEDS
+from rip_env.task.scenarios import RANDOM_RANGE
 
 ID = "rip_env:RotaryPendulum-v0"
 NOISY = {"delay": 0.025, "angle_noise": 0.01, "pushes": 20, "estimated_rates": True, "ranges": {"mass": (0.5, 2)}}
@@ -58,11 +59,20 @@ def test_the_vector_equals_sync_with_every_new_setting_and_with_rigs_assigned_on
     assert native.get_attr("dt") == sync.get_attr("dt") == (0.005,) * 5 and native.call("rig") == sync.call("rig")
 
 
-def test_streams_give_each_generators_own_numbers():
-    streams, rng = Streams([np.random.default_rng(seed) for seed in (8, 9)]), np.random.default_rng(9)
-    for _ in range(3):
-        np.testing.assert_array_equal(streams.uniform(-1, 3, (4, 2))[:, 1], rng.uniform(-1, 3, 4))
-        assert streams.integers(SEEDS, 2)[1] == rng.integers(SEEDS)
+def test_an_episode_draws_what_its_generators_own_methods_would():
+    env, rng = (
+        gymnasium.make(ID, realism={"variation": 0.2, "gain_error": 0.1}, target="random"),
+        np.random.default_rng(9),
+    )
+    for seed in (9, None, None):
+        info = env.reset(seed=seed)[1]
+        start, factors, *_ = rng.uniform(-1, 1, 4), rng.uniform(0.8, 1.2, 7), rng.random(), rng.integers(SEEDS)
+        assert info["state"] == pytest.approx(start * RANDOM_RANGE) and info["parameters"]["mass"] == pytest.approx(
+            factors[1]
+        )
+        assert (info["parameters"]["gain"], info["target"]) == pytest.approx(
+            (rng.uniform(0.9, 1.1), rng.uniform(-1, 1))
+        )
 
 
 def test_a_period_is_the_rigs_own_with_that_key(make_rig):

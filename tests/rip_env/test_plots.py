@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import gymnasium
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from PIL import Image
 
 from neuro.network import Network, Node
 from neuro.network.picture import MEMORY, plot_network
-from rip_env import LQR, Controller, InputError, Policy, Realism, compare, evaluate, plots, simulate
+from rip_env import LQR, Controller, InputError, Policy, compare, evaluate, plots, simulate
 
 
 def coast(observation):
@@ -70,11 +71,13 @@ def test_a_steps_settling_times_are_those_of_python_control():
 
 def test_a_hardware_trials_picture_says_what_was_drawn():
     run = simulate(LQR(), scenario="stabilize", seed=7, realism="wide")
-    errors = Realism.of(run.rig, "wide").draw_errors(run.rig, np.random.default_rng(7), 1)
+    errors = gymnasium.make("rip_env:RotaryPendulum-v0", realism="wide", scenario="stabilize").reset(seed=7)[1][
+        "parameters"
+    ]
     for figure in (run.plot(), plots.plot_overlay({"lqr": run}), plots.plot_phase([run])):
         caption = " ".join(figure.get_supxlabel().split())
         assert "wide hardware trial, from seed 7" in caption
-        assert f"gain ×{errors['gain'][0]:.2f}" in caption and f"delay {1000 * errors['delay'][0]:.2g} ms" in caption
+        assert f"gain ×{errors['gain']:.2f}" in caption and f"delay {1000 * errors['delay']:.2g} ms" in caption
     assert not simulate(LQR()).plot().get_supxlabel()
 
 

@@ -124,7 +124,7 @@ def test_the_command_warns_of_a_controller_that_was_not_evolved_for_hardware(tmp
         "ideal": dataclasses.replace(ROBUST, rate_filter=None, uncertainty=None),
         "robust": ROBUST,
     }.items():
-        controller.save(tmp_path / "c.json")
+        controller.save(tmp_path / "c.json", overwrite=True)
         outcome = CliRunner().invoke(app, ["export", str(tmp_path / "c.json"), "--out", str(tmp_path / f"{name}.h")])
         assert outcome.exit_code == 0 and "Hardware trials held" in outcome.stdout
         assert ("exact rates" in outcome.stderr) == (name == "ideal")
@@ -141,7 +141,7 @@ def test_a_weight_that_would_overflow_is_refused(tmp_path):
 
 def test_export_states_the_size_warns_of_an_avrs_speed_and_keeps_other_peoples_files(tmp_path):
     def export(controller, name):
-        controller.save(tmp_path / "c.json")
+        controller.save(tmp_path / "c.json", overwrite=True)
         return CliRunner().invoke(app, ["export", str(tmp_path / "c.json"), "--out", str(tmp_path / name), "--force"])
 
     fast = dataclasses.replace(ROBUST, rig=override(ROBUST.rig, {"hardware": {"period": 0.001}}, "the test"))
