@@ -52,6 +52,7 @@ class Parts(NamedTuple):
     @classmethod
     def of(cls, rig: Rig) -> Self:
         arm, pendulum, motor = rig.arm, rig.pendulum, rig.motor
+        swinging: tuple[Any, Any, Any, Any, Any]
         swinging = pendulum.mass, pendulum.center_of_mass, pendulum.inertia_about_com, pendulum.damping, arm.length
         if isinstance(motor, Stepper):
             return cls(*swinging)

@@ -55,7 +55,8 @@ class Signals(BaseFeaturesExtractor):
 
     def _of_one_step(self, seen: torch.Tensor, action: torch.Tensor | None) -> torch.Tensor:
         seen = seen * self._ranges.to(seen.device) if self.observation == "scaled" else seen
-        plain = dict(zip(observations.SIGNALS[self.observation], seen.T, strict=True)) | {COMMANDS[0]: action}
+        plain: dict[str, Any] = dict(zip(observations.SIGNALS[self.observation], seen.T, strict=True))
+        plain[COMMANDS[0]] = action
         if "pendulum" in plain:
             plain |= {"sin_pendulum": plain["pendulum"].sin(), "cos_pendulum": plain["pendulum"].cos()}
         else:

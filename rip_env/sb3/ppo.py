@@ -2,15 +2,14 @@
 
 import copy
 import dataclasses
-import functools
 import math
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 import torch
+from numpy.typing import NDArray
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
@@ -35,27 +34,19 @@ from rip_env.simulation.realism import uncertainty_named
 from rip_env.task.scenarios import SCENARIO_STARTS, hanging_starts, random_starts
 
 N_ENVS = 256
-_INPUT_GAIN = 0.35
-_ROLLOUT_STEPS = 32
+_INPUT_GAIN, _LEARNING_RATE, _FIRST_NOISE = 0.35, 3e-3, 0.5
+_GAMMA, _LAMBDA = 0.985, 0.9  # at 10 ms
+_ROLLOUT_STEPS, _BATCHES = 32, 4
+_ARM_BAND, _UPRIGHT, _EFFORT = 0.2, 0.02, 2.0  # of `_holding`: rad, 1 − cos α, and a weight
 _REVIEWS, _VALIDATION_STARTS, _FAILURE = 24, 124, 40.0
 
 
 class Tuning(NamedTuple):
-    steps: int = 1_500_000
-    swings: float = 3.0  # of the pendulum, in an episode
-    learning_rate: float = 3e-3
-    gamma: float = 0.985  # at 10 ms
-    gae_lambda: float = 0.9  # likewise
-    batches: int = 4
-    epochs: int = 3
-    width: int = 32  # of the actor's two layers
-    holding: float = 0.0  # the weight of `_holding`, beside the shaped reward
-    band: float = 0.25
-    effort: float = 0.0
-    noise: float = 0.5
+    steps: int
+    swings: float  # of the pendulum, in an episode
 
 
-IDEAL, WITH_FAULTS = Tuning(), Tuning(**__import__("json").loads(__import__("os").environ.get("ZT", "{}")))
+IDEAL, WITH_FAULTS = Tuning(1_500_000, 3), Tuning(3_000_000, 4)
 
 
 def train_ppo(
@@ -71,7 +62,8 @@ def train_ppo(
 ) -> PPO:
     """Train PPO to swing the pendulum up and hold it, on one core.
 
-    Under a built-in reward, the model ends with the weights that did best on validation starts.
+    Under a built-in reward, the model ends with the weights that did best on validation starts. With ``realism``
+    and no ``reward``, it is also paid for holding the arm near its target gently.
 
     Parameters
     ----------
@@ -80,7 +72,7 @@ def train_ppo(
     seed : int, default 0
         The same seed gives the same model.
     steps : int, optional
-        Environment steps to train for. By default 1.5 million, or 4 million with ``realism``.
+        Environment steps to train for. By default 1.5 million, or 3 million with ``realism``.
     n_envs : int, default 256
         Pendulums that are stepped together.
     ppo : dict, optional
@@ -114,12 +106,12 @@ def train_ppo(
     check_motor(own.rig)
     length = round(tuning.swings * swing_seconds(own.conditions.plant) / own.period)
     venv: Any = make_vec_env(n_envs, seed, rig=rig, **{"max_episode_steps": length} | settings)
-    if tuning.holding and "reward" not in settings:
-        venv.bonus = functools.partial(_holding, tuning=tuning)
+    if own.realism and "reward" not in settings:
+        venv.bonus = _holding
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # the networks are too small to share out, and the result must not depend on the cores
     try:
-        model = tuned_ppo(venv, own.rig, observer, seed, ppo or {}, tuning)
+        model = tuned_ppo(venv, own.rig, observer, seed, ppo or {})
         model.uncertainty = uncertainty_named(own.faults)  # it is saved with the model
         with progress_bar("step", steps, progress) as show, threadpool_limits(1):
             coach = _Coach(steps, None if callable(probe.envs.reward) else own, seed, show)
@@ -133,9 +125,7 @@ def train_ppo(
     return model
 
 
-def tuned_ppo(
-    venv: VecEnv, rig: Rig, observer: Observer, seed: int, changes: Mapping[str, Any], tuning: Tuning = IDEAL
-) -> PPO:
+def tuned_ppo(venv: VecEnv, rig: Rig, observer: Observer, seed: int, changes: Mapping[str, Any]) -> PPO:
     observation = observer.name
     plain = [name for name in STATE if name != "pendulum" and not (observation == "angles" and name.endswith("rate"))]
     # A zone's product with a clipped signal is more than a controller's network can copy.
@@ -147,17 +137,17 @@ def tuned_ppo(
         "features_extractor_class": Signals,
         "features_extractor_kwargs": {"observation": observation, "inputs": inputs, "history": observer.history},
         "output_scale": scale,
-        "net_arch": {"pi": [tuning.width] * 2, "vf": [64, 64]},
-        "log_std_init": math.log(tuning.noise * scale),
+        "net_arch": {"pi": [32, 32], "vf": [64, 64]},
+        "log_std_init": math.log(_FIRST_NOISE * scale),
         "optimizer_kwargs": {"eps": 1e-5, "fused": True},
     }
     arguments = {
         "n_steps": _ROLLOUT_STEPS,
-        "batch_size": _ROLLOUT_STEPS * venv.num_envs // tuning.batches,
-        "n_epochs": tuning.epochs,
-        "learning_rate": functools.partial(_falling_rate, first=tuning.learning_rate),
-        "gamma": tuning.gamma**slower,
-        "gae_lambda": tuning.gae_lambda**slower,
+        "batch_size": _ROLLOUT_STEPS * venv.num_envs // _BATCHES,
+        "n_epochs": 3,
+        "learning_rate": _falling_rate,
+        "gamma": _GAMMA**slower,
+        "gae_lambda": _LAMBDA**slower,
         "seed": seed,
         "device": "cpu",
         **changes,
@@ -168,14 +158,14 @@ def tuned_ppo(
     return model
 
 
-def _holding(states: NDArray[np.float64], actions: NDArray[Any], tuning: Tuning) -> NDArray[np.float64]:
+def _holding(states: NDArray[np.float64], actions: NDArray[Any]) -> NDArray[np.float64]:
     """The shaped reward hardly minds an arm that stands beyond the band for "held", or a command that shakes."""
-    upright = np.exp((np.cos(states[:, 1]) - 1) / 0.02)
-    return tuning.holding * upright * (1 / (1 + (states[:, 0] / tuning.band) ** 2) - tuning.effort * actions**2)
+    upright = np.exp((np.cos(states[:, 1]) - 1) / _UPRIGHT)
+    return upright * (1 / (1 + (states[:, 0] / _ARM_BAND) ** 2) - _EFFORT * actions**2)
 
 
-def _falling_rate(remaining: float, first: float = IDEAL.learning_rate) -> float:
-    return first * max(remaining, 0.0)
+def _falling_rate(remaining: float) -> float:
+    return _LEARNING_RATE * max(remaining, 0.0)
 
 
 class _Coach(BaseCallback):

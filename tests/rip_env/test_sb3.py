@@ -2,6 +2,7 @@ import gymnasium
 import numpy as np
 import pytest
 
+import rip_env
 from rip_env import InputError
 
 pytestmark = pytest.mark.slow
@@ -112,3 +113,29 @@ def test_a_reward_that_fails_is_named_and_the_model_is_kept():
     with pytest.raises(InputError, match="tiring raised StopIteration") as caught:
         train_ppo(n_envs=8, reward=tiring)
     assert caught.value.result.num_timesteps == 70 * 8
+
+
+@pytest.mark.parametrize("observation", ["trig", "scaled", "angles"])
+@pytest.mark.parametrize("tuned", [False, True])
+def test_an_agent_with_a_history_converts_and_is_analysed_and_exported(tuned, observation, tmp_path):
+    settings = {"observation": observation, "history": 3}
+    if tuned:
+        train_ppo(steps=4096, n_envs=32, realism="typical", **settings).save(tmp_path / "ppo")
+        model = sb3.PPO.load(tmp_path / "ppo")
+        assert to_controller(model).uncertainty == "typical"
+    else:
+        model = sb3.PPO("MlpPolicy", make_vec_env(**settings), seed=0)
+    controller = to_controller(model)
+    ours, theirs = (
+        rip_env.simulate(each, scenario="stabilize-arm") for each in (controller, rip_env.Agent(model, **settings))
+    )
+    np.testing.assert_allclose(ours.volts[:20], theirs.volts[:20], atol=1e-3)
+    assert np.std(ours.volts[:20]) > 1e-4 and len(rip_env.analyze(controller).poles) > 6
+    rip_env.export_c(controller, tmp_path / "ppo.h", force=True)
+
+
+def test_ppo_holds_a_typical_rig_and_keeps_its_learning_curve():
+    model = train_ppo(seed=11, realism="typical", history=4)
+    assert rip_env.evaluate(to_controller(model), starts=300).hardware.held > 0.9
+    assert model.history["return"].iloc[-1] > 2 * model.history["return"].iloc[0]
+    assert len(rip_env.plots.plot_learning([model.history]).axes) == 2
