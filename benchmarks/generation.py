@@ -20,7 +20,7 @@ from neuro.compiled.threads import Threads
 from neuro.neat import pack
 from neuro.run import Run
 from rip_env import load_rig
-from rip_env.controllers import network_law
+from rip_env.controllers import search_law
 from rip_env.physics.dynamics import load_state, step, store_state
 from rip_env.physics.plant import Plant
 from rip_env.simulation.episodes import BLOCK, total_costs
@@ -66,7 +66,7 @@ def physics_seconds(threads: Threads) -> float:
 
 def generations(one: Threads, two: Threads) -> tuple[Counter, Run]:
     """Seconds a generation. The measurements take turns, so that a busy moment slows them alike."""
-    total, kernel = Counter(), network_law._run
+    total, kernel = Counter(), search_law._run
 
     def timed_kernel(*arguments):
         total["rollouts"] += seconds(kernel, *arguments)
@@ -74,7 +74,7 @@ def generations(one: Threads, two: Threads) -> tuple[Counter, Run]:
     for seed in SEEDS:
         alone, paired = paper_run(seed, one), paper_run(seed, two)
         for _ in range(GENERATIONS // STRIDE):
-            with mock.patch.object(network_law, "_run", timed_kernel):
+            with mock.patch.object(search_law, "_run", timed_kernel):
                 total["one"] += advance(alone, STRIDE)
             total.update(physics=physics_seconds(one), two=advance(paired, STRIDE), physics_two=physics_seconds(two))
     return Counter({key: value / GENERATIONS / len(SEEDS) for key, value in total.items()}), alone
@@ -94,8 +94,8 @@ def starts_ratio(run: Run, one: Threads, count: int) -> float:
 
 def vector_arithmetic() -> dict[str, int]:
     """Float32 additions, multiplications and divisions in the rollout's x86 code, by their width."""
-    uncached = numba.njit(error_model="numpy")(network_law._run.py_func)  # cached code cannot be inspected
-    signature = next(s for s in network_law._run.signatures if s[-1][-1].dtype == numba.float32)
+    uncached = numba.njit(error_model="numpy")(search_law._run.py_func)  # cached code cannot be inspected
+    signature = next(s for s in search_law._run.signatures if s[-1][-1].dtype == numba.float32)
     uncached.compile(signature)
     found = re.findall(r"v(?:add|sub|mul|div|fn?m(?:add|sub)\d+)([ps])s\t.*%([xyz]mm)", uncached.inspect_asm(signature))
     return dict(Counter(register if kind == "p" else "scalar" for kind, register in found))

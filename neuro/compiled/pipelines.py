@@ -12,6 +12,13 @@ from neuro.compiled.collector import no_collection
 class _Kernel(JITCodeLibrary):
     """Optimised once, with its callees linked in. Lanes need no vectoriser, and gain nothing from a higher level."""
 
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            if not function.is_declaration:
+                function.attributes.alignstack = 64  # or most vectors that are spilled straddle two cache lines
+                function.attributes.add("nounwind")  # llvmlite writes the alignment only beside another attribute
+        super().add_ir_module(module)
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from neuro.neat.config import NEATConfig
 from neuro.neat.species import Species
-from neuro.neat.structure import TIME
 from neuro.neat.widening import with_hidden_node, with_leaky_node
 from neuro.network import Network, Networks
 from neuro.problem import Problem, Stage, Step, worst_if_not_finite
@@ -157,9 +156,8 @@ class Breeder:
     def _may_go(self, species: Species, gene: int) -> bool:
         """Not if it would take the last link, or the last leaky node, with it."""
         structure = species.structure
-        if sum(target == structure.genes[gene][1] for source, target in structure.genes if source != TIME) > 1 and (
-            structure.genes[gene][0] < structure.nodes.start
-        ):
+        source, target = structure.genes[gene]
+        if structure.fan_in[target] > 1 and source < structure.nodes.start:
             return True  # one of several links from the inputs
         left, _ = structure.without(gene)
         keeps_memory = self._life.leaky_nodes and structure.leaky and self._life.max_links > 2

@@ -1,6 +1,7 @@
 """One topology as a list of genes, so that a vector of numbers is a network. Values are numbered as in `Network`."""
 
 import functools
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
@@ -38,7 +39,12 @@ class Structure:
     def nodes(self) -> range:
         return range(self.n_inputs + 1, self.n_inputs + 1 + len(self.activations))
 
-    @property
+    @functools.cached_property
+    def fan_in(self) -> Counter[int]:
+        """Each node's number of links."""
+        return Counter(target for source, target in self.genes if source != TIME)
+
+    @functools.cached_property
     def leaky(self) -> list[int]:
         return [target for source, target in self.genes if source == TIME]
 

@@ -202,7 +202,7 @@ def _weight(weights: NDArray[Any], link: int, template: Lanes) -> Lanes:
 
 
 @inline
-def _finish(networks: Networks, node: int, total: Lanes, values: NDArray[Any], row: int, column: int) -> None:
+def finish_node(networks: Networks, node: int, total: Lanes, values: NDArray[Any], row: int, column: int) -> None:
     value = clip(activate(networks.activation[node] % LEAKY, total), VALUE_LIMIT)
     if networks.activation[node] >= LEAKY:
         last = load(values, row, column, total)
@@ -232,4 +232,4 @@ def propagate(
                 other += weight * load(values, source, beside, template)
         row += 1
         for side in range(sides):
-            _finish(networks, node, other if side else total, values, row, column + side * width(template))
+            finish_node(networks, node, other if side else total, values, row, column + side * width(template))

@@ -71,6 +71,10 @@ def save_figure(figure: Figure, path: PathLike, overwrite: bool) -> None:
     """Write a figure in the format of the path's ending, and close it."""
     try:
         with derived(path, overwrite) as file:
-            figure.savefig(file, format=picture_format(path), dpi=110)
+            figure.set_dpi(110)
+            if engine := figure.get_layout_engine():  # savefig would draw the whole figure once more to lay it out
+                engine.execute(figure)
+                figure.set_layout_engine(None)
+            figure.savefig(file, format=picture_format(path), dpi="figure")
     finally:
         plt.close(figure)

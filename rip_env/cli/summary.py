@@ -17,7 +17,7 @@ def print_summary(result: EvolutionResult, folder: Path) -> None:
     unsolved = [name for name, each in report.runs.items() if not each.solved]
     scenarios = f"Not solved: {', '.join(unsolved)}" if unsolved else "All four scenarios are solved"
     noise = ", but it chatters, which wears a motor" if report.solved and not report.quiet else ""
-    show(f"Rig: {report.rig.name}, after {len(result.history):,} generations")
+    show(f"Rig: {report.rig.name}, after {len(result.rows):,} generations")
     show(f"Network: {_size(controller)}")
     show(f"{scenarios}{noise}. The four-scenario cost is {cost_text(report.cost)}")
     solved = share_text(report.unseen_solved, report.unseen_starts)

@@ -10,6 +10,7 @@ from neuro.compiled.lanes import Lanes, aligned, store, zeros
 from neuro.network import Network, Networks
 from neuro.network.fusion import fuse, room_to_fuse
 from neuro.network.linear import Linearization, linearize
+from rip_env.controllers.search_law import SearchLaw
 from rip_env.controllers.wiring import MEMORY, Wiring, command, sense
 from rip_env.physics.dynamics import State, load_state
 from rip_env.simulation.episodes import BLOCK, Job, episode_loop
@@ -28,9 +29,8 @@ class NetworkLaw(NamedTuple):
     def unusable(self) -> NDArray[np.bool_]:
         networks, unusable = self.networks, np.zeros(self.networks.size, bool)
         if not (safe := np.abs(networks.weight) <= HUGE_WEIGHT).all():
-            unusable[np.searchsorted(networks.first_link[networks.first_node], np.flatnonzero(~safe), "right") - 1] = (
-                True
-            )
+            bounds = networks.first_link[networks.first_node]
+            unusable[np.searchsorted(bounds, np.flatnonzero(~safe), "right") - 1] = True
         return unusable
 
     def astype(self, dtype: DTypeLike) -> Self:
@@ -68,7 +68,10 @@ class NetworkLaw(NamedTuple):
         return Gains.without_unread(system, self.rate_filter)
 
     def run(self, job: Job) -> None:
-        _run(self, job)
+        if job.cases.dtype == np.float32:
+            SearchLaw(*self).run(job)
+        else:
+            _run(self, job)
 
 
 @helper

@@ -32,6 +32,7 @@ _ACTIONS, _ZONES = _PLAIN + PLAIN.index(COMMANDS[0]), _PLAIN + len(PLAIN)
 MEMORY = _ZONES + len(ZONES) + 1
 STEEPNESS = 100.0  # of the dead zone's inverse at 0, where a jump would let rounding flip the command
 _COS, _ENERGY = (PLAIN.index(name) for name in EVEN)
+_Row = tuple[Lanes, ...]
 _SYMBOLS = ("θ", "α", "dθ/dt", "dα/dt", "sin α", "cos α", "energy", "u[k−1]", "u[k−2]", "u[k−3]")
 
 
@@ -115,37 +116,56 @@ def _with_estimated_rates(wiring: Wiring, x: State, memory: NDArray[Any]) -> Sta
 
 
 @inline
-def sense(wiring: Wiring, x: State, target: float, values: NDArray[Any]) -> None:
-    """Write the inputs into `values` (values + MEMORY, 2 · lanes). The second half of a row is the mirror image."""
+def is_even(signal: int) -> bool:
+    return _COS <= signal <= _ENERGY
+
+
+@inline
+def signals_of(wiring: Wiring, x: State, target: float, values: NDArray[Any]) -> tuple[_Row, _Row]:
+    """This step's PLAIN signals, and the weight of each zone and of none. `values` ends in the rows of MEMORY."""
     memory = values[-MEMORY:]
     if wiring.rate_filter:
         x = _with_estimated_rates(wiring, x, memory)
     energy = wiring.kinetic * x.alpha_dot * x.alpha_dot + x.cos - 1.0
+    state = x.theta - target, wrap(x.alpha), x.theta_dot, x.alpha_dot, x.sin, x.cos, energy
+    past = load(memory, _ACTIONS, 0, energy), load(memory, _ACTIONS + 1, 0, energy), load(memory, _ZONES - 1, 0, energy)
+    return state + past, (maximum(x.cos, 0.0), 1.0 - abs(x.cos), maximum(-x.cos, 0.0), fill(x.cos, 1.0))
+
+
+@inline
+def sense(wiring: Wiring, x: State, target: float, values: NDArray[Any]) -> None:
+    """Write the inputs into `values` (values + MEMORY, 2 · lanes). The second half of a row is the mirror image."""
+    memory = values[-MEMORY:]
+    signals, zones = signals_of(wiring, x, target, values)
     # Through the table, since a tuple with a variable index is copied to the stack for every input.
-    for row, value in enumerate((x.theta - target, wrap(x.alpha), x.theta_dot, x.alpha_dot, x.sin, x.cos, energy)):
+    for row, value in enumerate(signals + zones):
         store(memory, _PLAIN + row, 0, value)
-    for row, value in enumerate((maximum(x.cos, 0.0), 1.0 - abs(x.cos), maximum(-x.cos, 0.0), fill(x.cos, 1.0))):
-        store(memory, _ZONES + row, 0, value)
     for row in range(len(wiring.signal)):
         signal = wiring.signal[row]
         zone = load(memory, _ZONES + wiring.zone[row], 0, x.cos)
         value = wiring.scale[row] * zone * load(memory, _PLAIN + signal, 0, x.cos)
         store(values, row, 0, value)
         if wiring.mirror:
-            store(values, row, width(value), value if _COS <= signal <= _ENERGY else -value)
+            store(values, row, width(value), value if is_even(signal) else -value)
 
 
 @inline
 def command(wiring: Wiring, networks: Networks, values: NDArray[Any], template: Lanes) -> Lanes:
-    """The first network's action, times the drive's limit.
+    """The first network's action, times the drive's limit."""
+    propagate(networks, 0, values, 0, template, wiring.mirror)
+    return to_command(wiring, values, networks.outputs[0, 0], template)
+
+
+@inline
+def to_command(wiring: Wiring, values: NDArray[Any], output: int, template: Lanes) -> Lanes:
+    """From the network's value in row `output`.
 
     The plant is symmetric under (x, u) → (−x, −u). With `mirror` the action is ½ (f(x) − f(−x)), so what
     is learned on one side holds on the other, and upright at rest gets a command of exactly 0.
     """
-    propagate(networks, 0, values, 0, template, wiring.mirror)
-    action = load(values, networks.outputs[0, 0], 0, template)
+    action = load(values, output, 0, template)
     if wiring.mirror:
-        action = 0.5 * (action - load(values, networks.outputs[0, 0], width(template), template))
+        action = 0.5 * (action - load(values, output, width(template), template))
     action, memory = clip(wiring.output_scale * action, 1.0), values[-MEMORY:]
     if wiring.extended:
         for row in range(_ZONES - 1, _ACTIONS, -1):

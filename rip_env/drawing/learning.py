@@ -1,21 +1,23 @@
 """The learning curve of a training run."""
 
+import itertools
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
+import numpy as np
 from matplotlib.figure import Figure
 
-from neuro.neat.history import plot_history
 from neuro.support.plots import axes_grid, log_costs
-from rip_env.drawing.seeds import plot_seeds
 from rip_env.task.scenarios import SCENARIOS
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _PHASES = dict(zip(SCENARIOS, ("#C6DBEF", "#9ECAE1", "#4292C6", "#08519C"), strict=True))
 _PHASES |= {"random starts": "#74C476", "growing": "#FEE391", "pruning": "#FDAE6B", "tuning": "#E6550D"}
 
 
-def plot_learning(history: pd.DataFrame | Sequence[pd.DataFrame] | Mapping[str, Any], ax: Any = None) -> Figure:
+def plot_learning(history: "pd.DataFrame | Sequence[pd.DataFrame] | Mapping[str, Any]", ax: Any = None) -> Figure:
     """Draw how a run's champion improved, under a ribbon of the phases. The cost is grey until all four are solved.
 
     Parameters
@@ -31,36 +33,49 @@ def plot_learning(history: pd.DataFrame | Sequence[pd.DataFrame] | Mapping[str, 
     matplotlib.figure.Figure
         The figure that holds the axes.
     """
+    import pandas as pd  # here, since `evolve` draws its own curve without it
+
+    from neuro.neat.history import plot_history
+    from rip_env.drawing.seeds import plot_seeds
+
     if not isinstance(history, pd.DataFrame) or "generation" not in history:
         return plot_seeds(history if isinstance(history, Mapping) else {"": history}, ax)
-    if "phase" not in history:
-        return plot_history(history, ax)
+    return plot_phases(history.to_dict("records"), ax) if "phase" in history else plot_history(history, ax)
+
+
+def plot_phases(rows: Sequence[Mapping[Any, Any]], ax: Any = None) -> Figure:
+    keys = "generation", "champion_cost", "champion_solved", "champion_starts_solved"
+    history = {key: np.array([row.get(key) for row in rows], float) for key in keys}
     figure, ((costs,), (shares,)) = axes_grid(ax, 2, 1, (10, 6), sharex=True, height_ratios=[3, 1])
     generation, cost, solved = history["generation"], history["champion_cost"], history["champion_solved"] == 4
     costs.step(generation, cost, color="0.65", where="post")
-    costs.step(generation, cost.where(solved), "k", where="post", linewidth=2)
+    costs.step(generation, np.where(solved, cost, np.nan), "k", where="post", linewidth=2)
     log_costs(costs)
-    marks = {len(history) - 1: (f"final cost {cost.iloc[-1]:.2f}", "right")}
+    marks = {len(rows) - 1: (f"final cost {cost[-1]:.2f}", "right")}
     if solved.any():
-        costs.set_ylim(0.9 * cost.min(), 1.6 * cost[solved].max())  # the first, wild champions would flatten the rest
-        marks.setdefault(solved.argmax(), (f"  solves all four, at a cost of {cost[solved].iloc[0]:.2f}", "left"))
+        costs.set_ylim(
+            0.9 * np.nanmin(cost), 1.6 * cost[solved].max()
+        )  # the first, wild champions would flatten the rest
+        marks.setdefault(int(solved.argmax()), (f"  solves all four, at a cost of {cost[solved][0]:.2f}", "left"))
     for row, (text, side) in marks.items():
-        point = generation.iloc[row], cost.iloc[row]
+        point = generation[row], cost[row]
         costs.plot(*point, "ko", clip_on=False)
         costs.annotate(
             text, point, (0, 12), textcoords="offset points", ha=side, bbox={"color": "white", "alpha": 0.85}
         )
     column, unit = (
-        ("champion_starts_solved", 100) if history["champion_starts_solved"].any() else ("champion_solved", 25)
+        ("champion_starts_solved", 100) if (history["champion_starts_solved"] > 0).any() else ("champion_solved", 25)
     )
     shares.step(generation, unit * history[column], "k", where="post")
     what = "validation cases" if unit == 100 else "scenarios"
-    shares.set(xlabel="generation", ylabel=f"{what}\nsolved (%)", ylim=(-8, 108), xlim=(0, len(history)))
+    shares.set(xlabel="generation", ylabel=f"{what}\nsolved (%)", ylim=(-8, 108), xlim=(0, len(rows)))
     costs.set_ylabel("the champion's four-scenario cost")
     ribbon = costs.inset_axes((0, 1.02, 1, 0.06), sharex=costs)
-    spells = (history["phase"] != history["phase"].shift()).cumsum()
-    for name, rows in history.groupby("phase", sort=False):
-        spans = [(each.min() - 1, len(each)) for _, each in rows["generation"].groupby(spells)]
+    spells: dict[str, list[tuple[int, int]]] = {}
+    for name, spell in itertools.groupby(rows, lambda row: row["phase"]):
+        generations = [row["generation"] for row in spell]
+        spells.setdefault(name, []).append((generations[0] - 1, len(generations)))
+    for name, spans in spells.items():
         ribbon.broken_barh(spans, (0, 1), color=_PHASES.get(name, "0.8"), linewidth=0, label=name)
     ribbon.set_axis_off()
     ribbon.legend(title="phase", loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False)

@@ -75,11 +75,17 @@ def _against_friction(p: Plant, x: State, arm: Lanes, pendulum: Lanes, holding: 
     """
     inertia, coupling = p.A + p.B * x.sin * x.sin, p.C * x.cos
     ratio = coupling * (1 / p.B)
-    held = clip(pendulum + coupling / inertia * (arm - clip(arm, holding[0])), holding[1])
-    arm += ratio * (pendulum - held)
-    theta_ddot = (arm - clip(arm, holding[0])) / (inertia - ratio * coupling)
+    free = pendulum
+    if p.pendulum_friction:
+        free -= clip(pendulum + coupling / inertia * (arm - clip(arm, holding[0])), holding[1])
+    arm += ratio * free
+    arm -= clip(arm, holding[0])
+    inertia -= ratio * coupling
+    theta_ddot = arm * (1 / inertia) if is_single(arm) else arm / inertia  # the reciprocal need not wait for the torque
     pendulum += coupling * theta_ddot
-    return theta_ddot, (pendulum - clip(pendulum, holding[1])) * (1 / p.B)
+    if p.pendulum_friction:
+        pendulum -= clip(pendulum, holding[1])
+    return theta_ddot, pendulum * (1 / p.B)
 
 
 @inline

@@ -13,12 +13,13 @@ from rip_env.physics.dynamics import flushed, load_state
 from rip_env.physics.plant import Plant
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.linear_loop import Gains
-from rip_env.simulation.scoring import Scores, Tally, count_cost, count_step, new_tally, store_tally
+from rip_env.simulation.scoring import Scores, Tally, count_cost, count_rest, count_step, new_tally, store_tally
 from rip_env.simulation.world import Effects, move, observe, table_rows
 from rip_env.task.costs import LIMIT, Task, target_at
 
 BLOCK = 32  # lanes stepped together: enough independent work to hide the latency of RK4's chain
 NARROW = 4  # a controller gets a multiple of this many lanes
+COST, TRAINING, EVERYTHING = range(3)  # what is tallied; less is quicker
 
 
 class Job(NamedTuple):
@@ -32,7 +33,7 @@ class Job(NamedTuple):
     controllers: int
     group: int
     steps: tuple[int, int]  # of the episode, and of its hold
-    detailed: bool  # False tallies the cost alone, which is quicker
+    detail: int
     turn: NDArray[np.int64]  # the next block; each thread takes one as it comes free
     totals: NDArray[Any]
 
@@ -68,7 +69,7 @@ def episode_loop(
 
     @pasted
     def run_blocks(law: Any, job: Job) -> None:
-        plant, task, effects, dead_zone, cases, controllers, group, (steps, hold), detailed, turn, totals = job
+        plant, task, effects, dead_zone, cases, controllers, group, (steps, hold), detail, turn, totals = job
         zero, world = zeros(cases, BLOCK), aligned(table_rows(effects), BLOCK, cases.dtype)
         share = min(group & -group, BLOCK)  # their greatest common divisor: so many lanes in a row have one controller
         members = np.empty(BLOCK // share, np.int64)
@@ -88,31 +89,45 @@ def episode_loop(
                 target = target_at(task, plant.period, t)
                 command = act(law, memory, observe(effects, world, 0, x), target)
                 x = flushed(move(plant, effects, world, 0, x, command))
-                if detailed:
-                    tally = count_step(tally, task, plant, x, command, dead_zone, t, t >= steps - hold)
-                else:
+                if detail == COST:
                     tally = count_cost(tally, target, x)
+                else:
+                    tally = count_step(tally, task, plant, x, command, dead_zone, t, t >= steps - hold)
+                if detail == EVERYTHING:
+                    tally = count_rest(tally, task, plant, x, t)
             store_tally(totals, lane, tally)
 
     return run_blocks
 
 
 def rollout(
-    law: Law, conditions: Conditions, cases: NDArray[np.float64], threads: Threads, dtype: DTypeLike = np.float64
+    law: Law,
+    conditions: Conditions,
+    cases: NDArray[np.float64],
+    threads: Threads,
+    dtype: DTypeLike = np.float64,
+    detail: int = EVERYTHING,
 ) -> Scores:
-    """Run every controller on every one of `cases` (cases, fields). No result depends on its neighbours."""
-    return Scores.of(_tallies(law, conditions, cases, threads, dtype, detailed=True), conditions)
+    """Run every controller on every one of `cases` (cases, fields). No result depends on its neighbours.
+
+    With a `detail` of TRAINING, the shaped error and the settling time are NaN, and nothing counts as solved.
+    """
+    totals = _tallies(law, conditions, cases, threads, dtype, detail)
+    if detail == TRAINING:
+        tally = Tally(*totals)
+        tally.shaped[:] = tally.settling_steps[:] = np.nan
+    return Scores.of(totals, conditions)
 
 
 def total_costs(law: Law, conditions: Conditions, cases: NDArray[np.float64], threads: Threads) -> NDArray[np.float64]:
     """Each controller's cost over all the cases, in float32."""
-    errors = Tally(*_tallies(law, conditions, cases, threads, np.float32, detailed=False)).error
+    errors = Tally(*_tallies(law, conditions, cases, threads, np.float32, COST)).error
     total = (errors * conditions.plant.period).sum(axis=1, dtype=np.float64)
     return np.where(total < LIMIT, total, np.inf)
 
 
 def _tallies(
-    law: Law, conditions: Conditions, cases: NDArray[np.float64], threads: Threads, dtype: DTypeLike, detailed: bool
+    law: Law, conditions: Conditions, cases: NDArray[np.float64], threads: Threads, dtype: DTypeLike, detail: int
 ) -> NDArray[Any]:
     """(fields, controllers, cases)."""
     plant, task, effects, unusable = conditions.plant, conditions.task, conditions.effects, law.unusable
@@ -121,9 +136,10 @@ def _tallies(
     lanes = cases.T[:, np.arange(group + BLOCK) % group % len(cases)].astype(dtype, order="C")
     totals, turn = np.empty((len(Tally._fields), blocks * BLOCK), dtype), np.zeros(1, np.int64)
     steps = task.steps(plant.period)
-    job = Job(plant, task, effects, conditions.dead_zone, lanes, len(unusable), group, steps, detailed, turn, totals)
+    job = Job(plant, task, effects, conditions.dead_zone, lanes, len(unusable), group, steps, detail, turn, totals)
     law = law.astype(dtype)
     threads.split(lambda *_: law.run(job), blocks)
     table = totals[:, : len(unusable) * group].reshape(len(totals), -1, group)[:, :, : len(cases)]
-    table[:, unusable] = np.inf
+    if unusable.any():
+        table[:, unusable] = np.inf
     return table

@@ -14,7 +14,7 @@ from rip_env.physics.plant import STABLE, Plant
 from rip_env.physics.rig import Rig
 from rip_env.simulation import charges
 from rip_env.simulation.conditions import START_FIELDS, Conditions
-from rip_env.simulation.episodes import Law, rollout
+from rip_env.simulation.episodes import TRAINING, Law, rollout
 from rip_env.simulation.fragility import Fragility
 from rip_env.simulation.ranges import Ranges
 from rip_env.simulation.realism import UNCERTAINTIES, Realism
@@ -70,10 +70,10 @@ class Practice(Problem[Any, Any]):
         self.coarse = Conditions.of(rig, None, STABLE)  # fewer sub-steps than a judge needs
         self._validation = random_starts(rng, 512)
 
-    def run(self, law: Law, cases: Cases, length: float) -> Scores:
+    def run(self, law: Law, cases: Cases, length: float, detail: int = TRAINING) -> Scores:
         """Episodes that are `length` times the usual."""
         task = self.coarse.task.shortened(length * self.effort.periods * swing_seconds(self.coarse.plant))
-        return rollout(law, self.coarse._replace(task=task), cases, self.threads, np.float32)
+        return rollout(law, self.coarse._replace(task=task), cases, self.threads, np.float32, detail)
 
     def length(self, stage: Stage) -> float:
         """Each setback gives a weak motor longer."""

@@ -54,7 +54,8 @@ class Scores(NamedTuple):
         """From tallies, shaped (fields, controllers, cases)."""
         task, period, totals = conditions.task, conditions.plant.period, totals.astype(np.float64)
         tally, (steps, hold) = Tally(*totals), task.steps(period)
-        totals[:, ~(tally.error * period + tally.peak_arm < LIMIT)] = np.inf
+        if not (sound := tally.error * period + tally.peak_arm < LIMIT).all():
+            totals[:, ~sound] = np.inf
         hit_stop, final_action = tally.peak_arm > conditions.arm_limit, np.sqrt(tally.final_power / hold)
         return cls(
             cost=tally.error * period,
@@ -86,7 +87,7 @@ def new_tally(task: Task, plant: Plant, start: State) -> Tally:
 def count_step(
     tally: Tally, task: Task, plant: Plant, x: State, command: Lanes, dead_zone: float, t: int, final: bool
 ) -> Tally:
-    """Add step `t`, which `command` ended in `x`. `final` marks the steps of the hold."""
+    """Add step `t`, which `command` ended in `x`, but for `count_rest`. `final` marks the steps of the hold."""
     action, relative = clip(command * (1 / plant.command_limit), 1.0), from_target(target_at(task, plant.period, t), x)
     drop, power, drive, excursion = tally.final_drop, tally.final_power, tally.final_drive, tally.band_excursion
     change = action - tally.last_action
@@ -98,17 +99,25 @@ def count_step(
         excursion = maximum(band_excursion(task, relative), excursion)
     return Tally(
         tally.error + error(relative),
-        tally.shaped + shaped_error(plant, relative),
+        tally.shaped,
         tally.power + action * action,
         tally.changes + change * change,
         drop,
         power,
         drive,
         excursion,
-        maximum(tally.settling_steps, (1.0 - in_band(task, relative)) * (t + 2.0)),
+        tally.settling_steps,
         maximum(tally.peak_arm, abs(x.theta)),
         action,
     )
+
+
+@inline
+def count_rest(tally: Tally, task: Task, plant: Plant, x: State, t: int) -> Tally:
+    """The shaped error and the settling, which a species does without."""
+    relative = from_target(target_at(task, plant.period, t), x)
+    settling = maximum(tally.settling_steps, (1.0 - in_band(task, relative)) * (t + 2.0))
+    return Tally(tally.error, tally.shaped + shaped_error(plant, relative), *tally[2:8], settling, *tally[9:])
 
 
 @inline
@@ -146,4 +155,5 @@ def _replay(
         for t in range(len(commands)):
             x, final = load_state(states[t + 1], run, one), t >= len(commands) - hold
             tally = count_step(tally, task, plant, x, load(commands, t, run, one), dead_zone, t, final)
+            tally = count_rest(tally, task, plant, x, t)
         store_tally(totals, run, tally)

@@ -17,7 +17,7 @@ from rip_env.simulation.world import ROW, Effects, move, observe, table_rows
 from rip_env.task.costs import LIMIT, Task, error, from_target, in_band, shaped_error, target_at
 from rip_env.task.scenarios import RANDOM, RANDOM_RANGE, SCENARIOS
 
-_WIDTH = 16
+_WIDTH = 32
 Feedback = Callable[[NDArray[np.float64], float], NDArray[np.float64]]
 Start = str | NDArray[np.float64]  # a scenario, or states
 # Rows of `Simulator.table`. `Simulator.seen` has the first seven.

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from neuro.compiled.elementary import clip
 from neuro.compiled.jit import inline
-from neuro.compiled.lanes import Lanes, exceeds, fill, floor, is_single, load, maximum, nearest, store, width
+from neuro.compiled.lanes import Lanes, exceeds, fill, floor, is_single, load, maximum, minimum, nearest, store, width
 from rip_env.physics.dynamics import State, command_for, integrate, make_state, midpoint, step, tap
 from rip_env.physics.plant import Plant
 from rip_env.simulation.rates import estimate_rate
@@ -65,7 +65,7 @@ class Effects(NamedTuple):
     push_size: float
     jitter: float  # s
     delay_steps: int  # the longest delay, rounded up
-    split: bool  # whether a period is simulated in two parts, before and after the command changes
+    split: bool  # whether the command changes at its exact time within a period
     period: float  # s
     load: Load
 
@@ -198,12 +198,13 @@ def move(plant: Plant, effects: Effects | None, world: NDArray[Any], column: int
         stalled, first = _unless_stalled(effects.load, drawn, row(_STALLED), x, first)
         stalled, second = _unless_stalled(effects.load, drawn, stalled, x, second)
         store(world, _STALLED, column, stalled)
-    if not effects.split:  # their mean has the same impulse and the same mean delay
-        first, share = second + share * (first - second), fill(share, 1.0)
-    for _ in range(2 if effects.split else 1):
-        for _ in range(plant.substeps):
-            h = share * seconds / plant.substeps
-            # Only a search runs in float32. There the integrator's error is far below that of the rig.
-            x = midpoint(drawn, x, first, h) if is_single(h) else integrate(drawn, x, first, h)
-        first, share = second, 1.0 - share
+    held, done = second + share * (first - second), fill(share, 0.0)  # the mean has the same impulse and mean delay
+    for part in range(plant.substeps + effects.split):
+        h = seconds / plant.substeps
+        if effects.split:  # the sub-step in which the command changes is cut in two
+            until = minimum(maximum(share, part / plant.substeps), min((part + 1) / plant.substeps, 1.0))
+            early = exceeds(share, done)
+            held, h, done = early * first + (1.0 - early) * second, (until - done) * seconds, until
+        # Only a search runs in float32. There the integrator's error is far below that of the rig.
+        x = midpoint(drawn, x, held, h) if is_single(h) else integrate(drawn, x, held, h)
     return x

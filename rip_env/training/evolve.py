@@ -5,8 +5,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from neuro.checkpoint import Checkpoint
 from neuro.compiled.threads import Threads
 from neuro.errors import InputError
@@ -109,7 +107,7 @@ def evolve_controller(
         with compile_on_two_cores(pool):
             lineage = run.run(total, report, checkpoint)
         champions = {each.generation: dataclasses.replace(blank, network=each.candidate) for each in lineage}
-        result = result_of(champions, pd.DataFrame(run.history), threads)
+        result = result_of(champions, run.history, threads)
         if checkpoint:
             write_result(checkpoint.path.parent, request, result, checkpoint.seconds)
         return result

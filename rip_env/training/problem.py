@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from neuro.network import Network, Networks
 from neuro.problem import Champion, Phase, Problem, Score, Stage, Step
 from rip_env.simulation import charges
-from rip_env.simulation.episodes import total_costs
+from rip_env.simulation.episodes import EVERYTHING, total_costs
 from rip_env.simulation.practice import FIRST, FIRST_FAULTS, Cases, HardwarePractice, Practice
 from rip_env.task.scenarios import RANDOM_RANGE, SCENARIO_STARTS, SCENARIOS, hanging_starts
 
@@ -47,10 +47,8 @@ class ControllerProblem(Problem[Networks, Network]):
         practice = self.practice
         if stage.phase is None:
             return practice.costs(candidates, cases, stage)
-        scores, known = (
-            practice.run(practice.laws.many(candidates), cases, practice.length(stage)),
-            min(stage.phase + 1, FIRST),
-        )
+        scores = practice.run(practice.laws.many(candidates), cases, practice.length(stage), EVERYTHING)
+        known = min(stage.phase + 1, FIRST)
         # Some rigs cannot swing up without a long run of the arm, so each setback lowers its charge.
         each = charges.exploring(scores, practice.effort.chatter, _ARM * 0.25 ** min(stage.setbacks, 4))
         total = _SCENARIO_SHARE * each[:, :known].mean(axis=1) + (1 - _SCENARIO_SHARE) * each[:, known:].mean(axis=1)

@@ -1,12 +1,15 @@
 """What a run gives, and its files."""
 
+import csv
+import functools
+import io
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from neuro.support.config import to_dict
-from neuro.support.files import atomic, dump_csv
+from neuro.support.files import as_text, atomic
 from neuro.support.formats import Format
 from rip_env.controllers.neural import Controller, save_champions, without_memory
 from rip_env.evaluation.blame import Blame
@@ -16,6 +19,9 @@ from rip_env.evaluation.verdict import Verdict, judge
 from rip_env.simulation.realism import Realism
 from rip_env.training import folder as files
 from rip_env.training.request import Request
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 SUMMARY = Format("summary", megabytes=1)
 
@@ -28,8 +34,8 @@ class EvolutionResult:
     ----------
     controller : Controller
         The best that was found.
-    history : pandas.DataFrame
-        A row for each generation.
+    rows : list of dict
+        The history's rows.
     report : Report
         What `evaluate` says of the controller, at the uncertainty that it was evolved for.
     champions : dict of int to Controller
@@ -42,6 +48,8 @@ class EvolutionResult:
 
     Attributes
     ----------
+    history : pandas.DataFrame
+        A row for each generation.
     holds : bool
         Whether it passes its verdict.
     blame : Blame or None
@@ -49,11 +57,17 @@ class EvolutionResult:
     """
 
     controller: Controller
-    history: pd.DataFrame
+    rows: list[dict[str, Any]]
     report: Report
     champions: dict[int, Controller]
     verdict: Verdict
     held_without_memory: float | None = None
+
+    @functools.cached_property
+    def history(self) -> "pd.DataFrame":
+        import pandas as pd  # it would add a fifth to the command's memory
+
+        return pd.DataFrame(self.rows)
 
     @property
     def holds(self) -> bool:
@@ -65,16 +79,16 @@ class EvolutionResult:
 
     def __repr__(self) -> str:
         report = self.report
-        return f"EvolutionResult({len(self.history)} generations: solved={report.solved}, cost={report.cost:.3f})"
+        return f"EvolutionResult({len(self.rows)} generations: solved={report.solved}, cost={report.cost:.3f})"
 
 
-def result_of(champions: dict[int, Controller], history: pd.DataFrame, threads: int | None) -> EvolutionResult:
+def result_of(champions: dict[int, Controller], rows: list[dict[str, Any]], threads: int | None) -> EvolutionResult:
     controller, held = champions[max(champions)], None
     report = evaluate(controller, threads=threads)
     if controller.uncertainty:
         realism = Realism.of(report.rig, report.uncertainty)
         held = run_trials(without_memory(controller), report.rig, threads=threads, realism=realism).held
-    return EvolutionResult(controller, history, report, champions, judge(controller, threads, report), held)
+    return EvolutionResult(controller, rows, report, champions, judge(controller, threads, report), held)
 
 
 def write_result(folder: Path, request: Request, result: EvolutionResult, seconds: float) -> None:
@@ -82,11 +96,11 @@ def write_result(folder: Path, request: Request, result: EvolutionResult, second
     result.controller.save(folder / files.CONTROLLER_FILE, overwrite=True)
     save_champions(folder / files.CHAMPIONS_FILE, result.champions)
     with atomic(folder / files.HISTORY_FILE) as file:
-        dump_csv(file, result.history)
+        file.write(_as_csv(result.rows).encode())
     run = {
         "preset": request.preset,
         "seed": request.seed,
-        "generations": len(result.history),
+        "generations": len(result.rows),
         "connections": len(result.controller.network.links),
         "seconds": round(seconds, 2),
         "config": to_dict(request.config),
@@ -98,11 +112,20 @@ def write_result(folder: Path, request: Request, result: EvolutionResult, second
     _save_plots(folder, result)
 
 
+def _as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
+    """NaN is an empty cell. A run that an older release began may lack some columns in its first rows."""
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list({key: None for row in rows for key in row}), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({key: as_text(value) for key, value in row.items() if value == value} for row in rows)
+    return text.getvalue()
+
+
 def _save_plots(folder: Path, result: EvolutionResult) -> None:
     from neuro.support.plots import save_figure
     from rip_env.controllers.picture import plot_controller
-    from rip_env.drawing.learning import plot_learning
+    from rip_env.drawing.learning import plot_phases
 
-    figures = result.report.plot(), plot_learning(result.history), plot_controller(result.controller)
+    figures = result.report.plot(), plot_phases(result.rows), plot_controller(result.controller)
     for figure, name in zip(figures, files.PLOT_FILES, strict=True):
         save_figure(figure, folder / name, overwrite=True)
