@@ -19,8 +19,14 @@ SERIAL = """
 import time; began = time.perf_counter()
 import contextlib, json, sys, tempfile
 from neuro.compiled.threads import Threads
+from neuro.run import Run
 from rip_env.cli import app
-shared, split = [], Threads.split
+shared, split, search, run = [], Threads.split, [], Run.run
+def timed_run(*arguments):
+    start, champions = time.perf_counter(), run(*arguments)
+    search.extend([time.perf_counter() - start, sum(shared)])
+    return champions
+Run.run = timed_run
 def timed(self, work, items):
     start = time.perf_counter()
     split(self, work, items)
@@ -28,7 +34,7 @@ def timed(self, work, items):
 Threads.split = timed
 with tempfile.TemporaryDirectory() as out, contextlib.redirect_stdout(None), contextlib.redirect_stderr(None):
     app(["evolve", "--preset", sys.argv[1], "--threads", "1", "--out", out], standalone_mode=False)
-print(json.dumps({"seconds": time.perf_counter() - began, "shared": sum(shared)}))
+print(json.dumps({"seconds": time.perf_counter() - began, "search": search[0], "shared": search[1]}))
 """
 SIZE = """
 import json, resource, sys, time, rip_env
@@ -67,6 +73,14 @@ def warm() -> object:
     return pd.DataFrame(rows).median()
 
 
+def memory() -> object:
+    """The peak of a warm run, in MB."""
+    with tempfile.TemporaryDirectory() as out:
+        command = [sys.executable, "-m", "rip_env.cli", "evolve", "--out", out]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+            return os.wait4(process.pid, 0)[2].ru_maxrss // 1024
+
+
 def report() -> object:
     """Its seconds over those of the run that it is about."""
     ratios = {}
@@ -79,8 +93,9 @@ def report() -> object:
 
 def serial() -> object:
     run = probe(SERIAL, "default")
-    share = 1 - run["shared"] / run["seconds"]
-    return f"{share:.0%}; by Amdahl's law, {CORES} cores gain {1 / (share + (1 - share) / CORES):.1f} times"
+    share, of_search = (1 - run["shared"] / run[whole] for whole in ("seconds", "search"))
+    gain = 1 / (share + (1 - share) / CORES)
+    return f"{of_search:.0%} of the search and {share:.0%} of the command; {CORES} cores could gain {gain:.1f} times"
 
 
 def sizes() -> object:
@@ -89,7 +104,7 @@ def sizes() -> object:
     return pd.DataFrame({f"ten times the {name}": probe(SIZE, *size) for name, size in cases.items()}).T / base
 
 
-PARTS = {part.__name__: part for part in (cold, warm, report, serial, sizes)}
+PARTS = {part.__name__: part for part in (cold, warm, memory, report, serial, sizes)}
 
 
 def main() -> None:

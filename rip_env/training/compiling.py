@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from neuro.compiled.collector import collect_seldom
 from neuro.compiled.jit import has_cache, on_first_compilation
 from neuro.compiled.threads import Threads
 from neuro.network import Network, Node
@@ -31,4 +32,6 @@ def compile_on_two_cores(threads: Threads) -> Iterator[None]:
 
 
 if __name__ == "__main__":
-    evaluate(Controller(load_rig(), (Input("arm", 1.0),), False, Network(1, (Node("linear", ((0, 1.0),)),), (2,))))
+    collect_seldom()
+    network = Network(1, (Node("linear", ((0, 1.0),)),), (2,))
+    evaluate(Controller(load_rig(), (Input("arm", 1.0),), False, network)).to_dict()  # which scores its runs too
