@@ -26,7 +26,7 @@ def measure(rig: str, kind: str, seed: int, keep: Path | None) -> dict[str, floa
     row = {"core_seconds": time.process_time() - began, "attempts": result.history["attempt"].max()}
     row |= {"links": len(result.controller.network.links), "cost": report.cost, "solved": float(report.solved)}
     if keep:
-        result.controller.save(keep / f"{report.rig.name}-{kind}-{seed}.json")
+        result.controller.save(keep / f"{report.rig.name}-{kind}-{seed}.json", overwrite=True)
     with Bench(result.controller) as bench:
         row["header_solved"] = bench.scenarios()[0].sum()
         if not uncertainty:

@@ -11,7 +11,7 @@ def cost(network):
 
 if __name__ == "__main__":
     result = evolve(cost, n_inputs=2, n_outputs=1, target=0.1)
-    result.network.save("xor.json")
+    result.network.save("xor.json", overwrite=True)
     result.network.plot(inputs=["a", "b"], outputs=["xor"]).savefig("xor.png")
     outputs = load("xor.json")([inputs for inputs, _ in CASES])[:, 0]
     print(f"After {len(result.history)} generations, the outputs are {outputs.round(2)}")

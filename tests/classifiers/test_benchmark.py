@@ -203,7 +203,7 @@ def test_an_input_is_never_replaced_by_the_results(tmp_path):
     for arguments in ([tmp_path / "results.csv"], [tmp_path / "tests.csv", "--test", tmp_path / "results.csv"]):
         assert "would destroy it" in benchmark(*arguments, "--target", "method", out=tmp_path, code=2).stderr
     (tmp_path / "predictions.csv").write_text("prediction\noak\n")
-    assert "did not come from a benchmark" in benchmark("iris", out=tmp_path, code=2).stderr
+    assert "could not make again" in benchmark("iris", out=tmp_path, code=2).stderr
     assert (tmp_path / "results.csv").read_bytes() == before
 
 

@@ -47,15 +47,15 @@ def test_the_recovery_map_shows_what_simulate_finds(make_rig):
 
 
 def test_the_recovery_map_counts_the_end_stops_and_draws_them(evolved, make_rig):
-    rig = make_rig(hardware={"arm_limit": 1.7})
+    rig = make_rig(hardware={"arm_limit": 1.6})
     panel = plots.plot_recovery(evolved.controller, rig, cells=5).axes[0]
     shown, stopped = (mesh.get_array() for mesh in panel.collections)
-    assert [line.get_ydata()[0] for line in panel.lines] == [1.7, -1.7]
+    assert [line.get_ydata()[0] for line in panel.lines] == [1.6, -1.6]
     runs = [
         [simulate(evolved.controller, rig, np.pi / 2 * np.array([i, j, 0, 0])) for j in range(-2, 3)]
         for i in range(-2, 3)
     ]
-    hits = np.array([[np.abs(run.states[:, 0]).max() > 1.7 for run in row] for row in runs])
+    hits = np.array([[np.abs(run.states[:, 0]).max() > 1.6 for run in row] for row in runs])
     assert 10 < hits.sum() < 25 and np.array_equal(~stopped.mask, hits) and shown.mask[hits].all()
 
 

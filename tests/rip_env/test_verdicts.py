@@ -11,6 +11,7 @@ import rip_env
 from neuro.support.config import to_dict
 from rip_env.cli import app
 from rip_env.evaluation.blame import blame
+from rip_env.evaluation.shares import share_text
 from rip_env.evaluation.verdict import judge
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.scoring import score
@@ -105,7 +106,7 @@ def test_a_hard_rig_holds_through_its_header_or_is_refused_with_the_cause(rig, r
 def test_a_header_that_passes_says_so_with_its_figure(tmp_path):
     trials = rip_env.export_c(ROBUST, tmp_path / "c.h")
     comment = (tmp_path / "c.h").read_text().split("*/")[0]
-    assert "it passes" in comment and f"{trials.held:.1%} of 500 at narrow" in comment
+    assert "it passes" in comment and f"{share_text(trials.held, 500)} of 500 at narrow" in comment
 
 
 def test_nothing_is_written_for_a_rig_that_cannot_be_simulated(run, make_rig):
