@@ -65,6 +65,9 @@ def _allocate(law: SearchLaw, count: int, dtype: DTypeLike) -> _Plan:
 @inline
 def _begin(law: SearchLaw, members: NDArray[np.int64], plan: _Plan, zero: Lanes) -> None:
     wiring, union, count = law.wiring, plan.union, 0
+    zone: Any
+    signal: Any
+    row: Any
     fuse(law.networks, members, union, plan.scratch)
     for zone in range(len(plan.wired)):
         plan.wired[zone] = 0

@@ -143,7 +143,7 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
         self._display, self._pendulum = Display(render_size, render_text), Pendulums(self.settings, 1)
         self._steps = -1  # until the first reset
         self._history = self.observer.new_history(1)
-        self._time_limits: list[TimeLimit[Any, Any]] = []
+        self._time_limits: list[Any] = []
 
     @property
     def dt(self) -> float:

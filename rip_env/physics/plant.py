@@ -51,7 +51,8 @@ class Parts(NamedTuple):
 
     @classmethod
     def of(cls, rig: Rig) -> Self:
-        arm, pendulum, motor = rig.arm, rig.pendulum, rig.motor
+        arm: Any = rig.arm  # only a stepper's may lack an inertia and a damping
+        pendulum, motor = rig.pendulum, rig.motor
         swinging: tuple[Any, Any, Any, Any, Any]
         swinging = pendulum.mass, pendulum.center_of_mass, pendulum.inertia_about_com, pendulum.damping, arm.length
         if isinstance(motor, Stepper):

@@ -3,6 +3,7 @@ import dataclasses
 import numpy as np
 import pytest
 from equations import slope
+from random_controllers import random_controller, sparse_controller
 from scipy.integrate import solve_ivp
 
 from neuro import Evaluation, Loop
@@ -63,6 +64,17 @@ def test_float32_agrees_with_float64_on_a_good_controller(evolved):
     controller = evolved.controller
     single, double = (run(controller, [controller.network], unseen_starts(64), dtype=d).cost for d in ("f4", "f8"))
     assert np.median(np.abs(single / double - 1)) < 1e-3
+
+
+@pytest.mark.parametrize("make", [random_controller, sparse_controller])
+@pytest.mark.parametrize("seed", range(8))
+def test_the_searchs_rearranged_law_equals_the_exact_one_on_any_wiring(make, seed):
+    controller, conditions = make(seed), IDEAL._replace(task=Task(seconds=0.1, hold=0.05, target=0.2))
+    single, double = (
+        run(controller, [controller.network], unseen_starts(32), conditions=conditions, dtype=d) for d in ("f4", "f8")
+    )
+    assert np.median(np.abs(single.final_action - double.final_action)) < 1e-4
+    assert np.median(np.abs(single.cost / double.cost - 1)) < 1e-4
 
 
 @pytest.mark.parametrize("name", ["qube-servo-2", "srv02", "geared-50hz", "stepper-200hz"])
