@@ -27,7 +27,7 @@ WIDER = 1.15  # than the trials, so that their edge is learned
 NARROW_LINES = {"variation": 0.15, "spring": 2.5e-3}
 LIVELY_DAMPING, LIVELY_GAIN, LIVELY_EVERY = (0.0, 0.5), (1.1, 1.7), 3  # at "wide", for one rig in so many
 FIRST_FAULTS, FAULTS_GROW = 0.2, 100  # the share of their size at which faults start, and generations to full size
-BRISKNESS = {"narrow": 1.4, "typical": 1.4, "wide": 0.3}  # the weight of Σ log(1 + cost) over the scenarios
+BRISKNESS = {"narrow": 1.4, "typical": 2.5, "wide": 0.3}  # the weight of Σ log(1 + cost) over the scenarios
 ENOUGH = {None: 0.98, "narrow": 0.975, "typical": 0.975, "wide": 0.93}  # of the validation cases, to end a run
 # The loop must stay stable with its gain times or over the first, and with the second's periods of added delay.
 NEEDED_MARGINS, TRAINED_MARGINS = (1.45, 0.55), (1.5, 0.6)
