@@ -130,6 +130,7 @@ class HardwarePractice(Practice):
     _OWN_TRIALS, _WIDER_TRIALS = 512, 256  # for validation
     _FAILED_TRIAL, _UNSOLVED, _NOISY = 10.0, 5.0, 0.1  # charges in the merit; the last two for a scenario
     _NARROW_MARGINS = 0.3  # likewise
+    _SHORTFALL, _MOST_SHORTFALL = 20.0, 0.25  # for a share held below ENOUGH, so that briskness cannot buy lost trials
 
     def __init__(
         self, rig: Rig, uncertainty: str, effort: Effort, laws: Laws, threads: Threads, rng: np.random.Generator
@@ -203,6 +204,7 @@ class HardwarePractice(Practice):
         merit += self._NARROW_MARGINS * (growth.any() + growth.max().clip(0, 1))
         merit += self._UNSOLVED * (not scenarios.solved.all()) + self._NOISY * (not scenarios.quiet.all())
         held = scores.held[0, : self._OWN_TRIALS].mean()
+        merit += self._SHORTFALL * np.clip(ENOUGH[self._uncertainty] - held, 0, self._MOST_SHORTFALL)
         enough = scenarios.solved.all() and held >= ENOUGH[self._uncertainty] and not growth.any()
         return merit + self._slowness(scenarios.cost), held, enough
 
