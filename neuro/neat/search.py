@@ -56,7 +56,9 @@ class NEATDBM(NamedTuple):
         return dataclasses.replace(self.config, max_connections=max(self.max_links, room))
 
     def search(self, problem: Problem[Networks, Network], streams: Streams) -> "Attempt":
-        return Attempt(self, problem, streams)
+        """A problem that needed a restart is a hard one, so each gives the species half a life more, up to twice."""
+        longer = 0 if self.endless else min(streams.attempt, 2) * self.generations // 2
+        return Attempt(self._replace(generations=self.generations + longer), problem, streams)
 
 
 class Attempt:

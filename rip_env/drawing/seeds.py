@@ -44,11 +44,12 @@ def plot_seeds(groups: Mapping[str, Sequence[pd.DataFrame]], ax: Any) -> Figure:
             low, middle, high = np.quantile(np.minimum(rows, 1e9), [0, 0.5, 1], axis=0) * (
                 100 if column == shares else 1
             )
+            count = f"{len(runs)} run{'s' * (len(runs) > 1)}"
             axes.plot(
                 x,
                 middle,
                 color=f"C{number}",
-                label=plain(f"{name} ({len(runs)} runs)" if name else f"{len(runs)} runs"),
+                label=plain(f"{name} ({count})" if name else count),
             )
             axes.fill_between(x, low, high, color=f"C{number}", alpha=0.2, linewidth=0)
         axes.set_ylabel(label)
