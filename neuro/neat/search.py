@@ -17,6 +17,7 @@ from neuro.run import Streams
 from neuro.support.config import parse
 
 _FAILURES_A_SETBACK = 4  # populations that get stuck, beyond two for each that does not
+_LONG_LIFE = 2000  # generations; a restart that gives a species more only takes longer
 _FINAL = 5  # a random stream
 
 
@@ -56,9 +57,9 @@ class NEATDBM(NamedTuple):
         return dataclasses.replace(self.config, max_connections=max(self.max_links, room))
 
     def search(self, problem: Problem[Networks, Network], streams: Streams) -> "Attempt":
-        """A problem that needed a restart is a hard one, so each gives the species half a life more, up to twice."""
-        longer = 0 if self.endless else min(streams.attempt, 2) * self.generations // 2
-        return Attempt(self._replace(generations=self.generations + longer), problem, streams)
+        """A problem that needed a restart is a hard one, so each gives the species half a life more."""
+        longer = 0 if self.endless else min(self.generations * (2 + streams.attempt) // 2, _LONG_LIFE)
+        return Attempt(self._replace(generations=max(self.generations, longer)), problem, streams)
 
 
 class Attempt:
