@@ -73,6 +73,8 @@ def test_a_stuck_search_starts_again_and_then_gives_up():
     blind = {"inputs": ["arm"], "founders": 1, "species_generations": 5, "restarts": 1, "neat": {"population": 4}}
     result = evolve_controller(preset="ideal", config=SHORT | blind)
     assert result.history["attempt"].unique().tolist() == [1, 2] and not result.report.solved
+    lives = result.history[result.history["phase"].isin(["growing", "pruning", "tuning"])]
+    assert lives.groupby("attempt").size().tolist() == [5, 7]
 
 
 @pytest.mark.parametrize("key", GONE)
