@@ -53,9 +53,8 @@ def plot_phases(rows: Sequence[Mapping[Any, Any]], ax: Any = None) -> Figure:
     log_costs(costs)
     marks = {len(rows) - 1: (f"final cost {cost[-1]:.2f}", "right")}
     if solved.any():
-        costs.set_ylim(
-            0.9 * np.nanmin(cost), 1.6 * cost[solved].max()
-        )  # the first, wild champions would flatten the rest
+        # The first, wild champions would flatten the rest.
+        costs.set_ylim(0.9 * np.nanmin(cost), 1.6 * cost[solved].max())
         marks.setdefault(int(solved.argmax()), (f"  solves all four, at a cost of {cost[solved][0]:.2f}", "left"))
     for row, (text, side) in marks.items():
         point = generation[row], cost[row]
