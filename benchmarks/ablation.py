@@ -13,8 +13,8 @@ from joblib import Parallel, delayed
 from scipy.stats import bootstrap, mannwhitneyu
 
 import rip_env
-from neuro.neat.breeder import Breeder
-from rip_env.training.config import PRESETS
+from neuro.species.life import Breeder
+from rip_env.training.presets import PRESETS
 
 # No run restarts, so that each variant gets the same generations.
 PARTS = {

@@ -12,8 +12,8 @@ import numpy as np
 from processors import Avr, Wires, build, sizes
 
 import rip_env
+from rip_env.desk.firmware.project import write_project
 from rip_env.export.footprint import Footprint
-from rip_env.firmware.project import write_project
 
 STEPS = 600
 PROGRAM = """

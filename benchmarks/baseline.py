@@ -11,7 +11,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import rip_env
-from rip_env.controllers import tuning
+from rip_env.training import tuning
 
 EQUAL_EFFORT = {"typical": 1450, "wide": 2900}  # the generations that the species of `default` and `robust` get
 

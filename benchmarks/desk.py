@@ -13,11 +13,11 @@ import numpy as np
 from processors import Avr, Host, Wires, build
 
 import rip_env
-from neuro.support.config import override
-from rip_env.firmware.boards import BOARDS
-from rip_env.firmware.pins import load_pins
-from rip_env.firmware.sensors import own_turn, with_sensors
-from rip_env.firmware.stream import Decoder
+from neuro.io.config import override
+from rip_env.desk.firmware.boards import BOARDS
+from rip_env.desk.firmware.pins import load_pins
+from rip_env.desk.firmware.stream import Decoder
+from rip_env.desk.firmware.wiring import own_turn, with_sensors
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.simulator import COMMAND, Simulator
 

@@ -18,7 +18,7 @@ from rip_env import Controller
 from rip_env.evaluation.episodes import run_episodes
 from rip_env.physics.plant import Plant
 from rip_env.simulation.conditions import Conditions
-from rip_env.task.scenarios import SCENARIO_STARTS
+from rip_env.simulation.scenarios import SCENARIO_STARTS
 
 COMMAND = [sys.executable, "-m", "rip_env.cli", "evolve"]
 

@@ -12,7 +12,7 @@ import numpy as np
 from desk import Desk
 
 import rip_env
-from neuro.support.config import override, to_dict
+from neuro.io.config import override, to_dict
 
 _UNKNOWN = {
     "arm": ("inertia_about_axis", "damping"),

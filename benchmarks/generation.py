@@ -18,13 +18,13 @@ from neat_python_peer import peer_seconds
 from neuro.compiled.lanes import zeros
 from neuro.compiled.threads import Threads
 from neuro.neat import pack
-from neuro.run import Run
+from neuro.search.run import Run
 from rip_env import load_rig
 from rip_env.controllers import search_law
 from rip_env.physics.dynamics import load_state, step, store_state
 from rip_env.physics.plant import Plant
 from rip_env.simulation.episodes import BLOCK, total_costs
-from rip_env.task.scenarios import unseen_starts
+from rip_env.simulation.scenarios import unseen_starts
 from rip_env.training.request import Request
 from rip_env.training.setup import blank_controller, new_run
 

@@ -10,7 +10,7 @@ import numpy as np
 from bench import FAILURES, Bench
 
 import rip_env
-from rip_env.export.guard import FAULTS
+from rip_env.controllers.guard import FAULTS
 
 WITHIN = dict(zip(FAILURES, (0.5, 2, 3), strict=True))  # s
 

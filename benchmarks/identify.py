@@ -18,9 +18,9 @@ from equations import slope
 from scipy.integrate import odeint
 from scipy.signal import savgol_filter
 
-from neuro.support.config import override
+from neuro.io.config import override
 from rip_env import InputError, Rig, identify, load_rig
-from rip_env.identification.parameters import value_of
+from rip_env.identification.model import value_of
 from rip_env.physics.linear import lqr_gain
 
 RIGS = ["qube-servo-2", "geared-50hz", "current-200hz", "stepper-200hz"]

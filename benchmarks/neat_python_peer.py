@@ -7,8 +7,8 @@ from pathlib import Path
 import neat
 
 from rip_env.physics.plant import Plant
-from rip_env.task.costs import TASK
-from rip_env.task.scenarios import SCENARIOS
+from rip_env.simulation.scenarios import SCENARIOS
+from rip_env.simulation.task import TASK
 
 GENERATIONS = 3
 PLANT = Plant.of("qube-servo-2")

@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from rip_env.firmware.boards import BOARDS
+from rip_env.desk.firmware.boards import BOARDS
 
 HERE = Path(__file__).parent
 _AVRS = {"uno": "uno", "nano": "nano:cpu=atmega328", "mega": "mega:cpu=atmega2560"}

@@ -10,8 +10,8 @@ from generation import BLOCK, LANES, PLANT, physics, seconds
 
 import rip_env
 from neuro.compiled.threads import Threads
-from neuro.neat.species import Species
-from neuro.problem import Stage
+from neuro.search.problem import Stage
+from neuro.species.species import Species
 from rip_env.training.request import Request
 from rip_env.training.setup import new_run
 

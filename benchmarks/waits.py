@@ -19,7 +19,7 @@ SERIAL = """
 import time; began = time.perf_counter()
 import contextlib, json, sys, tempfile
 from neuro.compiled.threads import Threads
-from neuro.run import Run
+from neuro.search.run import Run
 from rip_env.cli import app
 shared, split, search, run = [], Threads.split, [], Run.run
 def timed_run(*arguments):
@@ -38,7 +38,7 @@ print(json.dumps({"seconds": time.perf_counter() - began, "search": search[0], "
 """
 SIZE = """
 import json, resource, sys, time, rip_env
-from neuro.support.config import override
+from neuro.io.config import override
 population, starts, hertz = map(int, sys.argv[1:])
 rig, times = override(rip_env.load_rig(), {"hardware": {"period": 1 / hertz}}, "the rate"), []
 config = {"starts": starts, "neat": {"population": population}}

@@ -1,7 +1,6 @@
 """One neuroevolution core: an ask/tell protocol, the loop that drives it, and the optimisers."""
 
 from neuro.errors import InputError
-from neuro.loop import Loop
-from neuro.protocol import Evaluation, Optimizer
+from neuro.search.loop import Evaluation, Loop, Optimizer
 
 __all__ = ["Evaluation", "InputError", "Loop", "Optimizer"]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neuro.vectors import VectorOptimizer
+from neuro.search.vectors import VectorOptimizer
 
 __all__ = ["Clonal"]
 

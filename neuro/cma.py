@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from neuro.errors import InputError
-from neuro.protocol import Evaluation
+from neuro.search.loop import Evaluation
 
 __all__ = ["CMA"]
 

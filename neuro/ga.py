@@ -8,8 +8,8 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from neuro.errors import InputError
-from neuro.support.config import CHECKED, Count, Share
-from neuro.vectors import VectorOptimizer
+from neuro.io.config import CHECKED, Count, Share
+from neuro.search.vectors import VectorOptimizer
 
 __all__ = ["GA", "GAConfig"]
 

@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neuro.cma import CMA
-from neuro.loop import Loop
-from neuro.problem import Problem, Stage, Step, worst_if_not_finite
-from neuro.protocol import Evaluation
-from neuro.run import Streams
+from neuro.search.loop import Evaluation, Loop
+from neuro.search.problem import Problem, Stage, Step, worst_if_not_finite
+from neuro.search.run import Streams
 
 Vectors = NDArray[np.float64]
 _SAMPLES, _CASES, _FAILURES = range(3)  # random streams

@@ -1,11 +1,9 @@
 # ruff: noqa: TID252 - lazy_loader reads only relative imports
 from . import plots as plots
-from .analysis.loop import Analysis as Analysis
-from .analysis.loop import analyze as analyze
 from .controllers.agent import Agent as Agent
-from .controllers.classical import LQR as LQR
-from .controllers.classical import EnergySwingUp as EnergySwingUp
 from .controllers.neural import Controller as Controller
+from .evaluation.analysis import Analysis as Analysis
+from .evaluation.analysis import analyze as analyze
 from .evaluation.comparison import Comparison as Comparison
 from .evaluation.comparison import compare as compare
 from .evaluation.report import Report as Report
@@ -23,6 +21,8 @@ from .physics.rig import load_rig as load_rig
 from .policy.evolve import PolicyResult as PolicyResult
 from .policy.evolve import evolve_policy as evolve_policy
 from .policy.network import Policy as Policy
+from .runs.evolve import evolve_controller as evolve_controller
+from .runs.result import EvolutionResult as EvolutionResult
 from .simulation.realism import Realism as Realism
-from .training.evolve import evolve_controller as evolve_controller
-from .training.result import EvolutionResult as EvolutionResult
+from .training.baselines import LQR as LQR
+from .training.baselines import EnergySwingUp as EnergySwingUp

@@ -37,7 +37,7 @@ def evolved(run_folder):
 
 @pytest.fixture
 def no_plots(monkeypatch):
-    monkeypatch.setattr("rip_env.training.result._save_plots", lambda *_: None)
+    monkeypatch.setattr("rip_env.runs.result._save_plots", lambda *_: None)
 
 
 @pytest.fixture(autouse=True)

@@ -10,8 +10,8 @@ import pytest
 
 import rip_env
 from classifiers import TableModel
-from neuro.support.experiments.store import RESULT
-from rip_env.training.result import SUMMARY
+from neuro.experiments.store import RESULT
+from rip_env.runs.result import SUMMARY
 
 SAMPLES = Path(__file__).parent / "data/formats/1"
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text())

@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 import rip_env
 from neuro.compiled.threads import Threads
 from rip_env.cli import app
-from rip_env.training.migrations import CHECKPOINT
+from rip_env.runs.migrations import CHECKPOINT
 
 
 @pytest.fixture

@@ -121,7 +121,7 @@ def test_a_cut_off_kernel_is_compiled_again(tmp_path, monkeypatch):
 
 def test_workers_end_when_their_parent_is_killed():
     code = (
-        "import os, time, joblib; from neuro.support.workers import local_workers\n"
+        "import os, time, joblib; from neuro.io.workers import local_workers\n"
         "job = joblib.delayed(lambda: print(os.getpid(), flush=True) or time.sleep(60) or print(0))\n"
         "with local_workers(): joblib.Parallel(2)([job(), job()])"
     )

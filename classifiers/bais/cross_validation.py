@@ -14,14 +14,12 @@ from classifiers.bais.fourier import FourierMember
 from classifiers.bais.judges import FINAL_PASSES, NEURON_GENES, Candidate, present
 from classifiers.bais.kinds import RATES, AnyMember, Lesson, Recipe
 from classifiers.bais.member import Member
-from classifiers.bais.metrics import Metrics
-from classifiers.bais.radial import RadialMember
+from classifiers.bais.radial import Metrics, RadialMember
 from classifiers.bais.ramps import Ramps
 from classifiers.bais.trainer import train, untrained
 from classifiers.bais.trees import FEWEST_ROWS, Cuts, TreeMember
 from classifiers.common.calibration import Calibration, fit_sharpness
-from classifiers.common.rows import Rows
-from classifiers.common.splits import stratified_folds, stratified_sample
+from classifiers.common.rows import Rows, stratified_folds, stratified_sample
 from classifiers.common.tiles import Tiles
 
 # The genes after the neurons'. Each has five values, and the last three do not matter to a layered network.

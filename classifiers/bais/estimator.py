@@ -1,7 +1,8 @@
-"""The BAIS ensemble."""
+"""The BAIS ensemble, and its two presets."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
@@ -12,17 +13,46 @@ from scipy.special import softmax
 from sklearn.utils import check_scalar
 
 from classifiers.bais.cross_validation import CrossValidatedJudge
-from classifiers.bais.judges import Candidate, Judge, PaperJudge
-from classifiers.bais.settings import PRESETS, Settings, Stage
-from classifiers.bais.voting import disagreement, majority
+from classifiers.bais.judges import Candidate, Judge, PaperJudge, disagreement, majority
 from classifiers.common.base import Classifier
 from classifiers.common.history import History
 from classifiers.common.rows import Rows
 from classifiers.common.screening import without_rare_noise
 from neuro import Evaluation, Loop
-from neuro.bais import BAIS
+from neuro.bais import BAIS, BAISConfig
 from neuro.compiled.threads import Threads
-from neuro.vectors import VectorOptimizer
+from neuro.search.vectors import VectorOptimizer
+
+
+@dataclass(frozen=True)
+class Stage:
+    config: BAISConfig
+    generations: int
+
+
+@dataclass(frozen=True)
+class Settings:
+    networks: Stage
+    selection: Stage
+    cross_validated: bool  # judge on out-of-fold log loss and refit; else on the paper's parts, by accuracy
+    odds: tuple[float, ...]  # of absent, tanh, cos, sin and sinh in a random antibody
+
+
+PRESETS = {
+    "default": Settings(
+        networks=Stage(BAISConfig(population=20, floor=15, cap=15, threshold=0.02), generations=6),
+        selection=Stage(BAISConfig(population=30, floor=15, cap=30, threshold=0.25), generations=20),
+        cross_validated=True,
+        odds=(0.2, 0.2, 0.2, 0.2, 0.2),
+    ),
+    "paper": Settings(
+        networks=Stage(BAISConfig(floor=15, cap=50, threshold=0.1), generations=50),
+        selection=Stage(BAISConfig(floor=15, cap=50, threshold=0.5), generations=50),
+        cross_validated=False,
+        odds=(0.4, 0.15, 0.15, 0.15, 0.15),
+    ),
+}
+
 
 _KIND_NAMES = {"Member": "layered", "FourierMember": "Fourier", "TreeMember": "of trees", "RadialMember": "radial"}
 

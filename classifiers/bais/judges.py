@@ -1,4 +1,4 @@
-"""What a preset's judge of networks and ensembles must do, and the paper's judge."""
+"""How members vote and how much they differ, what a preset's judge of them must do, and the paper's judge."""
 
 from typing import Any, NamedTuple, Protocol
 
@@ -9,11 +9,29 @@ from classifiers.bais.kinds import AnyMember
 from classifiers.bais.member import ABSENT, TANH, Member
 from classifiers.bais.ramps import Ramps
 from classifiers.bais.trainer import train, untrained
-from classifiers.bais.voting import majority
 from classifiers.common.calibration import Calibration
-from classifiers.common.rows import Rows
-from classifiers.common.splits import stratified_places
+from classifiers.common.rows import Rows, stratified_places
 from classifiers.common.tiles import Tiles
+
+
+def majority(votes: NDArray[Any], n_classes: int) -> NDArray[np.float64]:
+    """Each class's share (rows, classes) of the class numbers in `votes` (members, rows), best member first.
+
+    A tie goes to the class of the best member among those tied.
+    """
+    n_members, n_rows = votes.shape
+    cells = votes + n_classes * np.arange(n_rows)
+    first_voter = np.zeros(n_rows * n_classes)
+    for rank in reversed(range(n_members)):
+        first_voter[cells[rank]] = 1e-6 * (n_members - rank)
+    counts = (np.bincount(cells.ravel(), minlength=len(first_voter)) + first_voter).reshape(n_rows, n_classes)
+    return counts / counts.sum(axis=1, keepdims=True)
+
+
+def disagreement(right: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """(members, members): the share of rows that exactly one of two gets right, from `right` (members, rows)."""
+    return np.array([(right != member).mean(axis=1) for member in right])
+
 
 NEURON_GENES = 10
 FINAL_PASSES = 200  # over the data, each with its gradient

@@ -6,8 +6,7 @@ import numpy as np
 
 from classifiers.bais.fourier import FourierMember, fit_fourier
 from classifiers.bais.member import Member
-from classifiers.bais.metrics import Metrics
-from classifiers.bais.radial import RadialMember, fit_radial
+from classifiers.bais.radial import Metrics, RadialMember, fit_radial
 from classifiers.bais.trees import Cuts, TreeMember, fit_trees
 from classifiers.common.rows import Rows
 

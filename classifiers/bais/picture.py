@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from classifiers.bais.member import ACTIVATIONS
 from classifiers.bais.radial import SHAPE_NAMES
 from classifiers.common.picture import plot_history
-from neuro.support.plots import axes_grid
+from neuro.io.plots import axes_grid
 
 _LINEAR = 50  # neurons; a member that is not layered has far more
 

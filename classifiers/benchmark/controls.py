@@ -11,15 +11,14 @@ from sklearn.cluster import KMeans
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV, KFold
 
-from classifiers.bais.estimator import BAISClassifier
-from classifiers.bais.settings import Settings, Stage
+from classifiers.bais.estimator import BAISClassifier, Settings, Stage
 from classifiers.elm.estimators import ELMClassifier
-from classifiers.neat import settings as neat
+from classifiers.neat import estimator as neat
 from classifiers.neat.estimator import NEATClassifier
 from neuro.bais import BAIS, BAISConfig
 from neuro.clonal import Clonal
 from neuro.neat.config import with_dbm
-from neuro.vectors import VectorOptimizer
+from neuro.search.vectors import VectorOptimizer
 
 HIDDEN_SIZES = (5, 10, 20, 40, 80)
 

@@ -14,21 +14,66 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 from sklearn.base import clone
 from sklearn.datasets import load_iris
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import has_fit_parameter
 
 import classifiers
+from classifiers.bais.estimator import BAISClassifier
+from classifiers.benchmark.controls import RBFNetwork, SizedELM
 from classifiers.benchmark.methods import estimator_of, origin
 from classifiers.benchmark.protocols import Protocol
-from classifiers.benchmark.sizes import measure
 from classifiers.common.base import Classifier
+from classifiers.elm.estimators import ELMClassifier
+from classifiers.neat.estimator import NEATClassifier
 from classifiers.table import Dataset, Encoder
 from classifiers.table.metrics import Labels, all_scores, answer
 from classifiers.table.splits import Rows, Split, check_split, digest, splits
-from neuro.support.config import NonNegative, Share
-from neuro.support.experiments.runner import check_count
-from neuro.support.experiments.store import Job, Result, source_digest
+from neuro.experiments.runner import check_count
+from neuro.experiments.store import Job, Result, source_digest
+from neuro.io.config import NonNegative, Share
+
+
+def measure(model: Any) -> dict[str, float]:
+    """`size` counts weights, a tree's nodes, or the numbers in the rows that are kept. `neurons` are hidden ones."""
+    match model:
+        case SizedELM():
+            return measure(model.estimator_)
+        case NEATClassifier():
+            return {"size": model.n_connections_, "neurons": model.n_hidden_}
+        case BAISClassifier():
+            return {
+                "size": sum(member.size for member in model.members_),
+                "neurons": sum(sum(member.neurons.values()) for member in model.members_),
+                "members": len(model.members_),
+                "diversity": model.diversity_,
+            }
+        case ELMClassifier():
+            weights = model.hidden_weights_, model.hidden_biases_, model.output_weights_
+            return {"size": sum(part.size for part in weights), "neurons": model.n_hidden_}
+        case RBFNetwork():
+            centres = model.centres_.cluster_centers_
+            return {"size": centres.size + measure(model.readout_)["size"], "neurons": len(centres)}
+        case MLPClassifier():
+            size = sum(part.size for part in model.coefs_ + model.intercepts_)
+            return {"size": size, "neurons": sum(map(len, model.intercepts_[:-1]))}
+        case DecisionTreeClassifier():
+            return {"size": int(model.tree_.node_count)}
+        case RandomForestClassifier():
+            return {"size": sum(tree.tree_.node_count for tree in model.estimators_)}
+        case HistGradientBoostingClassifier():  # scikit-learn has no public way to its trees
+            return {"size": sum(len(tree.nodes) for trees in model._predictors for tree in trees)}
+        case KNeighborsClassifier():
+            return {"size": model.n_samples_fit_ * model.n_features_in_}
+        case SVC():
+            return {"size": model.support_vectors_.size + model.dual_coef_.size}
+    linear = hasattr(model, "coef_") and hasattr(model, "intercept_")
+    return {"size": int(np.size(model.coef_) + np.size(model.intercept_))} if linear else {}
 
 
 class _Saved(BaseModel, strict=True, extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True):

@@ -15,8 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from classifiers.bais.estimator import BAISClassifier
 from classifiers.benchmark import controls
-from classifiers.benchmark.foreign import catboost
-from classifiers.benchmark.imported import import_digest, import_estimator
+from classifiers.benchmark.foreign import catboost, import_digest, import_estimator
 from classifiers.elm.estimators import ELMClassifier, GAPELMClassifier, OPELMClassifier
 from classifiers.neat.estimator import NEATClassifier
 from neuro.errors import InputError

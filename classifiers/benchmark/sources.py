@@ -18,7 +18,7 @@ from sklearn import datasets
 from classifiers.table import Columns, Dataset, Reading, load_dataset
 from classifiers.table.testfile import with_test_rows
 from neuro.errors import InputError
-from neuro.support.experiments.command import Experiment
+from neuro.experiments.command import Experiment
 
 BUNDLED = {
     "iris": datasets.load_iris,

@@ -6,9 +6,16 @@ from typing import Annotated
 import typer
 
 from classifiers.cli import options
-from neuro.support.experiments.options import JobsOption, OutOption, SchedulerOption
-from neuro.support.options import OverwriteOption
-from neuro.support.tables.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
+from neuro.io.options import (
+    DecimalOption,
+    EncodingOption,
+    HeaderRowOption,
+    JobsOption,
+    OutOption,
+    OverwriteOption,
+    SchedulerOption,
+    SheetOption,
+)
 
 
 def benchmark(
@@ -54,19 +61,17 @@ def benchmark(
 ) -> None:
     """Compare our methods and the usual rivals on the same splits."""
     from classifiers.benchmark import report
-    from classifiers.benchmark.analysis import Analysis, results_table
+    from classifiers.benchmark.analysis import Analysis, prediction_tables, pseudo_values, results_table
     from classifiers.benchmark.jobs import plan
-    from classifiers.benchmark.predictions import prediction_tables, pseudo_values
     from classifiers.benchmark.protocols import choose_protocol
-    from classifiers.benchmark.setting import split_notes
+    from classifiers.benchmark.report import split_notes
     from classifiers.benchmark.sources import BENCHMARK, check_out, choose_sources, find_sources, load_sources
     from classifiers.cli.report import print_overview
     from classifiers.table import Columns, Reading
     from classifiers.table.metrics import METRICS
-    from neuro.support.console import command, say
-    from neuro.support.experiments.command import Findings, run_and_report
-    from neuro.support.experiments.record import command_line, record
-    from neuro.support.experiments.runner import Outcome
+    from neuro.experiments.command import Findings, command_line, record, run_and_report
+    from neuro.experiments.runner import Outcome
+    from neuro.io.console import command, say
 
     with command():
         options.check_one_split(paper=paper, group=group, order=order, test=test)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from neuro.support.options import OverwriteOption
+from neuro.io.options import OverwriteOption
 
 
 def export(
@@ -15,8 +15,8 @@ def export(
 ) -> None:
     """Write a model, with the preparation of its columns, as C or Python that needs no library."""
     from classifiers.table import TableModel
-    from neuro.support.console import command, say
-    from neuro.support.outputs import check_output
+    from neuro.io.console import command, say
+    from neuro.io.outputs import check_output
 
     with command():
         check_output(out, overwrite, model)

@@ -7,8 +7,7 @@ import typer
 
 from classifiers.cli import options
 from classifiers.cli.options import Method, Preset
-from neuro.support.options import OverwriteOption
-from neuro.support.tables.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
+from neuro.io.options import DecimalOption, EncodingOption, HeaderRowOption, OverwriteOption, SheetOption
 
 _TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".arff", ".gz")
 _MOST_SHOWN = 80  # connections, whose equations fit on a screen
@@ -58,7 +57,7 @@ def fit(
     from classifiers.table.metrics import METRICS
     from classifiers.table.testfile import with_test_rows
     from neuro.errors import InputError
-    from neuro.support.console import command, exit_on_interrupt, say, show
+    from neuro.io.console import command, exit_on_interrupt, say, show
 
     with command():
         options.check_one_split(group=group, order=order, test=test)
@@ -97,7 +96,7 @@ def fit(
         say(f"Saved the model as {out}.")
         if plot:
             from classifiers.table.picture import plot_fit
-            from neuro.support.plots import save_figure
+            from neuro.io.plots import save_figure
 
             save_figure(plot_fit(model, held), plot, overwrite)
             say(f"Saved the picture as {plot}.")
@@ -106,13 +105,13 @@ def fit(
 def _check_outputs(tables: list[Path], out: Path, plot: Path | None, overwrite: bool) -> None:
     """Before any work, and so that a slip cannot write one kind of file over another."""
     from neuro.errors import InputError
-    from neuro.support.outputs import check_output
+    from neuro.io.outputs import check_output
 
     check_output(out, overwrite, *tables)
     if out.suffix.lower() in _TABLE_ENDINGS:
         raise InputError(f"{out}: --out takes the model's name, and this is a table's; give one like model.npz")
     if plot:
-        from neuro.support.plots import picture_format
+        from neuro.io.plots import picture_format
 
         picture_format(plot)
         check_output(plot, overwrite, *tables)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from classifiers.cli.options import DatesOption, LatestYearOption, MissingOption, TableArgument
-from neuro.support.tables.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
+from neuro.io.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
 
 
 def predict(
@@ -30,9 +30,9 @@ def predict(
 ) -> None:
     """Write a prediction for each row of a table, as CSV on standard output."""
     from classifiers.table import Reading, TableModel
-    from neuro.support.console import command, say
-    from neuro.support.files import as_text, dump_csv
-    from neuro.support.text import printable
+    from neuro.io.console import command, say
+    from neuro.io.files import as_text, dump_csv
+    from neuro.io.text import printable
 
     with command():
         reading = Reading(encoding, sheet, header_row, decimal, missing or (), dates=dates, latest_year=latest_year)

@@ -8,7 +8,7 @@ import pandas as pd
 from classifiers.table import Dataset
 from classifiers.table.holdout import MOST_SHUFFLED, HeldOut
 from classifiers.table.metrics import ACCURACY, METRICS
-from neuro.support.console import print_table, say, show
+from neuro.io.console import print_table, say, show
 
 _MOST_NAMES, _MOST_CLASSES, _MOST_MISTAKES, _MOST_IMPORTANT = 60, 30, 20, 15
 _HEADINGS_WIDTH = 70  # longer labels head the matrix by number

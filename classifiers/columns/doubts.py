@@ -9,8 +9,8 @@ import pandas as pd
 from classifiers.columns.identifiers import MANY, Repeats
 from classifiers.columns.spelling import lookalikes
 from classifiers.columns.units import split_unit
-from neuro.support.tables.numbers import number_or_nan
-from neuro.support.tables.table import Table
+from neuro.tables.numbers import number_or_nan
+from neuro.tables.table import Table
 
 _TOTAL = re.compile(
     r"(?i)(?:(?:grand|sub)[ -]?)?(?:totals?|totale|totaal|sum|summe|gesamt|average|mean|合計|合计)(?: ?\(.*\))?:?"

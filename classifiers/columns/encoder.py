@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic.dataclasses import dataclass
 
 from neuro.errors import InputError
-from neuro.support.config import CHECKED
+from neuro.io.config import CHECKED
 
 MAX_CELLS = 200_000_000  # rows × inputs, or rows × classes or neurons
 

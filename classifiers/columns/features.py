@@ -15,8 +15,8 @@ from classifiers.columns.notation import Notation, bare_numbers, find_notation, 
 from classifiers.columns.spelling import unified
 from classifiers.columns.units import split_unit
 from neuro.errors import InputError
-from neuro.support.tables.numbers import MISSING
-from neuro.support.tables.table import Table
+from neuro.tables.numbers import MISSING
+from neuro.tables.table import Table
 
 MAX_CATEGORIES = 1000
 _MOST_PROBLEMS = 8

@@ -16,9 +16,9 @@ from classifiers.columns.notation import Notation, Style, bare_numbers, read_val
 from classifiers.columns.options import Reading
 from classifiers.columns.spelling import fold
 from neuro.errors import InputError
-from neuro.support.files import PathLike
-from neuro.support.tables.numbers import MISSING, shown_marks
-from neuro.support.tables.table import Table, listing
+from neuro.io.files import PathLike
+from neuro.tables.numbers import MISSING, shown_marks
+from neuro.tables.table import Table, listing
 
 
 def read_alike(source: PathLike | pd.DataFrame, reading: Reading, style: Style, wanted: Sequence[str]) -> Table:

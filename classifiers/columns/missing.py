@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from classifiers.columns.units import split_unit
-from neuro.support.tables.numbers import MISSING, number_or_nan
-from neuro.support.tables.table import Table, cell_text
+from neuro.tables.numbers import MISSING, number_or_nan
+from neuro.tables.table import Table, cell_text
 
 _WORDS = MISSING - {"", "?", "<null>"}  # where a file declares its text, these are values like any other
 

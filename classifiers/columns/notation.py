@@ -10,10 +10,10 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from classifiers.columns.units import POINT_CURRENCIES, is_currency, multiplied, split_unit
-from neuro.support.config import CHECKED
-from neuro.support.tables.dates import is_date, is_time, parse_dates, parse_times
-from neuro.support.tables.numbers import decimal_mark, number_or_nan, parse_numbers, shown_marks
-from neuro.support.tables.table import Table
+from neuro.io.config import CHECKED
+from neuro.tables.dates import is_date, is_time, parse_dates, parse_times
+from neuro.tables.numbers import decimal_mark, number_or_nan, parse_numbers, shown_marks
+from neuro.tables.table import Table
 
 _SAMPLE = 1000  # the cells from which a notation is found
 

@@ -7,11 +7,11 @@ import pandas as pd
 
 from classifiers.columns.notation import Notation
 from neuro.errors import InputError
-from neuro.support.config import choose
-from neuro.support.files import PathLike
-from neuro.support.tables.numbers import MISSING
-from neuro.support.tables.read import read_table
-from neuro.support.tables.table import Table, cell_text
+from neuro.io.config import choose
+from neuro.io.files import PathLike
+from neuro.tables.numbers import MISSING
+from neuro.tables.read import read_table
+from neuro.tables.table import Table, cell_text
 
 _ORDERS = ("day-first", "month-first")
 

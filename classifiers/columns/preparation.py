@@ -16,8 +16,8 @@ from classifiers.columns.missing import Missing
 from classifiers.columns.notation import Notation, Style
 from classifiers.columns.options import Reading
 from neuro.errors import InputError, InputWarning
-from neuro.support.tables.numbers import MISSING
-from neuro.support.tables.table import Table, cell_text, distinct_names
+from neuro.tables.numbers import MISSING
+from neuro.tables.table import Table, cell_text, distinct_names
 
 _CURE = "In a DataFrame, the dtype 'category' keeps a column as categories, and pd.to_numeric makes numbers of one"
 

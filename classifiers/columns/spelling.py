@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from neuro.support.tables.numbers import number_or_nan
+from neuro.tables.numbers import number_or_nan
 
 
 def fold(text: str) -> str | float:

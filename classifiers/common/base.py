@@ -20,9 +20,9 @@ from classifiers.common.formula import Formula
 from classifiers.common.rows import Rows, row_weights
 from classifiers.common.scaling import Scaling
 from neuro.compiled.threads import MAX_THREADS, Threads
+from neuro.io.config import choose
+from neuro.io.files import PathLike
 from neuro.network import Network
-from neuro.support.config import choose
-from neuro.support.files import PathLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -12,10 +12,10 @@ from classifiers.columns.notation import Notation
 from classifiers.columns.preparation import Preparation
 from classifiers.common.calibration import Calibration
 from classifiers.common.scaling import LIMIT, Scaling
+from neuro.io.files import PathLike
 from neuro.network import Network, Node
 from neuro.network.code import export_network
 from neuro.network.equations import Reading, identifiers, node_lines, node_names, number, page
-from neuro.support.files import PathLike
 
 _DAYS = "days since 1970"
 

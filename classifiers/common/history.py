@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from neuro.loop import Loop
+from neuro.search.loop import Loop
 
 
 class History:

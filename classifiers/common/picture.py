@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from neuro.support.plots import POSITIVE
+from neuro.io.plots import POSITIVE
 
 
 def plot_history(axes: Axes, history: pd.DataFrame, title: str) -> None:

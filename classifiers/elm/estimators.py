@@ -10,14 +10,40 @@ from sklearn.utils import check_scalar
 
 from classifiers.common.base import OneNetwork, check_cells
 from classifiers.common.calibration import Calibration, fit_sharpness
-from classifiers.common.rows import Rows
-from classifiers.common.splits import stratified_folds, stratified_sample
-from classifiers.elm.layer import Layer, contrast_layer, random_layer
+from classifiers.common.rows import Rows, stratified_folds, stratified_sample
 from classifiers.elm.press import LeaveOneOut, Readout
 from classifiers.elm.pruning import prune_by_ga, prune_by_rank
 from neuro.compiled.threads import Threads
 from neuro.errors import InputError
 from neuro.network import Network, Node
+
+Layer = tuple[NDArray[np.float64], NDArray[np.float64]]
+
+
+def random_layer(X: NDArray[np.float64], size: int, rng: np.random.Generator) -> Layer:
+    """Scaled by fan-in, so that a neuron's input has a variance of about 1 and tanh does not saturate."""
+    fan_in = np.einsum("ij,ij", X, X) / len(X) or 1.0
+    return rng.standard_normal((X.shape[1], size)) / np.sqrt(fan_in), rng.standard_normal(size)
+
+
+def contrast_layer(X: NDArray[np.float64], y: NDArray[np.intp], size: int, rng: np.random.Generator) -> Layer:
+    """Each neuron looks along the line between the means of random samples of two classes.
+
+    A random direction among many columns holds almost nothing about the class.
+    """
+    weights, biases = random_layer(X, size, rng)
+    members = [np.flatnonzero(y == c) for c in np.unique(y)]
+    if len(members) < 2:
+        return weights, biases
+    probe = X[rng.integers(len(X), size=256)]
+    for neuron in range(size):
+        count = int(256 ** rng.random())
+        first, second = (X[rng.choice(members[c], count)].mean(axis=0) for c in rng.choice(len(members), 2, False))
+        spread = (probe @ (first - second)).std()
+        if spread > 1e-9:
+            weights[:, neuron] = (first - second) / spread
+    return weights, biases
+
 
 Pruned = tuple[NDArray[np.bool_], Any]  # which neurons are kept, and the history of their choice
 _CALIBRATION_ROWS, _FOLDS, _ROWS_A_NEURON = 2000, 3, 25

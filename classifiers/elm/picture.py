@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from classifiers.common.picture import plot_history
-from neuro.support.plots import NEGATIVE, POSITIVE, axes_grid
+from neuro.io.plots import NEGATIVE, POSITIVE, axes_grid
 
 
 def plot_elm(kept: np.ndarray, output_weights: np.ndarray, history: pd.DataFrame | None, title: str, ax: Any) -> Figure:

@@ -1,9 +1,9 @@
-"""The NEAT-DBM classifier."""
+"""The NEAT-DBM classifier: its two presets, its objective and its estimator."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,20 +12,116 @@ from sklearn.utils import check_scalar
 from classifiers.common.base import OneNetwork
 from classifiers.common.calibration import Calibration
 from classifiers.common.history import History
-from classifiers.common.rows import Rows
+from classifiers.common.rows import Rows, stratified_sample
 from classifiers.common.screening import telling_columns
-from classifiers.common.splits import stratified_sample
 from classifiers.common.tiles import Tiles
-from classifiers.neat.evaluation import FORWARD_WIDTH, logits
+from classifiers.neat.evaluation import DIFFERENTIABLE, FORWARD_WIDTH, descend, logits, loss_and_gradient
 from classifiers.neat.finishing import finish
-from classifiers.neat.objective import CrossEntropy
 from classifiers.neat.pruning import prune
-from classifiers.neat.settings import PRESETS, Settings
-from neuro import Loop
+from neuro import Evaluation, Loop, neat
 from neuro.compiled.threads import Threads
-from neuro.neat import NEAT, pack
+from neuro.neat import NEAT, Genomes, MutationOdds, NEATConfig, pack
 from neuro.network import Network, Networks
 from neuro.network.equations import DIGITS
+
+MAX_LINKS = 50_000
+_SMALL_TABLE, _FULL_EFFORT = 500, 1_000  # rows
+
+
+@dataclass(frozen=True)
+class Settings:
+    neat: NEATConfig
+    generations: int
+    spare_links: int  # the limit on connections is raised to leave this many beyond the minimal network
+    passes: int = 0  # of gradient descent, for each child
+    decay: float = 0.0
+    link_cost: float = 0.0  # in nats, on a small table
+    search_rows: int | None = None
+    most_links: float = math.inf  # the user's limit, where nothing is pruned
+    folds: int = 4  # of the cross-validation's four, those that are run
+
+    def for_rows(self, n_rows: int) -> Self:
+        """Each pass over a large table costs more and tells more, so it gets fewer."""
+        if not self.passes or n_rows <= _FULL_EFFORT:
+            return self
+        share = max(_FULL_EFFORT / n_rows, 0.2)
+        population, generations, passes = (
+            round(count * share**0.5) for count in (self.neat.population, self.generations, self.passes)
+        )
+        search: dict[str, Any] = {
+            "neat": replace(self.neat, population=population),
+            "generations": generations,
+            "passes": passes,
+        }
+        return replace(self, **search, folds=round(self.folds * share))
+
+    def link_cost_on(self, n_rows: int) -> float:
+        """A large table can afford more links than their count suggests, since weight decay holds each one back."""
+        return self.link_cost * min(max(_SMALL_TABLE / n_rows, 0.15), 1.0)
+
+    def neat_for(self, n_inputs: int, n_outputs: int) -> NEATConfig:
+        minimal = (n_inputs + 1) * n_outputs
+        if minimal + self.spare_links > MAX_LINKS:
+            raise ValueError(
+                f"{n_inputs:,} columns and {n_outputs:,} outputs need {minimal:,} connections from the start, over "
+                f"NEAT's limit of {MAX_LINKS - self.spare_links:,}; use BAIS or an ELM"
+            )
+        room = max(self.neat.max_connections or 60, minimal + self.spare_links)
+        return replace(self.neat, max_connections=int(min(room, self.most_links)))
+
+
+PRESETS = {
+    "default": Settings(
+        NEATConfig(
+            population=8,
+            recurrent=False,
+            activations=DIFFERENTIABLE,
+            odds=MutationOdds(0.08, 0.03, 0.10, 0.02, 0.60, 0.02, 0.15),
+            largest_step=1.0,
+            node_beside_link=1.0,
+            node_fanout=1.0,
+        ),
+        generations=80,
+        spare_links=1_000,
+        passes=40,
+        decay=0.1,
+        link_cost=1.2,
+        search_rows=6_000,
+    ),
+    "paper": Settings(neat.PRESETS["paper"], generations=500, spare_links=10),
+}
+
+
+@dataclass(frozen=True)
+class CrossEntropy:
+    """The mean cross-entropy, with (decay · |weights|² / 2 + link_cost · links) / rows added.
+
+    With `passes`, a genome first descends that gradient, and keeps the weights that it reaches.
+    """
+
+    data: Tiles
+    threads: Threads
+    passes: int
+    decay: float
+    link_cost: float
+
+    def __call__(self, genomes: Genomes) -> Evaluation:
+        # Packing genomes whose weights are their own places tells where each packed link came from.
+        numbered = genomes.links.copy()
+        numbered["weight"] = np.arange(numbered.size).reshape(numbered.shape)
+        networks = pack(replace(genomes, links=numbered))
+        genes = np.unravel_index(networks.weight[: networks.n_links.sum()].astype(np.intp), numbered.shape)
+        networks = networks._replace(weight=genomes.links["weight"][genes].astype(np.float32))
+
+        def loss(index: int) -> float:
+            if self.passes:
+                return descend(networks, index, self.data, self.decay, self.passes)
+            return loss_and_gradient(networks, index, self.data, self.decay, np.empty(0, np.float32))
+
+        losses = np.array(self.threads.map(loss, range(len(genomes))))
+        if self.passes:
+            genomes.links["weight"][genes] = networks.weight
+        return Evaluation(losses + self.link_cost * networks.n_links / self.data.n_rows)
 
 
 class NEATClassifier(OneNetwork):

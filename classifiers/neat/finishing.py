@@ -7,13 +7,12 @@ from numpy.typing import NDArray
 from scipy.special import log_softmax, softmax
 
 from classifiers.common.calibration import Calibration
-from classifiers.common.rows import Rows
-from classifiers.common.splits import stratified_folds
+from classifiers.common.rows import Rows, stratified_folds
 from classifiers.common.tiles import Tiles
 from classifiers.neat.evaluation import FORWARD_WIDTH, logits, trained
 from neuro.compiled.threads import Threads
-from neuro.neat.structure import Structure
 from neuro.network import Network, Networks, Node
+from neuro.species.structure import Structure
 
 DECAYS = (30.0, 10.0, 3.0, 1.0, 0.3, 0.05)
 _FOLDS, _PASSES, _FINAL_PASSES = 4, 150, 300

@@ -6,9 +6,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from classifiers.common.picture import plot_history
+from neuro.io.plots import axes_grid
 from neuro.network import Network
 from neuro.network.picture import plot_network
-from neuro.support.plots import axes_grid
 
 
 def plot_neat(network: Network, inputs: list[str], classes: list[str], history: pd.DataFrame, ax: Any) -> Figure:

@@ -14,8 +14,8 @@ from scipy.special import softmax, xlogy
 
 from classifiers.common.tiles import Tiles
 from classifiers.neat.evaluation import FORWARD_WIDTH, trained
-from neuro.neat.structure import Structure
 from neuro.network import Network, Networks
+from neuro.species.structure import Structure
 
 Array = NDArray[np.float64]
 # In nats a row. A link counts for more in a small network, where each one is read.

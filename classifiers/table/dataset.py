@@ -23,8 +23,8 @@ from classifiers.table.labels import (
     typed_labels,
 )
 from neuro.errors import InputError
-from neuro.support.files import PathLike
-from neuro.support.tables.table import Table
+from neuro.io.files import PathLike
+from neuro.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)

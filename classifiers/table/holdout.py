@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.inspection import permutation_importance
 
-from classifiers.common.splits import originals, stratified_sample
+from classifiers.common.rows import originals, stratified_sample
 from classifiers.table.dataset import Dataset
 from classifiers.table.metrics import ACCURACY, Answers, Labels, Metric, all_scores, answer, baseline
 from classifiers.table.model import TableModel

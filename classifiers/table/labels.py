@@ -11,8 +11,8 @@ import pandas as pd
 from classifiers.columns.spelling import lookalikes
 from classifiers.common.base import MAX_CLASSES
 from neuro.errors import InputError
-from neuro.support.tables.numbers import number_or_nan
-from neuro.support.tables.table import Table, cell_text, distinct_names, fold_name, listing
+from neuro.tables.numbers import number_or_nan
+from neuro.tables.table import Table, cell_text, distinct_names, fold_name, listing
 
 _ANOTHER = "name the column of classes with --target"
 _TARGET_NAME = re.compile(

@@ -21,11 +21,11 @@ from classifiers.table.dataset import Dataset, find_all
 from classifiers.table.explanation import explain_rows, explanation_columns
 from classifiers.table.labels import Label
 from neuro.errors import InputError
+from neuro.io.config import parse, to_dict
+from neuro.io.files import PathLike
+from neuro.io.formats import Format
+from neuro.io.outputs import check_output
 from neuro.network.equations import DIGITS
-from neuro.support.config import parse, to_dict
-from neuro.support.files import PathLike
-from neuro.support.formats import Format
-from neuro.support.outputs import check_output
 
 
 def _add_style_and_calibration(body: dict[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from scipy import stats
 
 from classifiers.table.holdout import HeldOut
 from classifiers.table.model import TableModel
-from neuro.support.plots import POSITIVE, plain
+from neuro.io.plots import POSITIVE, plain
 
 _MOST_COLUMNS, _MOST_BINS, _ROWS_A_BIN, _HEIGHT = 15, 10, 15, 4.2
 

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.model_selection import GroupShuffleSplit, RepeatedStratifiedKFold, StratifiedShuffleSplit
 
-from classifiers.common.splits import originals
+from classifiers.common.rows import originals
 from classifiers.table.dataset import Dataset
 from classifiers.table.metrics import Metric
 from neuro.errors import InputError

@@ -16,8 +16,8 @@ from classifiers.common.scaling import Scaling
 from classifiers.elm.estimators import ELMClassifier, GAPELMClassifier, OPELMClassifier
 from classifiers.neat.estimator import NEATClassifier
 from neuro.errors import InputError
+from neuro.io.config import parse, to_dict
 from neuro.network import Network
-from neuro.support.config import parse, to_dict
 
 _KINDS = (NEATClassifier, BAISClassifier, GAPELMClassifier, ELMClassifier, OPELMClassifier)
 _ESTIMATORS = {kind.__name__: kind for kind in _KINDS}

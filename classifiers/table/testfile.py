@@ -13,7 +13,7 @@ from classifiers.columns.options import Columns, Reading
 from classifiers.table.dataset import Dataset
 from classifiers.table.labels import labelled_rows
 from neuro.errors import InputError
-from neuro.support.tables.table import fold_name, listing
+from neuro.tables.table import fold_name, listing
 
 
 def with_test_rows(data: Dataset, path: Path, columns: Columns, reading: Reading) -> Dataset:

@@ -10,10 +10,26 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from neuro.bais.bayes_net import BayesNet
-from neuro.bais.suppression import suppress
 from neuro.errors import InputError
-from neuro.support.config import CHECKED, Count, Natural, Share
-from neuro.vectors import VectorOptimizer
+from neuro.io.config import CHECKED, Count, Natural, Share
+from neuro.search.vectors import VectorOptimizer
+
+
+def suppress(behaviour: NDArray[Any], threshold: float, floor: int) -> NDArray[np.bool_]:
+    """Which rows stay, of rows sorted best first. Distance is the share of entries that differ.
+
+    If fewer than `floor` are left, the best of the suppressed come back, exact copies last.
+    """
+    if not threshold:
+        return np.ones(len(behaviour), bool)
+    kept, copy = np.zeros(len(behaviour), bool), np.zeros(len(behaviour), bool)
+    for row, antibody in enumerate(behaviour):
+        distances = (behaviour[:row] != antibody).mean(axis=1)
+        kept[row], copy[row] = not (distances[kept[:row]] < threshold).any(), (distances == 0).any()
+    suppressed = np.flatnonzero(~kept)
+    kept[suppressed[np.argsort(copy[suppressed], kind="stable")][: max(floor - kept.sum(), 0)]] = True
+    return kept
+
 
 MAX_VALUES = 16
 

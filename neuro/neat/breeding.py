@@ -5,12 +5,26 @@ from numba import intp
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from neuro.compiled.jit import borrowed, helper, kernel
+from neuro.compiled.jit import borrowed, helper, inline, kernel
 from neuro.neat import mutation
-from neuro.neat.crossover import cross
-from neuro.neat.dbm import mutate_by_difference
 from neuro.neat.genome import LINKS, Genome, borrow, copy, prune, row
+from neuro.neat.mutation import mutate_by_difference
 from neuro.neat.operators import Operators, pick, uniform
+
+
+@inline
+def cross(fitter: Genome, other: Genome, child: Genome, rng: Generator) -> None:
+    """Matching genes come from either parent, the rest from the fitter."""
+    copy(fitter, child)
+    match, last = 0, other.counts[LINKS] - 1
+    for i in range(child.counts[LINKS]):
+        link = child.links[i]
+        while match < last and other.links[match]["id"] < link["id"]:  # both lists rise
+            match += 1
+        if other.links[match]["id"] == link["id"] and uniform(rng) < 0.5:
+            # The ends stay the fitter's: a changed activation renames a node but not its links.
+            link["weight"], link["enabled"] = other.links[match]["weight"], other.links[match]["enabled"]
+
 
 _DRAWS = 20  # a mutation with nothing to act on is drawn again, this often at most
 

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
+from neuro.io.config import CHECKED, Count, Finite, NonNegative, Share
 from neuro.network.activations import NAMES
-from neuro.support.config import CHECKED, Count, Finite, NonNegative, Share
 
 
 @dataclass(frozen=True, config=CHECKED)

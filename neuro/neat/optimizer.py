@@ -12,7 +12,7 @@ from neuro.neat.config import NEATConfig
 from neuro.neat.genome import Genomes
 from neuro.neat.operators import Operators
 from neuro.neat.speciation import speciate, survivors
-from neuro.protocol import Evaluation
+from neuro.search.loop import Evaluation
 
 
 class NEAT:

@@ -10,9 +10,9 @@ from typing import Any
 import jinja2
 
 from neuro.errors import InputError
+from neuro.io.files import PathLike
+from neuro.io.outputs import write_derived
 from neuro.network.graph import VALUE_LIMIT, Network
-from neuro.support.files import PathLike
-from neuro.support.outputs import write_derived
 
 _SUFFIXES = {".h": "h", ".hpp": "h", ".hh": "h", ".py": "py"}
 # Of x, in C and in Python.

@@ -19,9 +19,9 @@ from pydantic.dataclasses import dataclass
 from neuro.compiled.elementary import clip
 from neuro.compiled.jit import inline
 from neuro.compiled.lanes import Lanes, fill, load, store, width
+from neuro.io.config import CHECKED, Count, Finite, Natural
+from neuro.io.files import PathLike
 from neuro.network.activations import LEAKY, NAMES, activate
-from neuro.support.config import CHECKED, Count, Finite, Natural
-from neuro.support.files import PathLike
 
 VALUE_LIMIT = 1e3  # on every node, so that loops cannot overflow
 

@@ -10,9 +10,9 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
+from neuro.io.plots import NEGATIVE, POSITIVE, axes_grid, plain
 from neuro.network.equations import node_names
 from neuro.network.graph import Network, Node
-from neuro.support.plots import NEGATIVE, POSITIVE, axes_grid, plain
 
 MOST_LINKS = 150  # that are shown
 MEMORY, _LEAKY, _OUTPUT, _WIRE = "#00795A", "#B7E4D3", "#FFE9A8", "0.6"

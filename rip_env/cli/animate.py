@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from neuro.support.options import OverwriteOption
+from neuro.io.options import OverwriteOption
 from rip_env.cli import options
 
 
@@ -27,7 +27,7 @@ def animate(
 ) -> None:
     """Write a GIF of one run."""
     import rip_env
-    from neuro.support.console import command, say
+    from neuro.io.console import command, say
     from rip_env.cli.arguments import load_controller, parse_push, parse_start, parse_target
 
     with command():

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from neuro.errors import InputError
-from neuro.support.config import choose
-from rip_env.controllers.classical import LQR, EnergySwingUp
+from neuro.io.config import choose
 from rip_env.controllers.neural import CONTROLLER_FILE, Controller
 from rip_env.physics.rig import DEFAULT_RIG, Rig, RigLike, built_in_rigs, load_rig
 from rip_env.simulation.realism import UNCERTAINTIES
-from rip_env.task.scenarios import check_scenario, check_state
+from rip_env.simulation.scenarios import check_scenario, check_state
+from rip_env.training.baselines import LQR, EnergySwingUp
 
 _BASELINES = {"lqr": LQR, "energyswingup": EnergySwingUp}
 _PI = re.compile(r"([+-]?)(?:pi|π)(?:/([1-9]\d*))?", re.IGNORECASE)
@@ -69,8 +69,8 @@ def load_subject(text: str, rig: str | None, uncertainty: str | None) -> Control
 
 def check_outputs(picture: Path, csv: Path | None, overwrite: bool) -> None:
     """Before any work, and so that a slip cannot write one kind of file over another."""
-    from neuro.support.outputs import check_output
-    from neuro.support.plots import picture_format
+    from neuro.io.outputs import check_output
+    from neuro.io.plots import picture_format
 
     picture_format(picture)
     if csv and csv.suffix.lower() != ".csv":

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from neuro.support.options import OverwriteOption
+from neuro.io.options import OverwriteOption
 from rip_env.cli import options
 
 
@@ -29,9 +29,9 @@ def compare(
 ) -> None:
     """Overlay controllers and the baselines, with their figures. The rig defaults to the first controller's."""
     import rip_env
-    from neuro.support.console import command, say
-    from neuro.support.outputs import write_csv
-    from neuro.support.plots import save_figure
+    from neuro.io.console import command, say
+    from neuro.io.outputs import write_csv
+    from neuro.io.plots import save_figure
     from rip_env.cli.arguments import (
         baseline_named,
         check_outputs,

@@ -12,7 +12,7 @@ def evaluate(
 ) -> None:
     """Score a controller, on its own rig or another."""
     import rip_env
-    from neuro.support.console import command
+    from neuro.io.console import command
     from rip_env.cli.arguments import load_controller
     from rip_env.cli.tables import print_balancing, print_json, print_report
     from rip_env.evaluation.trials import only_balances, run_trials

@@ -41,10 +41,10 @@ def evolve(
 ) -> None:
     """Evolve a controller that swings the pendulum up and holds it."""
     import rip_env
-    from neuro.support.console import command
+    from neuro.io.console import command
     from rip_env.cli.progress import training_progress
-    from rip_env.cli.summary import print_summary
-    from rip_env.training.folder import default_folder
+    from rip_env.cli.tables import print_summary
+    from rip_env.runs.folder import default_folder
 
     with command():
         if overwrite and not out:

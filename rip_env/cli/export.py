@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from neuro.support.options import OverwriteOption
+from neuro.io.options import OverwriteOption
 from rip_env.cli import options
 
 _SPARE = 0.75  # the share of a period that a step may take, since the sensors and the drive need the rest
@@ -21,8 +21,8 @@ def export(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Write a controller and its guard as one file: for C, for Python and MicroPython, or for MATLAB and Octave."""
-    from neuro.support.console import command, say, show
-    from neuro.support.outputs import check_output
+    from neuro.io.console import command, say, show
+    from neuro.io.outputs import check_output
     from rip_env.cli.arguments import load_for_hardware
     from rip_env.cli.tables import print_export_verdict
     from rip_env.export import writing

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from neuro.support.options import OverwriteOption
+from neuro.io.options import OverwriteOption
 from rip_env.cli import options
 
 
@@ -27,10 +27,10 @@ def firmware(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Write firmware that opens in the Arduino IDE and builds in PlatformIO."""
-    from neuro.support.console import command, print_table, say, show
+    from neuro.io.console import command, print_table, say, show
     from rip_env.cli.arguments import load_subject
     from rip_env.cli.tables import print_export_verdict
-    from rip_env.firmware.project import write_project
+    from rip_env.desk.firmware.project import write_project
 
     with command():
         project = write_project(load_subject(subject, rig, uncertainty), board, out, config, force, overwrite)

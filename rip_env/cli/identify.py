@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from neuro.support.options import OverwriteOption
-from neuro.support.tables.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
+from neuro.io.options import DecimalOption, EncodingOption, HeaderRowOption, OverwriteOption, SheetOption
 
 if TYPE_CHECKING:
     from rip_env.identification.result import Identification
@@ -48,9 +47,9 @@ def identify(
 ) -> None:
     """Fit a rig to logs of time, the command and the two angles."""
     import rip_env
-    from neuro.support import console
-    from neuro.support.console import exit_on_interrupt, say
-    from neuro.support.plots import save_figure
+    from neuro.io import console
+    from neuro.io.console import exit_on_interrupt, say
+    from neuro.io.plots import save_figure
 
     with console.command():
         plot = _check_outputs(out, plot, [*logs, Path(rig)], overwrite)
@@ -92,8 +91,8 @@ def identify(
 def _check_outputs(out: Path, plot: Path | None, inputs: list[Path], overwrite: bool) -> Path | None:
     """Before any work. Returns the picture's path, or None if its usual name is taken by a file of the user's."""
     from neuro.errors import InputError
-    from neuro.support.outputs import check_output, is_replaceable
-    from neuro.support.plots import picture_format
+    from neuro.io.outputs import check_output, is_replaceable
+    from neuro.io.plots import picture_format
 
     check_output(out, overwrite, *inputs)
     if out.suffix.lower() != ".toml":
@@ -106,8 +105,8 @@ def _check_outputs(out: Path, plot: Path | None, inputs: list[Path], overwrite: 
 
 
 def _report(result: "Identification") -> None:
-    from neuro.support.console import print_table, show
-    from rip_env.identification.parameters import DEAD_ZONE, DELAY, value_of
+    from neuro.io.console import print_table, show
+    from rip_env.identification.model import DEAD_ZONE, DELAY, value_of
     from rip_env.identification.result import verdicts
 
     motor, rows = result.rig.motor, []

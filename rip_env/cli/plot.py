@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from neuro.support.options import OverwriteOption
+from neuro.io.options import OverwriteOption
 from rip_env.cli import options
 
 if TYPE_CHECKING:
@@ -51,9 +51,9 @@ def plot(
 ) -> None:
     """Draw what a controller does, from all four scenarios unless --start is given."""
     import rip_env
-    from neuro.support.console import command, say, show
-    from neuro.support.outputs import write_csv
-    from neuro.support.plots import save_figure
+    from neuro.io.console import command, say, show
+    from neuro.io.outputs import write_csv
+    from neuro.io.plots import save_figure
     from rip_env.cli.arguments import (
         check_outputs,
         load_controller,
@@ -63,10 +63,10 @@ def plot(
         trial_realism,
     )
     from rip_env.cli.tables import print_runs
-    from rip_env.drawing.step import step_figures
     from rip_env.evaluation.trajectory import stack
     from rip_env.evaluation.trials import own_uncertainty
-    from rip_env.task.scenarios import SCENARIOS
+    from rip_env.plots.step import step_figures
+    from rip_env.simulation.scenarios import SCENARIOS
 
     with command():
         out = out or Path("recorded.png" if log else f"{kind}.png")
@@ -121,7 +121,7 @@ def _tolerance(actor: "Actor", rig: str | None, uncertainty: str | None) -> "Fig
 
 
 def _recorded(path: Path, actor: "Actor", rig: str | None, until: float | None, aim: dict[str, Any]) -> "Figure":
-    from neuro.support.console import say
+    from neuro.io.console import say
     from rip_env.evaluation.trajectory import rig_for
     from rip_env.plots.recorded import plot_recorded, read_run, simulate_like
 

@@ -6,8 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from neuro.support.console import exit_on_interrupt, messages, say
-from neuro.support.progress import progress_bar
+from neuro.io.console import exit_on_interrupt, messages, progress_bar, say
 
 _SPECIES = ("growing", "pruning", "tuning")
 

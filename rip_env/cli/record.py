@@ -8,8 +8,8 @@ import typer
 from rip_env.cli import options
 
 if TYPE_CHECKING:
-    from rip_env.devices.recorder import DeviceRecorder
-    from rip_env.firmware.recorder import Recorder
+    from rip_env.desk.devices.recorder import DeviceRecorder
+    from rip_env.desk.firmware.recorder import Recorder
 
 
 def record(
@@ -35,8 +35,8 @@ def record(
 ) -> None:
     """Run the logger or a controller on a board or a device, and write the run as a log. The motor will move."""
     from neuro.errors import InputError
-    from neuro.support.console import command, say
-    from neuro.support.outputs import check_output
+    from neuro.io.console import command, say
+    from neuro.io.outputs import check_output
     from rip_env.cli.arguments import parse_target
 
     with command():
@@ -67,9 +67,8 @@ def record(
 
 
 def _on_board(port: str, run: dict[str, Any]) -> "Recorder":
-    from neuro.support.console import on_interrupt
-    from neuro.support.progress import progress_bar
-    from rip_env.firmware.recorder import Recorder
+    from neuro.io.console import on_interrupt, progress_bar
+    from rip_env.desk.firmware.recorder import Recorder
 
     recorder = Recorder(**run)
     with progress_bar("seconds", None, True) as show, on_interrupt(lambda *_: setattr(recorder, "interrupted", True)):
@@ -85,9 +84,9 @@ def _on_device(name: str, subject: str | None, rig: str | None, force: bool, run
     from neuro.errors import InputError
     from rip_env.cli.arguments import baseline_named, load_subject
     from rip_env.cli.tables import print_export_verdict
-    from rip_env.devices.opening import built_in, opener
-    from rip_env.devices.recorder import DeviceRecorder
-    from rip_env.devices.supervisor import Supervisor
+    from rip_env.desk.devices.opening import built_in, opener
+    from rip_env.desk.devices.recorder import DeviceRecorder
+    from rip_env.desk.devices.supervisor import Supervisor
 
     if not subject:
         subject, rig = rig or built_in(name), None

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from neuro.support.options import OverwriteOption
+from neuro.io.options import OverwriteOption
 from rip_env.cli import options
 
 
@@ -19,8 +19,8 @@ def report(
 ) -> None:
     """Write one HTML file with a controller's verdict, equations, margins and trials, beside the fair baseline."""
     from neuro.errors import InputError
-    from neuro.support.console import command, say, show
-    from neuro.support.outputs import check_output
+    from neuro.io.console import command, say, show
+    from neuro.io.outputs import check_output
     from rip_env.cli.arguments import load_for_hardware
     from rip_env.report.page import write_report
 

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from neuro.support.experiments.options import JobsOption, OutOption, SchedulerOption
-from neuro.support.options import OverwriteOption
+from neuro.io.options import JobsOption, OutOption, OverwriteOption, SchedulerOption
 from rip_env.cli.options import PRESETS, RigOption
 
 _VARIANT_HELP = (
@@ -33,12 +32,10 @@ def study(
 ) -> None:
     """Compare ways of evolving a controller, over many seeds."""
     from neuro.errors import InputError
-    from neuro.support.console import command
-    from neuro.support.experiments.command import run_and_report
-    from neuro.support.experiments.record import command_line
-    from rip_env.study.jobs import STUDY, plan, tables
+    from neuro.experiments.command import command_line, run_and_report
+    from neuro.io.console import command
+    from rip_env.study.jobs import DBM_SWEEP, STUDY, find_variants, plan, tables
     from rip_env.study.report import findings
-    from rip_env.study.variants import DBM_SWEEP, find_variants
 
     with command():
         if paper and (variants or preset):

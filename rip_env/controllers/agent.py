@@ -12,10 +12,9 @@ from neuro.errors import InputError
 from rip_env.controllers import Actor
 from rip_env.physics.rig import Rig, RigLike, load_rig
 from rip_env.simulation.conditions import Conditions
-from rip_env.simulation.history import History
-from rip_env.simulation.observations import Observation, Observer, check_actions
+from rip_env.simulation.observations import History, Observation, Observer, check_actions
+from rip_env.simulation.scenarios import check_state
 from rip_env.simulation.simulator import Simulator
-from rip_env.task.scenarios import check_state
 
 PolicyFunction = Callable[[NDArray[np.float32]], Any]
 ControllerLike = Actor | PolicyFunction

@@ -1,122 +1,119 @@
-"""The classical baselines."""
+"""The classical control law, compiled: energy pumping (Åström and Furuta, 2000) that hands over to a linear gain."""
 
-import copy
-from typing import Self
+import math
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from neuro.errors import InputError
-from neuro.support.config import choose
-from rip_env.controllers import tuning
-from rip_env.controllers.classical_law import ROWS, SETTINGS, ClassicalLaw, act
-from rip_env.controllers.target import HasTarget
-from rip_env.physics.linear import own_gain
+from neuro.compiled.elementary import clip
+from neuro.compiled.jit import helper, inline, kernel
+from neuro.compiled.lanes import Lanes, aligned, exceeds, load, minimum, store, zeros
+from rip_env.physics.dynamics import State, command_for, load_state, make_state, wrap
 from rip_env.physics.plant import Plant
-from rip_env.physics.rig import DEFAULT_RIG, RigLike, load_rig
-from rip_env.simulation.realism import UNCERTAINTIES
-from rip_env.task.scenarios import check_state
+from rip_env.simulation.episodes import BLOCK, Job, episode_loop
+from rip_env.simulation.linear_loop import Gains
+from rip_env.simulation.rates import weight_at
+from rip_env.simulation.task import energy_error, from_target
+
+# A law is the four gains K, then these settings. They have no units, so one guess suits any rig.
+CATCH_ANGLE, CATCH_ENERGY, ARM_CLIP, PUMP, PUMP_LIMIT, SHARPNESS, SURPLUS, CENTRING, ARM_DAMPING = range(4, 13)
+# These are 0 for an ideal rig: the integrator, the look ahead, the dead zone's inverse and three past commands' gains.
+INTEGRAL, LEAK, LOOK_AHEAD, BOOST, BOOST_SLOPE, PAST = range(13, 19)
+SETTINGS = PAST + 3
+_SUM, _SENT, ROWS = SETTINGS, SETTINGS + 1, SETTINGS + 4  # its memory follows them: ∫θ dt and the last three commands
+KICK = 0.2  # tips the pumping one way, or it would never leave exactly hanging at rest
 
 
-class LQR(HasTarget):
-    """The discrete-time regulator u = −K x, within the drive's limit. It balances, and does not swing up.
+class ClassicalLaw(NamedTuple):
+    """LQR is the case in which the catch is always on."""
 
-    K minimises Σ xᵀQ x + R u² on the rig's model without its delay. Unless you give them, Q and R are chosen by
-    simulation, from those that have wide margins with the delay and the rate filter. On a rig with a dead zone, it
-    adds that to the size of each command.
-
-    Parameters
-    ----------
-    rig : Rig, str or path, default "qube-servo-2"
-        The rig to design it for.
-    Q : array_like of shape (4,) or (4, 4), optional
-        The weights on θ, α, θ̇ and α̇, in rad and rad/s: a diagonal, or a symmetric matrix.
-    R : float, default 1
-        The weight on the command, in the drive's unit. It needs `Q`.
-
-    Examples
-    --------
-    >>> import rip_env
-    >>> rip_env.simulate(rip_env.LQR(), scenario="stabilize").solved
-    True
-    """
-
-    swings_up = False
-    uncertainty: str | None = None  # that it was tuned for
-
-    def __init__(self, rig: RigLike = DEFAULT_RIG, Q: ArrayLike | None = None, R: float | None = None) -> None:
-        self.rig = load_rig(rig)
-        if Q is None and R is not None:
-            raise InputError("R is a weight beside Q; give Q too, such as Q=[1, 10, 0.1, 0.1]")
-        settings = self._design() if Q is None else tuning.regulators(self.rig, [own_gain(self.rig, Q, R)])[0]
-        self.law = ClassicalLaw(Plant.of(self.rig), np.array(settings)[:, None].copy())
-        self.reset()
-
-    def _design(self) -> tuple[float, ...]:
-        return tuning.tune_lqr(self.rig)
+    model: Plant  # that the laws were designed for
+    settings: NDArray[np.float64]  # (SETTINGS, controllers)
 
     @property
-    def gain(self) -> NDArray[np.float64]:
-        """K, in the drive's unit for each unit of (θ, α, θ̇, α̇)."""
-        return self.law.settings[:4, 0].copy()
+    def unusable(self) -> NDArray[np.bool_]:
+        return np.zeros(self.settings.shape[1], bool)
 
-    def reset(self) -> None:
-        """Clear its memory, if it has any. Call it before each run."""
-        self._table = np.zeros((1, ROWS, 1))
-        self._table[0, :SETTINGS] = self.law.settings
+    def astype(self, dtype: DTypeLike) -> Self:
+        return self._replace(settings=self.settings.astype(dtype, order="C"))
 
-    def act(self, state: ArrayLike) -> float:
-        """Give the command for the next period.
+    @property
+    def cancels_dead_zone(self) -> bool:
+        return bool(self.settings[BOOST].any())
 
-        Parameters
-        ----------
-        state : array_like of shape (4,)
-            θ and α in rad, then their rates in rad/s. α may be wrapped or not.
-
-        Returns
-        -------
-        float
-            The command, in the drive's unit and within its limit.
-        """
-        command = np.empty((1, 1))
-        act(self.law, check_state(state, limit=np.inf)[:, None].copy(), self.target, self._table, command)
-        return command.item()
+    @property
+    def rate_filter(self) -> float:
+        return weight_at(self.model.period)
 
     def for_ideal_drive(self) -> Self:
-        """A copy that adds nothing for a dead zone."""
-        other = copy.copy(self)
-        other.law = self.law.for_ideal_drive()
-        other.reset()
-        return other
+        return self._replace(settings=self.settings * (np.arange(SETTINGS) != BOOST)[:, None])
 
-    @property
-    def name(self) -> str:
-        """What tables and plots call it."""
-        return type(self).__name__ + (f" ({self.uncertainty})" if self.uncertainty else "")
+    def gains(self) -> Gains:
+        settings, step = self.settings, math.sqrt(self.model.G / self.model.B) * self.model.period
+        system = np.zeros((settings.shape[1], 5, 8))  # the memory: ∫θ dt, then three commands
+        system[:, 0, 0] = 1 - step * settings[LEAK]
+        system[:, 0, 4] = step
+        system[:, 4] = -(settings[0] * settings[INTEGRAL])[:, None] * system[:, 0]
+        system[:, 4, 1:4] -= settings[PAST:].T
+        system[:, 4, 4:] -= settings[:4].T
+        system[:, 1] = system[:, 4]
+        system[:, [2, 3], [1, 2]] = 1.0
+        return Gains.without_unread(system, self.rate_filter)
 
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.rig.name!r})"
+    def run(self, job: Job) -> None:
+        _run(self, job)
 
 
-class EnergySwingUp(LQR):
-    """A controller that pumps the pendulum to the energy of upright, and then hands over to a regulator.
+@inline
+def _act(law: ClassicalLaw, table: NDArray[Any], seen: State, target: float) -> Lanes:
+    def row(number: int) -> Lanes:
+        return load(table, number, 0, seen.theta)
 
-    Its settings are tuned for the rig by CMA-ES, which takes a few seconds the first time in a process.
+    model, x = law.model, from_target(target, seen)
+    alpha, omega = wrap(x.alpha), math.sqrt(model.G / model.B)
+    caught = minimum(exceeds(row(CATCH_ANGLE), abs(alpha)), exceeds(row(CATCH_ENERGY), abs(energy_error(model, x))))
+    arm = clip(x.theta, row(ARM_CLIP))  # a far-off arm must not use up the drive that the catch needs
+    store(table, _SUM, 0, caught * (row(_SUM) + (omega * model.period) * (arm - row(LEAK) * row(_SUM))))
+    balance = -(row(0) * (arm + row(INTEGRAL) * row(_SUM)) + row(1) * alpha)
+    balance -= row(2) * x.theta_dot + row(3) * x.alpha_dot
+    for age in range(3):  # the commands that are still on their way
+        balance -= row(PAST + age) * row(_SENT + age)
+    ahead = row(LOOK_AHEAD) * (1 / omega)
+    x = make_state(x.theta, x.alpha + ahead * x.alpha_dot, x.theta_dot, x.alpha_dot + ahead * omega**2 * x.sin)
+    # dE/dt = C α̇ cos α · θ̈, so accelerating the arm along α̇ cos α adds energy.
+    direction = clip(row(SHARPNESS) * x.alpha_dot * x.cos * (1 / omega) + KICK, 1.0)
+    pump = clip(row(PUMP) * (row(SURPLUS) - energy_error(model, x)), row(PUMP_LIMIT)) * direction * (model.G / model.C)
+    wanted = pump - row(CENTRING) * omega**2 * x.theta - row(ARM_DAMPING) * omega * x.theta_dot
+    command = clip(caught * balance + (1.0 - caught) * command_for(model, x, wanted), model.command_limit)
+    for age in range(2, 0, -1):
+        store(table, _SENT + age, 0, row(_SENT + age - 1))
+    store(table, _SENT, 0, command)
+    return clip(command + clip(row(BOOST_SLOPE) * command, row(BOOST) * model.command_limit), model.command_limit)
 
-    Parameters
-    ----------
-    rig : Rig, str or path, default "qube-servo-2"
-        The rig to design it for.
-    uncertainty : {"narrow", "typical", "wide"}, optional
-        Tune it for these hardware trials, on the rigs and the cost that evolution has. It then has an integrator,
-        and compensates for the delay and the dead zone. By default it is tuned for the ideal rig.
-    """
 
-    swings_up = True
+@kernel
+def act(law: ClassicalLaw, states: NDArray[Any], target: float, tables: NDArray[Any], commands: NDArray[Any]) -> None:
+    """The command for each column of `states`. `tables` (columns, ROWS, 1) has each one's settings and memory."""
+    for i in range(states.shape[1]):
+        store(commands, 0, i, _act(law, tables[i], load_state(states, i, zeros(states, 1)), target))
 
-    def __init__(self, rig: RigLike = DEFAULT_RIG, uncertainty: str | None = None) -> None:
-        self.uncertainty = None if uncertainty is None else choose("uncertainty", uncertainty, UNCERTAINTIES)
-        super().__init__(rig)
 
-    def _design(self) -> tuple[float, ...]:
-        return tuning.tune_swing_up(self.rig, self.uncertainty)
+@helper
+def _allocate(law: ClassicalLaw, count: int, dtype: DTypeLike) -> NDArray[Any]:
+    return aligned(ROWS, BLOCK, dtype)
+
+
+@inline
+def _begin(law: ClassicalLaw, members: NDArray[np.int64], settings: NDArray[Any], zero: Lanes) -> None:
+    for row in range(len(settings)):
+        for lane in range(BLOCK):
+            settings[row, lane] = law.settings[row, members[lane * len(members) // BLOCK]] if row < SETTINGS else 0.0
+
+
+_loop = episode_loop(_allocate, _begin, _act)
+
+
+@kernel
+def _run(law: ClassicalLaw, job: Job) -> None:
+    _loop(law, job)

@@ -10,20 +10,20 @@ from numpy.typing import ArrayLike
 from pydantic.dataclasses import dataclass
 
 from neuro.errors import InputError
+from neuro.io.config import CHECKED, Finite, NonNegative, Positive, parse, to_dict
+from neuro.io.files import PathLike
+from neuro.io.formats import Format
+from neuro.io.outputs import check_output
 from neuro.network import Network, Networks
 from neuro.network.equations import DIGITS
-from neuro.support.config import CHECKED, Finite, NonNegative, Positive, parse, to_dict
-from neuro.support.files import PathLike
-from neuro.support.formats import Format
-from neuro.support.outputs import check_output
+from rip_env.controllers import HasTarget
 from rip_env.controllers.equations import controller_page
 from rip_env.controllers.network_law import NetworkLaw, act
-from rip_env.controllers.target import HasTarget
 from rip_env.controllers.wiring import COMMANDS, MEMORY, SIGNALS, Wiring, check_signals
 from rip_env.physics.rig import Rig
 from rip_env.simulation.rates import RateFilter
 from rip_env.simulation.realism import Uncertainty
-from rip_env.task.scenarios import check_state
+from rip_env.simulation.scenarios import check_state
 
 
 def _name_the_uncertainty(saved: dict[str, Any]) -> dict[str, Any]:

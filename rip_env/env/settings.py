@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neuro.errors import InputError
-from neuro.support.config import override
-from rip_env.controllers.target import check_target
+from neuro.io.config import override
+from rip_env.controllers import check_target
 from rip_env.physics.rig import Rig, load_rig
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.realism import Realism, load_realism
-from rip_env.task.scenarios import RANDOM, check_scenario, check_state
+from rip_env.simulation.scenarios import RANDOM, check_scenario, check_state
 
 ASSIGNABLE = ("rig", "realism", "scenario", "target", "period")
 

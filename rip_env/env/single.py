@@ -10,18 +10,24 @@ from gymnasium.wrappers import TimeLimit
 from numpy.typing import ArrayLike, NDArray
 
 from neuro.errors import InputError
-from neuro.support.config import choose
-from rip_env.drawing.display import Display
-from rip_env.env.pendulums import Pendulums, by_name
+from neuro.io.config import choose
+from rip_env.env.display import Display
+from rip_env.env.fleet import Pendulums, by_name
 from rip_env.env.settings import ASSIGNABLE, Settings, assignable, chosen_start
 from rip_env.physics.rig import DEFAULT_PERIOD, DEFAULT_RIG, RigLike
-from rip_env.simulation.draws import ERRORS
-from rip_env.simulation.history import History
-from rip_env.simulation.observations import Observation, Observer, Reward, action_space, check_action, check_reward
+from rip_env.simulation.draws import ERRORS, Streams
+from rip_env.simulation.observations import (
+    History,
+    Observation,
+    Observer,
+    Reward,
+    action_space,
+    check_action,
+    check_reward,
+)
 from rip_env.simulation.realism import RealismLike
+from rip_env.simulation.scenarios import RANDOM
 from rip_env.simulation.simulator import COST, ENDED, TARGET
-from rip_env.simulation.streams import Streams
-from rip_env.task.scenarios import RANDOM
 
 
 def check_saved(saved: Any) -> dict[str, Any]:

@@ -11,19 +11,17 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from neuro.errors import InputError
-from neuro.support.config import choose
-from rip_env.drawing.display import Display
-from rip_env.env.fleet import Fleet
-from rip_env.env.pendulums import by_name
+from neuro.io.config import choose
+from rip_env.env.display import Display
+from rip_env.env.fleet import Fleet, by_name
 from rip_env.env.settings import ASSIGNABLE, Settings, assignable, chosen_start
 from rip_env.env.single import RotaryPendulumEnv, check_history, check_saved
 from rip_env.physics.rig import DEFAULT_RIG, RigLike
-from rip_env.simulation.draws import ERRORS
+from rip_env.simulation.draws import ERRORS, Streams
 from rip_env.simulation.observations import Observation, Observer, Reward, action_space, check_actions, check_reward
 from rip_env.simulation.realism import RealismLike
+from rip_env.simulation.scenarios import RANDOM
 from rip_env.simulation.simulator import COST, ENDED, TARGET
-from rip_env.simulation.streams import Streams
-from rip_env.task.scenarios import RANDOM
 
 _MASKS = [f"_{name}" for name in by_name(ERRORS)]
 MAX_ENVS, EPISODE_STEPS = 2**20, 1000

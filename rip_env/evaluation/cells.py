@@ -3,8 +3,8 @@
 import math
 
 from rip_env.evaluation.report import Report
-from rip_env.evaluation.shares import share_text
 from rip_env.evaluation.trajectory import Trajectory
+from rip_env.evaluation.trials import share_text
 from rip_env.physics.rig import Rig
 
 RECORD_COLUMNS = (

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 
 from neuro.errors import InputError
 from rip_env.controllers.agent import ControllerLike
-from rip_env.controllers.classical import LQR, EnergySwingUp
 from rip_env.evaluation.report import Report, evaluate
 from rip_env.evaluation.trajectory import Trajectory, rig_for, simulate
 from rip_env.evaluation.trials import stated_uncertainty
 from rip_env.physics.rig import RigLike
 from rip_env.simulation.realism import RealismLike, uncertainty_named
+from rip_env.training.baselines import LQR, EnergySwingUp
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -70,8 +70,7 @@ class Comparison:
         matplotlib.figure.Figure
             The figure that holds the axes.
         """
-        from rip_env.drawing.overlay import plot_overlay
-        from rip_env.drawing.time_series import time_shown
+        from rip_env.plots.time_series import plot_overlay, time_shown
 
         awaited = [run for name, run in self.runs.items() if run.solved or name not in self.baselines]
         return plot_overlay(self.runs, ax, time_shown(awaited or list(self.runs.values()), until))

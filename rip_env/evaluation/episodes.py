@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neuro.compiled.threads import Threads
-from rip_env.controllers import Actor, Compiled, for_ideal_drive
+from rip_env.controllers import Actor, Compiled, HasTarget, for_ideal_drive, target_of
 from rip_env.controllers.agent import Agent
-from rip_env.controllers.target import HasTarget, target_of
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.episodes import rollout
 from rip_env.simulation.observations import check_actions

@@ -5,18 +5,17 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from neuro.errors import InputError, InputWarning
-from neuro.support.config import choose
-from rip_env.analysis.loop import Analysable, Analysis, analyze
+from neuro.io.config import choose
 from rip_env.controllers import Compiled
 from rip_env.controllers.agent import WRAP_IT, Agent, ControllerLike, as_actor
+from rip_env.evaluation.analysis import Analysable, Analysis, analyze
 from rip_env.evaluation.episodes import run_episodes
-from rip_env.evaluation.shares import interval
 from rip_env.evaluation.trajectory import Trajectory, rig_for, simulate
-from rip_env.evaluation.trials import TRIALS, Trials, own_uncertainty, run_trials
+from rip_env.evaluation.trials import TRIALS, Trials, interval, own_uncertainty, run_trials
 from rip_env.physics.rig import Rig, RigLike
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.realism import UNCERTAINTIES, Realism, RealismLike, load_realism
-from rip_env.task.scenarios import SCENARIOS, unseen_starts
+from rip_env.simulation.scenarios import SCENARIOS, unseen_starts
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -114,7 +113,7 @@ class Report:
         matplotlib.figure.Figure
             The figure that holds the axes.
         """
-        from rip_env.drawing.time_series import plot_trajectories
+        from rip_env.plots.time_series import plot_trajectories
 
         return plot_trajectories(list(self.runs.values()), ax=ax)
 

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from rip_env.controllers import Actor
 from rip_env.controllers.agent import ControllerLike, as_actor
-from rip_env.controllers.classical import EnergySwingUp
 from rip_env.evaluation.trajectory import rig_for
 from rip_env.evaluation.trials import only_balances, run_trials, stated_uncertainty
 from rip_env.physics.rig import MAX_DELAY_STEPS, Rig, RigLike
-from rip_env.simulation.drawn import NAMES, errors_of, unit_of
 from rip_env.simulation.ranges import Ranges, none
 from rip_env.simulation.realism import UNCERTAINTIES, Realism
+from rip_env.simulation.recording import NAMES, errors_of, unit_of
+from rip_env.training.baselines import EnergySwingUp
 
 Array = NDArray[np.float64]
 OURS = "this controller"

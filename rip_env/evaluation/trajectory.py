@@ -8,19 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neuro.errors import InputError
-from rip_env.controllers import Compiled, for_ideal_drive
+from rip_env.controllers import Compiled, check_target, for_ideal_drive, target_of
 from rip_env.controllers.agent import ControllerLike, as_actor
-from rip_env.controllers.target import check_target, target_of
 from rip_env.evaluation.episodes import stepped
 from rip_env.physics.rig import DEFAULT_RIG, Rig, RigLike, load_rig
 from rip_env.simulation.conditions import START_FIELDS, Conditions
-from rip_env.simulation.drawn import Drawn
 from rip_env.simulation.draws import ERRORS
 from rip_env.simulation.realism import RealismLike, load_realism, uncertainty_named
-from rip_env.simulation.recording import Recording
+from rip_env.simulation.recording import Drawn, Recording
+from rip_env.simulation.scenarios import check_start
 from rip_env.simulation.simulator import COMMAND, COST, DIVERGED, ENDED, IN_BAND, STOPPED, Simulator
-from rip_env.task.costs import TASK
-from rip_env.task.scenarios import check_start
+from rip_env.simulation.task import TASK
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -105,7 +103,7 @@ class Trajectory(Recording):
         matplotlib.figure.Figure
             The figure that holds the axes.
         """
-        from rip_env.drawing.time_series import plot_trajectories
+        from rip_env.plots.time_series import plot_trajectories
 
         return plot_trajectories([self], ax=ax)
 

@@ -6,14 +6,31 @@ from typing import NamedTuple
 import numpy as np
 
 from rip_env.controllers import Actor
-from rip_env.controllers.classical import LQR
 from rip_env.controllers.neural import Controller
 from rip_env.evaluation.episodes import run_episodes
-from rip_env.evaluation.shares import interval, share_text
 from rip_env.physics.rig import Rig
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.realism import Realism
-from rip_env.task.scenarios import hanging_starts, upright_starts
+from rip_env.simulation.scenarios import hanging_starts, upright_starts
+from rip_env.training.baselines import LQR
+
+_Z = 1.959963984540054  # the normal distribution's 97.5% point
+
+
+def interval(share: float, count: int) -> tuple[float, float]:
+    """Wilson's, which stays within 0 and 1. SciPy's takes a second to import."""
+    weight = _Z**2 / count
+    centre, half = share + weight / 2, math.sqrt(weight * share * (1 - share) + weight**2 / 4)
+    return max((centre - half) / (1 + weight), 0.0) if share else 0.0, (centre + half) / (
+        1 + weight
+    ) if share < 1 else 1.0
+
+
+def share_text(share: float, count: int) -> str:
+    """Like 99.0% (97.7 to 99.6)."""
+    low, high = interval(share, count)
+    return f"{share:.1%} ({100 * low:.1f} to {100 * high:.1f})"
+
 
 TRIALS = 500
 

@@ -3,16 +3,16 @@
 import dataclasses
 from typing import NamedTuple
 
-from rip_env.analysis.loop import Analysable, Analysis, analyze
 from rip_env.controllers.neural import Controller
-from rip_env.evaluation.blame import Blame, blame
+from rip_env.evaluation.analysis import Analysable, Analysis, analyze
+from rip_env.evaluation.attribution import Blame, blame
 from rip_env.evaluation.episodes import run_episodes
 from rip_env.evaluation.report import Report
 from rip_env.evaluation.trials import Trials, only_balances, own_uncertainty, run_trials
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.rates import RATE_FILTER
 from rip_env.simulation.realism import Realism
-from rip_env.task.scenarios import BALANCING, SCENARIO_STARTS, SCENARIOS
+from rip_env.simulation.scenarios import BALANCING, SCENARIO_STARTS, SCENARIOS
 
 NEEDED = {"narrow": 0.9, "typical": 0.9, "wide": 0.7}  # the share of its own trials that a controller must hold
 

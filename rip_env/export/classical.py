@@ -2,10 +2,10 @@
 
 import math
 
-from rip_env.controllers import classical_law as law
-from rip_env.controllers.classical import LQR
+from rip_env.controllers import classical as law
 from rip_env.export.languages import Language
 from rip_env.export.program import Program
+from rip_env.training.baselines import LQR
 
 
 def classical_program(controller: LQR, language: Language) -> Program:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import NamedTuple, Self
 
-from rip_env.analysis.loop import Analysable
+from rip_env.evaluation.analysis import Analysable
 from rip_env.export.languages import C
 from rip_env.export.source import program_of
 

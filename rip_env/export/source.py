@@ -8,20 +8,20 @@ from typing import Any
 import jinja2
 
 from neuro.errors import InputError, Refusal
-from rip_env.analysis.loop import Analysable
-from rip_env.controllers.classical import LQR
+from rip_env.controllers.guard import FAULTS, Limits
 from rip_env.controllers.network_law import HUGE_WEIGHT
 from rip_env.controllers.neural import Controller
+from rip_env.evaluation.analysis import Analysable
 from rip_env.evaluation.trials import only_balances
 from rip_env.evaluation.verdict import NEEDED, Verdict, advice, judge
 from rip_env.export.classical import classical_program
 from rip_env.export.functions import ACTIVATIONS, tables
-from rip_env.export.guard import FAULTS, Limits
 from rip_env.export.languages import C, Language
 from rip_env.export.program import Program, network_program
 from rip_env.physics.drives import Stepper
 from rip_env.physics.rig import Rig, check_arm_limit
 from rip_env.simulation.rates import weight_at
+from rip_env.training.baselines import LQR
 
 _UNSAFE = re.compile(r"[^\w .,:;#&'()+=-]")  # so no comment mark, trigraph, backslash or line break is left
 _SPIKE = 60.0  # rad/s that a joint cannot reach in one period from under a third of that

@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 
 from neuro.errors import InputError
-from neuro.support.files import PathLike
-from neuro.support.outputs import check_output, write_derived
-from rip_env.analysis.loop import Analysable
+from neuro.io.files import PathLike
+from neuro.io.outputs import check_output, write_derived
 from rip_env.controllers.neural import Controller
+from rip_env.evaluation.analysis import Analysable
 from rip_env.evaluation.trials import Trials
 from rip_env.evaluation.verdict import Verdict
 from rip_env.export.languages import BY_SUFFIX, MATLAB, C, Language

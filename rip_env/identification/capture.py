@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from neuro.support.tables.table import fold_name
+from neuro.tables.table import fold_name
 
 _STAMP = re.compile(r"(?m)^(?:\d\d:\d\d:\d\d[.:]\d+ -?> ?|\[(?:[\d-]+ )?\d\d:\d\d:\d\d(?:[.:]\d+)?\] ?)")
 _PAIR = re.compile(r"([^\W\d][\w ()%/²]*?) ?[:=]\s*([-+]?(?:\d+\.?\d*(?:[eE][-+]?\d+)?|nan))(?:[,;|\s]+|$)")

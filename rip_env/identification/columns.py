@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from neuro.errors import InputError
-from neuro.support.tables.numbers import MISSING, number_or_nan
-from neuro.support.tables.table import Table, fold_name
+from neuro.tables.numbers import MISSING, number_or_nan
+from neuro.tables.table import Table, fold_name
 from rip_env.identification.options import LogOptions, command_flag
 from rip_env.physics.rig import Rig
 

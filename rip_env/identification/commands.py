@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from neuro.errors import InputError
-from rip_env.identification.enough import RECORD_NEXT
+from rip_env.identification.checks import RECORD_NEXT
 from rip_env.identification.logs import Log
 from rip_env.identification.options import LogOptions, command_flag
 from rip_env.identification.units import GAIN_RANGE, Trial

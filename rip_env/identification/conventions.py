@@ -8,9 +8,9 @@ from typing import TypeVar
 import numpy as np
 
 from neuro.errors import InputError
+from rip_env.identification.checks import check_driven
 from rip_env.identification.clock import steady_time
 from rip_env.identification.commands import check_strength, in_drive_unit
-from rip_env.identification.enough import check_driven
 from rip_env.identification.logs import FEWEST_READINGS, Log, TooLittleError, left_out
 from rip_env.identification.options import LogOptions, command_flag
 from rip_env.identification.regression import Evidence

@@ -9,11 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from neuro.errors import InputError
-from neuro.support.files import PathLike
-from neuro.support.tables.dates import is_time, parse_dates, parse_times
-from neuro.support.tables.numbers import parse_numbers, read_numbers
-from neuro.support.tables.read import read_table
-from neuro.support.tables.table import Table
+from neuro.io.files import PathLike
+from neuro.tables.dates import is_time, parse_dates, parse_times
+from neuro.tables.numbers import parse_numbers, read_numbers
+from neuro.tables.read import read_table
+from neuro.tables.table import Table
 from rip_env.identification.capture import tidied
 from rip_env.identification.clock import in_order, runs, time_unit, unwrapped
 from rip_env.identification.columns import (

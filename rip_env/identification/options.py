@@ -8,7 +8,7 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from neuro.errors import InputError
-from neuro.support.config import CHECKED, Finite, Natural, parse
+from neuro.io.config import CHECKED, Finite, Natural, parse
 from rip_env.physics.rig import Rig
 
 Sign = Literal["normal", "reversed"]

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from neuro.support.plots import axes_grid, plain
-from rip_env.drawing.time_series import ARM, PENDULUM
-from rip_env.identification.forecast import Forecast
+from neuro.io.plots import axes_grid, plain
 from rip_env.identification.logs import Log
+from rip_env.identification.result import Forecast
 from rip_env.physics.drives import Drive
+from rip_env.plots.time_series import ARM, PENDULUM
 
 CLOSE_UP = 3.0  # s
 START, COMMAND = "0.6", "tab:green"

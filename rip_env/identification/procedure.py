@@ -11,18 +11,26 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from neuro.errors import InputError
-from neuro.support.config import override
-from rip_env.identification import disturbances, enough, fit
-from rip_env.identification.cautions import cautions
+from neuro.io.config import override
+from rip_env.identification import checks, disturbances, fit
+from rip_env.identification.checks import cautions
 from rip_env.identification.commands import check_gain
 from rip_env.identification.conventions import settle
-from rip_env.identification.forecast import HORIZON, Forecast, forecast, history
+from rip_env.identification.fit import standard_errors
 from rip_env.identification.logs import Floats, Log, LogLike, read_logs
-from rip_env.identification.model import LEAN_UNIT, first_guess, model_of
+from rip_env.identification.model import (
+    BACK_EMF,
+    DEAD_ZONE,
+    DELAY,
+    LEAN_UNIT,
+    Parameters,
+    first_guess,
+    model_of,
+    redundant,
+    value_of,
+)
 from rip_env.identification.options import check_options, command_flag
-from rip_env.identification.parameters import BACK_EMF, DEAD_ZONE, DELAY, Parameters, redundant, value_of
-from rip_env.identification.result import Identification
-from rip_env.identification.uncertainty import standard_errors
+from rip_env.identification.result import HORIZON, Forecast, Identification, forecast, history
 from rip_env.identification.windows import Windows, tile
 from rip_env.physics.drives import Stepper
 from rip_env.physics.plant import Plant
@@ -70,7 +78,7 @@ def identify(
     clean, conventions, evidence = (list(column) for column in zip(*settled, strict=True))
     label = ", ".join(log.source for log in clean)
 
-    enough.check_sizes(clean, start, label)
+    checks.check_sizes(clean, start, label)
     windows = _cut(clean, parameters, math.sqrt(np.median([each.gravity for each in evidence])), label, notes)
     held = np.arange(windows.count) % 4 == 2
     x, disturbed, usual, states = _fit_robustly(parameters, windows, held, [each.disturbed for each in evidence])
@@ -80,7 +88,7 @@ def identify(
             f"{label}: the equations fail on {disturbed.mean():.0%} of the time, as when a hand, a cable or an end "
             "stop acts on the rig; leave out a disturbed start with --skip, or log again"
         )
-    enough.check_explained(windows.driven(), disturbed, label)
+    checks.check_explained(windows.driven(), disturbed, label)
     used = ~held & ~disturbed
     full = fit.solve(parameters, windows.subset(used), x, 1 / usual[used], states[used], evaluations=15)
     full = fit.with_runout(parameters, full)
@@ -94,7 +102,7 @@ def identify(
     before = replace(before, dead_zone=start.hardware.dead_zone)
     ahead = forecast(windows.subset(held & ~disturbed), before, after)
     _check(ahead, parameters, x, label)
-    enough.check_doubt(parameters, full, x, label)
+    checks.check_doubt(parameters, full, x, label)
     moved = tuple(key for key in redundant(start) if value_of(fitted, key) != value_of(start, key))
     errors = _errors(parameters, solution, full, fitted)
     return Identification(

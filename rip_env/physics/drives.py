@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field, TypeAdapter
 from pydantic.dataclasses import dataclass
 
-from neuro.support.config import CHECKED, Finite, choose
+from neuro.io.config import CHECKED, Finite, choose
 
 # The limits are far from any real rig. They keep products within float32.
 Positive = Annotated[Finite, Field(gt=0, le=1e5)]

@@ -12,9 +12,9 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from pydantic.dataclasses import dataclass
 
 from neuro.errors import InputError
-from neuro.support.config import CHECKED, Count, Finite, Natural, parse
-from neuro.support.files import read_toml
-from neuro.support.text import printable
+from neuro.io.config import CHECKED, Count, Finite, Natural, parse
+from neuro.io.files import read_toml
+from neuro.io.text import printable
 from rip_env.physics.drives import Counts, Drive, NonNegative, Positive, Stepper, read_drive
 
 DEFAULT_RIG = "qube-servo-2"

@@ -8,14 +8,14 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from neuro.errors import InputError
-from neuro.support.files import PathLike
-from neuro.support.plots import axes_grid, plain
+from neuro.io.files import PathLike
+from neuro.io.plots import axes_grid, plain
 from rip_env.controllers import Actor
-from rip_env.drawing import time_series
 from rip_env.evaluation.trajectory import Trajectory, simulate
 from rip_env.identification.logs import Log, read_logs
 from rip_env.identification.options import check_options
 from rip_env.physics.rig import Rig
+from rip_env.plots import time_series
 from rip_env.simulation.realism import Realism
 
 _FASTEST = 200.0  # rad/s; a log that seems faster is in another unit

@@ -9,13 +9,13 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from neuro.errors import InputError
-from neuro.support.plots import axes_grid, plain
+from neuro.io.plots import axes_grid, plain
 from rip_env.controllers.agent import ControllerLike, as_actor
-from rip_env.drawing.time_series import pi_ticks
 from rip_env.evaluation.episodes import run_episodes
 from rip_env.evaluation.trajectory import rig_for
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import RigLike
+from rip_env.plots.time_series import pi_ticks
 from rip_env.simulation.conditions import Conditions
 
 _FAILED, _STOPPED = "#F2C4C4", "#BDBDBD"

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from neuro.support.plots import NEGATIVE, POSITIVE, axes_grid, plain
+from neuro.io.plots import NEGATIVE, POSITIVE, axes_grid, plain
 from rip_env.controllers.agent import ControllerLike
 from rip_env.evaluation.tolerance import OURS, Sweep, Tolerance
 from rip_env.physics.rig import RigLike

@@ -9,11 +9,11 @@ from gymnasium.vector import VectorEnv
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from neuro.neat.general import Call, general_config, general_method
-from neuro.problem import Champion
-from neuro.run import Callback, Run
-from neuro.support.config import CHECKED, Count, Natural, parse, to_dict
-from neuro.support.files import PathLike
+from neuro.evolution.general import Call, general_config, general_method
+from neuro.io.config import CHECKED, Count, Natural, parse, to_dict
+from neuro.io.files import PathLike
+from neuro.search.problem import Champion
+from neuro.search.run import Callback, Run
 from rip_env.controllers.neural import Controller
 from rip_env.policy.arena import Env, open_arena
 from rip_env.policy.network import Policy
@@ -70,7 +70,7 @@ class PolicyResult:
         matplotlib.figure.Figure
             The figure that holds the axes.
         """
-        from neuro.neat.history import plot_history
+        from neuro.evolution.picture import plot_history
 
         return plot_history(self.history, ax)
 

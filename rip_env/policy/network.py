@@ -8,14 +8,14 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic.dataclasses import dataclass
 
 from neuro.errors import InputError
+from neuro.io.config import CHECKED, Count, Finite, parse, to_dict
+from neuro.io.files import PathLike
+from neuro.io.formats import Format
+from neuro.io.outputs import check_output
 from neuro.network import Network, Networks
 from neuro.network.code import export_network
 from neuro.network.equations import DIGITS, Reading, node_lines, node_names, page
-from neuro.network.running import new_memory, step_rows
-from neuro.support.config import CHECKED, Count, Finite, parse, to_dict
-from neuro.support.files import PathLike
-from neuro.support.formats import Format
-from neuro.support.outputs import check_output
+from neuro.network.phenotype import new_memory, step_rows
 
 POLICY = Format("policy", megabytes=64, migrations=(dict,))  # version 2 may have leaky nodes
 _FIRST = np.zeros(1, np.int64)

@@ -5,12 +5,11 @@ import dataclasses
 import numpy as np
 
 from neuro.compiled.threads import Threads
-from neuro.neat.search import NEATDBM
+from neuro.evolution.method import NEATDBM
 from neuro.network import Network
-from neuro.problem import Score
+from neuro.search.problem import Score
 from rip_env.controllers.layers import Layers
 from rip_env.controllers.neural import Controller, Input
-from rip_env.controllers.scaling import scaled_inputs
 from rip_env.env.single import RotaryPendulumEnv
 from rip_env.env.vector import RotaryPendulumVectorEnv
 from rip_env.policy.arena import Arena, own_pendulum
@@ -19,8 +18,9 @@ from rip_env.policy.problem import PolicyProblem
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.episodes import rollout
 from rip_env.simulation.observations import SCALED_RANGES, SIGNALS
-from rip_env.task.scenarios import SCENARIO_STARTS
+from rip_env.simulation.scenarios import SCENARIO_STARTS
 from rip_env.training.request import Request
+from rip_env.training.scaling import scaled_inputs
 from rip_env.training.setup import blank_controller, new_run
 
 _GAIN = 0.8  # times the LQR's

@@ -10,9 +10,9 @@ from joblib import Parallel, delayed, effective_n_jobs
 from numpy.typing import NDArray
 
 from neuro.errors import InputError
+from neuro.io.workers import local_workers
 from neuro.network import Networks
-from neuro.network.running import new_memory, step_rows
-from neuro.support.workers import local_workers
+from neuro.network.phenotype import new_memory, step_rows
 from rip_env.policy.arena import Arena, VectorArena
 from rip_env.policy.network import BoxActions, DiscreteActions
 

@@ -11,10 +11,10 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from neuro import InputError
-from neuro.neat.general import PHASES
-from neuro.neat.search import NEATDBM
+from neuro.evolution.general import PHASES
+from neuro.evolution.method import NEATDBM
 from neuro.network import Network, Networks
-from neuro.problem import Champion, Problem, Score, Stage, Step
+from neuro.search.problem import Champion, Problem, Score, Stage, Step
 from rip_env.policy.arena import Arena
 from rip_env.policy.network import BoxActions, DiscreteActions, Policy
 from rip_env.policy.players import Episodes, Players

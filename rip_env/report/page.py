@@ -1,25 +1,82 @@
-"""What the report says, and its file."""
+"""The report. Each panel of a picture is an image of its own, so that it flows into a phone's width or onto a page."""
 
+import base64
 from collections.abc import Iterator
 from importlib import metadata
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
+from matplotlib.figure import Figure
 
-from neuro.support.config import to_dict
-from neuro.support.files import PathLike
-from neuro.support.outputs import write_derived
-from rip_env.analysis.loop import Analysable
-from rip_env.controllers.classical import LQR, EnergySwingUp
+from neuro.io.config import to_dict
+from neuro.io.files import PathLike
+from neuro.io.outputs import write_derived
+from neuro.io.plots import as_image
 from rip_env.controllers.neural import Controller
+from rip_env.evaluation.analysis import Analysable, Analysis
 from rip_env.evaluation.cells import RECORD_COLUMNS, record_cells, run_cells, run_columns
 from rip_env.evaluation.report import evaluate
 from rip_env.evaluation.tolerance import OURS, Tolerance
+from rip_env.evaluation.trajectory import Trajectory
 from rip_env.evaluation.trials import only_balances
 from rip_env.evaluation.verdict import NEEDED, Verdict, advice, as_exported, judge
 from rip_env.physics.rig import Rig
-from rip_env.report import pictures
-from rip_env.task.scenarios import BALANCING, SCENARIOS
+from rip_env.plots.animation import gif
+from rip_env.plots.network import plot_controller
+from rip_env.plots.time_series import plot_trajectories, time_shown, verdict
+from rip_env.plots.tolerance import draw_sweep
+from rip_env.simulation.scenarios import BALANCING, SCENARIOS
+from rip_env.training.baselines import LQR, EnergySwingUp
+
+_LONGEST_FILM = 4.0  # s
+
+
+class Picture(NamedTuple):
+    address: str
+    text: str  # for a reader who cannot see it
+
+
+def _panel(width: float, height: float, rows: int = 1, left: float = 0.75, top: float = 0.5) -> tuple[Figure, Any]:
+    """In inches. Fixed margins take half the time that a layout engine does."""
+    figure = Figure((width, height))
+    margins = {"left": left / width, "right": 1 - 0.15 / width, "bottom": 0.55 / height, "top": 1 - top / height}
+    return figure, figure.subplots(rows, sharex=True, gridspec_kw=margins | {"hspace": 0.12})
+
+
+def loop_pictures(analysis: Analysis) -> list[Picture]:
+    figures, axes = zip(*(_panel(4.8, height, top=0.35) for height in (3.6, 3.6, 2.8, 2.8)), strict=True)
+    analysis.plot(axes)
+    return [Picture(as_image(figure), each.get_title()) for figure, each in zip(figures, axes, strict=True)]
+
+
+def run_pictures(runs: list[Trajectory]) -> list[Picture]:
+    pictures, until = [], time_shown(runs)
+    for run in runs:
+        figure, axes = _panel(4.8, 4.6, rows=3)
+        plot_trajectories([run], axes, until)
+        axes[0].get_legend().remove()  # it would hide the curves, so the text names the colours
+        pictures.append(Picture(as_image(figure), f"{run.name}: {verdict(run)}"))
+    return pictures
+
+
+def tolerance_pictures(tolerance: Tolerance) -> list[Picture]:
+    pictures = []
+    for sweep in tolerance.sweeps:
+        figure, axes = _panel(3.3, 2.5, left=0.65)
+        draw_sweep(axes, sweep)
+        axes.set_ylabel("trials held (%)")
+        pictures.append(Picture(as_image(figure), axes.get_title()))
+    return pictures
+
+
+def network_picture(controller: Controller) -> Picture:
+    return Picture(as_image(plot_controller(controller)), "The network's links and their weights")
+
+
+def animation(run: Trajectory) -> Picture:
+    data = gif(run, min(time_shown([run]), _LONGEST_FILM), speed=1.0, size=360)
+    return Picture("data:image/gif;base64," + base64.b64encode(data).decode(), f"The {run.name} scenario, in real time")
+
 
 _UNITS = {
     key: unit
@@ -64,16 +121,16 @@ def write_report(controller: Analysable, path: PathLike, overwrite: bool = False
         "advice": "" if verdict.passes else advice(controller, verdict),
         "report": report,
         "gains": [[name, *(f"{gain:.3g}" for gain in row)] for name, row in verdict.analysis.gains.iterrows()],
-        "loop_pictures": pictures.loop_pictures(verdict.analysis),
+        "loop_pictures": loop_pictures(verdict.analysis),
         "run_columns": run_columns(rig),
         "run_rows": [[run.name, *run_cells(run)] for run in runs],
-        "run_pictures": pictures.run_pictures(runs),
-        "animation": pictures.animation(runs[len(runs) // 2]),
+        "run_pictures": run_pictures(runs),
+        "animation": animation(runs[len(runs) // 2]),
         "record_columns": RECORD_COLUMNS,
         "record_rows": [[name, *record_cells(each)] for name, each in records.items()],
         "tolerance": tolerance,
-        "tolerance_pictures": pictures.tolerance_pictures(tolerance),
-        "network": isinstance(flashed, Controller) and pictures.network_picture(flashed),
+        "tolerance_pictures": tolerance_pictures(tolerance),
+        "network": isinstance(flashed, Controller) and network_picture(flashed),
         "equations": isinstance(flashed, Controller) and flashed.equations(),
     }
     templates = jinja2.Environment(

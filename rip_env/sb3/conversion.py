@@ -14,7 +14,7 @@ from stable_baselines3.td3.policies import TD3Policy
 from torch import nn
 
 from neuro.errors import InputError
-from neuro.support.config import parse
+from neuro.io.config import parse
 from rip_env.controllers.layers import Layers
 from rip_env.controllers.neural import Controller, Input
 from rip_env.physics.rig import Rig, RigLike, load_rig

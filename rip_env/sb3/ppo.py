@@ -16,9 +16,8 @@ from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 from threadpoolctl import threadpool_limits
 
 from neuro.errors import FunctionError, InputError
-from neuro.support.config import to_dict
-from neuro.support.progress import progress_bar
-from rip_env.controllers.scaling import output_scale, scaled_inputs
+from neuro.io.config import to_dict
+from neuro.io.console import progress_bar
 from rip_env.controllers.wiring import COMMANDS, STATE, ZONED
 from rip_env.env.settings import Settings
 from rip_env.evaluation.episodes import run_episodes
@@ -29,9 +28,10 @@ from rip_env.sb3.mirrored import MirroredPolicy, Signals
 from rip_env.sb3.vec_env import make_vec_env
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.observations import Observer
-from rip_env.simulation.practice import swing_seconds
 from rip_env.simulation.realism import uncertainty_named
-from rip_env.task.scenarios import SCENARIO_STARTS, hanging_starts, random_starts
+from rip_env.simulation.scenarios import SCENARIO_STARTS, hanging_starts, random_starts
+from rip_env.training.objective import swing_seconds
+from rip_env.training.scaling import output_scale, scaled_inputs
 
 N_ENVS = 256
 _INPUT_GAIN, _LEARNING_RATE, _FIRST_NOISE = 0.35, 3e-3, 0.5

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from rip_env.physics.plant import ACCURATE, Plant
 from rip_env.physics.rig import Rig
 from rip_env.simulation.realism import Realism
+from rip_env.simulation.task import TASK, Task
 from rip_env.simulation.world import Effects
-from rip_env.task.costs import TASK, Task
 
 START_FIELDS = ("arm", "pendulum", "arm_rate", "pendulum_rate")
 

@@ -14,8 +14,8 @@ from rip_env.physics.plant import Plant
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.linear_loop import Gains
 from rip_env.simulation.scoring import Scores, Tally, count_cost, count_rest, count_step, new_tally, store_tally
+from rip_env.simulation.task import LIMIT, Task, target_at
 from rip_env.simulation.world import Effects, move, observe, table_rows
-from rip_env.task.costs import LIMIT, Task, target_at
 
 BLOCK = 32  # lanes stepped together: enough independent work to hide the latency of RK4's chain
 NARROW = 4  # a controller gets a multiple of this many lanes

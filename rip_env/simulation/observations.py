@@ -10,11 +10,38 @@ from gymnasium.spaces import Box, Space
 from numpy.typing import ArrayLike, NDArray
 
 from neuro.errors import InputError
-from neuro.support.callables import call_for_numbers
-from neuro.support.config import choose
+from neuro.io.callables import call_for_numbers
+from neuro.io.config import choose
 from rip_env.simulation import simulator as row
-from rip_env.simulation.history import History
-from rip_env.task.costs import LIMIT, RATE_RANGE
+from rip_env.simulation.task import LIMIT, RATE_RANGE
+
+Floats = NDArray[np.float32]
+
+
+class History:
+    """A row has `length` observations, oldest first, each followed by the action before it.
+
+    An episode begins as if its first observation had lasted, under actions of 0.
+    """
+
+    def __init__(self, count: int, length: int, width: int) -> None:
+        self.rows, self._length, self._frame = np.zeros((count, length * (width + 1)), np.float32), length, width + 1
+
+    def begin(self, which: Any, observations: Floats) -> Floats:
+        """Start the rows in a mask or a slice again. Returns all rows."""
+        frames = self.rows.reshape(len(self.rows), self._length, self._frame)
+        frames[which, :, :-1] = observations[which, None]
+        frames[which, :, -1] = 0
+        return self.rows.copy()
+
+    def add(self, observations: Floats, actions: Any) -> Floats:
+        rows = np.empty_like(self.rows)
+        rows.ravel()[: -self._frame] = self.rows.ravel()[self._frame :]  # in one piece; what spills over is replaced
+        rows[:, -self._frame : -1] = observations
+        rows[:, -1] = actions
+        self.rows[...] = rows
+        return rows
+
 
 _TRIG = ("arm", "sin_pendulum", "cos_pendulum", "arm_rate", "pendulum_rate")
 SIGNALS = {

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, Field
 from pydantic.dataclasses import dataclass
 
-from neuro.support.config import CHECKED, Finite
+from neuro.io.config import CHECKED, Finite
 from rip_env.physics.drives import NonNegative
 from rip_env.physics.plant import Factors, Plant
 from rip_env.physics.rig import DEFAULT_PERIOD, Rig

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from neuro.compiled.jit import inline
 from neuro.compiled.lanes import Lanes
-from neuro.support.config import Share
+from neuro.io.config import Share
 from rip_env.physics.dynamics import wrap
 from rip_env.physics.rig import DEFAULT_PERIOD
 

@@ -12,14 +12,13 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from neuro.errors import InputError
-from neuro.support.config import CHECKED, Count, Finite, choose, parse
+from neuro.io.config import CHECKED, Count, Finite, choose, parse
 from rip_env.physics.drives import Counts, NonNegative, Positive, Stepper
 from rip_env.physics.plant import ACCURATE, Factors, Parts, Plant
 from rip_env.physics.rig import DelaySteps, Rig, RigLike, check_arm_limit, delay_in_periods, load_rig
-from rip_env.simulation.draws import ERRORS, Recipe, draw_worlds
+from rip_env.simulation.draws import ERRORS, Recipe, Streams, draw_worlds
 from rip_env.simulation.ranges import Ranges, none
 from rip_env.simulation.rates import weight_at
-from rip_env.simulation.streams import Streams
 from rip_env.simulation.world import Effects, Load, World
 
 TRIAL_VARIATION, TRIAL_SPRING = 0.1, 2e-3  # N·m/rad

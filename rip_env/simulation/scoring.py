@@ -13,7 +13,7 @@ from rip_env.physics.dynamics import State, load_state
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import DEFAULT_PERIOD
 from rip_env.simulation.conditions import Conditions
-from rip_env.task.costs import LIMIT, Task, band_excursion, error, from_target, in_band, shaped_error, target_at
+from rip_env.simulation.task import LIMIT, Task, band_excursion, error, from_target, in_band, shaped_error, target_at
 
 
 class Tally(NamedTuple):

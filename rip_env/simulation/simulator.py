@@ -11,11 +11,10 @@ from neuro.compiled.lanes import fill, load, store, zeros
 from rip_env.physics.dynamics import State, load_state, store_state, tap, wrap
 from rip_env.physics.plant import Plant
 from rip_env.simulation.conditions import Conditions
-from rip_env.simulation.draws import ERRORS, Recipe, draw_world
-from rip_env.simulation.streams import Streams, uniform
+from rip_env.simulation.draws import ERRORS, Recipe, Streams, draw_world, uniform
+from rip_env.simulation.scenarios import RANDOM, RANDOM_RANGE, SCENARIOS
+from rip_env.simulation.task import LIMIT, Task, error, from_target, in_band, shaped_error, target_at
 from rip_env.simulation.world import ROW, Effects, move, observe, table_rows
-from rip_env.task.costs import LIMIT, Task, error, from_target, in_band, shaped_error, target_at
-from rip_env.task.scenarios import RANDOM, RANDOM_RANGE, SCENARIOS
 
 _WIDTH = 32
 Feedback = Callable[[NDArray[np.float64], float], NDArray[np.float64]]

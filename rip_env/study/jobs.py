@@ -1,22 +1,59 @@
-"""One job: a training run of one variant from one seed."""
+"""The variants that a study compares, and one job: a training run of one variant from one seed."""
 
 import dataclasses
 import functools
+import re
 import time
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field
 
-from neuro.support.config import NonNegative, Share, to_dict
-from neuro.support.experiments.command import Experiment
-from neuro.support.experiments.runner import Outcome, check_count
-from neuro.support.experiments.store import Job, Result, source_digest
-from rip_env.training.evolve import evolve_controller
+from neuro.errors import InputError
+from neuro.experiments.command import Experiment
+from neuro.experiments.runner import Outcome, check_count
+from neuro.experiments.store import Job, Result, source_digest
+from neuro.io.config import NonNegative, Share, to_dict
+from neuro.neat.config import DBM_MEANS, with_dbm
+from rip_env.physics.linear import check_motor
+from rip_env.physics.rig import RigLike
+from rip_env.runs.evolve import evolve_controller
+from rip_env.runs.result import EvolutionResult
+from rip_env.training.presets import PRESETS
 from rip_env.training.request import Request
-from rip_env.training.result import EvolutionResult
+
+DBM_SWEEP = ("no-dbm", *(f"dbm-{mean}" for mean in DBM_MEANS))
+
+
+def find_variants(
+    names: Sequence[str], rig: RigLike | None, preset: str | None, generations: int | None
+) -> dict[str, Request]:
+    """A variant is a preset, or a change to `preset`: a settings file, `no-dbm`, or `dbm-F` with F's mean."""
+    base, variants = Request.default().changed(rig, preset, None, generations, None), {}
+    check_motor(base.rig)
+    seen: set[Path | str] = set()
+    for name in names:
+        word = name.strip().lower().replace("_", "-")
+        if (same := Path(name).resolve() if Path(name).is_file() else word) in seen:
+            raise InputError(f"{name}: this variant is given twice; name each once")
+        seen.add(same)
+        if Path(name).is_file():
+            variants[name if name.isprintable() else repr(name)] = base.changed(None, None, None, generations, name)
+        elif word in PRESETS:
+            variants[word] = base.changed(None, word, None, generations, None)
+        elif match := re.fullmatch(r"no-dbm|dbm-(\d(?:\.\d+)?)", word):
+            neat = with_dbm(base.config.neat, float(match[1]) if match[1] else None)
+            variants[word] = dataclasses.replace(base, config=dataclasses.replace(base.config, neat=neat))
+        else:
+            raise InputError(
+                f"{name}: no such variant; give a TOML file of settings, a preset ({', '.join(PRESETS)}), no-dbm, "
+                "or a mean of F like dbm-0.3"
+            )
+    return variants
+
 
 STUDY = Experiment("study", "variant", ("results.csv", "tests.csv", "convergence.csv"))
 _COSTS = ("cost", "unseen_cost")  # a saved result has null for inf

@@ -5,12 +5,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from neuro.support.experiments.command import Findings
-from neuro.support.experiments.page import Section, box_plot, p_text
-from neuro.support.experiments.record import record
-from neuro.support.experiments.significance import LEVEL, compare_columns, mann_whitney
-from neuro.support.plots import log_costs, plain
-from rip_env.task.costs import LIMIT
+from neuro.experiments.command import Findings, record
+from neuro.experiments.page import Section, box_plot, p_text
+from neuro.experiments.significance import LEVEL, compare_columns, mann_whitney
+from neuro.io.plots import log_costs, plain
+from rip_env.simulation.task import LIMIT
 
 
 def findings(runs: pd.DataFrame, curves: pd.DataFrame, rig: str, command: str) -> Findings:

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neuro.network import Network, Networks
-from neuro.problem import Champion, Phase, Problem, Score, Stage, Step
+from neuro.search.problem import Champion, Phase, Problem, Score, Stage, Step
 from rip_env.simulation import charges
 from rip_env.simulation.episodes import EVERYTHING, total_costs
-from rip_env.simulation.practice import FIRST, FIRST_FAULTS, Cases, HardwarePractice, Practice
-from rip_env.task.scenarios import RANDOM_RANGE, SCENARIO_STARTS, SCENARIOS, hanging_starts
+from rip_env.simulation.scenarios import RANDOM_RANGE, SCENARIO_STARTS, SCENARIOS, hanging_starts
+from rip_env.training.objective import FIRST, FIRST_FAULTS, Cases, HardwarePractice, Practice
 
 PATIENCE = 40  # generations in one of the four phases
 _SCENARIO_SHARE, _ARM = 0.8, 2.0

@@ -7,11 +7,11 @@ from typing import Any, Self
 from pydantic.dataclasses import dataclass
 
 from neuro.errors import InputError
-from neuro.support.config import CHECKED, Natural, choose, override, parse
-from neuro.support.files import PathLike, read_toml
+from neuro.io.config import CHECKED, Natural, choose, override, parse
+from neuro.io.files import PathLike, read_toml
 from rip_env.physics.rig import Rig, RigLike, built_in_rigs, load_rig
 from rip_env.simulation.realism import UNCERTAINTIES
-from rip_env.training.config import GONE, PRESETS, TrainingConfig
+from rip_env.training.presets import GONE, PRESETS, TrainingConfig
 
 ConfigLike = Mapping[str, Any] | PathLike
 

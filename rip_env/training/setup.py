@@ -5,18 +5,18 @@ import dataclasses
 import numpy as np
 
 from neuro.compiled.threads import Threads
-from neuro.neat.search import NEATDBM
+from neuro.evolution.method import NEATDBM
 from neuro.network import Network, Node
-from neuro.run import Run
+from neuro.search.run import Run
 from rip_env.controllers.neural import Controller
-from rip_env.controllers.scaling import output_scale, scaled_inputs
 from rip_env.controllers.wiring import SIGNALS
 from rip_env.physics.linear import check_motor
 from rip_env.physics.rig import DEFAULT_PERIOD
-from rip_env.simulation.practice import Laws, practice_for
 from rip_env.simulation.rates import RATE_FILTER
+from rip_env.training.objective import Laws, practice_for
 from rip_env.training.problem import ControllerProblem, PaperProblem
 from rip_env.training.request import Request
+from rip_env.training.scaling import output_scale, scaled_inputs
 
 INPUT_GAIN, GAIN_WITHOUT_RATES = 0.35, 0.8  # times the LQR's
 LEAKY_NODES = {None: 0, "narrow": 1, "typical": 1, "wide": 2}  # at a species' birth, by uncertainty

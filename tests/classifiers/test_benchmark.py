@@ -31,7 +31,7 @@ from classifiers.benchmark.protocols import PAPERS, Protocol
 from classifiers.benchmark.report import findings
 from classifiers.cli import app
 from classifiers.table import load_dataset
-from neuro.support.experiments.store import holds_jobs
+from neuro.experiments.store import holds_jobs
 
 IRIS = datasets.load_iris(as_frame=True).frame
 

@@ -9,9 +9,8 @@ from sklearn.linear_model import lars_path_gram
 
 from classifiers import ELMClassifier, GAPELMClassifier, OPELMClassifier
 from classifiers.common.tiles import one_hot
-from classifiers.elm.mrsr import rank
 from classifiers.elm.press import RIDGE, LeaveOneOut, Readout
-from classifiers.elm.pruning import prune_by_ga
+from classifiers.elm.pruning import prune_by_ga, rank
 from neuro.compiled.threads import Threads
 
 

@@ -14,7 +14,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from classifiers import BAISClassifier, ELMClassifier, GAPELMClassifier, NEATClassifier, OPELMClassifier
 from classifiers.common.base import EXPECTED_FAILED_CHECKS
 from classifiers.table.storage import from_state, to_state
-from neuro.support.formats import Format
+from neuro.io.formats import Format
 
 ESTIMATORS = {
     "neat": NEATClassifier(generations=10),

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from classifiers.table import load_dataset
 from neuro import InputError
-from neuro.support.tables.arff import read_arff
-from neuro.support.tables.delimited import read_delimited
+from neuro.tables.arff import read_arff
+from neuro.tables.delimited import read_delimited
 
 CELLS = ["", "?", "NA", "a", "b", "x", "y", "0", "1", "2", "1.5", "1,234", "-3", "5%", "$2", "1/2/2024", "2024-02-30"]
 MARKS = [*" ,;\t'\"\\{}[]%#@\n", "é", "\x0c", "²", "٣", "1e999"]

@@ -4,7 +4,7 @@ from scipy.spatial.distance import cdist
 from sklearn.kernel_ridge import KernelRidge
 
 from classifiers import BAISClassifier
-from classifiers.bais import cross_validation, metrics
+from classifiers.bais import cross_validation, radial
 from classifiers.bais.radial import Metric, fit_radial
 from classifiers.bais.ramps import Ramps
 from classifiers.common.rows import Rows
@@ -25,7 +25,7 @@ def test_a_radial_member_is_weighted_kernel_ridge_regression(shape, name):
 
 def test_gradients_find_the_columns_that_matter_only_together():
     ramps = Ramps.fit(X)
-    scales = metrics.Metrics(Rows(ramps.extend(X), Y, np.ones(700), 2), ramps)(0, metrics.BY_GRADIENT).scales
+    scales = radial.Metrics(Rows(ramps.extend(X), Y, np.ones(700), 2), ramps)(0, radial.BY_GRADIENT).scales
     assert scales[:2].min() > scales[2:].max() and scales[:2].mean() > 1.5 * scales[2:].mean()
 
 

@@ -10,8 +10,8 @@ from classifiers.common.rows import Rows
 from classifiers.common.screening import telling_columns
 from classifiers.neat import pruning
 from classifiers.neat.evaluation import logits
-from neuro.neat.structure import Structure
 from neuro.network import Network, Networks, Node
+from neuro.species.structure import Structure
 
 X = np.random.default_rng(0).normal(size=(1600, 24))
 TRUTHS = {

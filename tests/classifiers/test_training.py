@@ -10,8 +10,8 @@ from sklearn.metrics import log_loss
 
 from classifiers import BAISClassifier, NEATClassifier
 from classifiers.bais import trainer
+from classifiers.bais.judges import disagreement, majority
 from classifiers.bais.member import Member
-from classifiers.bais.voting import disagreement, majority
 from classifiers.common.tiles import Tiles, one_hot
 from classifiers.neat import evaluation
 from neuro.network import Network, Networks, Node

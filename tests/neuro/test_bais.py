@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 
 from neuro import Evaluation, Loop
 from neuro.bais import BAIS, BAISConfig
-from neuro.bais.bayes_net import BayesNet
-from neuro.bais.k2 import Sample, family_score
-from neuro.bais.suppression import suppress
+from neuro.bais.bayes_net import BayesNet, Sample, family_score
+from neuro.bais.optimizer import suppress
 
 
 def family(data, values, child, parents):

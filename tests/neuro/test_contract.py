@@ -8,8 +8,8 @@ from neuro.bais import BAIS
 from neuro.clonal import Clonal
 from neuro.cma import CMA
 from neuro.ga import GA
+from neuro.io.formats import Format
 from neuro.neat import NEAT, PRESETS
-from neuro.support.formats import Format
 
 STATE = Format("optimiser state", megabytes=16)
 

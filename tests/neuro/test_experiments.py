@@ -13,10 +13,10 @@ from scipy import stats
 
 from neuro import Evaluation, InputError, Loop
 from neuro.clonal import Clonal
-from neuro.support.experiments import runner
-from neuro.support.experiments.runner import run_jobs
-from neuro.support.experiments.significance import compare_columns, holm, mann_whitney, resampled_t
-from neuro.support.experiments.store import Job, Store, source_digest
+from neuro.experiments import runner
+from neuro.experiments.runner import run_jobs
+from neuro.experiments.significance import compare_columns, holm, mann_whitney, resampled_t
+from neuro.experiments.store import Job, Store, source_digest
 
 LOOPBACK = {
     "host": "127.0.0.1",

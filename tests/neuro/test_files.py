@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from neuro import InputError
-from neuro.support.files import atomic, read_bytes
-from neuro.support.formats import Format
+from neuro.io.files import atomic, read_bytes
+from neuro.io.formats import Format
 
 SAMPLE = Format("sample", megabytes=1, migrations=(lambda body: body | {"second": body["first"] + 1},))
 

@@ -12,10 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from neuro import InputError
-from neuro.support.outputs import write_csv
-from neuro.support.tables.numbers import read_numbers
-from neuro.support.tables.read import read_table
-from neuro.support.tables.table import Table
+from neuro.io.outputs import write_csv
+from neuro.tables.numbers import read_numbers
+from neuro.tables.read import read_table
+from neuro.tables.table import Table
 
 CLEAN = "size,mass,kind\n1.5,20,oak\n2.25,,elm\n-3,40,oak\n"
 SEMICOLONS = CLEAN.replace(",", ";")
@@ -235,8 +235,8 @@ def test_a_data_frame_reads_as_its_csv_would():
 
 
 def test_what_is_past_a_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr("neuro.support.tables.read.MAX_MEGABYTES", 1)
-    monkeypatch.setattr("neuro.support.tables.workbook.MAX_UNPACKED_MEGABYTES", 1)
+    monkeypatch.setattr("neuro.tables.read.MAX_MEGABYTES", 1)
+    monkeypatch.setattr("neuro.tables.workbook.MAX_UNPACKED_MEGABYTES", 1)
     padded = io.BytesIO(SAME["xlsx"])
     with zipfile.ZipFile(padded, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("padding", bytes(2**21))

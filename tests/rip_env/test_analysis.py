@@ -12,13 +12,13 @@ from typer.testing import CliRunner
 import rip_env
 from neuro.network import Network, Networks, Node
 from neuro.network.linear import linearize
-from neuro.network.running import new_memory, step_rows
+from neuro.network.phenotype import new_memory, step_rows
 from rip_env import LQR, Controller, InputError, analyze
 from rip_env.cli import app
 from rip_env.controllers.neural import Input
 from rip_env.evaluation.verdict import judge
 from rip_env.physics.rig import built_in_rigs
-from rip_env.simulation.fragility import Fragility
+from rip_env.simulation.linear_loop import Fragility
 
 SAMPLES = Path(__file__).parents[1] / "data/formats"
 QUBE = Controller.load(SAMPLES / "2/qube-servo-2.json")

@@ -8,7 +8,7 @@ from rip_env import LQR, EnergySwingUp, InputError, evaluate, linearize, load_ri
 from rip_env.evaluation.episodes import run_episodes
 from rip_env.physics.linear import lqr_gain
 from rip_env.simulation.conditions import Conditions
-from rip_env.task.scenarios import unseen_starts
+from rip_env.simulation.scenarios import unseen_starts
 
 RIGS = ["qube-servo-2", "qube-servo-3", "srv02", *sorted((Path(__file__).parents[2] / "benchmarks/rigs").iterdir())]
 

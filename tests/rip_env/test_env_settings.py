@@ -13,8 +13,8 @@ from gymnasium.vector import AutoresetMode
 import rip_env
 from rip_env import InputError
 from rip_env.env import RotaryPendulumEnv
-from rip_env.simulation.streams import SEEDS
-from rip_env.task.scenarios import RANDOM_RANGE
+from rip_env.simulation.draws import SEEDS
+from rip_env.simulation.scenarios import RANDOM_RANGE
 
 ID = "rip_env:RotaryPendulum-v0"
 NOISY = {"delay": 0.025, "angle_noise": 0.01, "pushes": 20, "estimated_rates": True, "ranges": {"mass": (0.5, 2)}}

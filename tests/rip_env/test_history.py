@@ -13,7 +13,7 @@ import rip_env
 from neuro.errors import InputWarning
 from rip_env import Agent, InputError, evaluate, simulate
 from rip_env.controllers.layers import Layers
-from rip_env.evaluation.shares import interval
+from rip_env.evaluation.trials import interval
 
 ID = "rip_env:RotaryPendulum-v0"
 GAINS = np.array([0.3, -4.5, 0.2, -0.4])

@@ -2,6 +2,8 @@
 
 import dataclasses
 import shutil
+from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
@@ -13,19 +15,28 @@ from rip_env import InputError
 from rip_env.simulation.rates import weight_at
 
 UNITS = {"current-200hz": "current (A)", "geared-50hz": "voltage (V)", "stepper-200hz": "acceleration (rad/s²)"}
+SAMPLES = Path(__file__).parents[1] / "data/rigs"
 
 
 @pytest.fixture(scope="module", params=UNITS)
 def result(request):
-    config = {"founders": 2, "species_generations": 300, "restarts": 0}
-    return rip_env.evolve_controller(request.param, 11, preset="ideal", config=config)
+    """A stored controller, since what a search finds depends on the processor."""
+    controller = rip_env.Controller.load(SAMPLES / f"{request.param}-ideal.json")
+    return SimpleNamespace(controller=controller, report=rip_env.evaluate(controller, starts=100))
 
 
-def test_a_short_run_solves_the_task_in_ten_seconds_of_the_rigs_periods(result):
-    run = result.report.runs["swing-up"]
-    assert result.report.solved and result.report.unseen_solved > 0.9
+@pytest.mark.parametrize("name", UNITS)
+def test_a_search_runs_for_ten_seconds_of_the_rigs_periods(name):
+    run = rip_env.evolve_controller(name, preset="ideal", generations=20).report.runs["swing-up"]
     assert run.time[-1] == 10 and len(run.time) == round(10 / run.rig.period) + 1
     assert rip_env.simulate(lambda _: 0.0, run.rig).cost == pytest.approx(10)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", UNITS)
+def test_a_whole_search_solves_the_task(name):
+    report = rip_env.evolve_controller(name, 11, preset="ideal").report
+    assert report.solved and report.unseen_solved > 0.9
 
 
 def test_plots_show_the_drives_unit(result):
@@ -45,9 +56,12 @@ def test_a_saved_controller_refuses_another_drive_or_period_and_names_both(resul
 def test_the_header_solves_the_task_in_an_independent_simulator(result):
     import bench
 
+    # Exactly hanging can be a rest of the loop, and the time that it takes to leave one depends on rounding.
+    starts = np.add(bench.SCENARIOS, [0, 0.02, 0, 0])
     with bench.Bench(result.controller) as rig:
-        solved, costs = rig.scenarios()
-    assert solved.all() and costs.sum() == pytest.approx(result.report.cost, rel=0.05)
+        solved, costs = rig.scenarios(starts)
+    ours = [rip_env.simulate(result.controller, scenario=start).cost for start in starts]
+    assert solved.all() and costs == pytest.approx(ours, rel=0.02)
 
 
 @pytest.mark.parametrize("name", UNITS)

@@ -8,10 +8,10 @@ import tomli_w
 from typer.testing import CliRunner
 
 import rip_env
-from neuro.support.config import to_dict
+from neuro.io.config import to_dict
 from rip_env.cli import app
-from rip_env.evaluation.blame import blame
-from rip_env.evaluation.shares import share_text
+from rip_env.evaluation.attribution import blame
+from rip_env.evaluation.trials import share_text
 from rip_env.evaluation.verdict import judge
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.scoring import score

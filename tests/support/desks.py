@@ -4,8 +4,8 @@ import numpy as np
 from desk import Desk
 
 import rip_env
-from rip_env.firmware.project import write_project
-from rip_env.firmware.stream import Event
+from rip_env.desk.firmware.project import write_project
+from rip_env.desk.firmware.stream import Event
 
 
 def desk_for(folder, subject, board="uno", pins="", edit=None, processor=None, truth=None, **desk):

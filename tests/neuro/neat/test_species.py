@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from neuro.neat import NEATConfig, Phenotype
-from neuro.neat.differences import Differences
-from neuro.neat.species import Species
-from neuro.neat.structure import Structure
-from neuro.neat.widening import with_hidden_node, with_leaky_node
 from neuro.network import Network, Networks, Node
+from neuro.species.covariance import Differences
+from neuro.species.growth import with_hidden_node, with_leaky_node
+from neuro.species.species import Species
+from neuro.species.structure import Structure
 
 CONFIG = NEATConfig(node_loop=0.5, start_with_changes=True)
 INPUTS = np.random.default_rng(0).normal(size=(8, 3))

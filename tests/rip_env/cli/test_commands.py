@@ -7,7 +7,7 @@ from importlib import resources
 
 import pytest
 
-from rip_env.training.migrations import CHECKPOINT
+from rip_env.runs.migrations import CHECKPOINT
 
 COMMAND = [sys.executable, "-m", "rip_env.cli"]
 

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 import rip_env
 from rip_env.cli import app
-from rip_env.controllers import tuning
+from rip_env.training import tuning
 
 SAMPLES = Path(__file__).parents[2] / "data/formats"
 NAME = '<script>alert(1)</script> "$x^$" & {{ 7*7 }}'

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from classifiers.cli import app as classify
 from rip_env import evolve_controller
 from rip_env.cli import app
-from rip_env.study.variants import DBM_SWEEP, find_variants
+from rip_env.study.jobs import DBM_SWEEP, find_variants
 
 
 def study(*arguments, code=0):

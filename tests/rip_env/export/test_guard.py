@@ -10,7 +10,7 @@ from bench import Bench
 from exported import Firmware, Twin
 
 import rip_env
-from rip_env.export.guard import FAULTS
+from rip_env.controllers.guard import FAULTS
 
 SAMPLES = Path(__file__).parents[2] / "data/formats/2"
 RIGS = ("qube-servo-2", "geared-50hz", "stepper-200hz")

@@ -12,8 +12,8 @@ from random_controllers import random_controller, sparse_controller
 from typer.testing import CliRunner
 
 import rip_env
+from neuro.io.config import override
 from neuro.network import Network, Node
-from neuro.support.config import override
 from rip_env import Controller, InputError
 from rip_env.cli import app
 from rip_env.controllers.neural import Input

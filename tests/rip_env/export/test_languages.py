@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 import rip_env
 from rip_env import LQR, Controller, EnergySwingUp
 from rip_env.cli import app
-from rip_env.controllers import tuning
+from rip_env.training import tuning
 
 SAMPLES = Path(__file__).parents[2] / "data/formats/2"
 pytestmark = pytest.mark.skipif(not shutil.which("cc"), reason="it needs a C compiler")

@@ -6,9 +6,9 @@ import pytest
 from desks import desk_for, events, started
 from processors import Host
 
-from rip_env.firmware.boards import BOARDS
-from rip_env.firmware.project import write_project
-from rip_env.firmware.stream import Sample
+from rip_env.desk.firmware.boards import BOARDS
+from rip_env.desk.firmware.project import write_project
+from rip_env.desk.firmware.stream import Sample
 
 
 class Build(NamedTuple):

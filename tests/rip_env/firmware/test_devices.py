@@ -18,8 +18,8 @@ from typer.testing import CliRunner
 
 import rip_env
 from rip_env.cli import app
-from rip_env.devices import DeviceFault, pacing
-from rip_env.firmware.stream import Sample
+from rip_env.desk.devices import DeviceFault, pacing
+from rip_env.desk.firmware.stream import Sample
 
 SAMPLES = Path(__file__).parents[2] / "data/formats/2"
 RUN = SAMPLES / "qube-servo-2.json"

@@ -11,7 +11,7 @@ from desks import desk_for, drive_is_off, events, started
 from processors import Host
 
 import rip_env
-from rip_env.firmware.stream import Sample
+from rip_env.desk.firmware.stream import Sample
 
 SAMPLES = Path(__file__).parents[2] / "data/formats/2"
 QUBE, STEPPER = (rip_env.Controller.load(SAMPLES / f"{rig}.json") for rig in ("qube-servo-2", "stepper-200hz"))

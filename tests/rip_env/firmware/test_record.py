@@ -17,8 +17,8 @@ from typer.testing import CliRunner
 
 import rip_env
 from rip_env.cli import app
-from rip_env.firmware import recorder
-from rip_env.firmware.stream import Announcement, Decoder, Event, Sample
+from rip_env.desk.firmware import recorder
+from rip_env.desk.firmware.stream import Announcement, Decoder, Event, Sample
 from rip_env.plots.recorded import plot_recorded, read_run, simulate_like
 
 tty = pytest.importorskip("tty")

@@ -18,10 +18,10 @@ from typer.testing import CliRunner
 
 import rip_env
 from rip_env.cli import app
+from rip_env.desk.firmware.boards import BOARDS
+from rip_env.desk.firmware.project import write_project
+from rip_env.desk.firmware.stream import Sample
 from rip_env.export.footprint import Footprint
-from rip_env.firmware.boards import BOARDS
-from rip_env.firmware.project import write_project
-from rip_env.firmware.stream import Sample
 
 SAMPLES = Path(__file__).parents[2] / "data/formats/2"
 QUBE, STEPPER = (rip_env.Controller.load(SAMPLES / f"{rig}.json") for rig in ("qube-servo-2", "stepper-200hz"))

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 import rip_env
 from rip_env.cli import app
-from rip_env.identification.parameters import value_of
+from rip_env.identification.model import value_of
 
 CASES = [("geared-50hz", "hanging", 0.02), ("current-200hz", "swinging", 0.005), ("stepper-200hz", "balancing", 0.002)]
 
@@ -54,7 +54,7 @@ def test_the_standard_errors_cover_the_truth_and_are_not_inflated(faulty, fitted
 
 
 def test_logs_that_disagree_get_an_error_that_covers_both(record, make_rig, monkeypatch):
-    monkeypatch.setattr("rip_env.identification.enough.MOST_DOUBT", 1)  # or it would be refused
+    monkeypatch.setattr("rip_env.identification.checks.MOST_DOUBT", 1)  # or it would be refused
     inertias = 1.1e-4, 1.7e-4
     result = rip_env.identify([record("hanging", make_rig(arm={"inertia_about_axis": each})) for each in inertias])
     error = result.errors["arm.inertia_about_axis"]
@@ -105,7 +105,7 @@ def test_the_file_of_a_stepper_has_only_its_own_keys(fitted, tmp_path):
 
 
 def test_a_whirling_arm_does_not_hide_gravity(faulty, monkeypatch):
-    monkeypatch.setattr("rip_env.identification.enough.MOST_DOUBT", 1)  # or it would be refused
+    monkeypatch.setattr("rip_env.identification.checks.MOST_DOUBT", 1)  # or it would be refused
     truth, start, *_ = faulty("current-200hz")
     commands, states = np.repeat(np.random.default_rng(7).uniform(-0.8, 1, 40), 50), [np.array([0, np.pi, 0, 0])]
     for command in commands[:-1]:

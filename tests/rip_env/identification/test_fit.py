@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rip_env
-from rip_env.identification.parameters import LOSSES, Parameters, value_of
+from rip_env.identification.model import LOSSES, Parameters, value_of
 from rip_env.physics.plant import Plant
 
 

@@ -5,8 +5,8 @@ import pytest
 from scipy.io import savemat
 
 import rip_env
-from neuro.support.tables.numbers import read_numbers
-from neuro.support.tables.read import read_table
+from neuro.tables.numbers import read_numbers
+from neuro.tables.read import read_table
 
 TIME, ARM, PENDULUM = np.arange(5) / 8, np.array([1.125, np.nan, -3, 1e-7, 5]), np.arange(5, dtype=np.int16)
 COLUMNS = {"time": TIME, "arm": ARM, "pendulum": PENDULUM}

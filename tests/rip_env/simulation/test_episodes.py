@@ -14,8 +14,8 @@ from rip_env import LQR, Realism, load_rig, simulate
 from rip_env.physics.plant import Plant
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.episodes import rollout, total_costs
-from rip_env.task.costs import TASK, Task
-from rip_env.task.scenarios import unseen_starts
+from rip_env.simulation.scenarios import unseen_starts
+from rip_env.simulation.task import TASK, Task
 
 IDEAL = Conditions.of(load_rig())
 

@@ -14,7 +14,7 @@ from rip_env import InputError, Realism
 from rip_env.evaluation.episodes import run_episodes
 from rip_env.physics.plant import Plant
 from rip_env.simulation.conditions import Conditions
-from rip_env.task.scenarios import hanging_starts
+from rip_env.simulation.scenarios import hanging_starts
 
 ID = "rip_env:RotaryPendulum-v0"
 RIG = rip_env.load_rig()

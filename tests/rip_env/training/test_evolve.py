@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from rip_env import Controller, InputError, evolve_controller
-from rip_env.training.config import GONE
-from rip_env.training.folder import claim
-from rip_env.training.migrations import CHECKPOINT
+from rip_env.runs.folder import claim
+from rip_env.runs.migrations import CHECKPOINT
+from rip_env.training.presets import GONE
 
 SHORT = {"founders": 2, "species_generations": 70, "restarts": 0, "starts": 8, "episode_periods": 2}
 

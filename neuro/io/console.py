@@ -1,0 +1,100 @@
+"""What commands and long functions share: results, messages, progress bars and exit codes."""
+
+import functools
+import io
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.table import Table
+
+from neuro.compiled.jit import on_first_compilation
+from neuro.errors import InputError, InputWarning, Refusal
+from neuro.io.text import printable
+
+# No markup, so that users' names and paths stay text.
+results = Console(markup=False, highlight=False, emoji=False)
+messages = Console(stderr=True, markup=False, highlight=False, emoji=False)
+
+
+def show(text: str) -> None:
+    results.print(printable(text), soft_wrap=True)
+
+
+def say(text: str, style: str | None = None) -> None:
+    messages.print(printable(text), style=style, soft_wrap=True)
+
+
+def print_table(labels: Sequence[str], figures: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    table = Table(*labels, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    for heading in figures:
+        table.add_column(heading, justify="right")
+    for row in rows:
+        table.add_row(*map(printable, row))
+    # At its natural width, so that a narrow terminal or a pipe never cuts a number short.
+    table.width = results.measure(table, options=results.options.update_width(1000)).maximum
+    results.print(table, crop=False)
+
+
+@contextmanager
+def command() -> Iterator[None]:
+    """Announce compilation, print each warning once, and turn bad input into a message and exit code 2."""
+    os.environ["MPLBACKEND"] = "agg"  # commands save pictures and open no window
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale cannot print is no crash
+    notice = "Compiling for this processor. It can take half a minute, and only the first time."
+    try:
+        with on_first_compilation(lambda: say(notice)), warnings.catch_warnings():
+            once = functools.cache(say)
+            warnings.simplefilter("always", InputWarning)
+            warnings.showwarning = lambda message, *_, **__: once(f"warning: {message}", "yellow")
+            yield
+    except BrokenPipeError:
+        raise  # as after `| head`; Typer ends quietly
+    except (InputError, OSError) as error:
+        say(f"error: {error}", "red")
+        raise SystemExit(1 if isinstance(error, Refusal) else 2) from None
+
+
+@contextmanager
+def on_signal(number: int, handler: Callable[..., object]) -> Iterator[None]:
+    before = signal.signal(number, handler)
+    try:
+        yield
+    finally:
+        signal.signal(number, before)
+
+
+@contextmanager
+def on_interrupt(handler: Callable[..., object]) -> Iterator[None]:
+    """For Ctrl-C, and for the signal that `kill` and job schedulers send."""
+    with on_signal(signal.SIGINT, handler), on_signal(signal.SIGTERM, handler):
+        yield
+
+
+def exit_on_interrupt(farewell: Callable[[], None]) -> AbstractContextManager[None]:
+    """Ctrl-C ends the process at once. As an exception, it can be swallowed inside Numba."""
+
+    def interrupted(*_: object) -> None:
+        try:
+            farewell()
+        finally:
+            os._exit(130)
+
+    return on_interrupt(interrupted)
+
+
+@contextmanager
+def progress_bar(unit: str, total: int | None, wanted: bool) -> Iterator[Callable[..., None]]:
+    """Gives a function that takes the count so far, a note, and the total if it has changed."""
+    columns = TextColumn(unit), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TextColumn("{task.description}")
+    shown = wanted and (messages.is_terminal or messages.is_jupyter)
+    with Progress(*columns, console=messages, transient=True, refresh_per_second=4, disable=not shown) as bar:
+        task = bar.add_task("", total=total)
+        yield lambda done, note, total=None: bar.update(task, completed=done, description=note, total=total)

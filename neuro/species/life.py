@@ -1,0 +1,172 @@
+"""A species' life: it widens at birth, then grows, is pruned to its budget, and is tuned throughout."""
+
+import dataclasses
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neuro.neat.config import NEATConfig
+from neuro.network import Network, Networks
+from neuro.search.problem import Problem, Stage, Step, worst_if_not_finite
+from neuro.search.run import Streams
+from neuro.species.growth import with_hidden_node, with_leaky_node
+from neuro.species.species import Species
+
+# Shares of a species' life.
+GROWTH_FROM, PRUNING_FROM, GROWTH_UNTIL, TUNING_FROM = 0.1, 0.2, 0.6, 0.7
+CHANGE_EVERY = 20  # generations between changes of structure
+SHELTER = 40  # generations in which a new gene is not pruned
+HIDDEN_NODES = 3  # added at birth
+NEW_LINKS = 2  # at a time
+LAST_SPREAD = 0.25  # the noise of the draw keeps the spread from shrinking, so tuning shrinks it to this share
+_TIME_CONSTANTS = (30.0, 3.0)  # of the leaky nodes at birth, in units of the time scale
+_LONGEST_MEMORY = 40.0  # likewise; a slower node could drift after the episodes have ended, unseen
+_SCREENED, _SHORTLIST = 128, 6  # links whose removal is tried on a few cases, and on many
+_BIRTH, _GENERATION, _FAILURES = range(2, 5)  # random streams
+
+
+class Life(NamedTuple):
+    generations: int
+    max_links: int  # from TUNING_FROM on
+    leaky_nodes: int  # at birth; one of them is never pruned
+    remembered: Sequence[int]  # the inputs that they read then
+    wiring: float  # the share of the values that a hidden node reads then
+
+
+class Breeder:
+    """It takes one species through its life. `number` tells its random numbers from its rivals'."""
+
+    def __init__(
+        self,
+        problem: Problem[Networks, Network],
+        config: NEATConfig,
+        life: Life,
+        streams: Streams,
+        number: int,
+        setbacks: int,
+    ) -> None:
+        self._problem, self._config, self._life, self._streams, self.number = problem, config, life, streams, number
+        self.age, self._setbacks = 0, setbacks
+        self._peak = 0  # links when pruning began
+        self._examined: Network | None = None  # the mean whose failures it practises on
+        self._failures: tuple[Network | None, Any] = None, None
+
+    def found(self, founder: Network) -> None:
+        config, life, rng = self._config, self._life, self._streams.rng(_BIRTH, self.number)
+        if config.odds.add_node:
+            leaky = sum(node.time_constant > 1 for node in founder.nodes)
+            for scales in _TIME_CONSTANTS[: max(life.leaky_nodes - leaky, 0)]:
+                founder = with_leaky_node(founder, max(scales * config.time_scale, 1.5), life.remembered)
+            for _ in range(HIDDEN_NODES):
+                founder = with_hidden_node(founder, config, life.wiring, rng)
+        self.species = Species.of(founder, config)
+        self._peak = self.species.structure.n_links
+
+    @property
+    def fits(self) -> bool:
+        return self.species.structure.n_links <= self._life.max_links
+
+    @property
+    def _progress(self) -> float:
+        return self.age / self._life.generations
+
+    def step(self) -> Step:
+        problem, species, rng = self._problem, self.species, self._streams.rng(_GENERATION, self.number, self.age)
+        tuning = self._progress >= TUNING_FROM
+        phase = "tuning" if tuning else "pruning" if self._progress >= PRUNING_FROM else "growing"
+        moves = species.differences.draw(rng, max(self._config.population // 2, 4))
+        costs = self._costs(species, moves, 2.0 if tuning else 1.0, rng)
+        order = np.argsort(costs, kind="stable")
+        # Where the cases never change, a child's cost is no luck, and the best child is better than the mean.
+        exact = self.fits and problem.redraw_every is None
+        contender = species.structure.network(species.mean + moves[order[0]]) if exact else None
+        self.species = species.selected(moves[order], _LONGEST_MEMORY * self._config.time_scale)
+        if tuning:
+            shrunk = self.species.differences.scaled(LAST_SPREAD ** (1 / (1 - TUNING_FROM) / self._life.generations))
+            self.species = dataclasses.replace(self.species, differences=shrunk)
+        self.age += 1
+        evaluations = len(costs)
+        if self.age % CHANGE_EVERY == 0 or (self._progress >= TUNING_FROM and not self.fits):
+            evaluations += self._restructure(rng)
+        if self.fits and not exact and (self.age % problem.review_every == 0 or self._progress >= 1):
+            contender = self.species.network
+        return Step(phase, costs[order], evaluations, contender=contender)
+
+    def _costs(self, species: Species, moves: NDArray[Any], care: float, rng: np.random.Generator) -> NDArray[Any]:
+        problem, stage = self._problem, Stage(None, self.age, care, self._setbacks)
+        if self._examined is not None and self._failures[0] is not self._examined:
+            rounds = self.age // CHANGE_EVERY
+            when, stream = stage._replace(age=rounds * CHANGE_EVERY), self._streams.rng(_FAILURES, self.number, rounds)
+            self._failures = self._examined, problem.failures(self._examined, when, stream)
+        cases = problem.draw(stage, rng, self._failures[1])
+        return worst_if_not_finite(problem.costs(species.children(moves), cases, stage))
+
+    def _restructure(self, rng: np.random.Generator) -> int:
+        """Returns the number of networks that it tried."""
+        if self.age % CHANGE_EVERY == 0:
+            self._examined = self.species.network
+        if GROWTH_FROM <= self._progress < GROWTH_UNTIL and self._config.odds.add_connection:
+            self.species = self.species.with_links(NEW_LINKS, self._config, self.age, rng)
+        if self._progress < PRUNING_FROM:
+            self._peak = self.species.structure.n_links
+            return 0
+        to_go = max((TUNING_FROM - self._progress) / (TUNING_FROM - PRUNING_FROM), 0)
+        budget = self._life.max_links + int(max(self._peak - self._life.max_links, 0) * to_go**1.5)
+        self.species, tried = self.pruned(budget, rng, SHELTER if to_go else 0)
+        return tried
+
+    def pruned(self, budget: int, rng: np.random.Generator, shelter: int = 0) -> tuple[Species, int]:
+        """Without the links that it misses least, and the number of networks that were tried to find them.
+
+        Where costs are exact, links that it does not miss at all go too.
+        """
+        species, exact, tried = self.species, self._problem.redraw_every is None, 0
+        genes: list[int] = []
+        while species.structure.n_links > budget or exact:
+            if not genes:
+                genes = self._screened(species, shelter, rng)
+                tried += len(genes)
+            genes = [gene for gene in genes if self._may_go(species, gene)]
+            if not genes:
+                break
+            moves = np.vstack([species.removals(genes[:_SHORTLIST]), np.zeros(len(species.mean))])
+            *costs, before = self._costs(species, moves, 2.0, rng)
+            tried += len(moves)
+            if species.structure.n_links <= budget and not min(costs) <= before < np.inf:
+                break
+            species, kept = species.without(genes[np.argmin(costs)])
+            numbers = {old: new for new, old in enumerate(kept)}
+            genes = [numbers[gene] for gene in genes if gene in numbers]
+        return species, tried
+
+    def _screened(self, species: Species, shelter: int, rng: np.random.Generator) -> list[int]:
+        """The links that may go, in the order of the cost without each."""
+        structure, variances = species.structure, species.differences.variances
+        old = np.flatnonzero(species.births <= self.age - shelter).tolist()
+        links = [gene for gene in old if structure.is_weight(structure.genes[gene])]
+        links.sort(key=lambda gene: species.mean[gene] ** 2 / (variances[gene] + 1e-30))
+        genes = list(itertools.islice((gene for gene in links if self._may_go(species, gene)), _SCREENED))
+        if not genes:
+            return []
+        return [genes[i] for i in np.argsort(self._costs(species, species.removals(genes), 0.5, rng), kind="stable")]
+
+    def _may_go(self, species: Species, gene: int) -> bool:
+        """Not if it would take the last link, or the last leaky node, with it."""
+        structure = species.structure
+        source, target = structure.genes[gene]
+        if structure.fan_in[target] > 1 and source < structure.nodes.start:
+            return True  # one of several links from the inputs
+        left, _ = structure.without(gene)
+        keeps_memory = self._life.leaky_nodes and structure.leaky and self._life.max_links > 2
+        return left.n_links > 0 and bool(left.leaky or not keeps_memory)
+
+    def state(self) -> dict[str, Any]:
+        position = {"number": self.number, "age": self.age, "peak": self._peak}
+        return position | {"examined": self._examined, "species": self.species.state()}
+
+    def restore(self, state: Mapping[str, Any], examined: Network | None) -> None:
+        self.age, self._peak, self._examined = int(state["age"]), int(state["peak"]), examined
+        self.species = Species.restored(state["species"])

@@ -1,0 +1,110 @@
+"""A species that has one structure at a time. Its mean and its spread are kept by gene, and so outlive each change."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neuro.io.config import parse
+from neuro.neat.config import NEATConfig
+from neuro.network import Network, Networks
+from neuro.species.covariance import Differences
+from neuro.species.structure import TIME, Gene, Structure
+
+Array = NDArray[np.float64]
+FIRST_SPREAD = 0.2
+MOST_LINKED = 400  # genes; with more, the memory of differences would cost more than the problem
+_LOOP_SPREAD = 0.3  # the share for a backward link, since a loop runs away at a gain of 1
+_NEW_SPREAD = 1.4  # a new link's, over the usual one
+
+
+@dataclass(frozen=True)
+class Species:
+    structure: Structure
+    mean: Array
+    differences: Differences
+    births: NDArray[np.int64]  # each gene's, as the species' age
+
+    @classmethod
+    def of(cls, founder: Network, config: NEATConfig) -> Self:
+        structure, mean = Structure.of(founder)
+        spreads = FIRST_SPREAD * np.array([_share_of_spread(structure, gene) for gene in structure.genes])
+        if len(mean) > MOST_LINKED or not config.odds.dbm:
+            differences = Differences.of(spreads[None], independent=True)
+        else:
+            differences = Differences.of(_with_changes(structure, spreads, config.time_scale), independent=False)
+        return cls(structure, mean, differences, np.full(len(mean), -(2**31)))
+
+    @property
+    def network(self) -> Network:
+        return self.structure.network(self.mean)
+
+    def children(self, moves: Array) -> Networks:
+        return self.structure.networks(self.mean + moves)
+
+    def selected(self, ranked: Array, longest_memory: float = math.inf) -> Self:
+        differences, move = self.differences.learn(ranked)
+        ceilings = [math.log(longest_memory) if source == TIME else math.inf for source, _ in self.structure.genes]
+        return replace(self, mean=np.minimum(self.mean + move, ceilings), differences=differences)
+
+    def with_links(self, count: int, config: NEATConfig, age: int, rng: np.random.Generator) -> Self:
+        """New links have a weight of 0, so the network behaves as before."""
+        structure, loops = self.structure, config.recurrent and config.node_loop > 0
+        genes: set[Gene] = set()
+        for target in rng.choice(structure.nodes, 8 * count).tolist():
+            if target > max(structure.outputs):  # a delay node
+                source = rng.integers(structure.n_inputs)
+            else:
+                source = rng.integers(max(structure.outputs) + 1 if loops else target)
+            if len(genes) < count and (source, target) not in structure.genes:
+                genes.add((int(source), target))
+        return type(self)(
+            structure.with_genes(sorted(genes)),
+            np.pad(self.mean, (0, len(genes))),
+            self.differences.with_genes(len(genes), _NEW_SPREAD * self.differences.usual_spread),
+            np.append(self.births, np.full(len(genes), age)),
+        )
+
+    def removals(self, genes: Sequence[int]) -> Array:
+        """For each of these, the move that takes its weight to 0 while the other genes make up for it."""
+        return np.array([-self.mean[gene] * self.differences.following(gene) for gene in genes])
+
+    def without(self, gene: int) -> tuple[Self, list[int]]:
+        """Also gives the genes that are kept."""
+        structure, kept = self.structure.without(gene)
+        mean = (self.mean + self.removals([gene])[0])[kept]
+        return type(self)(structure, mean, self.differences.without(gene, kept), self.births[kept]), kept
+
+    def state(self) -> dict[str, Any]:
+        return vars(self.differences) | {"structure": self.structure, "mean": self.mean, "births": self.births}
+
+    @classmethod
+    def restored(cls, state: Mapping[str, Any]) -> Self:
+        structure = parse(Structure, state["structure"], "a species")
+        rows, path, mean, births = (state[key] for key in ("rows", "path", "mean", "births"))
+        shapes = {rows.shape[1:], path.shape, mean.shape, births.shape}
+        if shapes != {(len(structure.genes),)} or not all(np.isfinite(each).all() for each in (rows, path, mean)):
+            raise ValueError("a species does not have one finite number for each gene")
+        if sorted(Structure.of(structure.network(mean))[0].genes) != sorted(structure.genes):
+            raise ValueError("a species has an index out of range")
+        return cls(structure, mean, Differences(rows, path, bool(state["independent"])), births)
+
+
+def _share_of_spread(structure: Structure, gene: Gene) -> float:
+    source, target = gene
+    if source < target:
+        return 1.0
+    return _LOOP_SPREAD if structure.is_weight(gene) else 0.0
+
+
+def _with_changes(structure: Structure, spreads: Array, time_scale: float) -> Array:
+    """The first differences. A delayed link moves against its plain twin, which weighs the change between them."""
+    rows, numbers = np.diag(spreads), {gene: number for number, gene in enumerate(structure.genes)}
+    readers = {source: target for source, target in structure.genes if source > max(structure.outputs)}
+    for (source, target), number in numbers.items():
+        if (twin := numbers.get((source, readers.get(target, TIME)))) is not None:
+            rows[number, [number, twin]] = -time_scale * spreads[number], time_scale * spreads[number]
+    return rows

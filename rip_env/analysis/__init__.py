@@ -1,1 +1,0 @@
-"""The closed loop at upright: its poles, its margins and its gains."""

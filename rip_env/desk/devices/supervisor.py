@@ -1,0 +1,197 @@
+"""The twin of the firmware's supervisor.h: wait, test, calm, run and stop, with the exported controller and guard."""
+
+import enum
+import math
+from collections.abc import Sequence
+from types import SimpleNamespace
+from typing import Any
+
+from rip_env.desk.firmware.motions import Motions, self_test_faults
+from rip_env.evaluation.analysis import Analysable
+from rip_env.evaluation.verdict import Verdict
+from rip_env.export.languages import PYTHON
+from rip_env.export.source import guard_values, source, templates
+from rip_env.physics.rig import Rig
+
+
+def _clip(x: float, limit: float) -> float:
+    return max(-limit, min(x, limit))
+
+
+class SelfTest:
+    """A command that grows until the arm has moved. A hanging pendulum lags, so it must turn the other way."""
+
+    def __init__(self, sizes: Motions, rig: Rig, arm: float) -> None:
+        self._sizes, self._dead_zone = sizes, rig.hardware.dead_zone
+        self._start, self._sign = arm, -1.0 if arm > 0 else 1.0
+        self.size = 0.0
+
+    def outcome(self, age: int, arm: float, swing: float) -> str | None:
+        """None until it is over, and then "passed" or a key of `self_test_faults`."""
+        sizes, moved, lag = self._sizes, self._sign * (arm - self._start), -self._sign * swing
+        if abs(moved) > sizes.arm_moved and abs(lag) > sizes.pendulum_moved:
+            if moved > 0:
+                return "passed" if lag > 0 else "pendulum_reversed"
+            return "arm_reversed" if lag > 0 else "motor_reversed"
+        if abs(moved) > 3 * sizes.arm_moved:
+            return "pendulum_still"
+        if abs(lag) > 4 * sizes.pendulum_moved and abs(moved) <= sizes.arm_moved / 3:
+            return "arm_still"
+        return "nothing_moves" if age > sizes.test_periods else None
+
+    def command(self, age: int) -> float:
+        self.size = age * (self._sizes.ramp[0] + self._sizes.ramp[1] * age)
+        return self._sign * (self.size + self._dead_zone)
+
+
+class Centring:
+    """Commands that keep the arm near its centre, from the readings that the guard has accepted."""
+
+    def __init__(self, sizes: Motions, rig: Rig, guard: Any) -> None:
+        self._sizes, self._rig, self._guard = sizes, rig, guard
+
+    def _to_centre(self) -> float:
+        guard, rig = self._guard, self._rig
+        change = guard.speed * rig.period if rig.motor.kind == "stepper" else guard.arm_change
+        return -self._sizes.stiffness * guard.arm - self._sizes.damping * change
+
+    def _past_dead_zone(self, command: float) -> float:
+        return command + _clip(10 * command, self._rig.hardware.dead_zone)
+
+    def calm(self) -> float:
+        """It also takes the swing out of a hanging pendulum."""
+        damping = self._sizes.swing_damping * self._guard.pendulum_change
+        return self._past_dead_zone(_clip(self._to_centre() + damping, self._sizes.most))
+
+
+class Excitation(Centring):
+    """Steps of random size and length. The rig is not known yet, so they grow only while the motion stays small."""
+
+    def __init__(self, sizes: Motions, rig: Rig, guard: Any, first_size: float) -> None:
+        super().__init__(sizes, rig, guard)
+        self._size, self._level = first_size, 0.0
+        self._random, self._remaining, self._was_wide = 1, 0, False
+
+    def _draw(self) -> float:
+        """The firmware's xorshift."""
+        self._random ^= self._random << 7 & 0xFFFF
+        self._random ^= self._random >> 9
+        self._random ^= self._random << 8 & 0xFFFF
+        return self._random / 65536
+
+    def step(self, swing: float) -> float:
+        sizes, guard, period = self._sizes, self._guard, self._rig.period
+        ahead = guard.arm + 0.15 / period * guard.arm_change  # in 0.15 s
+        is_far = abs(ahead) > sizes.arm_room
+        self._was_wide |= abs(guard.arm) > sizes.arm_room or abs(swing) > 0.8
+        self._remaining -= 1
+        if self._remaining < 0 or (is_far and self._level * ahead > 0):
+            self._size = min(self._size * (0.85 if self._was_wide else 1.08), sizes.most)
+            self._level = self._size * (0.3 + 0.7 * self._draw())
+            if ahead > 0 if is_far else self._draw() < 0.5:
+                self._level = -self._level
+            self._remaining = int((0.04 + 0.18 * self._draw()) / period)
+            self._was_wide = False
+        return self._past_dead_zone(self._level + self._to_centre())
+
+
+_ASKED_TO_STOP = -1  # as the guard's fault, so that it stops the drive in its usual way
+_FAULTS = self_test_faults("change the {}'s sign in your device, or check its wiring")
+
+
+class Phase(enum.IntEnum):
+    WAITING = enum.auto()
+    TESTING = enum.auto()
+    CALMING = enum.auto()
+    RUNNING = enum.auto()
+    STOPPING = enum.auto()
+    STOPPED = enum.auto()
+
+
+class Supervisor:
+    """With a rig it is the logger."""
+
+    def __init__(self, subject: Analysable | Rig, force: bool) -> None:
+        self.verdict: Verdict | None = None
+        if isinstance(subject, Rig):
+            self.rig = subject
+            text = templates("export", PYTHON).get_template("guard.py.jinja").render(guard_values(subject))
+        else:
+            self.rig = subject.rig
+            text, self.verdict = source(subject, PYTHON, force)
+        names: dict[str, Any] = {}
+        exec(text, names)  # our own export, in which a user's text is only a cleaned comment
+        exported = SimpleNamespace(**names)
+        self.controller: Any = exported.Controller() if self.verdict else None
+        self._guard = exported.Guard()
+        self._reasons, self._sizes = exported.REASONS, Motions.of(self.rig)
+        self.phase, self.age = Phase.WAITING, 0  # periods in that phase
+        self.problem: str | None = None
+        self.arm = self.swing = math.nan  # rad from the centre, and from hanging
+        self._angles: list[float] = []  # the last good readings, unwrapped
+        self._ranges, self._zeros = [(0.0, 0.0)] * 2, [0.0, 0.0]
+
+    def step(self, readings: Sequence[float]) -> float:
+        """The command. Readings may wrap, and one that is not finite counts as none."""
+        is_read = all(map(math.isfinite, readings))
+        if is_read:
+            pairs = zip(self._angles or readings, readings, strict=True)
+            self._angles = [last + math.remainder(angle - last, math.tau) for last, angle in pairs]
+        if self.phase is Phase.WAITING:
+            self._wait_until_still(is_read)
+            return 0.0
+        self.arm = self._angles[0] - self._zeros[0] if is_read else math.nan
+        self.swing = self._angles[1] - self._zeros[1]
+        asked, guard = self._next_command(), self._guard
+        guard.hanging = self.phase < Phase.RUNNING
+        command = guard.step(self.arm, self.swing + math.pi, asked)
+        self.age += 1
+        if guard.fault:
+            self.stop(self._reasons[guard.fault])
+        if self.phase is Phase.STOPPING and command == 0 and abs(guard.speed) <= 1e-4:
+            self._enter(Phase.STOPPED)
+        return command
+
+    def stop(self, problem: str | None = None) -> None:
+        if self.phase < Phase.STOPPING:
+            self.problem = problem
+            self._guard.fault = self._guard.fault or _ASKED_TO_STOP
+            self._enter(Phase.STOPPED if self.phase is Phase.WAITING else Phase.STOPPING)
+
+    def _enter(self, phase: Phase) -> None:
+        self.phase, self.age = phase, 0
+
+    def _wait_until_still(self, is_read: bool) -> None:
+        """The zero is the middle of the readings, once they have stayed close together for two swings."""
+        if not is_read:
+            return self._enter(Phase.WAITING)
+        self._ranges = [
+            (min(low, angle), max(high, angle)) if self.age else (angle, angle)
+            for (low, high), angle in zip(self._ranges, self._angles, strict=True)
+        ]
+        self.age += 1
+        if any(high - low > 1.001 * room for (low, high), room in zip(self._ranges, self._sizes.still, strict=True)):
+            self._enter(Phase.WAITING)
+        elif self.age > self._sizes.still_periods:
+            self._zeros = [(low + high) / 2 for low, high in self._ranges]
+            self._test = SelfTest(self._sizes, self.rig, self._angles[0] - self._zeros[0])
+            self._enter(Phase.TESTING)
+
+    def _next_command(self) -> float:
+        guard = self._guard
+        if self.phase is Phase.TESTING and math.isfinite(self.arm):
+            command, outcome = self._test.command(self.age), self._test.outcome(self.age, self.arm, self.swing)
+            if outcome == "passed":
+                self._enter(Phase.CALMING)
+            elif outcome:
+                self.stop(f"self-test: {_FAULTS[outcome]}")
+            return command
+        if self.phase is Phase.CALMING and self.age >= self._sizes.calm_periods:
+            self._excitation = Excitation(self._sizes, self.rig, guard, self._test.size)
+            self._enter(Phase.RUNNING)
+        if self.phase is Phase.RUNNING and self.controller:
+            return self.controller.step(self.arm, self.swing + math.pi)
+        guard.swinging = 0  # only a controller has to swing up
+        if self.phase is Phase.RUNNING:
+            return self._excitation.step(self.swing)
+        return Centring(self._sizes, self.rig, guard).calm()

@@ -1,1 +1,0 @@
-"""The scene and the figures, drawn from plain data."""

@@ -1,0 +1,1 @@
+"""A run of `evolve`: its folder, its checkpoint and its result."""

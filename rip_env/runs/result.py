@@ -1,0 +1,131 @@
+"""What a run gives, and its files."""
+
+import csv
+import functools
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from neuro.io.config import to_dict
+from neuro.io.files import as_text, atomic
+from neuro.io.formats import Format
+from rip_env.controllers.neural import Controller, save_champions, without_memory
+from rip_env.evaluation.attribution import Blame
+from rip_env.evaluation.report import Report, evaluate
+from rip_env.evaluation.trials import run_trials
+from rip_env.evaluation.verdict import Verdict, judge
+from rip_env.runs import folder as files
+from rip_env.simulation.realism import Realism
+from rip_env.training.request import Request
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SUMMARY = Format("summary", megabytes=1)
+
+
+@dataclass(frozen=True, repr=False)
+class EvolutionResult:
+    """What `evolve_controller` gives.
+
+    Parameters
+    ----------
+    controller : Controller
+        The best that was found.
+    rows : list of dict
+        The history's rows.
+    report : Report
+        What `evaluate` says of the controller, at the uncertainty that it was evolved for.
+    champions : dict of int to Controller
+        Every best controller so far, by the generation at which it took over.
+    verdict : Verdict
+        Whether it ``passes`` as firmware would run it, with its ``trials``, its ``unsolved`` scenarios, its
+        ``analysis`` and the ``reasons`` for a failure.
+    held_without_memory : float, optional
+        After a run for hardware, the share of the report's trials that is held with the network's memory cut.
+
+    Attributes
+    ----------
+    history : pandas.DataFrame
+        A row for each generation.
+    holds : bool
+        Whether it passes its verdict.
+    blame : Blame or None
+        After a run for hardware that holds too few trials, the ``fault`` that beats it most often and its ``cure``.
+    """
+
+    controller: Controller
+    rows: list[dict[str, Any]]
+    report: Report
+    champions: dict[int, Controller]
+    verdict: Verdict
+    held_without_memory: float | None = None
+
+    @functools.cached_property
+    def history(self) -> "pd.DataFrame":
+        import pandas as pd  # it would add a fifth to the command's memory
+
+        return pd.DataFrame(self.rows)
+
+    @property
+    def holds(self) -> bool:
+        return self.verdict.passes
+
+    @property
+    def blame(self) -> Blame | None:
+        return self.verdict.blame
+
+    def __repr__(self) -> str:
+        report = self.report
+        return f"EvolutionResult({len(self.rows)} generations: solved={report.solved}, cost={report.cost:.3f})"
+
+
+def result_of(champions: dict[int, Controller], rows: list[dict[str, Any]], threads: int | None) -> EvolutionResult:
+    controller, held = champions[max(champions)], None
+    report = evaluate(controller, threads=threads)
+    if controller.uncertainty:
+        realism = Realism.of(report.rig, report.uncertainty)
+        held = run_trials(without_memory(controller), report.rig, threads=threads, realism=realism).held
+    return EvolutionResult(controller, rows, report, champions, judge(controller, threads, report), held)
+
+
+def write_result(folder: Path, request: Request, result: EvolutionResult, seconds: float) -> None:
+    """Into a folder that the run has claimed."""
+    result.controller.save(folder / files.CONTROLLER_FILE, overwrite=True)
+    save_champions(folder / files.CHAMPIONS_FILE, result.champions)
+    with atomic(folder / files.HISTORY_FILE) as file:
+        file.write(_as_csv(result.rows).encode())
+    run = {
+        "preset": request.preset,
+        "seed": request.seed,
+        "generations": len(result.rows),
+        "connections": len(result.controller.network.links),
+        "seconds": round(seconds, 2),
+        "config": to_dict(request.config),
+        "holds": result.holds,
+        "held_without_memory": result.held_without_memory,
+        "worst_fault": result.blame and result.blame.fault,
+    }
+    SUMMARY.save_json(folder / files.SUMMARY_FILE, result.report.to_dict() | run)
+    _save_plots(folder, result)
+
+
+def _as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
+    """NaN is an empty cell. A run that an older release began may lack some columns in its first rows."""
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list({key: None for row in rows for key in row}), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({key: as_text(value) for key, value in row.items() if value == value} for row in rows)
+    return text.getvalue()
+
+
+def _save_plots(folder: Path, result: EvolutionResult) -> None:
+    from neuro.io.plots import save_figure
+    from rip_env.plots.learning import plot_phases
+    from rip_env.plots.network import plot_controller
+
+    figures = result.report.plot(), plot_phases(result.rows), plot_controller(result.controller)
+    for figure, name in zip(figures, files.PLOT_FILES, strict=True):
+        save_figure(figure, folder / name, overwrite=True)

@@ -1,0 +1,97 @@
+"""The settings of a training run, and its presets."""
+
+import dataclasses
+from typing import Annotated
+
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+
+from neuro import neat
+from neuro.io.config import CHECKED, Count, Finite, Natural, NonNegative, Share
+from neuro.neat import MutationOdds, NEATConfig
+from rip_env.controllers.wiring import COMMANDS, STATE, ZONED, check_signals
+from rip_env.simulation.rates import RATE_FILTER
+from rip_env.simulation.realism import Uncertainty
+from rip_env.training.objective import Effort
+
+Generations = Annotated[Count, Field(le=1_000_000)]
+IDEAL_INPUTS = ("pendulum", "cos_pendulum", *ZONED)
+_TYPICAL = Effort.usual("typical")
+_NEAT = NEATConfig(max_connections=40, activations=("relu", "tanh"), node_wiring=0.3, odds=MutationOdds(add_node=0.05))
+
+
+@dataclass(frozen=True, config=CHECKED)
+class TrainingConfig:
+    """The defaults are the `default` preset. docs/training.md explains each."""
+
+    generations: Generations | None = None  # exactly this many; None lets the search end the run
+    uncertainty: Uncertainty | None = "typical"  # None is the ideal rig
+    inputs: tuple[str, ...] = (*IDEAL_INPUTS, "energy", *(f"{name}_when_up" for name in COMMANDS))
+    mirror: bool = True
+    rate_filter: Share | None = RATE_FILTER  # 0 gives exact rates, and None does so on the paper's kind of rig
+    founders: Annotated[Count, Field(le=100)] = 6
+    species_generations: Annotated[Natural, Field(le=1_000_000)] = 1000
+    restarts: Annotated[Natural, Field(le=100)] = 2
+    starts: Annotated[Count, Field(ge=8, le=4096)] = _TYPICAL.starts
+    episode_periods: Annotated[Finite, Field(ge=1, le=15)] = _TYPICAL.periods
+    chatter: NonNegative = _TYPICAL.chatter  # the charge for the RMS change of the action in 10 ms
+    neat: NEATConfig = _NEAT
+
+    def __post_init__(self) -> None:
+        check_signals(self.inputs)
+        if self.uncertainty and not self.rate_filter:
+            raise ValueError("a real rig gives no rates, so 'rate_filter' must be above 0; or use --preset ideal")
+
+    @property
+    def effort(self) -> Effort:
+        return Effort(self.starts, self.episode_periods, self.chatter)
+
+
+_IDEAL = TrainingConfig(
+    uncertainty=None,
+    inputs=IDEAL_INPUTS,
+    rate_filter=None,
+    species_generations=2000,
+    episode_periods=Effort.usual(None).periods,
+    chatter=Effort.usual(None).chatter,
+    neat=dataclasses.replace(_NEAT, max_connections=32, activations=("relu", "abs")),
+)
+PRESETS = {
+    "default": TrainingConfig(),
+    "robust": TrainingConfig(
+        uncertainty="wide",
+        species_generations=2000,
+        episode_periods=Effort.usual("wide").periods,
+        neat=dataclasses.replace(_NEAT, max_connections=80),
+    ),
+    "ideal": _IDEAL,
+    "paper": dataclasses.replace(
+        _IDEAL,
+        generations=2500,
+        inputs=STATE[:4],
+        mirror=False,
+        rate_filter=0,
+        founders=1,
+        species_generations=0,
+        neat=neat.PRESETS["paper"],
+    ),
+}
+# What to do in place of each setting that an earlier release had.
+GONE = {
+    name: advice
+    for names, advice in {
+        "hardware curriculum": "choose the preset: default and robust train for hardware, and ideal and paper do not",
+        "heat_generations polish_generations": "set species_generations, which is how long a network is tuned",
+        "heat_samples polish_samples": "set population under [neat]; a species has half as many children",
+        "attempts": "set founders, which is the number of networks that compete",
+        "rounds": "set restarts, which is one less",
+        "spare_nodes memory_nodes": "the search adds nodes itself; set max_connections under [neat] for their number",
+        "spare_loops": "set node_loop under [neat]",
+        "spare_delays": "set start_with_changes = true under [neat]",
+        "variation spring": "set uncertainty, and give the cable's spring as arm.spring in the rig's file",
+        "dead_zone cancel_dead_zone": "give hardware.dead_zone in the rig's file, and the controller cancels it",
+        "input_gain scale_output polish_step": "remove it; the search scales its inputs and its steps itself",
+        "patience random_generations": "remove it; a population that is stuck is replaced, and founders sets how many",
+    }.items()
+    for name in names.split()
+}
