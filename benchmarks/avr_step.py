@@ -13,7 +13,7 @@ from processors import Avr, Wires, build, sizes
 
 import rip_env
 from rip_env.desk.firmware.project import write_project
-from rip_env.export.footprint import Footprint
+from rip_env.export.program import Footprint
 
 STEPS = 600
 PROGRAM = """

@@ -10,12 +10,15 @@ from classifiers.bais.member import COS, SIN, SINH_LIMIT, TANH, Member
 from classifiers.common.conjugate import advance, begin, converged
 from classifiers.common.losses import cross_entropy, logistic_squares
 from classifiers.common.tiles import WIDTH, Tiles
-from neuro.compiled.elementary import TAU, clip, exp, sincos_turns
+from neuro import symbolic
 from neuro.compiled.jit import helper, inline, kernel
 from neuro.compiled.lanes import Lanes, exceeds, load, store, zeros
+from neuro.compiled.traced import on_lanes
 
 Floats = NDArray[np.float32]
 PATIENCE = 10  # iterations without a lower validation loss
+_tanh, _sin, _cos = map(on_lanes, (symbolic.tanh, symbolic.sin, symbolic.cos))
+_half_exp = on_lanes(lambda x: 0.5 * symbolic.exp(symbolic.clip(x, SINH_LIMIT)))
 
 
 class Problem(NamedTuple):
@@ -45,12 +48,12 @@ def train(member: Member, data: Tiles, passes: int, softmax: bool, validation: T
 def _activate(activation: int, x: Lanes) -> tuple[Lanes, Lanes]:
     """The value and its derivative."""
     if activation == TANH:
-        value = 2.0 / (1.0 + exp(-2.0 * x)) - 1.0
+        value = _tanh(x)
         return value, 1.0 - value * value
     if activation == COS or activation == SIN:  # noqa: SIM109 - `in` would allocate
-        sin, cos = sincos_turns(x * (1 / TAU))
+        sin, cos = _sin(x), _cos(x)
         return (sin, cos) if activation == SIN else (cos, -sin)
-    rising = 0.5 * exp(clip(x, SINH_LIMIT))
+    rising = _half_exp(x)
     falling = 0.25 / rising
     return rising - falling, (rising + falling) * exceeds(SINH_LIMIT, abs(x))
 

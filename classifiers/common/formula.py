@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -14,10 +14,21 @@ from classifiers.common.calibration import Calibration
 from classifiers.common.scaling import LIMIT, Scaling
 from neuro.io.files import PathLike
 from neuro.network import Network, Node
-from neuro.network.code import export_network
-from neuro.network.equations import Reading, identifiers, node_lines, node_names, number, page
+from neuro.network.activations import logistic
+from neuro.network.code import Code, array_of
+from neuro.network.equations import identifiers, page
+from neuro.network.step import step_network
+from neuro.symbolic import Memory, Real, Tape, clip, equal, exp, maximum, named, routine, where
+from neuro.symbolic.functions import asinh
+from neuro.symbolic.languages import Equations
 
 _DAYS = "days since 1970"
+
+
+@routine
+def filled(x: Real, median: Real) -> Real:
+    """A gap is NaN, which does not equal itself."""
+    return where(equal(x, x), x, median)
 
 
 @dataclass(frozen=True)
@@ -29,8 +40,10 @@ class Formula:
     labels: Sequence[Any]
 
     def export(self, path: PathLike, overwrite: bool) -> None:
-        scaling, (sharpness, blend, shares) = self.scaling, self.calibration
-        parts = scaling.median, scaling.centre, scaling.spread, scaling.compress, scaling.mean, scaling.scale
+        code, outputs = Code(path), [f"score{place}" for place in range(len(self.network.outputs))]
+        inputs = [self._scaled(place, x) for place, x in enumerate(array_of(Tape(), "inputs", self.network.n_inputs))]
+        chances = self._probabilities(step_network(self.network, Memory(), inputs, outputs))
+        code.add("model", {f"p{place}": chance for place, chance in enumerate(chances)})
         columns = [
             {
                 "name": feature.name,
@@ -41,21 +54,15 @@ class Formula:
             }
             for feature, inputs in self._columns
         ]
-        export_network(
-            self.network,
-            path,
-            overwrite,
+        code.write(
             "classifiers.common/model",
+            overwrite,
             columns=columns,
             labels=list(self.labels),
             missing=list(self.preparation.missing),
             sentinels=list(self.preparation.style.sentinels),
-            scaling=[tuple(row) for row in np.column_stack(parts).tolist()],
-            reach=LIMIT,
+            n_inputs=self.network.n_inputs,
             days=_DAYS,
-            sharpness=float(sharpness),
-            blend=float(blend),
-            shares=np.broadcast_to(shares, len(self.labels)).tolist(),
         )
 
     def equations(self, digits: int) -> str:
@@ -71,13 +78,14 @@ class Formula:
                 unit = f", in {self._unit(feature)!r}" if self._unit(feature) else ""
                 notes.append(f"{name} is the column {feature.name!r}{unit}.")
             if not feature.categories:
-                gaps.append(f"if {name} is None: {name} = {number(self.scaling.median[inputs.start], digits)}")
+                gaps.append(f"if {name} is None: {name} = {_number(self.scaling.median[inputs.start], digits)}")
         if unused := [repr(feature.name) for feature, inputs in self._columns if self._read.isdisjoint(inputs)]:
             notes.append(f"Not used: {', '.join(unused)}.")
-        network, scores = self._unscaled(), scores[-len(self.network.outputs) :]
-        lines = node_lines(network, readings, node_names(network, scores.tolist()), "", digits)
+        inputs, outputs = list(map(Tape().input, readings)), scores[-len(self.network.outputs) :].tolist()
+        found = self._probabilities(step_network(self._unscaled(), Memory(), inputs, outputs))
         heading = ["A missing number is None, and a missing category is ''.", *notes]
-        return page([*gaps, *lines, *self._probabilities(scores.tolist(), chances.tolist(), digits)], "", heading)
+        results = dict(zip(chances.tolist(), found, strict=True))
+        return page(results, Memory(), digits, heading, taken=variables.tolist(), before=gaps)
 
     @cached_property
     def _read(self) -> set[int]:
@@ -95,14 +103,14 @@ class Formula:
         notation = self._notation(feature)
         return _DAYS if notation.date else "seconds" if notation.time else notation.unit
 
-    def _reading(self, feature: Feature, name: str, place: int, first: int, digits: int) -> Reading:
+    def _reading(self, feature: Feature, name: str, place: int, first: int, digits: int) -> str:
         signal = f"({name} == {feature.categories[place - first]!r})" if feature.categories else name
         centre, spread = self.scaling.centre[place], self.scaling.spread[place]
         if not feature.categories and centre:
             # A date's digits go on its distance from 1970, so it needs more of them.
             finer = min(digits + max(int(np.log10(abs(centre) / spread)), 0), 17)
-            signal = f"({name} {'+' if centre < 0 else '-'} {number(abs(centre), finer)})"
-        return Reading(f"asinh({signal}/{number(spread, digits)})" if self.scaling.compress[place] else signal)
+            signal = f"({name} {'+' if centre < 0 else '-'} {_number(abs(centre), finer)})"
+        return f"asinh({signal}/{_number(spread, digits)})" if self.scaling.compress[place] else signal
 
     def _unscaled(self) -> Network:
         """The same network on the signals of `_reading`."""
@@ -118,19 +126,26 @@ class Formula:
         # Every row starts from values of 0, so a backward link reads nothing.
         return Network(bias, tuple(map(unscaled, self.network.without_memory().nodes)), self.network.outputs)
 
-    def _probabilities(self, scores: list[str], chances: list[str], digits: int) -> Iterator[str]:
+    def _scaled(self, place: int, x: Real) -> Real:
+        """One input, as `Scaling` makes it."""
+        centre, spread, compress, mean, scale, median = (each[place] for each in self.scaling)
+        z = (filled(x, median) - centre) / spread
+        return named(f"z{place}", clip(((asinh(z) if compress else z) - mean) / scale, LIMIT))
+
+    def _probabilities(self, scores: Sequence[Real]) -> list[Real]:
+        """As `Calibration` gives them. With one score for two classes, the first's is 0."""
         sharpness, blend, shares = self.calibration
-        if sharpness != 1:
-            scores = [f"{number(sharpness, digits)}*{name}" for name in scores]
-
-        def blended(term: str, share: float) -> str:
-            return f"{number(1 - blend, digits)}*{term} + {number(blend * share, digits)}" if blend else term
-
-        shares = np.broadcast_to(shares, len(chances))
         if len(scores) == 1:
-            yield f"{chances[1]} = {blended(f'logistic({scores[0]})', shares[1])}"
-            yield f"{chances[0]} = 1 - {chances[1]}"
-            return
-        yield f"shares = softmax([{', '.join(scores)}])"
-        for place, name in enumerate(chances):
-            yield f"{name} = {blended(f'shares[{place}]', shares[place])}"
+            second = named("chance", logistic(sharpness * scores[0]), is_shown=False)
+            chances = [1.0 - second, second]
+        else:
+            largest = named("largest", reduce(maximum, scores))
+            odds = [named(f"odds{place}", exp(sharpness * (score - largest))) for place, score in enumerate(scores)]
+            total = named("all_odds", sum(odds))
+            chances = [each / total for each in odds]
+        shares = np.broadcast_to(shares, len(chances))
+        return [(1 - blend) * chance + blend * share for chance, share in zip(chances, shares, strict=True)]
+
+
+def _number(value: float, digits: int) -> str:
+    return Equations("", digits).number(value)

@@ -6,9 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classifiers.common.tiles import WIDTH
-from neuro.compiled.elementary import exp
+from neuro import symbolic
 from neuro.compiled.jit import inline
 from neuro.compiled.lanes import exceeds, load, maximum, store, total, zeros
+from neuro.compiled.traced import on_lanes
+
+exp = on_lanes(symbolic.exp)
 
 
 @inline

@@ -15,8 +15,9 @@ from classifiers.common.losses import cross_entropy
 from classifiers.common.tiles import WIDTH, Tiles, tile
 from neuro.compiled.jit import inline, kernel
 from neuro.compiled.lanes import Lanes, aligned, exceeds, load, store, total, zeros
-from neuro.network import Networks, propagate
+from neuro.network import Networks
 from neuro.network.activations import RELU, TANH
+from neuro.network.interpreter import propagate
 
 Floats = NDArray[np.float32]
 DIFFERENTIABLE = ("tanh", "relu")  # whose slope follows from their value

@@ -92,14 +92,6 @@ def _llvm(name: str) -> Callable[..., Any]:
     return emit
 
 
-def _power_of_two(builder: Any, kind: _LanesType, n: Any) -> Any:
-    bias, mantissa = (127, 23) if kind.dtype == types.float32 else (1023, 52)
-    bits = ir.VectorType(ir.IntType(kind.dtype.bitwidth), kind.width)
-    whole = builder.fptosi(n, ir.VectorType(ir.IntType(32), kind.width))  # AVX2 has no float → int64
-    exponent = builder.add(whole if whole.type == bits else builder.sext(whole, bits), bits([bias] * kind.width))
-    return builder.bitcast(builder.shl(exponent, bits([mantissa] * kind.width)), n.type)
-
-
 def _primitive(arity: int, emit: Callable[..., Any]) -> Callable[..., Lanes]:
     def function(*_: Lanes | float) -> Lanes:
         raise TypeError("lanes exist only in compiled code")
@@ -114,11 +106,7 @@ for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truedi
 _elementwise(operator.neg, 1, lambda builder, _, x: builder.fneg(x))
 _elementwise(abs, 1, _llvm("fabs"))
 
-floor = _primitive(1, _llvm("floor"))
-nearest = _primitive(1, _llvm("rint"))
-power_of_two = _primitive(1, _power_of_two)  # of a whole number within the exponent's range
 # A NaN in the first operand gives the second.
-minimum = _primitive(2, lambda ops, _, a, b: ops.select(ops.fcmp_ordered("<", a, b), a, b))
 maximum = _primitive(2, lambda ops, _, a, b: ops.select(ops.fcmp_ordered(">", a, b), a, b))
 # 1 where a > b, else 0.
 exceeds = _primitive(
@@ -136,12 +124,6 @@ def zeros(_: Any, array: Any, width: Any) -> Any:
         return None
     kind = _LanesType(array.dtype, width.literal_value)
     return kind(array, width), lambda context, *_: context.get_value_type(kind)(None)
-
-
-@intrinsic
-def is_single(_: Any, x: Any) -> Any:
-    """Whether `x` is float32. It is a constant, so the other branch is compiled away."""
-    return types.boolean(x), lambda *_: ir.IntType(1)(x.dtype == types.float32)
 
 
 @intrinsic
@@ -164,12 +146,21 @@ def total(_: Any, x: Any) -> Any:
     return x.dtype(x), emit
 
 
-@helper
-def aligned(rows: int, columns: int, dtype: DTypeLike) -> NDArray[Any]:
+def _aligned(rows: int, columns: int, dtype: DTypeLike) -> NDArray[Any]:
     """An empty matrix that starts on a cache line. A vector that straddles two lines loads at half the speed."""
     raw = np.empty(rows * columns + _LINE, dtype)
     first = (_LINE - np.int64(raw.ctypes.data) % _LINE) // raw.itemsize
     return raw[first : first + rows * columns].reshape((rows, columns))
+
+
+aligned = helper(_aligned)
+
+
+def aligned_zeros(rows: int, columns: int, dtype: DTypeLike) -> NDArray[Any]:
+    """For Python."""
+    matrix = _aligned(rows, columns, dtype)
+    matrix.fill(0)
+    return matrix
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -173,8 +173,8 @@ def evolve(
     def result(champion: Champion) -> Result:
         import pandas as pd
 
-        network, merit = Phenotype(Networks.of([champion.candidate])), champion.score.merit
-        return Result(network, merit, merit <= run.problem.target, pd.DataFrame(run.history))
+        network, loss = Phenotype(Networks.of([champion.candidate])), champion.score.loss
+        return Result(network, loss, loss <= run.problem.target, pd.DataFrame(run.history))
 
     note = "best cost {best_cost:.4g}".format_map if progress else None
     return call.finish(run, arguments.generations, note, callback, result)
@@ -220,7 +220,7 @@ class _CostProblem(Problem[Networks, Network]):
     def record(self, step: Step, champion: Champion, counts: Mapping[str, int]) -> dict[str, Any]:
         return {
             "evaluations": counts["evaluations"],
-            "best_cost": champion.score.merit,
+            "best_cost": champion.score.loss,
             "median_cost": float(step.costs[len(step.costs) // 2]),
             "species": step.species,
             "connections": len(champion.candidate.links),

@@ -31,13 +31,13 @@ def _onto_the_driver(saved: dict[str, Any]) -> dict[str, Any]:
     """From version 1, which had only a population."""
     request, history = saved["request"], saved["history"]
     if "champion" in saved:  # of a policy
-        request, (merit, network) = request | {"scaling": saved["scaling"]}, saved["champion"]
-        merit = -merit
+        request, (loss, network) = request | {"scaling": saved["scaling"]}, saved["champion"]
+        loss = -loss
     else:
-        merit, network = min(filter(None, saved["best"]), key=lambda pair: pair[0])
+        loss, network = min(filter(None, saved["best"]), key=lambda pair: pair[0])
     population = {"phase": 0, "age": 0, "draws": 0, "loop": saved["loop"]}
     run = {"seed": request["seed"] or 0, "attempt": 0, "last_attempt": 0, "evaluations": saved["loop"]["evaluations"]}
-    run |= {"merits": [], "history": history, "champions": [[len(history), network, merit]]}
+    run |= {"merits": [], "history": history, "champions": [[len(history), network, loss]]}
     run["search"] = {"leaders": [], "population": population, "species": [], "shown": None}
     return {"request": request, "seconds": 0.0, "run": run}
 

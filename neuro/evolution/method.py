@@ -142,8 +142,8 @@ class Attempt:
         if last.age >= self._method.generations:
             self._breeders = [self._founded(last.number + 1, last.species.network)] if self._method.endless else []
         elif len(breeders) > 1 and last.age == breeders[0].age and last.age % self._round == 0:
-            merits = worst_if_not_finite([self._problem.validate(each.species.network).merit for each in breeders])
-            self._breeders = [breeders[i] for i in np.argsort(merits, kind="stable")[: math.ceil(len(breeders) / 2)]]
+            losses = worst_if_not_finite([self._problem.validate(each.species.network).loss for each in breeders])
+            self._breeders = [breeders[i] for i in np.argsort(losses, kind="stable")[: math.ceil(len(breeders) / 2)]]
         return step
 
     def _within_limit(self, network: Network) -> Network:

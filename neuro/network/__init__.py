@@ -1,5 +1,5 @@
-"""Networks: their structure, their one evaluator, their equations and their picture."""
+"""Networks: their structure, their step, their interpreter, their equations, their code and their picture."""
 
-from neuro.network.graph import VALUE_LIMIT, Network, Networks, Node, propagate
+from neuro.network.graph import Network, Networks, Node
 
-__all__ = ["VALUE_LIMIT", "Network", "Networks", "Node", "propagate"]
+__all__ = ["Network", "Networks", "Node"]

@@ -1,9 +1,8 @@
-"""A network as C or Python that needs no library. A few tables hold it, so the code is the same at any size."""
+"""A program as a file of C or Python that needs no library."""
 
-import math
 import re
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,23 +11,13 @@ import jinja2
 from neuro.errors import InputError
 from neuro.io.files import PathLike
 from neuro.io.outputs import write_derived
-from neuro.network.graph import VALUE_LIMIT, Network
+from neuro.network.graph import Network
+from neuro.network.step import step_network
+from neuro.symbolic import Memory, Real, Tape
+from neuro.symbolic.languages import C, Language
+from neuro.symbolic.printing import Step, definitions
 
 _SUFFIXES = {".h": "h", ".hpp": "h", ".hh": "h", ".py": "py"}
-# Of x, in C and in Python.
-_ACTIVATIONS = {
-    "linear": ("x", "x"),
-    "step": ("x > 0", "float(x > 0)"),
-    "sin": (f"sin({math.pi} * x)", "math.sin(math.pi * x)"),
-    "gauss": ("exp(-x * x / 2)", "math.exp(-x * x / 2)"),
-    "tanh": ("tanh(x)", "math.tanh(x)"),
-    "logistic": ("(1 + tanh(x / 2)) / 2", "(1 + math.tanh(x / 2)) / 2"),
-    "negate": ("-x", "-x"),
-    "abs": ("fabs(x)", "abs(x)"),
-    "relu": ("x > 0 ? x : 0", "max(x, 0.0)"),
-    "cos": (f"cos({math.pi} * x)", "math.cos(math.pi * x)"),
-    "square": ("x * x", "x * x"),
-}
 
 
 def language_of(path: PathLike) -> str:
@@ -37,30 +26,54 @@ def language_of(path: PathLike) -> str:
     return language
 
 
-def export_network(
-    network: Network, path: PathLike, overwrite: bool, template: str = "neuro.network/network", **values: Any
-) -> None:
-    """`template` is a package and the stem of its two templates, which include "evaluator" to run the network."""
-    language, (package, stem) = language_of(path), template.split("/")
+class Code:
+    """An export. A template puts the lines of its steps into functions, below the `definitions` that they call."""
+
+    def __init__(self, path: PathLike) -> None:
+        self._path = path
+        self._name = _prefix(Path(path).stem)
+        self._is_c = language_of(path) == "h"
+        self._language = C(f"{self._name}_f_") if self._is_c else Language()
+        self._steps: dict[str, Step] = {}
+
+    def add(self, name: str, results: Mapping[str, Real], memory: Memory | None = None) -> None:
+        """A step, which the template knows by this name."""
+        updates = memory.updates(results.values()) if memory else {}
+        self._steps[name] = Step(self._language, results, updates, ("state->{}" if self._is_c else "self._{}").format)
+
+    def add_network(self, network: Network) -> None:
+        """From the array `inputs` to y0, y1 and so on."""
+        tape, names = Tape(), [f"y{place}" for place in range(len(network.outputs))]
+        memory = Memory(tape.memory)
+        outputs = step_network(network, memory, array_of(tape, "inputs", network.n_inputs), names)
+        self.add("propagation", dict(zip(names, outputs, strict=True)), memory)
+
+    def write(self, template: str, overwrite: bool, **values: Any) -> None:
+        """`template` is a package, and the stem of its two templates."""
+        package, stem = template.split("/")
+        environment = templates(package, "neuro.network")
+        literal = _c_literal if self._is_c else ascii
+        environment.filters |= {"literal": literal, "listed": lambda items: _listed(map(literal, items))}
+        text = environment.get_template(f"{stem}.{self._language.suffix}.jinja").render(
+            values | self._steps, name=self._name, definitions=definitions(self._language, self._steps.values())
+        )
+        write_derived(self._path, text, overwrite)
+
+
+def array_of(tape: Tape, name: str, size: int) -> list[Real]:
+    return [tape.input(f"{name}[{place}]") for place in range(size)]
+
+
+def templates(*packages: str) -> jinja2.Environment:
+    """For code. The filter `block` joins lines and indents them."""
     environment = jinja2.Environment(
-        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(name) for name in (package, "neuro.network")]),
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(package) for package in packages]),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    literal = _c_literal if language == "h" else ascii
-    environment.filters |= {"literal": literal, "listed": lambda items: _listed(map(literal, items))}
-    used = sorted({node.activation for node in network.nodes})
-    text = environment.get_template(f"{stem}.{language}.jinja").render(
-        values,
-        name=_prefix(Path(path).stem),
-        network=network,
-        links=network.links,
-        kinds=[used.index(node.activation) for node in network.nodes],
-        activations=[_ACTIVATIONS[name][language == "py"] for name in used],
-        limit=VALUE_LIMIT,
-    )
-    write_derived(path, text, overwrite)
+    environment.filters["block"] = lambda lines, spaces=0: textwrap.indent("\n".join(lines), " " * spaces)
+    return environment
 
 
 def _prefix(stem: str) -> str:

@@ -9,30 +9,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neuro.compiled.jit import helper, inline
-from neuro.compiled.lanes import aligned
+from neuro.compiled.jit import inline
+from neuro.compiled.lanes import aligned_zeros
 from neuro.network.activations import LINEAR
 from neuro.network.graph import Networks
 
 
-@helper
 def room_to_fuse(networks: Networks, count: int, lanes: int) -> tuple[Networks, NDArray[np.int64]]:
     """An empty union, and working memory, large enough for any `count` of the networks."""
-    nodes = links = np.int64(0)
-    for index in range(len(networks.outputs)):
-        first, stop = networks.first_node[index], networks.first_node[index + 1]
-        nodes = max(nodes, count * np.int64(stop - first) + 1)
-        links = max(links, count * np.int64(networks.first_link[stop] - networks.first_link[first]) + count)
+    nodes = count * (networks.n_values - networks.n_inputs - 1) + 1
+    links = count * (int(networks.n_links.max()) + 1)
     union = Networks(
         networks.n_inputs,
-        np.empty(2, np.uint32),
+        np.zeros(2, np.uint32),
         np.empty(nodes, np.uint8),
-        np.empty(nodes + 1, np.uint32),
+        np.zeros(nodes + 1, np.uint32),
         np.empty(links, np.uint32),
-        aligned(int(links), lanes, networks.weight.dtype),
+        aligned_zeros(links, lanes, networks.weight.dtype),
         np.empty((1, 1), np.uint32),
     )
-    union.first_node[0] = union.first_link[0] = 0
     return union, np.empty((count + 2, nodes + links), np.int64)
 
 

@@ -1,4 +1,4 @@
-"""Networks ready to run, and their one evaluator.
+"""Networks: one that is checked, its topology, and many that are packed for compiled code.
 
 A network's values are numbered: the inputs, a bias of 1, then its nodes in the order in which they
 are computed. Values are overwritten in place, so a link from an earlier value acts within the step, and
@@ -8,6 +8,8 @@ A node that comes after every output can act only on the next step. Such a *dela
 previous step without closing a cycle: it sums the delayed links of one target, which reads it with a weight of 1.
 """
 
+import functools
+import itertools
 from collections.abc import Collection, Iterable, Sequence
 from typing import Annotated, Any, NamedTuple, Self
 
@@ -16,14 +18,9 @@ from numpy.typing import NDArray
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from neuro.compiled.elementary import clip
-from neuro.compiled.jit import inline
-from neuro.compiled.lanes import Lanes, fill, load, store, width
 from neuro.io.config import CHECKED, Count, Finite, Natural
 from neuro.io.files import PathLike
-from neuro.network.activations import LEAKY, NAMES, activate
-
-VALUE_LIMIT = 1e3  # on every node, so that loops cannot overflow
+from neuro.network.activations import LEAKY, NAMES
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -39,7 +36,7 @@ class Node:
 
 @dataclass(frozen=True, config=CHECKED)
 class Network:
-    """One network. It is checked when made, since the evaluator checks no bounds."""
+    """One network. It is checked when made, since the interpreter checks no bounds."""
 
     n_inputs: Count
     nodes: tuple[Node, ...]
@@ -72,6 +69,10 @@ class Network:
     def remembers(self) -> bool:
         leaks = any(node.time_constant > 1 for node in self.nodes)
         return leaks or any(source >= target for source, target, _ in self.links)
+
+    @property
+    def topology(self) -> "Topology":
+        return Networks.of([self]).topology
 
     def feeding(self, values: Iterable[int]) -> set[int]:
         """These values, and all that they depend on."""
@@ -108,9 +109,11 @@ class Network:
 
     def export(self, path: PathLike, *, overwrite: bool = False) -> None:
         """As C or Python, by the path's ending."""
-        from neuro.network.code import export_network
+        from neuro.network.code import Code
 
-        export_network(self, path, overwrite)
+        code = Code(path)
+        code.add_network(self)
+        code.write("neuro.network/network", overwrite, network=self)
 
     def without_memory(self, silenced: Collection[int] = ()) -> Self:
         """With no backward link, no leaky node's contribution, and no link from the `silenced` inputs."""
@@ -121,6 +124,31 @@ class Network:
             for target, node in self.numbered
         )
         return type(self)(self.n_inputs, tuple(nodes), self.outputs)
+
+
+class Unit(NamedTuple):
+    """A node without its numbers."""
+
+    activation: str
+    is_leaky: bool
+    sources: tuple[int, ...]
+
+
+class Topology(NamedTuple):
+    """A network without its numbers."""
+
+    n_inputs: int
+    nodes: tuple[Unit, ...]
+    outputs: tuple[int, ...]
+
+    @property
+    def numbered(self) -> list[tuple[int, Unit]]:
+        return list(enumerate(self.nodes, start=self.n_inputs + 1))
+
+    def node_names(self, outputs: Sequence[str]) -> list[str]:
+        """h1, h2 and so on for the hidden nodes."""
+        given, hidden = dict(zip(self.outputs, outputs, strict=True)), itertools.count(1)
+        return [given.get(value) or f"h{next(hidden)}" for value, _ in self.numbered]
 
 
 class Networks(NamedTuple):
@@ -170,6 +198,25 @@ class Networks(NamedTuple):
         bounds = self.first_link[self.first_node]
         return bounds[1:] - bounds[:-1]
 
+    @property
+    def topology(self) -> Topology:
+        """That of the first network."""
+        codes = self.activation[: self.first_node[1]].tolist()
+        bounds = self.first_link[: len(codes) + 1].tolist()
+        sources = self.source[: bounds[-1]].tolist()
+        nodes = (
+            Unit(NAMES[code % LEAKY], code >= LEAKY, tuple(sources[first + (code >= LEAKY) : stop]))
+            for code, (first, stop) in zip(codes, itertools.pairwise(bounds), strict=True)
+        )
+        return Topology(self.n_inputs, tuple(nodes), tuple(self.outputs[0].tolist()))
+
+    def with_spare_links(self) -> "Networks":
+        """Networks of one topology, with a weight of 0 on every link that they might yet gain or have lost."""
+        full, places = _with_every_link(self.topology)
+        weights = np.zeros((self.size, len(full.weight)))
+        weights[:, places] = self.weight.reshape(self.size, -1)
+        return full.variants(weights)
+
     def variants(self, weights: NDArray[np.float64]) -> Self:
         """This one network's topology with each row of `weights` (networks, links)."""
         copies = np.arange(len(weights) + 1, dtype=np.uint32)
@@ -194,42 +241,19 @@ class Networks(NamedTuple):
         return Network(self.n_inputs, tuple(nodes), tuple(self.outputs[index].tolist()))
 
 
-@inline
-def _weight(weights: NDArray[Any], link: int, template: Lanes) -> Lanes:
-    if weights.ndim == 2:
-        return load(weights, link, 0, template)
-    return fill(template, weights[link])
-
-
-@inline
-def finish_node(networks: Networks, node: int, total: Lanes, values: NDArray[Any], row: int, column: int) -> None:
-    value = clip(activate(networks.activation[node] % LEAKY, total), VALUE_LIMIT)
-    if networks.activation[node] >= LEAKY:
-        last = load(values, row, column, total)
-        value = last + _weight(networks.weight, networks.first_link[node], total) * (value - last)
-    store(values, row, column, value)
-
-
-@inline
-def propagate(
-    networks: Networks, index: int, values: NDArray[Any], column: int, template: Lanes, twice: bool = False
-) -> None:
-    """One step of one network, on the lanes of `values` (values, lanes) that start at `column`.
-
-    `template` gives only the width and precision of the lanes. `twice` also steps the lanes that follow, which is
-    quicker than a second call: each weight is loaded once, and the two sums do not wait for each other.
-    """
-    row, beside, sides = networks.n_inputs, column + width(template), 2 if twice else 1
-    for side in range(sides):
-        store(values, row, column + side * width(template), fill(template, 1.0))
-    for node in range(networks.first_node[index], networks.first_node[index + 1]):
-        total = other = fill(template, 0.0)
-        first = np.uint32(networks.first_link[node] + (networks.activation[node] >= LEAKY))
-        for link in range(first, networks.first_link[node + 1]):
-            weight, source = _weight(networks.weight, link, template), networks.source[link]
-            total += weight * load(values, source, column, template)
-            if twice:
-                other += weight * load(values, source, beside, template)
-        row += 1
-        for side in range(sides):
-            finish_node(networks, node, other if side else total, values, row, column + side * width(template))
+@functools.lru_cache(64)
+def _with_every_link(topology: Topology) -> tuple[Networks, list[int]]:
+    """And the place of each of its own weights there. It has backward links only if `topology` has one."""
+    last = max(topology.outputs)
+    has_loops = any(value <= source <= last for value, node in topology.numbered for source in node.sources)
+    nodes, places, count = [], [], 0
+    for value, node in topology.numbered:
+        possible = topology.n_inputs if value > last else last + 1 if has_loops else value
+        sources = sorted({*range(possible), *node.sources})
+        nodes.append(Node(node.activation, tuple((source, 0.0) for source in sources), 2.0 if node.is_leaky else 1.0))
+        if node.is_leaky:
+            places.append(count)
+            count += 1
+        places += [count + sources.index(source) for source in node.sources]
+        count += len(sources)
+    return Networks.of([Network(topology.n_inputs, tuple(nodes), topology.outputs)]), places

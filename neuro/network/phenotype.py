@@ -16,7 +16,7 @@ from neuro.io.formats import Format
 from neuro.io.outputs import check_output
 from neuro.network import Network, Networks
 from neuro.network.equations import DIGITS, network_page
-from neuro.network.graph import propagate
+from neuro.network.interpreter import propagate
 
 
 def new_memory(networks: Networks, rows: int) -> NDArray[np.float64]:

@@ -11,7 +11,6 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 from neuro.io.plots import NEGATIVE, POSITIVE, axes_grid, plain
-from neuro.network.equations import node_names
 from neuro.network.graph import Network, Node
 
 MOST_LINKS = 150  # that are shown
@@ -45,7 +44,7 @@ def plot_network(
     """
     every, nodes = _unfolded(network)
     links = dict(sorted(every.items(), key=lambda link: abs(link[1]))[-MOST_LINKS:])
-    names = [_short(name) for name in (*inputs, "bias", *node_names(network, outputs))]
+    names = [_short(name) for name in (*inputs, "bias", *network.topology.node_names(outputs))]
     linked = {end for signal, target in links for end in (signal.value, target)}
     columns = [value for value in nodes if value in linked or value in network.outputs]
     left = sorted({signal for signal, _ in links if signal.delayed or signal.value <= network.n_inputs})

@@ -24,13 +24,15 @@ class Stage(NamedTuple):
 
     phase: int | None  # of the problem's; None is the whole problem, which comes after them
     age: int  # generations in it
-    care: float = 1.0  # the factor on the usual number of cases
+    case_factor: float = 1.0  # on the usual number of cases
     setbacks: int = 0  # times that the problem has proved harder than expected
+    is_fine: bool = False  # whether the candidates are nearly equal, so that finer penalties may decide
+    has_final_structure: bool = False  # whether no link will come or go
 
 
 class Score(NamedTuple):
-    merit: float  # lower is better
-    enough: bool = False  # whether another attempt would be a waste
+    loss: float  # in validation; lower is better
+    is_sufficient: bool = False  # whether another attempt would be a waste
     facts: Mapping[str, float] = {}  # for the history
 
 
@@ -54,7 +56,7 @@ class Problem(Generic[Many, One]):
     """A subclass gives `costs` and `validate`. The rest has defaults."""
 
     phases: Sequence[Phase] = ()
-    target = -math.inf  # a merit that ends the run at once
+    target = -math.inf  # a loss that ends the run at once
     redraw_every: int | None = None  # generations for which a population keeps its cases; None: they never change
     review_every = 1  # generations between validations
     repeatable = True  # whether a candidate always gets the same score
@@ -76,12 +78,12 @@ class Problem(Generic[Many, One]):
         return True
 
     def failures(self, candidate: One, stage: Stage, rng: np.random.Generator) -> Any:
-        """Fresh cases that it fails, to practise on."""
+        """Fresh cases that it fails, to train on."""
         return None
 
     def record(self, step: Step, champion: Champion, counts: Mapping[str, int]) -> dict[str, Any]:
         """The history's row. `counts` has the run's "attempt" and its "evaluations" so far."""
-        return {"best_cost": champion.score.merit}
+        return {"best_cost": champion.score.loss}
 
 
 def worst_if_not_finite(costs: Any) -> NDArray[np.float64]:

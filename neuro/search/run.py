@@ -67,7 +67,7 @@ class Run:
         self.history: list[dict[str, Any]] = []  # with no times, so that a resumed run's equals an unbroken one's
         self.champions: list[Champion] = []
         self._attempt, self._last_attempt, self._evaluations = 0, restarts, 0
-        self._merits: list[float] = []  # the best of this attempt, at each of its generations
+        self._losses: list[float] = []  # the best of this attempt, at each of its generations
         self._search: Search | None = method.search(problem, Streams(seed))  # None between attempts
 
     @property
@@ -76,7 +76,7 @@ class Run:
 
     @property
     def solved(self) -> bool:
-        return bool(self.champions) and self.champion.score.merit <= self.problem.target
+        return bool(self.champions) and self.champion.score.loss <= self.problem.target
 
     @property
     def planned(self) -> int:
@@ -111,35 +111,35 @@ class Run:
 
     @property
     def _finished(self) -> bool:
-        return self._search is None and (self.champion.score.enough or self._attempt >= self._last_attempt)
+        return self._search is None and (self.champion.score.is_sufficient or self._attempt >= self._last_attempt)
 
     def _step(self) -> dict[str, Any]:
         problem, generation = self.problem, len(self.history) + 1
         if self._search is None:
-            self._attempt, self._merits = self._attempt + 1, []
+            self._attempt, self._losses = self._attempt + 1, []
             self._search = self.method.search(problem, Streams(self.seed, self._attempt))
         if not problem.repeatable and problem.redraw_every and len(self.history) % problem.redraw_every == 0:
             self._rescore()  # so that luck does not keep its place
         step = self._search.step()
         self._evaluations += step.evaluations
-        self.champions, merit = self._with(step.contender, generation)
-        self._merits.append(min([merit, *self._merits[-1:]]))
+        self.champions, loss = self._with(step.contender, generation)
+        self._losses.append(min([loss, *self._losses[-1:]]))
         if not self._search.remaining or self._stuck():
             self._search = None
         return problem.record(step, self.champion, {"attempt": self._attempt + 1, "evaluations": self._evaluations})
 
     def _with(self, contender: Any, generation: int | None = None) -> tuple[list[Champion], float]:
-        """The champions after a contender's challenge, and its merit."""
+        """The champions after a contender's challenge, and its loss."""
         if contender is None:
             return self.champions, math.inf
         score = self._validate(contender)
-        if self.champions and score.merit >= self.champion.score.merit:
-            return self.champions, score.merit
-        return [*self.champions, Champion(generation or len(self.history), contender, score)], score.merit
+        if self.champions and score.loss >= self.champion.score.loss:
+            return self.champions, score.loss
+        return [*self.champions, Champion(generation or len(self.history), contender, score)], score.loss
 
     def _validate(self, candidate: Any) -> Score:
         score = self.problem.validate(candidate)
-        return score if math.isfinite(score.merit) else score._replace(merit=math.inf)
+        return score if math.isfinite(score.loss) else score._replace(loss=math.inf)
 
     def _rescore(self) -> None:
         if self.champions:
@@ -147,13 +147,13 @@ class Run:
             self.champions = [*self.champions[:-1], rescored]
 
     def _stuck(self) -> bool:
-        """Whether the last `patience` generations gained under 1% of the merit, the gain so far and the way to go."""
-        merits, patience = self._merits, self._patience
-        if not patience or len(merits) <= patience:
+        """Whether the last `patience` generations gained under 1% of the loss, the gain so far and the way to go."""
+        losses, patience = self._losses, self._patience
+        if not patience or len(losses) <= patience:
             return False
-        now = merits[-1]
-        scale = min(abs(now), merits[0] - now, now - self.problem.target)
-        return not merits[-patience - 1] - now > 0.01 * scale
+        now = losses[-1]
+        scale = min(abs(now), losses[0] - now, now - self.problem.target)
+        return not losses[-patience - 1] - now > 0.01 * scale
 
     def state(self) -> dict[str, Any]:
         return {
@@ -161,9 +161,9 @@ class Run:
             "attempt": self._attempt,
             "last_attempt": self._last_attempt,
             "evaluations": self._evaluations,
-            "merits": list(self._merits) if self._patience else [],
+            "merits": list(self._losses) if self._patience else [],
             "history": list(self.history),
-            "champions": [[each.generation, each.candidate, each.score.merit] for each in self.champions],
+            "champions": [[each.generation, each.candidate, each.score.loss] for each in self.champions],
             "search": self._search and cast(SavedSearch, self._search).state(),
         }
 
@@ -173,19 +173,19 @@ class Run:
             self.seed, self._attempt, self._last_attempt, self._evaluations = (
                 int(state[key]) for key in ("seed", "attempt", "last_attempt", "evaluations")
             )
-            self._merits = [float(merit) for merit in state["merits"]]
+            self._losses = [float(loss) for loss in state["merits"]]
             self.history = [dict(row) for row in state["history"]]
             search = cast(SavedSearch, self.method.search(self.problem, Streams(self.seed, self._attempt)))
             self.champions = [
-                Champion(int(generation), search.parse(candidate), Score(float(merit)))
-                for generation, candidate, merit in state["champions"]
+                Champion(int(generation), search.parse(candidate), Score(float(loss)))
+                for generation, candidate, loss in state["champions"]
             ]
             if bool(self.champions) != bool(self.history):
                 raise ValueError("it has a history without champions, or champions without a history")
             if state["search"]:
                 search.restore(state["search"])
             self._search = search if state["search"] or not self.history else None
-        before = [each.score.merit for each in self.champions[-1:]]
+        before = [each.score.loss for each in self.champions[-1:]]
         self._rescore()
-        if before != [each.score.merit for each in self.champions[-1:]]:
-            self._merits = []
+        if before != [each.score.loss for each in self.champions[-1:]]:
+            self._losses = []

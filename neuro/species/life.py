@@ -51,7 +51,7 @@ class Breeder:
         self._problem, self._config, self._life, self._streams, self.number = problem, config, life, streams, number
         self.age, self._setbacks = 0, setbacks
         self._peak = 0  # links when pruning began
-        self._examined: Network | None = None  # the mean whose failures it practises on
+        self._examined: Network | None = None  # the mean whose failures it trains on
         self._failures: tuple[Network | None, Any] = None, None
 
     def found(self, founder: Network) -> None:
@@ -73,12 +73,21 @@ class Breeder:
     def _progress(self) -> float:
         return self.age / self._life.generations
 
+    @property
+    def _stage(self) -> Stage:
+        return Stage(None, self.age, setbacks=self._setbacks)
+
+    @property
+    def _fine_stage(self) -> Stage:
+        return self._stage._replace(case_factor=2.0, is_fine=True)
+
     def step(self) -> Step:
         problem, species, rng = self._problem, self.species, self._streams.rng(_GENERATION, self.number, self.age)
         tuning = self._progress >= TUNING_FROM
         phase = "tuning" if tuning else "pruning" if self._progress >= PRUNING_FROM else "growing"
         moves = species.differences.draw(rng, max(self._config.population // 2, 4))
-        costs = self._costs(species, moves, 2.0 if tuning else 1.0, rng)
+        stage = self._fine_stage._replace(has_final_structure=True) if tuning else self._stage
+        costs = self._costs(species, moves, stage, rng)
         order = np.argsort(costs, kind="stable")
         # Where the cases never change, a child's cost is no luck, and the best child is better than the mean.
         exact = self.fits and problem.redraw_every is None
@@ -95,8 +104,8 @@ class Breeder:
             contender = self.species.network
         return Step(phase, costs[order], evaluations, contender=contender)
 
-    def _costs(self, species: Species, moves: NDArray[Any], care: float, rng: np.random.Generator) -> NDArray[Any]:
-        problem, stage = self._problem, Stage(None, self.age, care, self._setbacks)
+    def _costs(self, species: Species, moves: NDArray[Any], stage: Stage, rng: np.random.Generator) -> NDArray[Any]:
+        problem = self._problem
         if self._examined is not None and self._failures[0] is not self._examined:
             rounds = self.age // CHANGE_EVERY
             when, stream = stage._replace(age=rounds * CHANGE_EVERY), self._streams.rng(_FAILURES, self.number, rounds)
@@ -133,7 +142,7 @@ class Breeder:
             if not genes:
                 break
             moves = np.vstack([species.removals(genes[:_SHORTLIST]), np.zeros(len(species.mean))])
-            *costs, before = self._costs(species, moves, 2.0, rng)
+            *costs, before = self._costs(species, moves, self._fine_stage, rng)
             tried += len(moves)
             if species.structure.n_links <= budget and not min(costs) <= before < np.inf:
                 break
@@ -151,7 +160,8 @@ class Breeder:
         genes = list(itertools.islice((gene for gene in links if self._may_go(species, gene)), _SCREENED))
         if not genes:
             return []
-        return [genes[i] for i in np.argsort(self._costs(species, species.removals(genes), 0.5, rng), kind="stable")]
+        costs = self._costs(species, species.removals(genes), self._stage._replace(case_factor=0.5), rng)
+        return [genes[i] for i in np.argsort(costs, kind="stable")]
 
     def _may_go(self, species: Species, gene: int) -> bool:
         """Not if it would take the last link, or the last leaky node, with it."""

@@ -26,15 +26,14 @@ def export(
     from rip_env.cli.arguments import load_for_hardware
     from rip_env.cli.tables import print_export_verdict
     from rip_env.export import writing
-    from rip_env.export.footprint import Footprint
-    from rip_env.export.languages import C
+    from rip_env.export.program import HEADER, Footprint
 
     with command():
         language = writing.language_for(out)
         check_output(out, overwrite)  # before a baseline is tuned
         loaded = load_for_hardware(controller, rig, generation, uncertainty)
         print_export_verdict(writing.export(loaded, out, language, force, overwrite))
-        if language is C:
+        if language is HEADER:
             footprint, period = Footprint.of(loaded), loaded.rig.period
             show(footprint.describe())
             if footprint.seconds > _SPARE * period:

@@ -18,6 +18,7 @@ from rip_env.simulation.simulator import Simulator
 
 PolicyFunction = Callable[[NDArray[np.float32]], Any]
 ControllerLike = Actor | PolicyFunction
+# An agent and a controller both have `reset` and `act`, so only the argument's name shows one that was not wrapped.
 _OBSERVATION = re.compile(r"(?i)o|ob|(.*_)?obs(_.*)?|.*observ.*")
 WRAP_IT = "If it takes the environment's observation and gives a share of the limit, pass rip_env.Agent(it)"
 

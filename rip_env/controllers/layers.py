@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neuro.network import VALUE_LIMIT, Network, Node
+from neuro.network import Network, Node
+from neuro.network.activations import VALUE_LIMIT
 from rip_env.controllers.neural import Input
 from rip_env.controllers.wiring import COMMANDS
 from rip_env.simulation.observations import SCALED_RANGES, SIGNALS

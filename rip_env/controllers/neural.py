@@ -1,12 +1,12 @@
 """An evolved controller, and its file."""
 
 import dataclasses
+import functools
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from pydantic.dataclasses import dataclass
 
 from neuro.errors import InputError
@@ -16,14 +16,14 @@ from neuro.io.formats import Format
 from neuro.io.outputs import check_output
 from neuro.network import Network, Networks
 from neuro.network.equations import DIGITS
-from rip_env.controllers import HasTarget
 from rip_env.controllers.equations import controller_page
-from rip_env.controllers.network_law import NetworkLaw, act
-from rip_env.controllers.wiring import COMMANDS, MEMORY, SIGNALS, Wiring, check_signals
+from rip_env.controllers.network_law import NetworkLaw
+from rip_env.controllers.traced import TracedController
+from rip_env.controllers.wiring import COMMANDS, SIGNALS, Wiring, check_signals
+from rip_env.physics.plant import Factors, Plant
 from rip_env.physics.rig import Rig
-from rip_env.simulation.rates import RateFilter
+from rip_env.simulation.rates import RateFilter, weight_at
 from rip_env.simulation.realism import Uncertainty
-from rip_env.simulation.scenarios import check_state
 
 
 def _name_the_uncertainty(saved: dict[str, Any]) -> dict[str, Any]:
@@ -42,8 +42,8 @@ class Input:
     scale: Finite
 
 
-@dataclass(frozen=True, config=CHECKED)
-class Controller(HasTarget):
+@dataclass(unsafe_hash=True, config=CHECKED)  # frozen, but for its target
+class Controller(TracedController):
     """An evolved recurrent network, with its input scaling and the rig that it was evolved for.
 
     `evolve_controller` makes one, and `Controller.load` reads one.
@@ -97,35 +97,28 @@ class Controller(HasTarget):
         check_signals([item.signal for item in self.inputs])
         if (self.network.n_inputs, len(self.network.outputs)) != (len(self.inputs), 1):
             raise ValueError(f"the network must have {len(self.inputs)} inputs, as 'inputs' has, and one output")
-        scales = {item.signal: item.scale for item in self.inputs}
-        wiring = Wiring.of(scales, self.mirror, self.rig, self.rate_filter, self.dead_zone, self.output_scale)
-        self.__dict__["_law"] = NetworkLaw(wiring, Networks.of([self.network]))  # the fields are frozen
-        self.__dict__["_values"] = np.zeros((1, self.network.n_values + MEMORY, 2))
 
-    @property
+    def __setattr__(self, name: str, value: object) -> None:
+        if name != "target":
+            raise dataclasses.FrozenInstanceError(f"cannot assign to {name!r}; use dataclasses.replace")
+        super().__setattr__(name, value)
+
+    @functools.cached_property
     def law(self) -> NetworkLaw:
-        return self.__dict__["_law"]
-
-    def reset(self) -> None:
-        """Clear the network's memory. Call it before each run."""
-        self.__dict__["_values"].fill(0)
-
-    def act(self, state: ArrayLike) -> float:
-        """Give the command for the next period.
-
-        Parameters
-        ----------
-        state : array_like of shape (4,)
-            θ and α in rad, then their rates in rad/s. α may be wrapped or not.
-
-        Returns
-        -------
-        float
-            The command, in the drive's unit and within its limit.
-        """
-        command, states = np.empty((1, 1)), check_state(state, limit=np.inf)[:, None].copy()
-        act(self.law, states, self.target, self.__dict__["_values"], command)
-        return command.item()
+        rig, limit = self.rig, self.rig.command_limit
+        wiring = Wiring(
+            signals=tuple(item.signal for item in self.inputs),
+            mirror=self.mirror,
+            gain=self.output_scale * limit,
+            command_limit=limit,
+            period=rig.period,
+            rate_filter=weight_at(rig.period, self.rate_filter or 0.0),
+            kinetic=Plant.scaled(rig, Factors(), 0.0).kinetic,
+            dead_zone=self.dead_zone,
+        )
+        # The network reads a past command as a share of the limit.
+        scales = [item.scale / (limit if SIGNALS[item.signal][0] in COMMANDS else 1) for item in self.inputs]
+        return NetworkLaw(wiring, np.array(scales), Networks.of([self.network]))
 
     def equations(self, digits: int = DIGITS) -> str:
         """Write the controller as difference equations in the signals' own units. They are valid Python too.
@@ -140,7 +133,7 @@ class Controller(HasTarget):
         str
             A page from which the controller can be written again.
         """
-        return controller_page(self, digits)
+        return controller_page(self.law, self.rig, digits)
 
     def for_ideal_drive(self) -> Self:
         """A copy that adds nothing for a dead zone."""
@@ -187,13 +180,6 @@ class Controller(HasTarget):
             raise InputError(f"{lineage}: there is no champion before generation {min(networks)}")
         network = networks[max(since for since in networks if since <= generation)]
         return parse(cls, to_dict(final) | {"network": network}, lineage)
-
-
-def _set_attribute(self: Controller, name: str, value: object, frozen: Any = Controller.__setattr__) -> None:
-    (object.__setattr__ if name == "target" else frozen)(self, name, value)
-
-
-Controller.__setattr__ = _set_attribute  # type: ignore[assignment, method-assign]  # a dataclass freezes every name
 
 
 def without_memory(controller: Controller) -> Controller:

@@ -105,7 +105,7 @@ class Fleet:
             kept, columns = staying.get(settings, (np.empty(0, np.intp), None))
             members = np.sort(np.append(kept, np.array(joining[settings], np.intp)))
             self.groups.append((Pendulums(settings, len(members)), members))
-            if columns:
+            if columns is not None:
                 self.groups[-1][0].simulator.set_columns(np.searchsorted(members, kept), columns)
         self._waiting[mask] = False
 

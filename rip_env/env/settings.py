@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from neuro.errors import InputError
 from neuro.io.config import override
-from rip_env.controllers import check_target
+from rip_env.controllers.traced import check_target
 from rip_env.physics.rig import Rig, load_rig
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.realism import Realism, load_realism

@@ -42,7 +42,10 @@ def check_history(history: History | None, rows: NDArray[np.float32] | None) -> 
 
 
 def _time_limits_calling(env: gymnasium.Env[Any, Any]) -> list[TimeLimit[Any, Any]]:
-    """Gymnasium gives an environment no way to its wrappers, but they are among the callers of its reset."""
+    """`set_state` restores the time limit's count, which only the wrapper has.
+
+    Gymnasium gives an environment no way to its wrappers, but they are among the callers of its reset.
+    """
     found, frame = [], inspect.currentframe()
     while frame and (frame := frame.f_back):
         if frame.f_code is TimeLimit.reset.__code__ and frame.f_locals["self"].unwrapped is env:

@@ -262,7 +262,7 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _copied_state(self, saved: dict[str, Any]) -> dict[str, Any]:
         """Every pendulum in one `RotaryPendulumEnv`'s state, as a planner wants them."""
-        count, columns = self.num_envs, [column[:, None] for column in check_saved(saved)["columns"]]
+        count, columns = self.num_envs, check_saved(saved)["columns"][:, None]
         fleet = {
             "groups": [(saved["settings"], np.arange(count), columns)],
             "assigned": np.full(count, saved["assigned"], object),

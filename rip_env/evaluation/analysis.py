@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from neuro.errors import InputError
 from rip_env.controllers.agent import check_fits
 from rip_env.controllers.neural import Controller
+from rip_env.controllers.traced import TracedController
 from rip_env.evaluation.divergence import simulated_margins
 from rip_env.evaluation.linearization import linearized
 from rip_env.evaluation.margins import Margins, loop_of, margins_of
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-Analysable = Controller | LQR
 _SLOW = 0.1  # s: memory that lasts longer than this hardly moves while a lean is caught
 
 
@@ -54,7 +54,7 @@ class Analysis:
         What was linearised, where the controller is not smooth at upright.
     """
 
-    def __init__(self, controller: Analysable, rig: Rig) -> None:
+    def __init__(self, controller: TracedController, rig: Rig) -> None:
         self.controller, self.rig = controller, rig
         self._linear = linearized(controller, rig)
         self._loop = loop_of(rig, self._linear.gains)
@@ -161,7 +161,7 @@ def _settled(system: NDArray[np.float64], settles: NDArray[np.bool_]) -> NDArray
     return -system[-1, state] - system[-1, kept] @ memory
 
 
-def analyze(controller: Analysable, rig: RigLike | None = None) -> Analysis:
+def analyze(controller: TracedController, rig: RigLike | None = None) -> Analysis:
     """Linearise the closed loop at upright, with the rig's period and delay, the rate filter and the network's memory.
 
     The rates are estimated from the angles, as firmware does. Dry friction and the encoders' steps are left out.
@@ -185,7 +185,7 @@ def analyze(controller: Analysable, rig: RigLike | None = None) -> Analysis:
     >>> analysis.stable, len(analysis.poles)
     (True, 7)
     """
-    if not isinstance(controller, Analysable):
+    if not isinstance(controller, TracedController):
         raise InputError(
             f"a {type(controller).__name__} cannot be analysed. Give an LQR, an EnergySwingUp or a Controller, such as "
             "Controller.load(path) or rip_env.sb3.to_controller(model)"

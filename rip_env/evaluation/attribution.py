@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from rip_env.controllers import Actor
-from rip_env.controllers.neural import Controller
+from rip_env.controllers.traced import TracedController
 from rip_env.evaluation.trials import own_uncertainty, run_trials
 from rip_env.physics.plant import Factors
 from rip_env.physics.rig import Rig
 from rip_env.simulation.realism import Realism
-from rip_env.training.baselines import LQR, EnergySwingUp
+from rip_env.training.baselines import EnergySwingUp
 
 _TRIALS = 200
 _LEAST_EXPLAINED = 0.15  # the share of the failures that must go with a fault, for it to be named
@@ -49,7 +49,7 @@ FAULTS = (
 )
 
 
-class Blame(NamedTuple):
+class Attribution(NamedTuple):
     fault: str
     cure: str
     held_without: float | None  # the share of trials; None if the controller fails without the fault too
@@ -61,7 +61,7 @@ class Blame(NamedTuple):
         return f"The fault that beats it most often is {self.fault}: {without}. {self.cure}."
 
 
-def blame(controller: Controller | LQR, threads: int | None = None) -> Blame | None:
+def attribute(controller: TracedController, threads: int | None = None) -> Attribution | None:
     """The fault without which the most trials are held. None if no one fault explains the failures."""
     rig, realism = controller.rig, Realism.of(controller.rig, own_uncertainty(controller))
     present = [fault for fault in FAULTS if fault.removed_from(realism) != realism]
@@ -79,12 +79,12 @@ def blame(controller: Controller | LQR, threads: int | None = None) -> Blame | N
     gains = [(held - with_all) * (0.4 if fault is _STOPS else 1) for fault, held in zip(present, without, strict=True)]
     if max(gains) > _LEAST_EXPLAINED * (1 - with_all):
         worst = gains.index(max(gains))
-        return Blame(present[worst].name, present[worst].cure, without[worst])
+        return Attribution(present[worst].name, present[worst].cure, without[worst])
     # Training under a hopeless fault gives a controller that holds nothing, so another must show which it is.
     probe = EnergySwingUp(rig)
     alone = [_held(probe, rig, _only(fault, realism), threads) for fault in present]
     fault = present[alone.index(min(alone))]
-    return Blame(fault.name, fault.cure, None) if min(alone) < 0.1 else None
+    return Attribution(fault.name, fault.cure, None) if min(alone) < 0.1 else None
 
 
 def _only(kept: Fault, realism: Realism) -> Realism:
@@ -94,4 +94,6 @@ def _only(kept: Fault, realism: Realism) -> Realism:
 
 
 def _held(actor: Actor, rig: Rig, realism: Realism, threads: int | None) -> float:
-    return run_trials(actor, rig, _TRIALS, threads, realism).held
+    """The guard knows only of the end stops that the realism has."""
+    guarded_as = dataclasses.replace(rig, hardware=dataclasses.replace(rig.hardware, arm_limit=realism.arm_limit))
+    return run_trials(actor, rig, _TRIALS, threads, realism, guarded_as=guarded_as).held

@@ -10,7 +10,7 @@ from neuro.compiled.threads import Threads
 from rip_env.controllers.neural import Controller
 from rip_env.physics.rig import MAX_DELAY_STEPS, Rig
 from rip_env.simulation.conditions import Conditions
-from rip_env.simulation.episodes import BLOCK, rollout
+from rip_env.simulation.episodes import rollout
 from rip_env.simulation.ranges import Ranges
 from rip_env.simulation.realism import Realism
 from rip_env.simulation.task import Task
@@ -19,6 +19,7 @@ from rip_env.simulation.world import World
 _LEAN = 1e-6  # rad at the start, which is too little for any curve to show
 _TASK = Task(seconds=60.0, hold=10.0)
 _MOST_GAIN, _LONGEST = 10.0, 0.1  # that are tried; s
+_GRID = 32  # values that are tried at once
 Array = NDArray[np.float64]
 
 
@@ -50,7 +51,7 @@ def simulated_margins(controller: Controller, rig: Rig) -> tuple[float, float, f
 def _edge(diverges: Callable[[Array], NDArray[np.bool_]], inside: float, outside: float) -> float:
     """On two grids, the second of which fills one step of the first."""
     for _ in range(2):
-        grid = np.linspace(inside, outside, BLOCK + 1)
+        grid = np.linspace(inside, outside, _GRID + 1)
         first = np.append(diverges(grid[1:])[:-1], True).argmax()
         inside, outside = grid[first : first + 2]
     return float(inside)

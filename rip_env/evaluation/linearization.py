@@ -3,15 +3,17 @@
 import math
 from typing import NamedTuple
 
-from neuro.network.equations import node_names
-from rip_env.controllers.equations import shown_network
+from scipy.optimize import brentq
+
+from rip_env.controllers.equations import shown_law
 from rip_env.controllers.neural import Controller
+from rip_env.controllers.traced import TracedController
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import Rig
-from rip_env.simulation.linear_loop import Gains
-from rip_env.training.baselines import LQR
+from rip_env.simulation.linear_loop import Gains, Upright
 
 _FARTHEST = math.pi  # rad from the target, at which the arm may rest
+_SETTLING = 30  # steps
 
 
 class Linearized(NamedTuple):
@@ -21,34 +23,33 @@ class Linearized(NamedTuple):
     arm: float = 0.0  # rad from the target, at that rest
 
 
-def linearized(controller: Controller | LQR, rig: Rig) -> Linearized:
-    if isinstance(controller, LQR):
+def linearized(controller: TracedController, rig: Rig) -> Linearized:
+    if not isinstance(controller, Controller):
         return Linearized(controller.law.gains(), True)
-    arm = 0.0 if controller.mirror else _resting_arm(controller, rig)
-    rest = arm or 0.0, _holding(controller, rig, arm or 0.0)
-    # The nodes that count, by the names that the equations give them.
-    network = shown_network(controller)
-    shown = controller.law.with_network(network).linearization(*rest)
-    named = zip(node_names(network, ["total"]), network.numbered, strict=True)
-    corners = tuple(f"{name} ({node.activation})" for name, (value, node) in named if shown.cornered[0, value])
-    return Linearized(controller.law.gains(*rest), arm is not None and bool(shown.rests.all()), corners, rest[0])
+    law = shown_law(controller.law)  # only the nodes that count, by the names that the equations give them
+    upright, topology = Upright(law), law.networks.topology
+    upright.rest(settling=_SETTLING)
+    arm = 0.0 if controller.mirror else _resting_arm(upright, rig)
+    rest = upright.rest(arm or 0.0, _holding(rig, arm or 0.0), with_corners=True)
+    nodes = zip(topology.node_names(["total"]), topology.nodes, strict=True)
+    corners = tuple(
+        f"{name} ({node.activation})" for name, node in nodes if f"{name}_{node.activation}" in rest.corners
+    )
+    return Linearized(rest.gains, arm is not None and rest.is_found, corners, arm or 0.0)
 
 
-def _holding(controller: Controller, rig: Rig, arm: float) -> float:
-    """The action that holds the arm there against the cable's spring."""
+def _holding(rig: Rig, arm: float) -> float:
+    """The command that holds the arm there against the cable's spring."""
     plant = Plant.of(rig)
-    return plant.spring * arm / plant.torque_per_unit / controller.rig.command_limit
+    return plant.spring * arm / plant.torque_per_unit
 
 
-def _resting_arm(controller: Controller, rig: Rig) -> float | None:
+def _resting_arm(upright: Upright, rig: Rig) -> float | None:
     """Without a mirror, a bias moves the arm until its angle cancels it. The rest that is nearest to the target."""
 
-    from scipy.optimize import brentq  # which is slow to import
-
     def surplus(arm: float) -> float:
-        action = _holding(controller, rig, arm)
-        output = controller.law.linearization(arm, action).values[0, controller.network.outputs[0]]
-        return controller.output_scale * output - action
+        command = _holding(rig, arm)
+        return upright.rest(arm, command).command.item() - command
 
     centre = surplus(0.0)
     for halvings in range(8, -1, -1):

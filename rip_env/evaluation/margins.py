@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import brentq
 
 from rip_env.physics.rig import Rig
 from rip_env.simulation.linear_loop import Gains, Loop, Sensed
@@ -49,12 +50,9 @@ def _largest_poles(loop: Loop, gain: float | NDArray[np.float64] = 1.0) -> NDArr
     return np.abs(np.linalg.eigvals(loop.closed(gain))).max(axis=1)
 
 
-def _boundary(holds: Callable[[float], object], inside: float, outside: float) -> float:
-    """By bisection, to a millionth of the interval."""
-    for _ in range(20):
-        middle = (inside + outside) / 2
-        inside, outside = (middle, outside) if holds(middle) else (inside, middle)
-    return float(inside)
+def _boundary(excess: Callable[[float], NDArray[np.float64]], first: float, second: float) -> float:
+    """Where the excess, whose sign differs at these two, is 0."""
+    return brentq(lambda x: excess(x).item(), first, second, xtol=1e-7 * abs(second - first))
 
 
 def _stable_gains(loop: Loop) -> tuple[float, float]:
@@ -68,7 +66,7 @@ def _stable_gains(loop: Loop) -> tuple[float, float]:
         if not len(unstable):
             return beyond
         place = nearest + direction * unstable[0]
-        return _boundary(lambda gain: _largest_poles(loop, gain) < _EDGE, _GAINS[place - direction], _GAINS[place])
+        return _boundary(lambda gain: _largest_poles(loop, gain) - _EDGE, _GAINS[place - direction], _GAINS[place])
 
     return edge(-1, 0.0), edge(1, math.inf)
 
@@ -76,25 +74,24 @@ def _stable_gains(loop: Loop) -> tuple[float, float]:
 def _delay_margin(rig: Rig, gains: Gains) -> float:
     """The rig is sampled anew for each delay, so a fraction of a period is exact. Some delay topples any loop."""
 
-    def stable(delay: float) -> bool:
-        return _largest_poles(loop_of(rig, gains, delay)).item() < _EDGE
+    def excess(delay: float) -> NDArray[np.float64]:
+        return _largest_poles(loop_of(rig, gains, delay)) - _EDGE
 
     delay = 0.0
-    while stable(longer := 1.05 * delay + rig.period / 8):
+    while excess(longer := 1.05 * delay + rig.period / 8) < 0:
         delay = longer
-    return _boundary(stable, delay, longer)
+    return _boundary(excess, delay, longer)
 
 
 def crossovers(loop: Loop) -> NDArray[np.float64]:
     """The frequencies, in rad a period, at which |L| = 1."""
 
-    def is_above(frequency: float | NDArray[np.float64]) -> NDArray[np.bool_]:
-        return np.abs(loop.response(np.exp(1j * np.atleast_1d(frequency)))) > 1
+    def excess(frequency: float | NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.abs(loop.response(np.exp(1j * np.atleast_1d(frequency)))) - 1
 
     grid = np.geomspace(1e-5, np.pi, 800)
-    above = is_above(grid)
-    pairs = (grid[[i, i + 1] if above[i] else [i + 1, i]] for i in np.flatnonzero(above[:-1] != above[1:]))
-    return np.array([_boundary(is_above, *pair) for pair in pairs])
+    above = excess(grid) > 0
+    return np.array([_boundary(excess, grid[i], grid[i + 1]) for i in np.flatnonzero(above[:-1] != above[1:])])
 
 
 def _phase_margin(loop: Loop) -> float:

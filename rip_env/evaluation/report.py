@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from neuro.errors import InputError, InputWarning
 from neuro.io.config import choose
-from rip_env.controllers import Compiled
 from rip_env.controllers.agent import WRAP_IT, Agent, ControllerLike, as_actor
-from rip_env.evaluation.analysis import Analysable, Analysis, analyze
+from rip_env.controllers.traced import TracedController
+from rip_env.evaluation.analysis import Analysis, analyze
 from rip_env.evaluation.episodes import run_episodes
 from rip_env.evaluation.trajectory import Trajectory, rig_for, simulate
 from rip_env.evaluation.trials import TRIALS, Trials, interval, own_uncertainty, run_trials
@@ -38,8 +38,8 @@ class Report:
     unseen_solved, unseen_cost : float
         The share of them that is solved, and their mean cost.
     hardware : Trials
-        The number of ``trials``, the shares that are ``held`` and that ``hit_stops``, and ``rms_volts`` while holding.
-        Its ``interval`` is the 95% interval of the share held.
+        The number of ``trials``, the shares that are ``held``, that ``hit_stops`` and that the guard ``stopped``, and
+        ``rms_volts`` while holding. Its ``interval`` is the 95% interval of the share held.
     uncertainty : {"narrow", "typical", "wide"}, default "narrow"
         That of the hardware trials.
     analysis : Analysis, optional
@@ -130,6 +130,8 @@ def evaluate(
 ) -> Report:
     """Run the four scenarios, unseen starts and hardware trials, and find the margins.
 
+    In the trials, an evolved or a classical controller runs as it would be flashed, with its spike filter and guard.
+
     Parameters
     ----------
     controller : controller or callable
@@ -167,14 +169,14 @@ def evaluate(
     )
     runs = {name: simulate(controller, rig, name, seed=seed, realism=realism) for name in SCENARIOS}
     actor = as_actor(controller, rig)
-    if not isinstance(actor, Compiled | Agent):
+    if not isinstance(actor, TracedController | Agent):
         _doubt_the_unit(runs, rig)
     faults, points = load_realism(realism, rig), unseen_starts(starts, seed)
     unseen = run_episodes(
         actor, Conditions.of(rig, faults), faults.inside_stops(points) if faults else points, seed, threads
     )
     trials = run_trials(actor, rig, min(starts, TRIALS), threads, Realism.of(rig, uncertainty), seed=seed)
-    analysis = analyze(actor, rig) if isinstance(actor, Analysable) and not actor.law.unusable[0] else None
+    analysis = analyze(actor, rig) if isinstance(actor, TracedController) and not actor.law.unusable[0] else None
     solved, cost = float(unseen.solved.mean()), float(unseen.cost.mean())
     return Report(rig, runs, starts, solved, cost, trials, uncertainty, analysis)
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neuro.errors import InputError
-from rip_env.controllers import Compiled, check_target, for_ideal_drive, target_of
 from rip_env.controllers.agent import ControllerLike, as_actor
+from rip_env.controllers.traced import TracedController, check_target, for_ideal_drive, target_of
 from rip_env.evaluation.episodes import stepped
 from rip_env.physics.rig import DEFAULT_RIG, Rig, RigLike, load_rig
 from rip_env.simulation.conditions import START_FIELDS, Conditions
@@ -185,7 +185,7 @@ def simulate(
     with stepped(controller if conditions.realism else for_ideal_drive(controller)) as law:
         table = simulator.record(law, tap)[..., 0]
     ended = table[-1, ENDED]
-    if isinstance(controller, Compiled) and controller.law.unusable[0]:
+    if isinstance(controller, TracedController) and controller.law.unusable[0]:
         table, ended = table[:2], DIVERGED
     table = table[:-1] if ended else table
     name = start if isinstance(start, str) else "custom start"

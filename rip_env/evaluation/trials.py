@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rip_env.controllers import Actor
-from rip_env.controllers.neural import Controller
+from rip_env.controllers.flashed import FlashedLaw
+from rip_env.controllers.traced import TracedController
 from rip_env.evaluation.episodes import run_episodes
 from rip_env.physics.rig import Rig
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.realism import Realism
 from rip_env.simulation.scenarios import hanging_starts, upright_starts
-from rip_env.training.baselines import LQR
 
 _Z = 1.959963984540054  # the normal distribution's 97.5% point
 
@@ -21,9 +21,9 @@ def interval(share: float, count: int) -> tuple[float, float]:
     """Wilson's, which stays within 0 and 1. SciPy's takes a second to import."""
     weight = _Z**2 / count
     centre, half = share + weight / 2, math.sqrt(weight * share * (1 - share) + weight**2 / 4)
-    return max((centre - half) / (1 + weight), 0.0) if share else 0.0, (centre + half) / (
-        1 + weight
-    ) if share < 1 else 1.0
+    low = max((centre - half) / (1 + weight), 0.0) if share else 0.0
+    high = (centre + half) / (1 + weight) if share < 1 else 1.0
+    return low, high
 
 
 def share_text(share: float, count: int) -> str:
@@ -37,9 +37,10 @@ TRIALS = 500
 
 class Trials(NamedTuple):
     trials: int
-    held: float  # the share that swing up and hold, without touching an end stop or shaking
+    held: float  # the share that swing up and hold, without touching an end stop, shaking or being stopped
     hit_stops: float  # a share
     rms_volts: float  # over the last 2 s, averaged over those that hold; NaN if none does
+    stopped: float = 0.0  # the share that the guard stops
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -50,16 +51,17 @@ class Trials(NamedTuple):
         held, hit = (share_text(share, self.trials) for share in (self.held, self.hit_stops))
         holding = f"; {self.rms_volts:.2f} {rig.motor.unit} RMS while holding" if self.held else ""
         text = f"Hardware trials held: {held} of {self.trials:,} at {uncertainty} uncertainty"
-        return f"{text}{holding}; {hit} hit an end stop"
+        stopped = f"; the guard stopped {self.stopped:.1%}" if self.stopped else ""
+        return f"{text}{holding}; {hit} hit an end stop{stopped}"
 
 
 def stated_uncertainty(controller: object) -> str | None:
     """That of the trials which it was evolved or tuned for."""
-    return controller.uncertainty if isinstance(controller, Controller | LQR) else None
+    return controller.uncertainty if isinstance(controller, TracedController) else None
 
 
 def only_balances(controller: object) -> bool:
-    return isinstance(controller, LQR) and not controller.swings_up
+    return isinstance(controller, TracedController) and not controller.swings_up
 
 
 def own_uncertainty(controller: object) -> str:
@@ -74,11 +76,18 @@ def run_trials(
     realism: Realism | None = None,
     from_upright: bool = False,
     seed: int = 0,
+    guarded_as: Rig | None = None,
 ) -> Trials:
-    """The same trials for each seed, by default the "narrow" ones. Training has other spawn keys."""
+    """The same trials for each seed, by default the "narrow" ones. Training has other spawn keys.
+
+    A controller that can be flashed runs as it would be, with the guard of its own rig or of `guarded_as`.
+    """
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(2**31 + 1,)))
     conditions = Conditions.of(rig, realism or Realism.of(rig))
     starts = (upright_starts if from_upright else hanging_starts)(rng, count)
-    scores = run_episodes(actor, conditions, starts, rng, threads)
+    law = FlashedLaw.of(actor, guarded_as) if isinstance(actor, TracedController) else None
+    scores = run_episodes(actor, conditions, starts, rng, threads, law)
     rms = rig.command_limit * scores.final_action[scores.held].mean() if scores.held.any() else math.nan
-    return Trials(count, float(scores.held.mean()), float(scores.hit_stop.mean()), float(rms))
+    return Trials(
+        count, float(scores.held.mean()), float(scores.hit_stop.mean()), float(rms), float(scores.stopped.mean())
+    )

@@ -1,11 +1,13 @@
-"""Whether a controller is fit for a real rig. It judges what would be flashed, which has to estimate the rates."""
+"""Whether a controller is fit for a real rig, as it would be flashed: on estimated rates, and with its guard."""
 
 import dataclasses
 from typing import NamedTuple
 
+from rip_env.controllers.flashed import FlashedLaw
 from rip_env.controllers.neural import Controller
-from rip_env.evaluation.analysis import Analysable, Analysis, analyze
-from rip_env.evaluation.attribution import Blame, blame
+from rip_env.controllers.traced import TracedController
+from rip_env.evaluation.analysis import Analysis, analyze
+from rip_env.evaluation.attribution import Attribution, attribute
 from rip_env.evaluation.episodes import run_episodes
 from rip_env.evaluation.report import Report
 from rip_env.evaluation.trials import Trials, only_balances, own_uncertainty, run_trials
@@ -22,7 +24,7 @@ class Verdict(NamedTuple):
     uncertainty: str
     unsolved: tuple[str, ...]  # scenarios
     analysis: Analysis
-    blame: Blame | None = None  # for too few trials held
+    blame: Attribution | None = None  # for too few trials held
 
     @property
     def holds_enough(self) -> bool:
@@ -57,28 +59,24 @@ def as_exported(controller: Controller) -> Controller:
     return dataclasses.replace(controller, rate_filter=controller.rate_filter or RATE_FILTER)
 
 
-def judge(controller: Analysable, threads: int | None = None, report: Report | None = None) -> Verdict:
+def verdict_of(controller: TracedController, threads: int | None = None, report: Report | None = None) -> Verdict:
     """A `report` on it at its own uncertainty saves running the trials again. An LQR need only balance."""
     rig, uncertainty, lifted = controller.rig, own_uncertainty(controller), only_balances(controller)
-    if isinstance(controller, Controller):
-        exported: Analysable = as_exported(controller)
-        scores = run_episodes(exported, Conditions.of(rig), SCENARIO_STARTS, threads=threads)
-    else:  # a classical controller leaves the rates to its sensors
-        exported, sensors = controller, Conditions.of(rig, Realism(estimated_rates=True))
-        scores = run_episodes(controller.for_ideal_drive(), sensors, SCENARIO_STARTS, threads=threads)
+    unguarded = FlashedLaw.of(controller).without_guard()  # the ideal rig has no end stops to guard
+    scores = run_episodes(controller, Conditions.of(rig), SCENARIO_STARTS, threads=threads, law=unguarded)
     needed = BALANCING if lifted else SCENARIOS
     unsolved = tuple(name for name, good in zip(SCENARIOS, scores.solved, strict=True) if name in needed and not good)
-    if report and exported == controller and not lifted:
+    if report and not lifted:
         trials = report.hardware
     else:
-        trials = run_trials(exported, rig, threads=threads, realism=Realism.of(rig, uncertainty), from_upright=lifted)
+        trials = run_trials(controller, rig, threads=threads, realism=Realism.of(rig, uncertainty), from_upright=lifted)
     verdict = Verdict(trials, uncertainty, unsolved, (report and report.analysis) or analyze(controller))
     if controller.uncertainty and not verdict.holds_enough:
-        return verdict._replace(blame=blame(exported, threads))
+        return verdict._replace(blame=attribute(controller, threads))
     return verdict
 
 
-def advice(controller: Analysable, verdict: Verdict) -> str:
+def advice(controller: TracedController, verdict: Verdict) -> str:
     """What to do about a controller that fails."""
     if only_balances(controller):
         return "Try other weights: a larger R asks less of the drive. rip-env evolve allows for the rig's faults."

@@ -1,87 +1,118 @@
-"""A controller's network as straight-line code, with as few operations as an 8-bit processor can be given.
+"""The flashed controller and its guard, traced and printed."""
 
-Three things save most of them. The inputs' scales are folded into the weights. Only one of "when_up" and "when_down"
-is ever above 0, so the two share a product. And the mirror image shares its sums with the network.
-"""
-
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from neuro.network import Node
-from rip_env.controllers.equations import plain_network
-from rip_env.controllers.neural import Controller
-from rip_env.controllers.wiring import SIGNALS, STEEPNESS
-from rip_env.export.languages import Language
+from neuro.symbolic import Memory, Tape
+from neuro.symbolic.languages import C, Language, Matlab
+from neuro.symbolic.printing import Step
+from rip_env.controllers.flashed import FlashedLaw
+from rip_env.controllers.guard import Limits, guard_step
+from rip_env.controllers.traced import TracedController
 
-_Sum = Mapping[str, NDArray[np.float64]]  # the weights when up and when down, by signal; the bias is ""
-_UNBOUNDED = ("negate", "abs", "relu", "square")
-
-
-class Program(NamedTuple):
-    """The part of a step between the estimated rates and the action."""
-
-    constants: dict[str, str]  # expressions, by name and in order
-    nodes: list[list[str]]  # each node's statements, which add up in x
-    action: str
-    values: int  # that it keeps
-    activations: set[str]  # that it calls, as rip_NAME
-    kinetic: float | None  # of the energy, or None if it reads neither that nor its past actions
-    dead_zone: tuple[float, float]  # the steepness and the size of its inverse
-    leaks: bool  # whether it would remember a spike for long
-
-    @property
-    def statements(self) -> list[str]:
-        return [*self.constants.values(), *(line for node in self.nodes for line in node), self.action]
+_TANH_END = 6.0  # where it is within 2e-5 of 1
+# On a 16 MHz AVR, the cycles of each operation or call, and of the rest of a step with its guard. They are fitted to
+# benchmarks/avr_step.py.
+_CYCLES = {"term": 135, "multiply": 145, "add": 115, "subtract": 115, "bounded": 25, "square": 145}
+_CYCLES |= {"tanh": 550, "logistic": 950, "sin": 700, "cos": 700, "sin_pi": 1600, "cos_pi": 1600, "gauss": 2900}
+_FIXED_CYCLES, _MEGAHERTZ = 3000, 16
+_FIXED_BYTES, _BYTES_AN_OPERATION = 4500, 30
 
 
-def network_program(controller: Controller, language: Language) -> Program:
-    network, wiring = plain_network(controller, limit=1.0)[0], controller.law.wiring
-    first, zoned, nodes = network.n_inputs + 1, {}, []
-    for number, node in enumerate(network.nodes):
-        terms: _Sum = defaultdict(lambda: np.zeros(2))
-        for source, weight in node.links:
-            name, factors = language.value(source - first) if source >= first else "", np.ones(2)
-            if source < network.n_inputs:
-                (name, zone), scale = SIGNALS[controller.inputs[source].signal], controller.inputs[source].scale
-                factors = scale * np.array([zone != "when_down", zone != "when_up"])
-                if zone:
-                    share = "level" if zone == "when_level" else "steep"
-                    zoned[f"{name}_{share}"] = f"{name} * {share}"
-                    name = f"{name}_{share}"
-            terms[name][:] += weight * factors
-        nodes.append([*_summed(terms, language), _stored(node, language.value(number), language)])
-    return Program(
-        constants=zoned,
-        nodes=nodes,
-        action=language.value(network.outputs[0] - first),
-        values=len(nodes),
-        activations={"linear", *(node.activation for node in network.nodes)},
-        kinetic=wiring.kinetic if wiring.extended else None,
-        dead_zone=(STEEPNESS, wiring.dead_zone),
-        leaks=any(node.time_constant > 1 for node in network.nodes),
+class BoardC(C):
+    """In float, on the functions of functions.h, which are quick without a floating-point unit."""
+
+    real = "float"
+    inline = "RIP_INLINE"
+    product = "RIP_TIMES({}, {})"
+    add_product = "RIP_ADD({}, {}, {});"
+    forms: Mapping[str, str] = {
+        **C.forms,
+        "abs": "fabsf({})",
+        "minimum": "rip_min({}, {})",
+        "maximum": "rip_max({}, {})",
+        "nearest": "rintf({})",
+        "sin": "rip_sin({})",
+        "cos": "rip_cos({})",
+        **{name: f"{name}f({{}})" for name in ("floor", "exp", "log", "sqrt", "asinh")},
+    }
+    built_in: Mapping[str, str] = {
+        "beyond": "rip_beyond({}, {})",
+        "clip": "rip_clip({}, {})",
+        "wrap": "rip_wrap({})",
+        "tanh": "rip_tanh({})",
+        "is_angle": "rip_is_angle({})",
+    }
+
+    def number(self, value: float) -> str:
+        return f"{np.float32(value)!s}f"
+
+
+HEADER, PYTHON, MATLAB = BoardC("rip_"), Language(), Matlab()
+BY_SUFFIX = {".h": HEADER, ".hpp": HEADER, ".hh": HEADER, ".py": PYTHON, ".m": MATLAB}
+_FIELDS = {"h": "{owner}->{name}", "py": "self.{name}", "m": "{owner}.{name}"}
+_TAKEN = ("c", "g", "self", "math")
+
+
+def _field(language: Language, owner: str, name: str) -> str:
+    return _FIELDS[language.suffix].format(owner=owner, name=name)
+
+
+def printed_controller(controller: TracedController, language: Language) -> Step:
+    """From `arm`, `pendulum` and `target` to `command`, with its memory in `c`."""
+    tape, law = Tape(), FlashedLaw.of(controller)
+    memory, inputs = Memory(tape.memory), map(tape.input, ("arm", "pendulum", "target"))
+    command = law.rule.unguarded(law.parameters[0].tolist(), memory, *inputs)
+    updates = memory.updates([command])
+    return Step(language, {"command": command}, updates, lambda name: _field(language, "c", name), (*_TAKEN, "target"))
+
+
+def printed_guard(limits: Limits, language: Language) -> Step:
+    """From `arm`, `pendulum` and `command` to its memory in `g`, which has the command that it gives."""
+    tape = Tape()
+    memory, inputs = (
+        Memory(tape.memory),
+        map(tape.input, ("arm", "pendulum", "command", _field(language, "g", "hanging"))),
     )
+    guard_step(limits, memory, *inputs)
+    return Step(language, {}, memory.written(), lambda name: _field(language, "g", name), _TAKEN)
 
 
-def _summed(terms: _Sum, language: Language) -> Iterator[str]:
-    if not terms:
-        yield f"x = {language.number(0)}"
-    for place, (name, (up, down)) in enumerate(sorted(terms.items(), key=lambda term: bool(term[0]))):  # the bias first
-        weight = language.number(up) if up == down else language.either.format(*map(language.number, (up, down)))
-        if name and up == down and abs(up) == 1:
-            yield f"x = x {'+' if up > 0 else '-'} {name}" if place else f"x = {'' if up > 0 else '-'}{name}"
-        elif place:
-            yield language.add_product.format("x", weight, name)
-        else:
-            yield f"x = {weight} * {name}" if name else f"x = {weight}"
+def avr_tables() -> dict[str, Any]:
+    """What avr.h reads."""
+    steps = np.linspace(0, 1, 257)
+    return {
+        "sines": np.rint(65535 * np.sin(np.pi / 2 * steps)).astype(int),
+        "sine_scale": 2**24 / (np.pi / 2),
+        "tanhs": np.rint(65535 * np.tanh(_TANH_END * steps)).astype(int),
+        "tanh_end": _TANH_END,
+    }
 
 
-def _stored(node: Node, value: str, language: Language) -> str:
-    result = f"rip_{node.activation}(x)"
-    result = f"rip_linear({result})" if node.activation in _UNBOUNDED else result
-    if node.time_constant == 1:
-        return f"{value} = {result}"
-    return f"{value} = {value} + {language.number(1 / node.time_constant)} * ({result} - {value})"
+class Footprint(NamedTuple):
+    """What a header takes of a 16 MHz AVR, estimated from the operations in its step."""
+
+    state: int  # bytes of a rip_controller, where an int has 4
+    flash: int  # bytes
+    seconds: float  # a step with its guard
+
+    @classmethod
+    def of(cls, controller: TracedController) -> Self:
+        step, counts = printed_controller(controller, HEADER), Counter[str]()
+        for symbol in step.program:
+            if symbol.operation == "dot":
+                counts["term"] += len(symbol.arguments) // 2
+            else:
+                counts[symbol.detail.name if symbol.operation == "call" else symbol.operation] += 1
+        cycles = _FIXED_CYCLES + sum(_CYCLES.get(name, 0) * count for name, count in counts.items())
+        flash = _FIXED_BYTES + _BYTES_AN_OPERATION * counts.total()
+        return cls(4 * (len(step.fields) + 1), flash, cycles / _MEGAHERTZ / 1e6)
+
+    def describe(self) -> str:
+        return (
+            f"The controller keeps {self.state:,} bytes of state. On a 16 MHz AVR, it and its guard take about "
+            f"{self.flash / 1000:.0f} kB of flash, and {1000 * self.seconds:.1f} ms a step."
+        )

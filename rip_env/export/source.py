@@ -8,68 +8,51 @@ from typing import Any
 import jinja2
 
 from neuro.errors import InputError, Refusal
+from neuro.network import code
+from neuro.symbolic.languages import Language
+from neuro.symbolic.printing import definitions
 from rip_env.controllers.guard import FAULTS, Limits
 from rip_env.controllers.network_law import HUGE_WEIGHT
 from rip_env.controllers.neural import Controller
-from rip_env.evaluation.analysis import Analysable
+from rip_env.controllers.traced import TracedController
 from rip_env.evaluation.trials import only_balances
-from rip_env.evaluation.verdict import NEEDED, Verdict, advice, judge
-from rip_env.export.classical import classical_program
-from rip_env.export.functions import ACTIVATIONS, tables
-from rip_env.export.languages import C, Language
-from rip_env.export.program import Program, network_program
+from rip_env.evaluation.verdict import NEEDED, Verdict, advice, verdict_of
+from rip_env.export.program import HEADER, avr_tables, printed_controller, printed_guard
 from rip_env.physics.drives import Stepper
 from rip_env.physics.rig import Rig, check_arm_limit
 from rip_env.simulation.rates import weight_at
 from rip_env.training.baselines import LQR
 
 _UNSAFE = re.compile(r"[^\w .,:;#&'()+=-]")  # so no comment mark, trigraph, backslash or line break is left
-_SPIKE = 60.0  # rad/s that a joint cannot reach in one period from under a third of that
 # MATLAB's keywords, and the names that the file itself calls.
 _TAKEN = """break case catch classdef continue else elseif end for function global if otherwise parfor persistent
     return spmd switch try while abs cos double either exp false floor isempty max min nargin pi sin struct tanh true
     zeros"""
 
 
-def program_of(controller: Analysable, language: Language) -> Program:
-    if isinstance(controller, LQR):
-        return classical_program(controller, language)
-    return network_program(controller, language)
-
-
 def source(
-    controller: Analysable, language: Language, force: bool, rig: Rig | None = None, function: str = "controller"
+    controller: TracedController, language: Language, force: bool, rig: Rig | None = None, function: str = "controller"
 ) -> tuple[str, Verdict]:
     """`rig` gives the guard its limits, where the firmware's sensors are not those of the controller's own."""
     _check(controller)
-    verdict = judge(controller)
+    verdict = verdict_of(controller)
     if not (verdict.passes or force):
         raise Refusal(
             f"the controller fails its verdict, so nothing was written. {verdict.reasons} "
             f"{advice(controller, verdict)} To write it anyway, add --force, or force=True in Python"
         )
-    program, period = program_of(controller, language), controller.rig.period
-    rate_filter = controller.law.rate_filter
     template = templates("export", language).get_template(f"controller.{language.suffix}.jinja")
     text = template.render(
-        **guard_values(rig or controller.rig, rate_filter, not only_balances(controller)),
-        **tables(),
-        uses_tanh=bool(program.activations & {"tanh", "logistic"}),
+        template_values(rig or controller.rig, language, controller),
         function=function,
         made="evolved" if isinstance(controller, Controller) else "designed",
         record=[line for paragraph in _record(controller, verdict) for line in textwrap.wrap(paragraph, 116)],
-        rate_filter=rate_filter,
-        spike=max(0.6, _SPIKE * period) * program.leaks,
-        program=program,
-        activations={
-            name: bodies[language.suffix] for name, bodies in ACTIVATIONS.items() if name in program.activations
-        },
     )
     return text, verdict
 
 
 def _check(controller: object) -> None:
-    if not isinstance(controller, Analysable):
+    if not isinstance(controller, TracedController):
         raise InputError(
             f"a {type(controller).__name__} cannot be exported. Give an LQR, an EnergySwingUp, or a Controller or its "
             "path: the .controller of a result of evolve_controller or evolve_policy, or "
@@ -90,7 +73,7 @@ def check_function_name(path: Path) -> None:
         )
 
 
-def _record(controller: Analysable, verdict: Verdict) -> list[str]:
+def _record(controller: TracedController, verdict: Verdict) -> list[str]:
     """The paragraphs of the opening comment."""
     scenarios = "both balancing scenarios" if only_balances(controller) else "four scenarios"
     needed = f"must hold {NEEDED[verdict.uncertainty]:.0%} of the trials, solve {scenarios} and be stable at upright"
@@ -110,25 +93,28 @@ def _record(controller: Analysable, verdict: Verdict) -> list[str]:
     return paragraphs
 
 
-def guard_values(rig: Rig, rate_filter: float | None = None, swings_up: bool = True) -> dict[str, Any]:
-    """What the guard's templates read."""
+def template_values(rig: Rig, language: Language, controller: TracedController | None = None) -> dict[str, Any]:
+    """What the templates of the guard read, and those of a controller if there is one."""
+    if controller:
+        limits = Limits.of(rig, controller.law.rate_filter, controller.swings_up)
+        steps = {"law": printed_controller(controller, language)}
+    else:
+        limits, steps = Limits.of(rig, weight_at(rig.period)), {}
+    steps["guard"] = printed_guard(limits, language)
     return {
         "name": _UNSAFE.sub("_", rig.name),
         "period": rig.period,
         "motor": rig.motor,
         "stepper": isinstance(rig.motor, Stepper),
         "faults": FAULTS,
-        "limits": Limits.of(rig, rate_filter or weight_at(rig.period), swings_up),
+        "limits": limits,
+        "definitions": definitions(language, steps.values()),
+        **steps,
+        **avr_tables(),
     }
 
 
-def templates(package: str, language: Language = C) -> jinja2.Environment:
-    loaders = [jinja2.PackageLoader(f"rip_env.{name}") for name in (package, "export")]
-    environment = jinja2.Environment(
-        loader=jinja2.ChoiceLoader(loaders),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
+def templates(package: str, language: Language = HEADER) -> jinja2.Environment:
+    environment = code.templates(f"rip_env.{package}", "rip_env.export")
     environment.filters["number"] = language.number
     return environment

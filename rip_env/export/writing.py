@@ -6,14 +6,15 @@ from pathlib import Path
 from neuro.errors import InputError
 from neuro.io.files import PathLike
 from neuro.io.outputs import check_output, write_derived
+from neuro.symbolic.languages import Language
 from rip_env.controllers.neural import Controller
-from rip_env.evaluation.analysis import Analysable
+from rip_env.controllers.traced import TracedController
 from rip_env.evaluation.trials import Trials
 from rip_env.evaluation.verdict import Verdict
-from rip_env.export.languages import BY_SUFFIX, MATLAB, C, Language
+from rip_env.export.program import BY_SUFFIX, HEADER, MATLAB
 from rip_env.export.source import check_function_name, source
 
-Exportable = Analysable | PathLike
+Exportable = TracedController | PathLike
 
 
 def export_c(controller: Exportable, path: PathLike, *, force: bool = False, overwrite: bool = False) -> Trials:
@@ -44,7 +45,7 @@ def export_c(controller: Exportable, path: PathLike, *, force: bool = False, ove
     InputError
         If the controller fails its verdict. Nothing is written.
     """
-    return export(controller, path, C, force, overwrite).trials
+    return export(controller, path, HEADER, force, overwrite).trials
 
 
 def export_controller(

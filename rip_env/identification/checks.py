@@ -11,6 +11,7 @@ from rip_env.identification.fit import Solution, standard_errors
 from rip_env.identification.logs import Floats, Log, TooLittleError
 from rip_env.identification.model import DEAD_ZONE, Model, Parameters, of_one_size
 from rip_env.physics.drives import Stepper
+from rip_env.physics.dynamics import State, accelerations
 from rip_env.physics.linear import check_motor
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import Rig
@@ -78,18 +79,9 @@ def _driven_seconds(log: Log) -> float:
 
 
 def _accelerations(p: Plant, dead_zone: float) -> Floats:
-    """(2, states). The equations are those of physics/dynamics.py."""
-    theta, alpha, theta_dot, alpha_dot, share = _STATES
-    command = np.sign(share) * np.maximum(np.abs(share) * p.command_limit - dead_zone, 0)
-    s, c = np.sin(alpha), np.cos(alpha)
-    losses = p.pendulum_damping * alpha_dot + p.pendulum_friction * np.sign(alpha_dot)
-    swing, coupling = p.G * s + p.B * s * c * theta_dot**2 - losses, p.C * c
-    if p.max_speed:
-        return np.array([command, (swing + coupling * command) / p.B])
-    losses = p.arm_damping * theta_dot + p.spring * theta + p.arm_friction * np.sign(theta_dot)
-    turn = p.torque_per_unit * command - losses - (2 * p.B * c * theta_dot + p.C * alpha_dot) * s * alpha_dot
-    inertia = p.A + p.B * s * s
-    return np.array([p.B * turn + coupling * swing, coupling * turn + inertia * swing]) / (inertia * p.B - coupling**2)
+    """(2, states)."""
+    x, share = State.of(*_STATES[:4]), _STATES[4]
+    return np.array(accelerations(p, x, np.sign(share) * np.maximum(np.abs(share) * p.command_limit - dead_zone, 0), x))
 
 
 def cautions(rig: Rig, start: Rig, model: Model, logs: list[Log]) -> list[str]:

@@ -1,36 +1,49 @@
 """Short stretches of logs, simulated side by side from starting states that are fitted to each."""
 
+import functools
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neuro.compiled.jit import kernel
-from neuro.compiled.lanes import load, store, zeros
+from neuro.symbolic.kernel import Kernel, Trace
 from rip_env.identification.logs import Floats, Log
 from rip_env.identification.model import Model
-from rip_env.physics.dynamics import integrate, load_state
+from rip_env.physics.dynamics import State, integrate
 from rip_env.physics.plant import Plant
 
 _WIDTH = 16
+_COMMAND, _ROWS = 4, 5  # a step's rows are the state, and then its command
 MOST_SAMPLES = 72  # in a window; a faster log is thinned
 MOST_UNEVEN = 20.0  # times that one joint's errors may weigh the other's
 _NUDGE = 1e-6
 _SIZES = np.array([0.3, 0.3, 5, 5])  # rad and rad/s: the longest step in a state
 
 
-@kernel
-def _simulate(plant: Plant, starts: Floats, commands: Floats, h: float, angles: Floats) -> None:
-    """`starts` is (4, lanes) and `commands` (steps, lanes). `angles` gets θ and α in turn, for each step's edge."""
-    zero = zeros(starts, _WIDTH)
-    for lane in range(0, starts.shape[1], _WIDTH):
-        x = load_state(starts, lane, zero)
-        for t in range(len(commands) + 1):
-            store(angles, 2 * t, lane, x.theta)
-            store(angles, 2 * t + 1, lane, x.alpha)
-            if t < len(commands):
-                x = integrate(plant, x, load(commands, t, lane, zero), h)
+def _simulate(plant: Plant, starts: Floats, commands: Floats, h: float) -> Floats:
+    """`starts` is (4, lanes) and `commands` (steps, lanes). Gives (steps + 1, _ROWS, lanes), for each step's edge."""
+    history = np.empty((len(commands) + 1, _ROWS, starts.shape[1]))
+    history[0, :_COMMAND] = starts
+    history[:-1, _COMMAND] = commands
+    kernel = _integrator(plant.sticks, bool(plant.pendulum_friction), bool(plant.max_speed))
+    kernel.on(history[:-1], history[1:], np.array([*plant, h], float)).run()
+    return history
+
+
+@functools.cache
+def _integrator(sticks: bool, has_pendulum_friction: bool, is_stepper: bool) -> Kernel:
+    """A fit tries many plants, so their numbers are parameters."""
+    trace = Trace(np.float64)
+    *numbers, h = map(trace.parameter, range(len(Plant._fields) + 1))
+    plant: Any = Plant._make(numbers)._replace(sticks=sticks)
+    if not has_pendulum_friction:
+        plant = plant._replace(pendulum_friction=0.0)
+    if not is_stepper:
+        plant = plant._replace(max_speed=0.0)
+    x = integrate(plant, State.of(*map(trace.row, range(_COMMAND))), trace.row(_COMMAND), h)
+    return Kernel(trace, dict(enumerate(x[:_COMMAND])), _WIDTH)
 
 
 class Windows:
@@ -67,7 +80,7 @@ class Windows:
             self.guess[mine] = np.column_stack([*log.angles[:, first[mine]], *rates])
         self.elapsed = self.time - self.time[:, :1]
         edge, self._share = np.divmod(self.elapsed[:, None] / step, 1)
-        self._places = (2 * edge.astype(int) + [[0], [1]]) * len(self._lanes) + np.arange(self.count)[:, None, None]
+        self._places = (_ROWS * edge.astype(int) + [[0], [1]]) * len(self._lanes) + np.arange(self.count)[:, None, None]
         self._delayed: tuple[tuple[float, ...], Floats] | None = None
 
     def subset(self, keep: NDArray[np.bool_]) -> "Windows":
@@ -76,16 +89,15 @@ class Windows:
     def predict(self, model: Model, states: Floats) -> Floats:
         """The readings that follow from `states` (windows, 4), which are readings too."""
         lean = model.lean[self.owner, None] * [0, 1, 0, 0]
-        commands = np.ascontiguousarray(self._commands(model) + model.bias[self.owner[self._lanes]])
-        starts, angles = np.ascontiguousarray((states - lean)[self._lanes].T), None
+        commands = self._commands(model) + model.bias[self.owner[self._lanes]]
+        starts, angles = (states - lean)[self._lanes].T, None
         for plant in dict.fromkeys(model.plants):  # one, unless the motor was off in some logs
-            run = np.empty((2 * self.steps + 2, len(self._lanes)))
-            _simulate(plant, starts, commands, self.step, run)
+            run = _simulate(plant, starts, commands, self.step)
             mine = np.array([plant == other for other in model.plants])[self.owner[self._lanes]]
             angles = run if angles is None else np.where(mine, run, angles)
         assert angles is not None
         # A step is so short that a straight line between its edges will do.
-        before, after = angles.take(self._places), angles.take(self._places + 2 * len(self._lanes))
+        before, after = angles.take(self._places), angles.take(self._places + _ROWS * len(self._lanes))
         with np.errstate(invalid="ignore", over="ignore"):
             predicted = before + self._share * (after - before) + lean[:, :2, None]
             for joint, (sine, cosine) in enumerate(model.runout):

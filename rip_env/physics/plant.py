@@ -1,5 +1,6 @@
 """A rig reduced to the coefficients of its equations of motion, and its linearisation."""
 
+import functools
 import math
 from typing import Any, NamedTuple, Self
 
@@ -8,7 +9,10 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from neuro.errors import InputError
+from neuro.symbolic import Real
+from neuro.symbolic.derivative import slopes
 from rip_env.physics.drives import Motor, Stepper
+from rip_env.physics.dynamics import State, derivatives
 from rip_env.physics.rig import Rig, RigLike, load_rig
 
 GRAVITY = 9.81  # m/s²
@@ -151,13 +155,29 @@ class Plant(NamedTuple):
         return self._replace(substeps=substeps)
 
     def linearize(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        inertia = [[self.A, -self.C], [-self.C, self.B]]
-        torques = [
-            [-self.spring, 0, -self.arm_damping, 0, self.torque_per_unit],
-            [0, self.G, 0, -self.pendulum_damping, 0],
-        ]
-        system = np.vstack([np.eye(2, 5, k=2), np.linalg.solve(inertia, torques)])
+        system = _slopes_at_upright(self._replace(sticks=False))
         return system[:, :4].copy(), system[:, 4:].copy()
+
+    @property
+    def kinetic(self) -> float:
+        """s²: the pendulum's kinetic energy, over G, for each α̇²."""
+        return 0.5 * self.B / self.G
+
+    @property
+    def swing_seconds(self) -> float:
+        """The pendulum's period, and at least ⅔ s."""
+        return max(2 * math.pi * math.sqrt(self.B / self.G), 2 / 3)
+
+
+@functools.lru_cache(256)
+def _slopes_at_upright(plant: Plant) -> NDArray[np.float64]:
+    """(4, 5): those of ẋ, on the state and the command."""
+
+    def rates(*values: Real) -> tuple[Real, ...]:
+        x = State.of(*values[:4])
+        return derivatives(plant, x, values[4], x)
+
+    return slopes(rates, [0.0] * 5)
 
 
 def linearize(rig: RigLike) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -6,4 +6,5 @@ from .phase import plot_phase as plot_phase
 from .recovery import plot_recovery as plot_recovery
 from .step import plot_step as plot_step
 from .time_series import plot_overlay as plot_overlay
+from .time_series import plot_trajectories as plot_trajectories
 from .tolerance import plot_tolerance as plot_tolerance

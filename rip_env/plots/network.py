@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from neuro.errors import InputError
 from neuro.network import picture
-from rip_env.controllers.equations import own_scales, shown_network
+from rip_env.controllers.equations import shown_network
 from rip_env.controllers.neural import Controller
 from rip_env.controllers.wiring import COMMANDS, SIGNALS, label
 from rip_env.policy.network import Policy
@@ -14,12 +14,12 @@ from rip_env.policy.network import Policy
 def plot_controller(controller: Controller, ax: Axes | None = None) -> Figure:
     signals, unit = [item.signal for item in controller.inputs], controller.rig.motor.unit
     return picture.plot_network(
-        shown_network(controller),
+        shown_network(controller.law),
         [label(name) for name in signals],
         [f"f ({unit})" if controller.mirror else f"u ({unit})"],
         ax,
         period=controller.rig.period,
-        scales=own_scales(controller),
+        scales=controller.law.scales.tolist(),
         remembered=[number for number, name in enumerate(signals) if SIGNALS[name][0] in COMMANDS],
         note="Angles are in rad." + " The command is u = ½ (f(x) − f(−x))." * controller.mirror,
     )

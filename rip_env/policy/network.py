@@ -13,9 +13,11 @@ from neuro.io.files import PathLike
 from neuro.io.formats import Format
 from neuro.io.outputs import check_output
 from neuro.network import Network, Networks
-from neuro.network.code import export_network
-from neuro.network.equations import DIGITS, Reading, node_lines, node_names, page
+from neuro.network.code import Code, array_of
+from neuro.network.equations import DIGITS, page
 from neuro.network.phenotype import new_memory, step_rows
+from neuro.network.step import step_network
+from neuro.symbolic import Memory, Real, Tape, clip, maximum, named, where
 
 POLICY = Format("policy", megabytes=64, migrations=(dict,))  # version 2 may have leaky nodes
 _FIRST = np.zeros(1, np.int64)
@@ -31,9 +33,13 @@ class DiscreteActions:
     def chosen(self, outputs: NDArray[np.float64]) -> NDArray[Any]:
         return self.start + outputs.argmax(axis=1)
 
-    def equation(self, outputs: Sequence[str]) -> str:
-        scores = f"[{', '.join(outputs)}]"
-        return f"{scores}.index(max({scores}))" + (f" + {self.start}" if self.start else "")
+    def traced(self, outputs: Sequence[Real]) -> dict[str, Real]:
+        """`chosen`, for one row of symbols."""
+        action, largest = self.start, outputs[0]
+        for number, output in enumerate(outputs[1:], start=self.start + 1):
+            action = named("best", where(output > largest, number, action), is_shown=False)
+            largest = named("largest", maximum(output, largest), is_shown=False)
+        return {"chosen": action}
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -53,13 +59,16 @@ class BoxActions:
         return int(np.prod(self.shape))
 
     def chosen(self, outputs: NDArray[np.float64]) -> NDArray[Any]:
-        share = (outputs.clip(-1, 1) + 1) / 2
-        return ((1 - share) * self.low + share * self.high).astype(np.float32).reshape(-1, *self.shape)
+        spanned = _spanned(outputs, np.array(self.low), np.array(self.high))
+        return spanned.astype(np.float32).reshape(-1, *self.shape)
 
-    def equation(self, outputs: Sequence[str]) -> str:
-        ends = zip(outputs, self.low, self.high, strict=True)
-        parts = [f"{(low + high) / 2:.9g} + {(high - low) / 2:.9g}*clip({name}, 1)" for name, low, high in ends]
-        return f"[{', '.join(part.removeprefix('0 + ').removeprefix('1*') for part in parts)}]"
+    def traced(self, outputs: Sequence[Real]) -> dict[str, Real]:
+        """`chosen`, for one row of symbols."""
+        return {f"a{place}": value for place, value in enumerate(map(_spanned, outputs, self.low, self.high))}
+
+
+def _spanned(output: Real, low: Real, high: Real) -> Real:
+    return (low + high) / 2 + (high - low) / 2 * clip(output, 1.0)
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -118,14 +127,18 @@ class Policy:
         str
             The way from the flattened observation x0, x1, … to the action.
         """
-        now = "[k]" * self.network.remembers
-        readings = [
-            Reading(f"(x{i}{now} {'+' if offset < 0 else '-'} {abs(offset)})" if offset else f"x{i}{now}", scale)
-            for i, (offset, scale) in enumerate(zip(self.offset, self.scale, strict=True))
-        ]
-        outputs = [f"y{i}" for i in range(self.actions.n)]
-        lines = node_lines(self.network, readings, node_names(self.network, outputs), now, digits)
-        return page([*lines, f"action{now} = {self.actions.equation([name + now for name in outputs])}"], now)
+        tape, names = Tape(), [f"y{place}" for place in range(self.actions.n)]
+        memory = Memory(tape.memory)
+        inputs = self._scaled([tape.input(f"x{place}") for place in range(self.network.n_inputs)])
+        actions = self.actions.traced(step_network(self.network, memory, list(inputs.values()), names))
+        if isinstance(self.actions, DiscreteActions):
+            return page({"action": actions["chosen"]}, memory, digits)
+        return page(actions, memory, digits, after=[f"action[k] = [{', '.join(f'{name}[k]' for name in actions)}]"])
+
+    def _scaled(self, observation: Sequence[Real]) -> dict[str, Real]:
+        """The network's inputs."""
+        parts = enumerate(zip(observation, self.offset, self.scale, strict=True))
+        return {f"z{place}": named(f"z{place}", (x - offset) * scale) for place, (x, offset, scale) in parts}
 
     def export(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the policy as code that needs no library.
@@ -137,9 +150,14 @@ class Policy:
         overwrite : bool, default False
             Whether to replace a file that is not an unedited export.
         """
-        values = {"offset": self.offset, "scale": self.scale, "actions": self.actions}
-        discrete = isinstance(self.actions, DiscreteActions)
-        export_network(self.network, path, overwrite, "rip_env.policy/policy", discrete=discrete, **values)
+        code, tape = Code(path), Tape()
+        inputs = self._scaled(array_of(tape, "observation", self.network.n_inputs))
+        actions = self.actions.traced(array_of(tape, "outputs", self.actions.n))
+        code.add("scaling", inputs)
+        code.add_network(self.network)
+        code.add("choice", actions)
+        values = {"network": self.network, "inputs": list(inputs), "actions": list(actions)}
+        code.write("rip_env.policy/policy", overwrite, discrete=isinstance(self.actions, DiscreteActions), **values)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the policy as JSON.

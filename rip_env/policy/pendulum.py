@@ -8,6 +8,7 @@ from neuro.compiled.threads import Threads
 from neuro.evolution.method import NEATDBM
 from neuro.network import Network
 from neuro.search.problem import Score
+from rip_env.controllers.interpreted import InterpretedLaw
 from rip_env.controllers.layers import Layers
 from rip_env.controllers.neural import Controller, Input
 from rip_env.env.single import RotaryPendulumEnv
@@ -25,7 +26,7 @@ from rip_env.training.setup import blank_controller, new_run
 
 _GAIN = 0.8  # times the LQR's
 _TIME_TO_SWING_UP = 3.0  # s
-_LOST_SCENARIO = 1e6  # in the merit: no return makes up for one
+_LOST_SCENARIO = 1e6  # in the loss: no return makes up for one
 
 
 class PendulumProblem(PolicyProblem):
@@ -77,9 +78,12 @@ class PendulumProblem(PolicyProblem):
         if not self._swings_up:
             return score
         ideal = Conditions.of(self._settings.rig)
+        law = self.controller(self.policy(candidate)).law
         with Threads(1) as threads:
-            solved = rollout(self.controller(self.policy(candidate)).law, ideal, SCENARIO_STARTS, threads).solved
-        return score._replace(merit=score.merit + _LOST_SCENARIO * np.sum(~solved).item())
+            solved = rollout(
+                InterpretedLaw(law.wiring, law.scales, law.networks), ideal, SCENARIO_STARTS, threads
+            ).solved
+        return score._replace(loss=score.loss + _LOST_SCENARIO * np.sum(~solved).item())
 
     def controller(self, policy: Policy) -> Controller:
         layers = Layers.observing(self._observation, self._history)

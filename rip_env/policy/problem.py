@@ -61,7 +61,7 @@ class PolicyProblem(Problem[Networks, Network]):
         return Policy(tuple(offset.tolist()), tuple(scale.tolist()), self.actions, network)
 
     def draw(self, stage: Stage, rng: np.random.Generator, failures: None = None) -> Seeds:
-        return rng.integers(2**31, size=math.ceil(stage.care * self._episodes))
+        return rng.integers(2**31, size=math.ceil(stage.case_factor * self._episodes))
 
     def costs(self, candidates: Networks, cases: Seeds, stage: Stage) -> NDArray[np.float64]:
         members, seeds = np.arange(candidates.size).repeat(len(cases)), np.tile(cases, candidates.size)

@@ -13,13 +13,14 @@ from neuro.io.files import PathLike
 from neuro.io.outputs import write_derived
 from neuro.io.plots import as_image
 from rip_env.controllers.neural import Controller
-from rip_env.evaluation.analysis import Analysable, Analysis
+from rip_env.controllers.traced import TracedController
+from rip_env.evaluation.analysis import Analysis
 from rip_env.evaluation.cells import RECORD_COLUMNS, record_cells, run_cells, run_columns
 from rip_env.evaluation.report import evaluate
 from rip_env.evaluation.tolerance import OURS, Tolerance
 from rip_env.evaluation.trajectory import Trajectory
 from rip_env.evaluation.trials import only_balances
-from rip_env.evaluation.verdict import NEEDED, Verdict, advice, as_exported, judge
+from rip_env.evaluation.verdict import NEEDED, Verdict, advice, as_exported, verdict_of
 from rip_env.physics.rig import Rig
 from rip_env.plots.animation import gif
 from rip_env.plots.network import plot_controller
@@ -102,11 +103,11 @@ _UNITS = {
 }
 
 
-def write_report(controller: Analysable, path: PathLike, overwrite: bool = False) -> Verdict:
+def write_report(controller: TracedController, path: PathLike, overwrite: bool = False) -> Verdict:
     """All of it is about what would be flashed, which estimates the rates."""
     flashed = as_exported(controller) if isinstance(controller, Controller) else controller
     rig, report = controller.rig, evaluate(flashed)
-    verdict = judge(flashed, report=report)
+    verdict = verdict_of(flashed, report=report)
     baseline = EnergySwingUp(rig, report.uncertainty)
     records = {OURS: report, baseline.name: evaluate(baseline)}
     tolerance = Tolerance.of(flashed, rig, report.uncertainty)

@@ -16,7 +16,6 @@ from rip_env.physics.rig import RigLike, check_arm_limit
 from rip_env.runs import folder as files
 from rip_env.runs.migrations import CHECKPOINT
 from rip_env.runs.result import EvolutionResult, result_of, write_result
-from rip_env.training.compiling import compile_on_two_cores
 from rip_env.training.request import ConfigLike, Request
 from rip_env.training.setup import blank_controller, new_run
 
@@ -104,8 +103,7 @@ def evolve_controller(
             if callback:
                 callback(row | {"planned": total or run.planned})
 
-        with compile_on_two_cores(pool):
-            lineage = run.run(total, report, checkpoint)
+        lineage = run.run(total, report, checkpoint)
         champions = {each.generation: dataclasses.replace(blank, network=each.candidate) for each in lineage}
         result = result_of(champions, run.history, threads)
         if checkpoint:

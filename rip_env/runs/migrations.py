@@ -11,8 +11,8 @@ from neuro.neat import Genomes, pack
 from neuro.neat.genome import LONGEST_MEMORY
 from neuro.network import Network, Networks
 from neuro.network.activations import LEAKY
+from rip_env.training.curriculum import Curriculum
 from rip_env.training.presets import PRESETS
-from rip_env.training.problem import ControllerProblem
 from rip_env.training.request import Request
 from rip_env.training.scaling import output_scale, scaled_inputs
 from rip_env.training.setup import blank_controller
@@ -82,7 +82,7 @@ def _request(old: Saved) -> Saved:
 
 def _search(old: Saved, preset: str) -> Saved:
     """A population goes on, and a network that was being tuned founds a species."""
-    stage, finalist, phases = old["stage"] or {}, old["finalist"], ControllerProblem.phases
+    stage, finalist, phases = old["stage"] or {}, old["finalist"], Curriculum.phases
     search: Saved = {"leaders": [], "population": None, "species": [], "shown": None}
     if "topology" in stage:
         return search | {"founder": _tuned(stage["topology"], stage["loop"]["optimizer"]["mean"])}

@@ -12,10 +12,10 @@ from neuro.io.config import to_dict
 from neuro.io.files import as_text, atomic
 from neuro.io.formats import Format
 from rip_env.controllers.neural import Controller, save_champions, without_memory
-from rip_env.evaluation.attribution import Blame
+from rip_env.evaluation.attribution import Attribution
 from rip_env.evaluation.report import Report, evaluate
 from rip_env.evaluation.trials import run_trials
-from rip_env.evaluation.verdict import Verdict, judge
+from rip_env.evaluation.verdict import Verdict, verdict_of
 from rip_env.runs import folder as files
 from rip_env.simulation.realism import Realism
 from rip_env.training.request import Request
@@ -52,7 +52,7 @@ class EvolutionResult:
         A row for each generation.
     holds : bool
         Whether it passes its verdict.
-    blame : Blame or None
+    blame : Attribution or None
         After a run for hardware that holds too few trials, the ``fault`` that beats it most often and its ``cure``.
     """
 
@@ -74,7 +74,7 @@ class EvolutionResult:
         return self.verdict.passes
 
     @property
-    def blame(self) -> Blame | None:
+    def blame(self) -> Attribution | None:
         return self.verdict.blame
 
     def __repr__(self) -> str:
@@ -88,7 +88,7 @@ def result_of(champions: dict[int, Controller], rows: list[dict[str, Any]], thre
     if controller.uncertainty:
         realism = Realism.of(report.rig, report.uncertainty)
         held = run_trials(without_memory(controller), report.rig, threads=threads, realism=realism).held
-    return EvolutionResult(controller, rows, report, champions, judge(controller, threads, report), held)
+    return EvolutionResult(controller, rows, report, champions, verdict_of(controller, threads, report), held)
 
 
 def write_result(folder: Path, request: Request, result: EvolutionResult, seconds: float) -> None:

@@ -30,7 +30,6 @@ from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.observations import Observer
 from rip_env.simulation.realism import uncertainty_named
 from rip_env.simulation.scenarios import SCENARIO_STARTS, hanging_starts, random_starts
-from rip_env.training.objective import swing_seconds
 from rip_env.training.scaling import output_scale, scaled_inputs
 
 N_ENVS = 256
@@ -104,7 +103,7 @@ def train_ppo(
     if not observer.name:
         raise InputError("train_ppo has to know what each observation means; for your own, use PPO on make_vec_env")
     check_motor(own.rig)
-    length = round(tuning.swings * swing_seconds(own.conditions.plant) / own.period)
+    length = round(tuning.swings * own.conditions.plant.swing_seconds / own.period)
     venv: Any = make_vec_env(n_envs, seed, rig=rig, **{"max_episode_steps": length} | settings)
     if own.realism and "reward" not in settings:
         venv.bonus = _holding
@@ -177,7 +176,7 @@ class _Coach(BaseCallback):
         rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(1,)))
         draw = hanging_starts if settings and settings.realism else random_starts
         self._starts = np.vstack([SCENARIO_STARTS, draw(rng, _VALIDATION_STARTS)])
-        self._best: tuple[float, dict[str, float], Any] = math.inf, {}, None  # the merit, the figures and the weights
+        self._best: tuple[float, dict[str, float], Any] = math.inf, {}, None  # the loss, the figures and the weights
         self._rewards: list[float] = []  # each step's mean, since the last review
         self.rows: list[dict[str, float]] = []
 
@@ -220,8 +219,8 @@ class _Coach(BaseCallback):
         scores = run_episodes(controller, conditions, starts, threads=1)
         good = scores.held if conditions.realism else scores.solved & scores.quiet
         costs = np.minimum(scores.cost, _FAILURE) + _FAILURE * ~good
-        merit = costs.mean() if conditions.realism else costs[:4].mean() + costs[4:].mean()
-        if merit < self._best[0]:
+        loss = costs.mean() if conditions.realism else costs[:4].mean() + costs[4:].mean()
+        if loss < self._best[0]:
             ideal = run_episodes(controller, Conditions.of(conditions.rig), SCENARIO_STARTS, threads=1)
             figures = {"champion_cost": float(ideal.cost.sum()), "champion_starts_solved": float(good[4:].mean())}
-            self._best = merit, figures, copy.deepcopy(self.model.policy.state_dict())
+            self._best = loss, figures, copy.deepcopy(self.model.policy.state_dict())

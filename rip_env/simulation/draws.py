@@ -1,24 +1,26 @@
-"""Drawing an episode's errors, and the world that follows from them."""
+"""Drawing an episode's errors, and the world that follows from them.
+
+Each pendulum has a generator of its own, and gets the numbers that its methods would give. They are drawn in compiled
+code, through NumPy's ctypes interface, since a call from Python for each would take longer than a step of all of them.
+"""
 
 import ctypes
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from neuro.compiled.jit import helper, inline, kernel
+from neuro.compiled.traced import foreign
 from rip_env.physics.plant import Factors, Parts, coefficients
 from rip_env.simulation.world import ROW
 
 SEEDS = 2**24  # a world's seed is below this, so that it is exact in float32
-_NEXT_UINT32, _NEXT_DOUBLE = 2, 3  # their places in a bitgen_t, after the state and next_uint64
-_open_capsule = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
-    ("PyCapsule_GetPointer", ctypes.pythonapi)
-)
+# They call a generator's `next_double` and `next_uint32` with its state.
+_next_double, _next_uint32 = foreign(types.float64, 1), foreign(types.uint32, 1)
+Stream = NDArray[np.int64]  # the addresses of those three
 
 
 class Streams:
@@ -26,7 +28,7 @@ class Streams:
 
     def __init__(self, generators: Sequence[np.random.Generator | None]) -> None:
         self._generators = list(generators)
-        self.addresses = np.array([_address(each) for each in generators], np.uint64)
+        self.addresses = np.array([_addresses(each) for each in generators], np.int64)
 
     def __len__(self) -> int:
         return len(self._generators)
@@ -38,43 +40,29 @@ class Streams:
         return self._generators[index]
 
     def __setitem__(self, index: int, generator: np.random.Generator | None) -> None:
-        self._generators[index], self.addresses[index] = generator, _address(generator)
+        self._generators[index], self.addresses[index] = generator, _addresses(generator)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Streams, (self._generators,)
 
 
-def _address(generator: np.random.Generator | None) -> int:
-    return 0 if generator is None else _open_capsule(generator.bit_generator.capsule, b"BitGenerator")
-
-
-def _method(place: int, result: Any) -> Any:
-    @intrinsic
-    def call(_: Any, address: Any) -> Any:
-        def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-            pointer = ir.IntType(8).as_pointer()
-            fields = builder.inttoptr(values[0], pointer.as_pointer())
-            function = builder.load(builder.gep(fields, [ir.IntType(32)(place)]))
-            kind = ir.FunctionType(context.get_value_type(result), [pointer])
-            return builder.call(builder.bitcast(function, kind.as_pointer()), [builder.load(fields)])
-
-        return result(address), emit
-
-    return call
-
-
-_next_double, _next_uint32 = _method(_NEXT_DOUBLE, types.float64), _method(_NEXT_UINT32, types.uint32)
+def _addresses(generator: np.random.Generator | None) -> tuple[int | None, ...]:
+    if generator is None:
+        return 0, 0, 0
+    interface = generator.bit_generator.ctypes
+    functions = (ctypes.c_void_p.from_buffer(each).value for each in (interface.next_double, interface.next_uint32))
+    return *functions, interface.state_address
 
 
 @inline
-def uniform(stream: int, low: float, high: float) -> float:
-    return low + (high - low) * _next_double(stream)
+def uniform(stream: Stream, low: float, high: float) -> float:
+    return low + (high - low) * _next_double(stream[0], (stream[2],))
 
 
 @inline
-def new_seed(stream: int) -> float:
+def new_seed(stream: Stream) -> float:
     """As `Generator.integers(SEEDS)`."""
-    return float(_next_uint32(stream) >> 8)
+    return float(_next_uint32(stream[1], (stream[2],)) >> 8)
 
 
 # In the order in which they are drawn. "spring" is the whole spring, and "seed" is that of the noise.
@@ -93,7 +81,7 @@ class Recipe(NamedTuple):
 
 
 @helper
-def draw_world(recipe: Recipe, stream: int, errors: NDArray[Any], world: NDArray[Any]) -> None:
+def draw_world(recipe: Recipe, stream: Stream, errors: NDArray[Any], world: NDArray[Any]) -> None:
     """Fill a column of each."""
     for row in range(len(errors)):
         a, b, c = recipe.limits[row, 0], recipe.limits[row, 1], recipe.limits[row, 2]
@@ -112,7 +100,7 @@ def draw_world(recipe: Recipe, stream: int, errors: NDArray[Any], world: NDArray
 
 
 @kernel
-def draw_worlds(recipe: Recipe, streams: NDArray[np.uint64], errors: NDArray[Any], worlds: NDArray[Any]) -> None:
+def draw_worlds(recipe: Recipe, streams: NDArray[np.int64], errors: NDArray[Any], worlds: NDArray[Any]) -> None:
     """One column after another, from the first stream."""
     for column in range(worlds.shape[1]):
         draw_world(recipe, streams[0], errors[:, column], worlds[:, column])

@@ -1,103 +1,134 @@
-"""The one compiled episode loop: many controllers on many cases, with SIMD across lanes and threads across blocks."""
+"""Whole episodes of many controllers on many cases in a traced loop, with SIMD across cases and threads on blocks."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
-from neuro.compiled.jit import pasted, take_turn
-from neuro.compiled.lanes import aligned, load, store, zeros
 from neuro.compiled.threads import Threads
-from rip_env.physics.dynamics import flushed, load_state
+from neuro.symbolic import Memory, Real, repeat
+from neuro.symbolic.kernel import LANES, Kernel, Trace
+from rip_env.physics.dynamics import State
 from rip_env.physics.plant import Plant
-from rip_env.simulation.conditions import Conditions
-from rip_env.simulation.linear_loop import Gains
-from rip_env.simulation.scoring import Scores, Tally, count_cost, count_rest, count_step, new_tally, store_tally
+from rip_env.simulation.conditions import START_FIELDS, Conditions
+from rip_env.simulation.scoring import Scores, Tally, begin_tally, count_step
 from rip_env.simulation.task import LIMIT, Task, target_at
-from rip_env.simulation.world import Effects, move, observe, table_rows
+from rip_env.simulation.world import Effects, World, move, observe
 
-BLOCK = 32  # lanes stepped together: enough independent work to hide the latency of RK4's chain
-NARROW = 4  # a controller gets a multiple of this many lanes
-COST, TRAINING, EVERYTHING = range(3)  # what is tallied; less is quicker
+# What is tallied. Less is quicker.
+EVERYTHING = Tally._fields
+TRAINING = tuple(name for name in EVERYTHING if name not in ("shaped", "settling_steps"))
+CASE_FIELDS = len(START_FIELDS) + len(World._fields)
+_FLUSH = 2.0**-10  # adding and subtracting it in float32 rounds away less than 1e-10
 
 
-class Job(NamedTuple):
-    """Lane n of `totals` is controller n // group on case n % group."""
+class Rule(Protocol):
+    """A controller's step, without its numbers. It is hashable, since its loops are kept."""
+
+    def step(self, parameters: Sequence[Real], memory: Memory, seen: State, target: Real) -> Real:
+        """The command. A rule that stops the drive says why in `memory.fault`."""
+
+
+class Episode(NamedTuple):
+    """The parts of an episode around its controller, on a case's numbers and a memory."""
 
     plant: Plant
-    task: Task
     effects: Effects | None
+    task: Task
     dead_zone: float
-    cases: NDArray[Any]  # (fields, group + BLOCK)
-    controllers: int
-    group: int
-    steps: tuple[int, int]  # of the episode, and of its hold
-    detail: int
-    turn: NDArray[np.int64]  # the next block; each thread takes one as it comes free
-    totals: NDArray[Any]
+    is_quick: bool  # in float32, for a search
+    tallied: tuple[str, ...]
+
+    @property
+    def dtype(self) -> type[np.floating[Any]]:
+        return np.float32 if self.is_quick else np.float64
+
+    @property
+    def steps(self) -> int:
+        return self.task.steps(self.plant.period)[0]
+
+    def begin(self, case: Sequence[Real], memory: Memory) -> None:
+        start = State.of(*case[: len(START_FIELDS)])
+        start.store(memory)
+        begin_tally(memory.part("tally"), self.task, self.plant, start)
+
+    def sense(self, case: Sequence[Real], memory: Memory) -> tuple[State, Real]:
+        """What the controller sees, and its target."""
+        seen = observe(self.effects, World(*case[len(START_FIELDS) :]), memory.part("world"), State.load(memory))
+        return seen, target_at(self.task, self.plant.period, memory.part("tally").steps)
+
+    def advance(self, case: Sequence[Real], memory: Memory, command: Real) -> None:
+        world = World(*case[len(START_FIELDS) :])
+        x = move(self.plant, self.effects, world, memory.part("world"), State.load(memory), command)
+        if self.is_quick:  # a perfect balance would decay to subnormal floats, which are slow
+            x = State(*((value + _FLUSH) - _FLUSH for value in x[:4]), x.sin, x.cos)  # type: ignore[call-arg]
+        x.store(memory)
+        count_step(memory.part("tally"), self.task, self.plant, self.dead_zone, x, command)
+
+    def table(self, cases: NDArray[np.float64], multiple: int) -> NDArray[Any]:
+        """(CASE_FIELDS, columns), with the cases repeated up to a multiple of so many columns."""
+        columns = np.arange(-(-len(cases) // multiple) * multiple) % len(cases)
+        table = np.zeros((CASE_FIELDS, len(columns)), self.dtype)
+        table[: cases.shape[1]] = cases[columns].T
+        return table
 
 
-class Law(Protocol):
-    """Controllers of one kind, as a named tuple that compiled code can take."""
+class Law:
+    """Controllers that share a rule."""
+
+    @property
+    def rule(self) -> Rule:
+        raise NotImplementedError
+
+    @property
+    def parameters(self) -> NDArray[np.float64]:
+        """(controllers, count)."""
+        raise NotImplementedError
 
     @property
     def unusable(self) -> NDArray[np.bool_]:
         """For each controller, whether it gets the worst scores whatever it does."""
-
-    def astype(self, dtype: DTypeLike) -> Self: ...
+        return np.zeros(len(self.parameters), bool)
 
     def for_ideal_drive(self) -> Self:
         """Adding for a dead zone that is not there would only shake the arm."""
+        raise NotImplementedError
 
-    def gains(self) -> Gains:
-        """At upright, for controllers of one structure. A dead zone's inverse is left out, as the dead zone is."""
+    def tallies(self, episode: Episode, cases: NDArray[np.float64], threads: Threads) -> NDArray[Any]:
+        """(tallied, controllers, columns), of which the first columns are the cases."""
+        with np.errstate(over="ignore"):
+            parameters = self.parameters.astype(episode.dtype, order="C")
+        kernel = _episode_loop(episode, self.rule, parameters.shape[1])
+        table = episode.table(cases, kernel.lanes)
+        totals = np.empty((len(parameters), len(episode.tallied), table.shape[1]), episode.dtype)
+        job, turn = kernel.on(table, totals, parameters), np.zeros(1, np.int64)
+        threads.split(lambda *_: job.share(turn), job.size)
+        return totals.swapaxes(0, 1)
 
-    def run(self, job: Job) -> None:
-        """Call a kernel that calls this law's `episode_loop`."""
+
+def lanes_of(episode: Episode) -> int:
+    """As many bytes in either precision."""
+    return LANES if episode.is_quick else LANES // 2
 
 
-def episode_loop(
-    allocate: Callable[..., Any], begin: Callable[..., None], act: Callable[..., Any]
-) -> Callable[..., None]:
-    """The loop, specialised to a control law's three compiled functions.
+@functools.lru_cache(128)
+def _episode_loop(episode: Episode, rule: Rule, n_parameters: int) -> Kernel:
+    trace = Trace(episode.dtype)
+    parameters = [trace.parameter(number) for number in range(n_parameters)]
+    case = [trace.row(number) for number in range(CASE_FIELDS)]
 
-    - `allocate(law, count, dtype)` gives working memory for `count` controllers on one block.
-    - `begin(law, members, memory, zero)` resets it, and gives each numbered controller an equal share of the lanes.
-    - `act(law, memory, seen, target)` gives the commands for one step.
-    """
+    def step(memory: Memory) -> None:
+        command = rule.step(parameters, memory.part("law"), *episode.sense(case, memory))
+        episode.advance(case, memory, command)
 
-    @pasted
-    def run_blocks(law: Any, job: Job) -> None:
-        plant, task, effects, dead_zone, cases, controllers, group, (steps, hold), detail, turn, totals = job
-        zero, world = zeros(cases, BLOCK), aligned(table_rows(effects), BLOCK, cases.dtype)
-        share = min(group & -group, BLOCK)  # their greatest common divisor: so many lanes in a row have one controller
-        members = np.empty(BLOCK // share, np.int64)
-        memory = allocate(law, len(members), cases.dtype)
-        while True:
-            lane = take_turn(turn) * BLOCK
-            if lane >= totals.shape[1]:
-                return
-            for member in range(len(members)):
-                members[member] = min((lane + member * share) // group, controllers - 1)
-            begin(law, members, memory, zero)
-            for row in range(len(world)):
-                store(world, row, 0, load(cases, 4 + row, lane % group, zero) if 4 + row < len(cases) else zero)
-            x = load_state(cases, lane % group, zero)
-            tally = new_tally(task, plant, x)
-            for t in range(steps):
-                target = target_at(task, plant.period, t)
-                command = act(law, memory, observe(effects, world, 0, x), target)
-                x = flushed(move(plant, effects, world, 0, x, command))
-                if detail == COST:
-                    tally = count_cost(tally, target, x)
-                else:
-                    tally = count_step(tally, task, plant, x, command, dead_zone, t, t >= steps - hold)
-                if detail == EVERYTHING:
-                    tally = count_rest(tally, task, plant, x, t)
-            store_tally(totals, lane, tally)
-
-    return run_blocks
+    first = Memory()
+    episode.begin(case, first)
+    last = repeat(episode.steps, step, first.written(), trace)
+    tally = last.part("tally")
+    tally.fault = last.part("law").fault
+    return Kernel(trace, {row: tally[name] for row, name in enumerate(episode.tallied)}, lanes_of(episode))
 
 
 def rollout(
@@ -105,41 +136,33 @@ def rollout(
     conditions: Conditions,
     cases: NDArray[np.float64],
     threads: Threads,
-    dtype: DTypeLike = np.float64,
-    detail: int = EVERYTHING,
+    *,
+    quick: bool = False,
+    tallied: Collection[str] = EVERYTHING,
 ) -> Scores:
     """Run every controller on every one of `cases` (cases, fields). No result depends on its neighbours.
 
-    With a `detail` of TRAINING, the shaped error and the settling time are NaN, and nothing counts as solved.
+    A `quick` run is a search's: it is in float32, and its faults are `Effects.is_rough`. A score is NaN, or false,
+    unless what it needs is `tallied`.
     """
-    totals = _tallies(law, conditions, cases, threads, dtype, detail)
-    if detail == TRAINING:
-        tally = Tally(*totals)
-        tally.shaped[:] = tally.settling_steps[:] = np.nan
+    found = _tallies(law, conditions, cases, threads, quick, tuple(tallied))
+    totals = np.full((len(EVERYTHING), *found.shape[1:]), np.nan)
+    totals[[EVERYTHING.index(name) for name in tallied]] = found
     return Scores.of(totals, conditions)
 
 
 def total_costs(law: Law, conditions: Conditions, cases: NDArray[np.float64], threads: Threads) -> NDArray[np.float64]:
-    """Each controller's cost over all the cases, in float32."""
-    errors = Tally(*_tallies(law, conditions, cases, threads, np.float32, COST)).error
+    """Each controller's cost over all the cases, in a quick run."""
+    (errors,) = _tallies(law, conditions, cases, threads, True, ("error",))
     total = (errors * conditions.plant.period).sum(axis=1, dtype=np.float64)
     return np.where(total < LIMIT, total, np.inf)
 
 
 def _tallies(
-    law: Law, conditions: Conditions, cases: NDArray[np.float64], threads: Threads, dtype: DTypeLike, detail: int
+    law: Law, conditions: Conditions, cases: NDArray[Any], threads: Threads, quick: bool, tallied: tuple[str, ...]
 ) -> NDArray[Any]:
-    """(fields, controllers, cases)."""
-    plant, task, effects, unusable = conditions.plant, conditions.task, conditions.effects, law.unusable
-    group = -(-len(cases) // NARROW) * NARROW
-    blocks = -(-len(unusable) * group // BLOCK)
-    lanes = cases.T[:, np.arange(group + BLOCK) % group % len(cases)].astype(dtype, order="C")
-    totals, turn = np.empty((len(Tally._fields), blocks * BLOCK), dtype), np.zeros(1, np.int64)
-    steps = task.steps(plant.period)
-    job = Job(plant, task, effects, conditions.dead_zone, lanes, len(unusable), group, steps, detail, turn, totals)
-    law = law.astype(dtype)
-    threads.split(lambda *_: law.run(job), blocks)
-    table = totals[:, : len(unusable) * group].reshape(len(totals), -1, group)[:, :, : len(cases)]
-    if unusable.any():
-        table[:, unusable] = np.inf
-    return table
+    effects = conditions.effects and conditions.effects._replace(is_rough=quick)
+    episode = Episode(conditions.plant, effects, conditions.task, conditions.dead_zone, quick, tallied)
+    totals = law.tallies(episode, cases, threads)[:, :, : len(cases)]
+    totals[:, law.unusable] = np.inf
+    return totals

@@ -1,16 +1,29 @@
 """The control loop at upright as a linear system: the delay, the rig, the rate filter and a controller's gains."""
 
+import functools
 import math
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from neuro.network.activations import VALUE_LIMIT
+from neuro.symbolic import Memory, Tape
+from neuro.symbolic.derivative import Derivative, slopes
+from neuro.symbolic.symbols import Symbol
+from rip_env.physics.dynamics import State
 from rip_env.physics.linear import held
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import Rig
+from rip_env.simulation.episodes import Law, Rule
+from rip_env.simulation.rates import estimate_rate
 
 Array = NDArray[np.float64]
+COMMANDS = ("command_1", "command_2", "command_3")  # the fields of a law's memory that hold its past commands
+_STATE = State._fields[:4]
+_TOLERANCE = 1e-10  # of a memory at rest
+_NEWTON_STEPS = 30
+_SECONDS = 4.0  # at least, over which a loop's growth is measured
 
 
 class Gains(NamedTuple):
@@ -28,6 +41,82 @@ class Gains(NamedTuple):
         while (more := read | links[:memory, :memory][read].any(axis=0)).sum() > read.sum():
             read = more
         return cls(system[:, np.append(read, True)][..., np.append(read, [True] * 4)], rate_filter)
+
+
+class ControlLaw(Law):
+    """A law that is given a state, and so has gains on it."""
+
+    @property
+    def cancels_dead_zone(self) -> bool:
+        raise NotImplementedError
+
+    @property
+    def rate_filter(self) -> float:
+        """The weight with which a real rig's rates are estimated."""
+        raise NotImplementedError
+
+    @property
+    def has_slow_memory(self) -> bool:
+        """Whether it would remember a spike for long."""
+        return False
+
+    def on_given_rates(self) -> Self:
+        """Without an estimate of its own."""
+        return self
+
+    def gains(self) -> Gains:
+        return Upright(self).rest().gains
+
+
+class Rest(NamedTuple):
+    gains: Gains
+    command: Array  # (controllers,)
+    is_found: bool
+    corners: set[str]  # the names of the signals that rest on one
+
+
+class Upright:
+    """A law's derivative with the pendulum upright. A dead zone's inverse is left out, as the dead zone is."""
+
+    def __init__(self, law: ControlLaw) -> None:
+        parameters = law.parameters
+        self._rate_filter = law.rate_filter
+        self._derivative, self._fields = _derivative(law.on_given_rates().for_ideal_drive().rule, parameters.shape[1])
+        self._parameters = {str(number): column for number, column in enumerate(parameters.T)}
+        self._memory = np.zeros((len(parameters), len(self._fields)))  # each rest is sought from the last
+        self._is_free = np.array([name not in COMMANDS for name in self._fields], bool)
+
+    def rest(self, arm: float = 0.0, command: float = 0.0, settling: int = 0, with_corners: bool = False) -> Rest:
+        """With the arm and the past commands steady at these values.
+
+        The other memory first takes `settling` steps, so that Newton's method finds the rest that a run comes to.
+        """
+        memory, free = self._memory, np.flatnonzero(self._is_free)
+        memory[:, ~self._is_free] = command
+        state = dict.fromkeys(_STATE, 0.0) | {"theta": np.full(len(memory), arm)}
+        for step in range(settling + _NEWTON_STEPS):
+            corners = set[Symbol]() if with_corners else None
+            point = self._parameters | state | dict(zip(self._fields, memory.T, strict=True))
+            values, system = self._derivative.at(point, corners)
+            change = values[:, free] - memory[:, free]
+            if is_found := not (np.abs(change) >= _TOLERANCE).any():
+                break
+            if step >= settling:  # a memory that only adds up would make the matrix singular
+                jacobian = (1 + 1e-12) * np.eye(len(free)) - system[:, free[:, None], free]
+                change = np.linalg.solve(jacobian, change[..., None])[..., 0]
+            memory[:, free] = (memory[:, free] + change).clip(-VALUE_LIMIT, VALUE_LIMIT)
+        names = {symbol.name for symbol in corners or ()}
+        return Rest(Gains.without_unread(system, self._rate_filter), values[:, -1], is_found, names)
+
+
+@functools.lru_cache(64)
+def _derivative(rule: Rule, n_parameters: int) -> tuple[Derivative, list[str]]:
+    """Of the next memory and the command, on the memory and the state. Also gives the memory's fields."""
+    tape = Tape()
+    memory, parameters = Memory(tape.memory), [tape.input(str(number)) for number in range(n_parameters)]
+    command = rule.step(parameters, memory, State.of(*map(tape.input, _STATE)), 0.0)
+    updates = memory.updates([command])
+    return Derivative([*updates.values(), command], [*updates, *_STATE]), list(updates)
 
 
 class Sensed(NamedTuple):
@@ -48,12 +137,13 @@ class Sensed(NamedTuple):
         commands = np.eye(size + 1)[[size, *range(6, size)]]  # by age, as rows over the state and u
         C = np.zeros((4, size))
         C[:2, :2] = np.eye(2)
-        C[2:, :2] = rate_filter / period * np.eye(2)  # rate = w/T · angle + the filter's state
+        ((gain, kept),) = slopes(lambda change, last: [estimate_rate(rate_filter, period, change, last)], [0.0, 0.0])
+        C[2:, :2] = gain * np.eye(2)  # rate = gain · angle + the filter's state
         C[2:, 4:6] = np.eye(2)
         system = np.zeros((size, size + 1))
         system[:4, :4] = late_A @ early_A
         system[:4] += np.outer(late_B, commands[whole]) + np.outer(late_A @ early_B, commands[queued])
-        system[4:6, :size] = (1 - rate_filter) * C[2:] - rate_filter / period * C[:2]
+        system[4:6, :size] = kept * C[2:] - gain * C[:2]
         system[6:] = commands[:queued]
         return cls(system[:, :size], system[:, size], C)
 
@@ -83,10 +173,7 @@ class Loop(NamedTuple):
         return np.linalg.solve(shifted, self.B[:, None])[..., 0] @ self.C[0]
 
 
-_SECONDS = 4.0  # at least, over which a loop's growth is measured
-
-
-class Fragility:
+class GrowthRates:
     """How fast a loop diverges with its gain times `factor`, with its gain over it, and with `periods` more delay."""
 
     def __init__(self, rig: Rig, factor: float, periods: float) -> None:

@@ -1,13 +1,11 @@
-"""Rates estimated from angles. Controllers, the environments and the exported C all use this one filter."""
+"""Rates estimated from angles."""
 
 from typing import Annotated
 
 from pydantic import Field
 
-from neuro.compiled.jit import inline
-from neuro.compiled.lanes import Lanes
 from neuro.io.config import Share
-from rip_env.physics.dynamics import wrap
+from neuro.symbolic import Memory, Real, dot, named, where
 from rip_env.physics.rig import DEFAULT_PERIOD
 
 RateFilter = Annotated[Share, Field(gt=0)]
@@ -19,9 +17,15 @@ def weight_at(period: float, weight: float = RATE_FILTER) -> float:
     return weight if period == DEFAULT_PERIOD else 1 - (1 - weight) ** (period / DEFAULT_PERIOD)
 
 
-@inline
-def estimate_rate(
-    weight: float, period: float, angle: Lanes, last_angle: Lanes, last_rate: Lanes, started: Lanes
-) -> Lanes:
-    """A backward difference through a first-order low pass. It is 0 where `started` is, at the first step."""
-    return started * (last_rate + weight * (wrap(angle - last_angle) * (1 / period) - last_rate))
+def estimate_rate(weight: float, period: float, change: Real, last_rate: Real) -> Real:
+    """An angle's change in a period, through a first-order low pass."""
+    return dot([(1 - weight, last_rate), (weight / period, change)])
+
+
+def estimate_rates(memory: Memory, weight: float, period: float, *changes: Real) -> list[Real]:
+    """A controller's own estimates, from the change of each angle. They are 0 at the first step."""
+    for name, change in zip(("arm_rate", "pendulum_rate"), changes, strict=True):
+        estimate = named(f"filtered_{name}", estimate_rate(weight, period, change, memory[name]), is_shown=False)
+        memory[name] = named(name, where(memory.started > 0, estimate, 0.0))
+    memory.started = 1
+    return [memory.arm_rate, memory.pendulum_rate]

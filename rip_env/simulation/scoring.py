@@ -1,19 +1,20 @@
 """The one definition of each score. The compiled episode loop and runs that are stepped from Python both use it."""
 
+import functools
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numba import intp
 from numpy.typing import NDArray
 
-from neuro.compiled.elementary import clip
-from neuro.compiled.jit import inline, kernel
-from neuro.compiled.lanes import Lanes, fill, load, maximum, store, zeros
-from rip_env.physics.dynamics import State, load_state
+from neuro.symbolic import Memory, Real, clip, maximum, where
+from neuro.symbolic.kernel import Kernel, Rows, Trace
+from rip_env.physics.dynamics import State
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import DEFAULT_PERIOD
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.task import LIMIT, Task, band_excursion, error, from_target, in_band, shaped_error, target_at
+
+_COMMAND = 4  # its row in a recorded step, after the state that it led to
 
 
 class Tally(NamedTuple):
@@ -29,7 +30,7 @@ class Tally(NamedTuple):
     band_excursion: Any
     settling_steps: Any
     peak_arm: Any
-    last_action: Any
+    fault: Any  # the guard's, at the end
 
 
 class Scores(NamedTuple):
@@ -45,6 +46,7 @@ class Scores(NamedTuple):
     settling_time: NDArray[np.float64]  # s until it is within the bands for good
     peak_arm: NDArray[np.float64]  # rad from the centre
     hit_stop: NDArray[np.bool_]  # the run goes on through it, so that a search can tell a near miss from a wild one
+    stopped: NDArray[np.bool_]  # by the guard
     solved: NDArray[np.bool_]
     held: NDArray[np.bool_]
     quiet: NDArray[np.bool_]
@@ -56,7 +58,10 @@ class Scores(NamedTuple):
         tally, (steps, hold) = Tally(*totals), task.steps(period)
         if not (sound := tally.error * period + tally.peak_arm < LIMIT).all():
             totals[:, ~sound] = np.inf
-        hit_stop, final_action = tally.peak_arm > conditions.arm_limit, np.sqrt(tally.final_power / hold)
+        hit_stop = tally.peak_arm > conditions.arm_limit
+        stopped = sound & (tally.fault > 0)
+        final_action = np.sqrt(tally.final_power / hold)
+        is_calm = np.sqrt(tally.final_drive / hold) < task.held_action
         return cls(
             cost=tally.error * period,
             shaped=tally.shaped * period,
@@ -68,92 +73,62 @@ class Scores(NamedTuple):
             settling_time=tally.settling_steps * period,
             peak_arm=tally.peak_arm,
             hit_stop=hit_stop,
-            solved=(tally.settling_steps <= steps - hold + 1) & ~hit_stop,
-            held=(tally.band_excursion < 1) & ~hit_stop & (np.sqrt(tally.final_drive / hold) < task.held_action),
+            stopped=stopped,
+            solved=(tally.settling_steps <= steps - hold + 1) & ~hit_stop & ~stopped,
+            held=(tally.band_excursion < 1) & is_calm & ~hit_stop & ~stopped,
             quiet=final_action < task.quiet,
         )
 
 
-@inline
-def new_tally(task: Task, plant: Plant, start: State) -> Tally:
-    zero, outside = (
-        fill(start.theta, 0.0),
-        1.0 - in_band(task, from_target(target_at(task, plant.period, intp(0)), start)),
-    )
-    return Tally(zero, zero, zero, zero, zero, zero, zero, zero, outside, abs(start.theta), zero)
+def begin_tally(tally: Memory, task: Task, plant: Plant, start: State) -> None:
+    relative = from_target(target_at(task, plant.period, 0), start)
+    tally.settling_steps = where(in_band(task, relative), 0.0, 1.0)
+    tally.peak_arm = abs(start.theta)
 
 
-@inline
-def count_step(
-    tally: Tally, task: Task, plant: Plant, x: State, command: Lanes, dead_zone: float, t: int, final: bool
-) -> Tally:
-    """Add step `t`, which `command` ended in `x`, but for `count_rest`. `final` marks the steps of the hold."""
-    action, relative = clip(command * (1 / plant.command_limit), 1.0), from_target(target_at(task, plant.period, t), x)
-    drop, power, drive, excursion = tally.final_drop, tally.final_power, tally.final_drive, tally.band_excursion
+def count_step(tally: Memory, task: Task, plant: Plant, dead_zone: float, x: State, command: Real) -> None:
+    """Add the step that `command` ended in `x`. The memory has the fields of a `Tally`, and counts the `steps`."""
+    steps, hold = task.steps(plant.period)
+    action = clip(command * (1 / plant.command_limit), 1.0)
     change = action - tally.last_action
-    if final:
-        drop += 0.5 - 0.5 * x.cos
-        power += action * action
-        beyond = action - clip(action, dead_zone / plant.command_limit)
-        drive += beyond * beyond
-        excursion = maximum(band_excursion(task, relative), excursion)
-    return Tally(
-        tally.error + error(relative),
-        tally.shaped,
-        tally.power + action * action,
-        tally.changes + change * change,
-        drop,
-        power,
-        drive,
-        excursion,
-        tally.settling_steps,
-        maximum(tally.peak_arm, abs(x.theta)),
-        action,
-    )
-
-
-@inline
-def count_rest(tally: Tally, task: Task, plant: Plant, x: State, t: int) -> Tally:
-    """The shaped error and the settling, which a species does without."""
-    relative = from_target(target_at(task, plant.period, t), x)
-    settling = maximum(tally.settling_steps, (1.0 - in_band(task, relative)) * (t + 2.0))
-    return Tally(tally.error, tally.shaped + shaped_error(plant, relative), *tally[2:8], settling, *tally[9:])
-
-
-@inline
-def count_cost(tally: Tally, target: float, x: State) -> Tally:
-    """`count_step` for the cost alone."""
-    return Tally(tally.error + error(from_target(target, x)), *tally[1:])
-
-
-@inline
-def store_tally(totals: NDArray[Any], lane: int, tally: Tally) -> None:
-    for row in range(len(tally)):
-        store(totals, row, lane, tally[row])
+    drive = action - clip(action, dead_zone / plant.command_limit) if dead_zone else action
+    relative = from_target(target_at(task, plant.period, tally.steps), x)
+    tally.error += error(relative)
+    tally.shaped += shaped_error(plant, relative)
+    tally.power += action * action
+    tally.changes += change * change
+    tally.peak_arm = maximum(tally.peak_arm, abs(x.theta))
+    tally.settling_steps = where(in_band(task, relative), tally.settling_steps, tally.steps + 2.0)
+    with tally.only_if(tally.steps >= steps - hold):
+        tally.final_drop += 0.5 - 0.5 * x.cos
+        tally.final_power += action * action
+        tally.final_drive += drive * drive
+        tally.band_excursion = maximum(band_excursion(task, relative), tally.band_excursion)
+    tally.last_action = action
+    tally.steps += 1
 
 
 def score(conditions: Conditions, states: NDArray[np.float64], commands: NDArray[np.float64]) -> Scores:
     """Of recorded runs: `states` is (steps + 1, 4, runs), and `commands` (steps, runs)."""
-    totals, hold = np.empty((len(Tally._fields), commands.shape[1])), conditions.task.steps(conditions.plant.period)[1]
-    _replay(conditions.task, conditions.plant, states.copy(), commands.copy(), conditions.dead_zone, hold, totals)
-    return Scores.of(totals[:, None], conditions)
+    task = conditions.task._replace(seconds=len(commands) * conditions.plant.period)
+    kernel, rows = _replay(task, conditions.plant, conditions.dead_zone)
+    history = np.zeros((len(states), rows.size, commands.shape[1]))
+    history[:-1, :_COMMAND] = states[1:]
+    history[:-1, _COMMAND] = commands
+    first = Memory()
+    with np.errstate(invalid="ignore"):  # a run that diverged is infinite
+        begin_tally(first, task, conditions.plant, State.of(*states[0]))
+    for name, values in first.written().items():
+        history[0, rows[name]] = values
+    kernel.on(history[:-1], history[1:]).run()
+    return Scores.of(history[-1, [rows[name] for name in Tally._fields], None], conditions)
 
 
-@kernel
-def _replay(
-    task: Task,
-    plant: Plant,
-    states: NDArray[Any],
-    commands: NDArray[Any],
-    dead_zone: float,
-    hold: int,
-    totals: NDArray[Any],
-) -> None:
-    one = zeros(totals, 1)
-    for run in range(totals.shape[1]):
-        tally = new_tally(task, plant, load_state(states[0], run, one))
-        for t in range(len(commands)):
-            x, final = load_state(states[t + 1], run, one), t >= len(commands) - hold
-            tally = count_step(tally, task, plant, x, load(commands, t, run, one), dead_zone, t, final)
-            tally = count_rest(tally, task, plant, x, t)
-        store_tally(totals, run, tally)
+@functools.lru_cache(64)
+def _replay(task: Task, plant: Plant, dead_zone: float) -> tuple[Kernel, Rows]:
+    """It takes the tally from one recorded step to the next."""
+    trace, rows = Trace(np.float64), Rows(_COMMAND + 1)
+    tally = rows.memory(trace)
+    count_step(tally, task, plant, dead_zone, State.of(*map(trace.row, range(_COMMAND))), trace.row(_COMMAND))
+    kept = {name: tally[name] for name in Tally._fields} | tally.written()
+    return Kernel(trace, rows.placed(kept), lanes=1), rows

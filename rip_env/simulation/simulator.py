@@ -1,29 +1,37 @@
 """Pendulums stepped from Python, one step a call. The environments and `simulate` stand on this."""
 
+import functools
+import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neuro.compiled.jit import inline, kernel
-from neuro.compiled.lanes import fill, load, store, zeros
-from rip_env.physics.dynamics import State, load_state, store_state, tap, wrap
+from neuro.compiled.jit import kernel
+from neuro.compiled.lanes import aligned_zeros
+from neuro.compiled.traced import run_blocks
+from neuro.symbolic import Real, where, wrap
+from neuro.symbolic.kernel import LANES, Kernel, Rows, Trace
+from rip_env.physics.dynamics import State, tap
 from rip_env.physics.plant import Plant
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.draws import ERRORS, Recipe, Streams, draw_world, uniform
 from rip_env.simulation.scenarios import RANDOM, RANDOM_RANGE, SCENARIOS
-from rip_env.simulation.task import LIMIT, Task, error, from_target, in_band, shaped_error, target_at
-from rip_env.simulation.world import ROW, Effects, move, observe, table_rows
+from rip_env.simulation.task import LIMIT, TASK, error, from_target, in_band, shaped_error, target_at
+from rip_env.simulation.world import ROW, Effects, World, move, observe
 
-_WIDTH = 32
 Feedback = Callable[[NDArray[np.float64], float], NDArray[np.float64]]
 Start = str | NDArray[np.float64]  # a scenario, or states
 # Rows of `Simulator.table`. `Simulator.seen` has the first seven.
-ARM, PENDULUM, ARM_RATE, PENDULUM_RATE, SIN, COS, WRAPPED, COST, SHAPED_ERROR, IN_BAND, ENDED, COMMAND, TARGET = range(
-    13
-)
+ARM, PENDULUM, ARM_RATE, PENDULUM_RATE, SIN, COS, WRAPPED = range(7)
+COST, SHAPED_ERROR, IN_BAND, ENDED, COMMAND, TARGET = range(7, 13)
 DIVERGED, STOPPED = 1, 2  # what ENDED may hold, besides 0
+# With realism, the same array goes on with what is seen, the world, and the world's memory.
+_SEEN = TARGET + 1
+_WORLD = _SEEN + WRAPPED + 1
+_HANGING = State(0.0, math.pi, 0.0, 0.0, 0.0, -1.0)
+_WORST_SHAPED_ERROR = 1.5
 
 
 class Simulator:
@@ -33,27 +41,31 @@ class Simulator:
     """
 
     def __init__(self, conditions: Conditions, count: int = 1) -> None:
-        self._rig, self._plant, self._realism, self._effects, self._task = conditions
-        self._count, self._arm_limit = count, conditions.arm_limit
+        self._conditions = conditions
+        self._count = count
+        rig, plant, realism, effects, task = conditions
+        self._lanes = 1 if count == 1 else LANES
+        kernels = _kernels(plant, effects, conditions.arm_limit, self._lanes)
         # An odd number of blocks, since rows that lie a power of two apart evict one another from the cache.
-        self._padded = self._seen = np.zeros((TARGET + 1, (-(-count // _WIDTH) | 1) * _WIDTH))
-        self._padded[TARGET] = target_at(self._task, self._plant.period, 0)
-        self._world = np.zeros((table_rows(self._effects), self._padded.shape[1]))
-        self._recipe = self._realism.recipe(self._rig) if self._realism else None
-        self._spread = self._realism.inside_stops(np.ones(4)) if self._realism else np.ones(4)  # of a scenario's start
-        if self._realism:
-            self._seen = np.zeros((WRAPPED + 1, self._padded.shape[1]))
-            self._world[: len(ROW)] = self._realism.draw(self._rig, np.random.default_rng(0), 1)
-        self.table, self.seen = self._padded[:, :count], self._seen[:, :count]
-        self._blocks = np.arange(0, count, _WIDTH)
+        blocks = -(-count // self._lanes)
+        self._array = aligned_zeros(kernels.rows, (blocks | 1) * self._lanes, np.float64)
+        self._array[TARGET] = target_at(task, plant.period, 0)
+        self._recipe = realism.recipe(rig) if realism else None
+        self._spread = realism.inside_stops(np.ones(4)) if realism else np.ones(4)  # of a scenario's start
+        if realism:
+            self._array[_WORLD : _WORLD + len(ROW)] = realism.draw(rig, np.random.default_rng(0), 1)
+        self.table = self._array[:_SEEN, :count]
+        self.seen = self._array[_SEEN:_WORLD, :count] if realism else self.table
+        used = self._array[:, : blocks * self._lanes]
+        self._step = kernels.step.on(used, used)
+        self._refresh = kernels.refresh.on(used, used)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"table": None, "seen": None}
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy needs views and addresses of its own."""
+        return Simulator, (self._conditions, self._count), self._array
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """A copy of a view would be an array of its own."""
-        vars(self).update(state)
-        self.table, self.seen = self._padded[:, : self._count], self._seen[:, : self._count]
+    def __setstate__(self, array: NDArray[np.float64]) -> None:
+        self._array[...] = array
 
     def begin(self, start: Start, rngs: Sequence[np.random.Generator]) -> NDArray[np.float64]:
         """Give every pendulum a new episode. Returns the errors that the realism has drawn, (errors, pendulums)."""
@@ -78,54 +90,52 @@ class Simulator:
             states = (self._spread * (RANDOM_RANGE if start == RANDOM else SCENARIOS[start]))[None]
         else:
             states = np.array(start, np.float64, order="C", ndmin=2)
-        aim, drawn = targets or (np.nan, np.nan), isinstance(start, str) and start == RANDOM
-        _begin(self._recipe, columns, places, streams.addresses, states, drawn, aim, self._padded, self._world, errors)
-        self._advance(columns, False)
+        aim = targets or (np.nan, np.nan)
+        is_drawn = isinstance(start, str) and start == RANDOM
+        streamed = columns, places, streams.addresses
+        _begin(
+            self._recipe, *streamed, states, is_drawn, aim, self._array, errors, self._refresh.addresses, self._lanes
+        )
 
-    def columns(self, indices: Any) -> list[NDArray[np.float64]]:
+    def columns(self, indices: Any) -> NDArray[np.float64]:
         """A copy of all that these pendulums' episodes hold."""
-        return [array[:, indices].copy() for array in (self._padded, self._seen, self._world)]
+        return self._array[:, indices].copy()
 
-    def set_columns(self, indices: Any, columns: Sequence[NDArray[np.float64]]) -> None:
-        for array, values in zip((self._padded, self._seen, self._world), columns, strict=True):
-            array[:, indices] = values
+    def set_columns(self, indices: Any, columns: NDArray[np.float64]) -> None:
+        self._array[:, indices] = columns
 
     def refresh(self) -> None:
         """Fill in the derived rows, after a state has been set."""
-        self._advance(self._blocks, False)
+        self._refresh.run()
 
     def step(self) -> None:
-        self._advance(self._blocks, True)
+        self._step.run()
 
     def record(self, law: Feedback, push: tuple[int, float] | None = None) -> NDArray[Any]:
         """The table at each step of an episode, (steps + 1, rows, pendulums); fewer steps if all have ended.
 
         `law` turns `seen` and the target into commands. `push` is a step, and the rate that a tap then adds.
         """
-        steps, limit = self._task.steps(self._plant.period)[0], self._plant.command_limit
-        table, seen, history = self.table, self.seen, np.empty((steps + 1, *self.table.shape))
+        plant, task, table = self._conditions.plant, self._conditions.task, self.table
+        steps = task.steps(plant.period)[0]
+        history = np.empty((steps + 1, *table.shape))
         self.refresh()
         table[COST] = 0
         for step in range(steps + 1):
             if push and step == push[0]:
-                _tap(self._plant, self._padded, push[1])
+                table[:SIN] = tap(plant, State(*table[:WRAPPED]), push[1])[:SIN]
                 before = table[COST:COMMAND].copy()  # they belong to the step that led here
                 self.refresh()
                 table[COST:COMMAND] = before
             ended = step > 0 and table[ENDED].all()
             if step < steps and not ended:
-                table[TARGET] = target = target_at(self._task, self._plant.period, step)
-                table[COMMAND] = law(seen, target).clip(-limit, limit)
+                table[TARGET] = target = target_at(task, plant.period, step)
+                table[COMMAND] = law(self.seen, target).clip(-plant.command_limit, plant.command_limit)
             history[step] = table
             if ended or step == steps:
                 break
             self.step()
         return history[: step + 1]
-
-    def _advance(self, columns: NDArray[np.intp], moving: bool) -> None:
-        """The blocks of lanes that these columns lie in."""
-        arrays = self._padded, self._world, self._seen
-        _advance(self._plant, self._task, self._effects, self._arm_limit, *arrays, columns, moving)
 
 
 @kernel
@@ -133,76 +143,64 @@ def _begin(
     recipe: Recipe | None,
     columns: NDArray[np.intp],
     places: NDArray[np.intp],
-    streams: NDArray[np.uint64],
+    streams: NDArray[np.int64],
     states: NDArray[Any],
-    drawn: bool,
+    is_drawn: bool,
     targets: tuple[float, float],
-    table: NDArray[Any],
-    world: NDArray[Any],
+    array: NDArray[Any],
     errors: NDArray[Any],
+    refresh: tuple[int, int],
+    lanes: int,
 ) -> None:
-    """`states` has a row for each or one for all. If `drawn`, each start lies within ± that."""
+    """`states` has a row for each or one for all. If `is_drawn`, each start lies within ± that."""
     for number in range(len(columns)):
         column, stream = columns[number], streams[places[number]]
         for row in range(4):
-            table[row, column] = states[number % len(states), row] * (uniform(stream, -1.0, 1.0) if drawn else 1.0)
-        table[COMMAND, column] = 0.0
+            array[row, column] = states[number % len(states), row] * (uniform(stream, -1.0, 1.0) if is_drawn else 1.0)
+        array[COMMAND, column] = 0.0
         if recipe is not None:
-            for row in range(len(world)):
-                world[row, column] = 0.0
-            draw_world(recipe, stream, errors[:, places[number]], world[:, column])
+            for row in range(_WORLD, len(array)):
+                array[row, column] = 0.0
+            draw_world(recipe, stream, errors[:, places[number]], array[_WORLD:, column])
         if targets[0] <= targets[1]:
-            table[TARGET, column] = uniform(stream, targets[0], targets[1]) if targets[0] < targets[1] else targets[0]
+            array[TARGET, column] = uniform(stream, targets[0], targets[1]) if targets[0] < targets[1] else targets[0]
+        block = column // lanes
+        if number + 1 == len(columns) or columns[number + 1] // lanes != block:
+            run_blocks(refresh[0], (refresh[1], block, block + 1, 0))
 
 
-@inline
-def _store_observables(table: NDArray[np.float64], first: int, x: State) -> None:
-    store_state(table, first, x)
-    store(table, SIN, first, x.sin)
-    store(table, COS, first, x.cos)
-    store(table, WRAPPED, first, wrap(x.alpha))
+class _Kernels(NamedTuple):
+    step: Kernel
+    refresh: Kernel
+    rows: int
 
 
-@kernel
-def _advance(
-    plant: Plant,
-    task: Task,
-    effects: Effects | None,
-    arm_limit: float,
-    table: NDArray[Any],
-    world: NDArray[Any],
-    seen: NDArray[Any],
-    columns: NDArray[np.intp],
-    moving: bool,
-) -> None:
-    zero, first = zeros(table, _WIDTH), -_WIDTH
-    for column in columns:
-        if column < first + _WIDTH:
-            continue
-        first = column - column % _WIDTH
-        x = load_state(table, first, zero)
-        if moving:
-            x = move(plant, effects, world, first, x, load(table, COMMAND, first, zero))
-        _store_observables(table, first, x)
-        x = from_target(load(table, TARGET, first, zero), x)
-        store(table, COST, first, plant.period * error(x))
-        store(table, SHAPED_ERROR, first, shaped_error(plant, x))
-        store(table, IN_BAND, first, in_band(task, x))
-        store(table, ENDED, first, zero)
-        for i in range(first, first + _WIDTH):
-            if not abs(table[0, i]) + abs(table[1, i]) + abs(table[2, i]) + abs(table[3, i]) < LIMIT:
-                for row in range(COMMAND):
-                    table[row, i] = 0.0
-                table[PENDULUM, i], table[WRAPPED, i], table[COS, i] = np.pi, -np.pi, -1.0
-                table[COST, i], table[SHAPED_ERROR, i], table[ENDED, i] = plant.period * LIMIT, 1.5, DIVERGED
-            if abs(table[ARM, i]) > arm_limit:
-                table[ENDED, i] = STOPPED
-        if effects is not None:
-            _store_observables(seen, first, observe(effects, world, first, load_state(table, first, zero)))
+@functools.lru_cache(64)
+def _kernels(plant: Plant, effects: Effects | None, arm_limit: float, lanes: int) -> _Kernels:
+    rows = Rows(_WORLD + len(ROW))
+
+    def traced(moves: bool) -> Kernel:
+        trace = Trace(np.float64)
+        memory, world = rows.memory(trace), World(*(trace.row(_WORLD + row) for row in ROW))
+        x = State.of(*map(trace.row, range(SIN)))
+        if moves:
+            x = move(plant, effects, world, memory, x, trace.row(COMMAND))
+        is_sound = abs(x.theta) + abs(x.alpha) + abs(x.theta_dot) + abs(x.alpha_dot) < LIMIT
+        x = State(*(where(is_sound, value, hanging) for value, hanging in zip(x, _HANGING, strict=True)))
+        relative = from_target(trace.row(TARGET), x)
+        results = _observables(0, x) | {
+            COST: plant.period * where(is_sound, error(relative), LIMIT),
+            SHAPED_ERROR: where(is_sound, shaped_error(plant, relative), _WORST_SHAPED_ERROR),
+            IN_BAND: where(in_band(TASK, relative), 1, 0),
+            ENDED: where(is_sound, where(abs(x.theta) > arm_limit, STOPPED, 0), DIVERGED),
+        }
+        if effects:
+            results |= _observables(_SEEN, observe(effects, world, memory, x))
+            results |= rows.placed(memory.written())
+        return Kernel(trace, results, lanes)
+
+    return _Kernels(traced(True), traced(False), rows.size if effects else _SEEN)
 
 
-@kernel
-def _tap(plant: Plant, table: NDArray[np.float64], rate: float) -> None:
-    one = zeros(table, 1)
-    for i in range(table.shape[1]):
-        store_state(table, i, tap(plant, load_state(table, i, one), fill(one, rate)))
+def _observables(first: int, x: State) -> dict[int, Real]:
+    return dict(enumerate([*x, wrap(x.alpha)], start=first))

@@ -3,11 +3,8 @@
 import math
 from typing import NamedTuple, Self
 
-from numba.extending import register_jitable
-
-from neuro.compiled.jit import inline
-from neuro.compiled.lanes import Lanes, exceeds, maximum, minimum
-from rip_env.physics.dynamics import State, wrap
+from neuro.symbolic import Real, Truth, maximum, where, wrap
+from rip_env.physics.dynamics import State
 from rip_env.physics.plant import Plant
 
 RATE_RANGE = 30.0  # rad/s
@@ -43,47 +40,40 @@ class Task(NamedTuple):
 TASK = Task()
 
 
-@register_jitable
-def target_at(task: Task, period: float, step: int) -> float:
-    return task.target if (step + 0.5) * period > task.target_time else 0.0
+def target_at(task: Task, period: float, step: Real) -> Real:
+    return where((step + 0.5) * period > task.target_time, task.target, 0.0)
 
 
-@inline
-def from_target(target: float | Lanes, x: State) -> State:
-    return State(x.theta - target, x.alpha, x.theta_dot, x.alpha_dot, x.sin, x.cos)
+def from_target(target: Real, x: State) -> State:
+    return x._replace(theta=x.theta - target)
 
 
-@inline
-def error(x: State) -> Lanes:
+def error(x: State) -> Real:
     """The range-weighted distance from upright at rest. The cost is its integral over time."""
     angles = abs(x.theta) + abs(wrap(x.alpha))
     return angles * (1 / math.pi) + (abs(x.theta_dot) + abs(x.alpha_dot)) * (1 / RATE_RANGE)
 
 
-@inline
-def in_band(task: Task, x: State) -> Lanes:
-    """1 within the bands for "solved", else 0."""
-    return minimum(exceeds(task.arm_band, abs(x.theta)), exceeds(task.pendulum_band, abs(wrap(x.alpha))))
+def in_band(task: Task, x: State) -> Truth:
+    """Whether it is within the bands for "solved"."""
+    return (abs(x.theta) < task.arm_band) & (abs(wrap(x.alpha)) < task.pendulum_band)
 
 
-@inline
-def band_excursion(task: Task, x: State) -> Lanes:
+def band_excursion(task: Task, x: State) -> Real:
     """Under 1 within the bands for "held"."""
     return maximum(abs(x.theta) * (1 / task.held_arm_band), abs(wrap(x.alpha)) * (1 / task.held_pendulum_band))
 
 
-@inline
-def energy_error(p: Plant, x: State) -> Lanes:
+def energy_error(kinetic: float, x: State) -> Real:
     """The pendulum's energy over G: 0 upright at rest, −2 hanging."""
-    return (0.5 * p.B / p.G) * x.alpha_dot * x.alpha_dot + x.cos - 1.0
+    return kinetic * x.alpha_dot * x.alpha_dot + x.cos - 1.0
 
 
-@inline
-def shaped_error(p: Plant, x: State) -> Lanes:
+def shaped_error(p: Plant, x: State) -> Real:
     """d/(d + ½) + ½·e/(1 + e) within [0, 1.5], with d the error and e the size of the energy error.
 
     Under the plain error, swinging over the top for ever costs less than hanging, and traps a search.
     """
     d = error(x)
-    e = abs(energy_error(p, x))
+    e = abs(energy_error(p.kinetic, x))
     return d / (d + 0.5) + 0.5 * e / (1.0 + e)

@@ -1,22 +1,16 @@
-"""Sensors, the drive and disturbances around the ideal step. Every simulation with realism inlines these two.
+"""Sensors, the drive and disturbances around the ideal step. Every simulation is traced from `observe` and `move`."""
 
-They work on a table with a column for each pendulum. With `effects` None, both functions compile to the ideal case.
-"""
-
-import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
-from numba import intp
-from numba.extending import register_jitable
-from numpy.typing import NDArray
-
-from neuro.compiled.elementary import clip
-from neuro.compiled.jit import inline
-from neuro.compiled.lanes import Lanes, exceeds, fill, floor, is_single, load, maximum, minimum, nearest, store, width
-from rip_env.physics.dynamics import State, command_for, integrate, make_state, midpoint, step, tap
+from neuro.symbolic import Memory, Real, clip, equal, floor, maximum, minimum, nearest, noise, repeat, where, wrap
+from neuro.symbolic.symbols import tape_of
+from rip_env.physics.dynamics import State, command_for, integrate, midpoint, tap
 from rip_env.physics.plant import Plant
 from rip_env.simulation.rates import estimate_rate
+
+_PUSH, _JITTER = 4, 5  # the channels of random numbers after those of the four sensors
+_CHANNELS = 8
 
 
 class World(NamedTuple):
@@ -37,11 +31,7 @@ class World(NamedTuple):
     seed: Any  # of the noise, the pushes and the jitter
 
 
-# The table's rows: a `World`, then rows that start at 0. Earlier commands are last, the newest first.
-ROW = World(*range(len(World._fields)))
-_ANGLES, _RATES, _LAST_ANGLES, _LAST_RATES = range(len(ROW), len(ROW) + 8, 2)
-_CLOCK, _LATENESS, _RANDOM, _STALLED, _DELAY_LINE = range(len(ROW) + 8, len(ROW) + 13)
-_PUSH, _JITTER = 4, 5  # the channels of random numbers after those of the four sensors
+ROW = World(*range(len(World._fields)))  # in a table
 
 
 class Load(NamedTuple):
@@ -68,143 +58,112 @@ class Effects(NamedTuple):
     split: bool  # whether the command changes at its exact time within a period
     period: float  # s
     load: Load
+    # A search's: the midpoint rule in place of RK4, and noise that is only nearly normal. Their errors are far below
+    # the rig's uncertainty.
+    is_rough: bool = False
 
 
-@register_jitable
-def table_rows(effects: Effects | None) -> int:
-    return 0 if effects is None else _DELAY_LINE + effects.delay_steps
+def _counter(memory: Memory, channel: int) -> Real:
+    """Of one random number in this period."""
+    return _CHANNELS * memory.clock + (channel + 1)
 
 
-@inline
-def _byte(bits: np.uint64, shift: int) -> np.int32:
-    return np.int32((bits >> np.uint64(shift)) & np.uint64(255))
-
-
-@inline
-def _random(world: NDArray[Any], column: int, template: Lanes, channel: int) -> Lanes:
-    """SplitMix64's hash of each lane's seed, step and channel: standard normal, or uniform from _PUSH on."""
-    for lane in range(column, column + width(template)):
-        z = np.uint64((np.int64(world[ROW.seed, lane]) << 36) + (np.int64(world[_CLOCK, lane]) << 3) + channel + 1)
-        z *= np.uint64(0x9E3779B97F4A7C15)
-        z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-        z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-        z ^= z >> np.uint64(31)
-        first, second = ((z >> np.uint64(32)) + 0.5) / 2.0**32, (z & np.uint64(0xFFFFFFFF)) / 2.0**32
-        if is_single(template):  # a search has no time for logarithms, and four uniform bytes are near enough
-            normal: Any = (_byte(z, 0) + _byte(z, 8) + _byte(z, 16) + _byte(z, 24) - 510) * (1 / 147.8)
-        else:
-            normal = math.sqrt(-2 * math.log(first)) * math.cos(2 * math.pi * second)  # Box–Muller
-        world[_RANDOM, lane] = first if channel >= _PUSH else normal
-    return load(world, _RANDOM, column, template)
-
-
-@inline
-def _measure(effects: Effects, world: NDArray[Any], column: int, x: State, joint: int) -> tuple[Lanes, Lanes]:
-    angle, rate = x[joint], x[joint + 2]
+def _measure(effects: Effects, world: World, memory: Memory, x: State, joint: int) -> tuple[Real, Real]:
+    normal = noise.nearly_normal if effects.is_rough else noise.normal
+    sensor, angle, rate = memory.part(State._fields[joint]), x[joint], x[joint + 2]
     if effects.angle_noise:
-        angle += effects.angle_noise * _random(world, column, angle, joint)
+        angle = angle + effects.angle_noise * normal(world.seed, _counter(memory, joint))
     if joint:
-        angle += load(world, ROW.zero_error, column, angle)
-    encoder_step = effects.encoder_steps[joint]
-    if encoder_step:
+        angle = angle + world.zero_error
+    if encoder_step := effects.encoder_steps[joint]:
         angle = encoder_step * nearest(angle * (1 / encoder_step))
     if effects.rate_filter:
-        last = load(world, _LAST_ANGLES + joint, column, angle), load(world, _LAST_RATES + joint, column, angle)
-        started = exceeds(load(world, _CLOCK, column, angle), 0.0)
-        rate = estimate_rate(effects.rate_filter, effects.period, angle, last[0], last[1], started)
+        estimate = estimate_rate(effects.rate_filter, effects.period, wrap(angle - sensor.last_angle), sensor.last_rate)
+        rate = where(memory.clock > 0, estimate, 0.0)
     if effects.rate_noise:
-        rate += effects.rate_noise * _random(world, column, angle, joint + 2)
-    store(world, _ANGLES + joint, column, angle)
-    store(world, _RATES + joint, column, rate)
+        rate = rate + effects.rate_noise * normal(world.seed, _counter(memory, joint + 2))
+    sensor.angle = angle
+    sensor.rate = rate
     return angle, rate
 
 
-@inline
-def observe(effects: Effects | None, world: NDArray[Any], column: int, x: State) -> State:
+def observe(effects: Effects | None, world: World, memory: Memory, x: State) -> State:
     """What the sensors report. Until the next `move`, a second call gives the same."""
     if effects is None:
         return x
-    theta, theta_dot = _measure(effects, world, column, x, intp(0))
-    alpha, alpha_dot = _measure(effects, world, column, x, intp(1))
-    return make_state(theta, alpha, theta_dot, alpha_dot)
+    theta, theta_dot = _measure(effects, world, memory, x, 0)
+    alpha, alpha_dot = _measure(effects, world, memory, x, 1)
+    return State.of(theta, alpha, theta_dot, alpha_dot)
 
 
-@inline
-def _delayed(effects: Effects, world: NDArray[Any], column: int, command: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+def _delayed(effects: Effects, world: World, memory: Memory, command: Real) -> tuple[Real, Real, Real]:
     """Queue a command. Returns the two that act in this period, less the dead zone, and the first one's share of it."""
-    delay, dead_zone = load(world, ROW.delay, column, command), load(world, ROW.dead_zone, column, command)
-    command -= clip(command, dead_zone)
-    whole, chosen = floor(delay), exceeds(1.0, delay)
-    first, second = fill(command, 0.0), chosen * command
-    for age in range(1, effects.delay_steps + 1):
-        older = load(world, _DELAY_LINE + age - 1, column, command)
-        store(world, _DELAY_LINE + age - 1, column, command)
-        first += chosen * older
-        command, chosen = older, exceeds(0.5, abs(whole - age))
-        second += chosen * older
-    return first, second, delay - whole
+    names = [f"sent_{age}" for age in range(1, effects.delay_steps + 1)]
+    sent = [command - clip(command, world.dead_zone), *(memory[name] for name in names)]  # by age
+    for name, newer in zip(names, sent, strict=False):
+        memory[name] = newer
+    whole = floor(world.delay)
+    first = second = sent[-1]
+    for age in range(effects.delay_steps):
+        first = where(equal(whole, age), sent[age + 1], first)
+        second = where(equal(whole, age), sent[age], second)
+    return first, second, world.delay - whole
 
 
-@inline
-def _unless_stalled(arm: Load, p: Plant, stalled: Lanes, x: State, command: Lanes) -> tuple[Lanes, Lanes]:
+def _unless_stalled(arm: Load, p: Plant, memory: Memory, x: State, command: Real) -> Real:
     """A stepper that lacks the torque for a command loses step, and stands still for the rest of the episode."""
-    turned = Plant(
-        arm.inertia, p.B, p.C, p.G, 1.0, 0.0, arm.damping, p.pendulum_damping, arm.spring, arm.friction, *p[10:]
+    loaded = p._replace(
+        A=arm.inertia, torque_per_unit=1.0, arm_damping=arm.damping, spring=arm.spring, arm_friction=arm.friction
     )
-    stalled = maximum(stalled, exceeds(abs(command_for(turned, x, command)), arm.max_torque))
-    return stalled, command - stalled * (command + x.theta_dot * (1 / p.period))
+    memory.stalled = where(abs(command_for(loaded, x, command)) > arm.max_torque, 1, memory.stalled)
+    return where(memory.stalled > 0, x.theta_dot * (-1 / p.period), command)
 
 
-@inline
-def move(plant: Plant, effects: Effects | None, world: NDArray[Any], column: int, x: State, command: Lanes) -> State:
+def _substeps(count: int, x: State, substep: Callable[[State, Memory], State]) -> State:
+    def body(memory: Memory) -> None:
+        substep(State.load(memory), memory).store(memory)
+
+    return State.load(repeat(count, body, x._asdict(), tape_of(x)))
+
+
+def step(plant: Plant, x: State, command: Real) -> State:
+    """One period of the ideal rig, with the command held."""
+    command = clip(command, plant.command_limit)
+    return _substeps(plant.substeps, x, lambda x, _: integrate(plant, x, command, plant.period / plant.substeps))
+
+
+def move(plant: Plant, effects: Effects | None, world: World, memory: Memory, x: State, command: Real) -> State:
     """One control period, after an `observe`."""
     if effects is None:
         return step(plant, x, command)
-
-    def row(number: int) -> Any:
-        return load(world, number, column, command)
-
-    drawn = Plant(
-        row(ROW.A),
-        row(ROW.B),
-        row(ROW.C),
-        row(ROW.G),
-        row(ROW.torque_per_unit),
-        plant.command_limit,
-        row(ROW.arm_damping),
-        row(ROW.pendulum_damping),
-        row(ROW.spring),
-        row(ROW.arm_friction),
-        plant.pendulum_friction,
-        plant.sticks,
-        plant.max_speed,
-        plant.period,
-        plant.substeps,
-    )
+    plant = plant._replace(**{name: value for name, value in world._asdict().items() if name in Plant._fields})
     if effects.push_odds:
         # Given that the draw is under the odds, it is uniform below them.
-        draw = _random(world, column, command, intp(_PUSH)) * (1 / effects.push_odds)
-        x = tap(drawn, x, exceeds(1.0, draw) * effects.push_size * (2.0 * draw - 1.0))
-    seconds = fill(command, plant.period)
+        draw = noise.uniform(world.seed, _counter(memory, _PUSH)) * (1 / effects.push_odds)
+        x = tap(plant, x, where(draw < 1.0, effects.push_size * (2.0 * draw - 1.0), 0.0))
+    seconds = plant.period
     if effects.jitter:  # each tick is off its own schedule, so the errors do not add up
-        lateness = effects.jitter * (2.0 * _random(world, column, command, intp(_JITTER)) - 1.0)
-        seconds += lateness - row(_LATENESS)
-        store(world, _LATENESS, column, lateness)
-    for number in range(4):
-        store(world, _LAST_ANGLES + number, column, row(_ANGLES + number))
-    store(world, _CLOCK, column, row(_CLOCK) + 1.0)
-    first, second, share = _delayed(effects, world, column, clip(command, plant.command_limit))
+        lateness = effects.jitter * (2.0 * noise.uniform(world.seed, _counter(memory, _JITTER)) - 1.0)
+        seconds = seconds + (lateness - memory.lateness)
+        memory.lateness = lateness
+    for sensor in map(memory.part, State._fields[:2]):
+        sensor.last_angle = sensor.angle
+        sensor.last_rate = sensor.rate
+    memory.clock += 1
+    first, second, share = _delayed(effects, world, memory, clip(command, plant.command_limit))
     if effects.load.max_torque:
-        stalled, first = _unless_stalled(effects.load, drawn, row(_STALLED), x, first)
-        stalled, second = _unless_stalled(effects.load, drawn, stalled, x, second)
-        store(world, _STALLED, column, stalled)
-    held, done = second + share * (first - second), fill(share, 0.0)  # the mean has the same impulse and mean delay
-    for part in range(plant.substeps + effects.split):
-        h = seconds / plant.substeps
-        if effects.split:  # the sub-step in which the command changes is cut in two
-            until = minimum(maximum(share, part / plant.substeps), min((part + 1) / plant.substeps, 1.0))
-            early = exceeds(share, done)
-            held, h, done = early * first + (1.0 - early) * second, (until - done) * seconds, until
-        # Only a search runs in float32. There the integrator's error is far below that of the rig.
-        x = midpoint(drawn, x, held, h) if is_single(h) else integrate(drawn, x, held, h)
-    return x
+        first = _unless_stalled(effects.load, plant, memory, x, first)
+        second = _unless_stalled(effects.load, plant, memory, x, second)
+    integrator = midpoint if effects.is_rough else integrate
+    if not effects.split:
+        mean = second + share * (first - second)  # it has the same impulse, and the same mean delay
+        return _substeps(plant.substeps, x, lambda x, _: integrator(plant, x, mean, seconds / plant.substeps))
+
+    def piece(x: State, progress: Memory) -> State:
+        """The sub-step in which the command changes is cut in two."""
+        done, number = progress.done, progress.number
+        progress.number += 1
+        progress.done = minimum(maximum(share, number / plant.substeps), minimum(progress.number / plant.substeps, 1.0))
+        return integrator(plant, x, where(share > done, first, second), (progress.done - done) * seconds)
+
+    return _substeps(plant.substeps + 1, x, piece)

@@ -8,17 +8,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from neuro.errors import InputError
 from neuro.io.config import choose
-from rip_env.controllers import HasTarget
-from rip_env.controllers.classical import ROWS, SETTINGS, ClassicalLaw, act
+from rip_env.controllers.classical import ClassicalLaw
+from rip_env.controllers.traced import TracedController
 from rip_env.physics.linear import own_gain
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import DEFAULT_RIG, RigLike, load_rig
 from rip_env.simulation.realism import UNCERTAINTIES
-from rip_env.simulation.scenarios import check_state
 from rip_env.training import tuning
 
 
-class LQR(HasTarget):
+class LQR(TracedController):
     """The discrete-time regulator u = −K x, within the drive's limit. It balances, and does not swing up.
 
     K minimises Σ xᵀQ x + R u² on the rig's model without its delay. Unless you give them, Q and R are chosen by
@@ -42,50 +41,31 @@ class LQR(HasTarget):
     """
 
     swings_up = False
-    uncertainty: str | None = None  # that it was tuned for
+    uncertainty: str | None = None
 
     def __init__(self, rig: RigLike = DEFAULT_RIG, Q: ArrayLike | None = None, R: float | None = None) -> None:
         self.rig = load_rig(rig)
         if Q is None and R is not None:
             raise InputError("R is a weight beside Q; give Q too, such as Q=[1, 10, 0.1, 0.1]")
         settings = self._design() if Q is None else tuning.regulators(self.rig, [own_gain(self.rig, Q, R)])[0]
-        self.law = ClassicalLaw(Plant.of(self.rig), np.array(settings)[:, None].copy())
-        self.reset()
+        self._law = ClassicalLaw(Plant.of(self.rig), self.swings_up, np.array([settings]))
 
     def _design(self) -> tuple[float, ...]:
         return tuning.tune_lqr(self.rig)
 
     @property
+    def law(self) -> ClassicalLaw:
+        return self._law
+
+    @property
     def gain(self) -> NDArray[np.float64]:
         """K, in the drive's unit for each unit of (θ, α, θ̇, α̇)."""
-        return self.law.settings[:4, 0].copy()
-
-    def reset(self) -> None:
-        """Clear its memory, if it has any. Call it before each run."""
-        self._table = np.zeros((1, ROWS, 1))
-        self._table[0, :SETTINGS] = self.law.settings
-
-    def act(self, state: ArrayLike) -> float:
-        """Give the command for the next period.
-
-        Parameters
-        ----------
-        state : array_like of shape (4,)
-            θ and α in rad, then their rates in rad/s. α may be wrapped or not.
-
-        Returns
-        -------
-        float
-            The command, in the drive's unit and within its limit.
-        """
-        command = np.empty((1, 1))
-        act(self.law, check_state(state, limit=np.inf)[:, None].copy(), self.target, self._table, command)
-        return command.item()
+        return self.law.settings[0, :4].copy()
 
     def for_ideal_drive(self) -> Self:
         """A copy that adds nothing for a dead zone."""
         other = copy.copy(self)
-        other.law = self.law.for_ideal_drive()
+        other._law = self.law.for_ideal_drive()
         other.reset()
         return other
 

@@ -1,233 +1,175 @@
-"""What a controller is tuned on, and by what cost. The evolved ones and the baselines share it."""
+"""The objective that controllers are trained and chosen by: the reported cost, and penalties for what it leaves out.
 
-import dataclasses
-import math
-from collections.abc import Callable
-from typing import Any, NamedTuple
+Scores are (controllers, cases), and a draw's first cases are the scenarios. Lower is better. Every term grows slowly
+or not at all beyond some size, so that one wild run does not outweigh the rest.
+"""
+
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neuro.compiled.threads import Threads
-from neuro.search.problem import Problem, Score, Stage
-from rip_env.physics.plant import STABLE, Plant
-from rip_env.physics.rig import Rig
-from rip_env.simulation import charges
-from rip_env.simulation.conditions import START_FIELDS, Conditions
-from rip_env.simulation.episodes import TRAINING, Law, rollout
-from rip_env.simulation.linear_loop import Fragility
-from rip_env.simulation.ranges import Ranges
-from rip_env.simulation.realism import UNCERTAINTIES, Realism
-from rip_env.simulation.scenarios import SCENARIO_STARTS, hanging_starts, random_starts
+from rip_env.simulation.scenarios import BALANCING, SCENARIOS
 from rip_env.simulation.scoring import Scores
 
-Cases = NDArray[np.float64]
-FIRST = len(SCENARIO_STARTS)  # cases in every draw, which are the scenarios on the ideal rig
-WIDER = 1.15  # than the trials, so that their edge is learned
-NARROW_LINES = {"variation": 0.15, "spring": 2.5e-3}
-LIVELY_DAMPING, LIVELY_GAIN, LIVELY_EVERY = (0.0, 0.5), (1.1, 1.7), 3  # at "wide", for one rig in so many
-FIRST_FAULTS, FAULTS_GROW = 0.2, 100  # the share of their size at which faults start, and generations to full size
-BRISKNESS = {"narrow": 1.4, "typical": 2.5, "wide": 0.3}  # the weight of Σ log(1 + cost) over the scenarios
-ENOUGH = {None: 0.98, "narrow": 0.975, "typical": 0.975, "wide": 0.93}  # of the validation cases, to end a run
-# The loop must stay stable with its gain times or over the first, and with the second's periods of added delay.
-NEEDED_MARGINS, TRAINED_MARGINS = (1.45, 0.55), (1.5, 0.6)
-_STOP_MARGIN = 0.95  # of the way to an end stop counts as touching it
+Array = NDArray[np.float64]
+N_SCENARIOS = len(SCENARIOS)
 
 
-def swing_seconds(plant: Plant) -> float:
-    """The pendulum's period, and at least ⅔ s."""
-    return max(2 * math.pi * math.sqrt(plant.B / plant.G), 2 / 3)
+@dataclass(frozen=True)
+class Weights:
+    """An action is a share of the drive's limit, and "final" is over the last part of an episode."""
+
+    # Any run.
+    fall: float = 2.0  # for ending a third of the way down or more
+
+    # A run on the ideal rig.
+    scenario_share: float = 0.68  # the rest is for starts anywhere
+    final_action: float = 1.0
+
+    # A population, which has yet to find its way up.
+    phase_share: float = 0.8  # for the scenarios so far; the rest is for starts on the way to the newest
+    overrun: float = 2.0  # a rad of the arm. The easiest swing-up spins it a whole turn, and snaps a cable
+    free_arm: float = 1.1  # rad that a swing-up may take
+    overrun_relief: float = 0.25  # its factor for each setback, since some rigs need a long run of the arm
+    lost_balance: float = 5.0  # or the search gives up balancing to save the arm, and ends up hanging
+    link: float = 0.0005
+
+    # A run on a rig with faults.
+    faultless_share: float = 0.1  # for the scenarios; the rest is for the trials
+    cost: float = 0.5
+    effort: float = 1.0  # on the RMS action. A gentle swing-up depends less on the drive's strength
+    drop: float = 6.0  # or hanging still would cost less than trying
+    unrest: float = 9.0  # a further weight on the final action, up to `most_unrest`
+    most_unrest: float = 0.15
+    excursion: float = 2.0  # on its logarithm, from halfway to the edge of "held"
+    not_held: float = 1.0
+    shaking: float = 5.0  # at twice `most_unrest`, where rigs are so lively that the loop may be unstable
+    instability: float = 1.0  # for a loop that diverges at the edge of its margins
+    # On Σ log(1 + cost) over the scenarios, by uncertainty.
+    slowness_at_narrow: float = 1.4
+    slowness_at_typical: float = 2.5
+    slowness_at_wide: float = 0.3
+
+    # The end stops.
+    free_travel: float = 0.7  # the share of the way to one
+    travel: float = 7.0  # for each further share, up to `most_travel`
+    most_travel: float = 0.6
+    far_travel: float = 0.5  # on the logarithm of any
+    hit_stop: float = 6.0
+    no_stops: float = 3.0  # rad that stand in for those of a rig with none
+
+    # Validation on the ideal rig.
+    scenarios: float = 3.0  # beside 1 for the starts anywhere
+    failed_scenario: float = 1000.0  # one that is not solved, or not quietly
+    failed_start: float = 40.0
+
+    # Validation on rigs with faults.
+    failed_trial: float = 10.0
+    stop_margin: float = 0.95  # so much of the way to an end stop fails a trial
+    narrow_margins: float = 0.3
+    unsolved: float = 5.0  # for any scenario
+    noisy: float = 0.1
+    shortfall: float = 20.0  # of the share held, up to `most_shortfall`, so that briskness cannot buy lost trials
+    most_shortfall: float = 0.25
 
 
-class Effort(NamedTuple):
-    starts: int  # in a generation
-    periods: float  # an episode's length, in swings of the pendulum
-    chatter: float  # its charge
-    brisk: bool = True  # whether the scenarios' cost counts beside the trials'
+@dataclass(frozen=True)
+class Objective:
+    chatter: float  # the weight on the action's RMS change in 10 ms
+    slowness: float = 0.0  # one of the weights of that name
+    arm_limit: float = np.inf
+    shakes_beyond: float | None = None  # the dead zone as an action, where shaking is penalised
+    weights: Weights = Weights()
 
-    @classmethod
-    def usual(cls, uncertainty: str | None) -> "Effort":
-        """With faults an episode is long, since an integrator shows its worth late."""
-        return cls(32, 1.8, 0.1) if uncertainty is None else cls(32, 10.0 if uncertainty == "wide" else 6.0, 3.0)
+    # Terms, each (controllers, cases).
 
+    def settling(self, scores: Scores) -> Array:
+        """On the ideal rig."""
+        w = self.weights
+        effort = w.final_action * scores.final_action + self.chatter * np.minimum(scores.chatter, 20)
+        return _compressed(scores.cost) + w.fall * _fallen(scores) + effort
 
-class Laws(NamedTuple):
-    """How a search's candidates become control laws."""
+    def holding(self, scores: Scores) -> Array:
+        """On a rig with faults, but for its end stops."""
+        w = self.weights
+        cost = w.cost * _compressed(np.minimum(scores.cost, 100))
+        drop = w.fall * _fallen(scores) + w.drop * np.minimum(scores.final_drop, 1)
+        effort = w.effort * (np.minimum(scores.rms_action, 1) + np.minimum(scores.final_action, 1))
+        unrest = w.unrest * np.minimum(scores.final_action, w.most_unrest)
+        chatter = self.chatter * np.minimum(scores.chatter, 2)
+        excursion = w.excursion * np.log(np.clip(scores.band_excursion + 0.5, 1, 12))
+        return cost + drop + effort + unrest + chatter + excursion
 
-    many: Callable[[Any], Law]
-    one: Callable[[Any], Law]
+    def outcome(self, scores: Scores) -> Array:
+        """What a trial adds to `holding`: its end stops, and whether it is held."""
+        w = self.weights
+        excess = np.clip(scores.peak_arm / min(self.arm_limit, w.no_stops) - w.free_travel, 0, 100)
+        travel = w.travel * np.minimum(excess, w.most_travel) + w.far_travel * np.log1p(excess)
+        return travel + w.hit_stop * scores.hit_stop + w.not_held * ~scores.held
 
+    def shaking(self, scores: Scores) -> Array:
+        w = self.weights
+        if self.shakes_beyond is None:
+            return np.zeros_like(scores.final_action)
+        return w.shaking * np.clip((scores.final_action - self.shakes_beyond) / w.most_unrest - 1, 0, 1)
 
-class Practice(Problem[Any, Any]):
-    """On the ideal rig, from the four scenarios and from starts anywhere."""
+    def _slowness(self, scenario_costs: Array) -> Any:
+        return self.slowness * np.log1p(np.minimum(scenario_costs, 100)).sum(axis=-1)
 
-    redraw_every = review_every = 20
-    _SCENARIO_SHARE = 0.68  # of the cost
-    _UNSOLVED = 40.0  # the cost put on a validation start that is not solved, or not quietly
+    # Training costs, each (controllers,).
 
-    def __init__(self, rig: Rig, effort: Effort, laws: Laws, threads: Threads, rng: np.random.Generator) -> None:
-        self.effort, self.laws, self.threads, self.ideal = effort, laws, threads, Conditions.of(rig)
-        self.coarse = Conditions.of(rig, None, STABLE)  # fewer sub-steps than a judge needs
-        self._validation = random_starts(rng, 512)
+    def of_population(self, scores: Scores, n_scenarios: int, setbacks: int, n_links: NDArray[Any]) -> Array:
+        w = self.weights
+        overrun = np.clip(scores.peak_arm - w.free_arm, 0, 6 + 0.04 * scores.peak_arm)
+        each = self.settling(scores) + scores.shaped + w.overrun * w.overrun_relief ** min(setbacks, 4) * overrun
+        lost_balance = w.lost_balance * _fallen(scores)[:, : min(n_scenarios, len(BALANCING))].sum(axis=1)
+        return _mixed(w.phase_share, each[:, :n_scenarios], each[:, n_scenarios:]) + lost_balance + w.link * n_links
 
-    def run(self, law: Law, cases: Cases, length: float, detail: int = TRAINING) -> Scores:
-        """Episodes that are `length` times the usual."""
-        task = self.coarse.task.shortened(length * self.effort.periods * swing_seconds(self.coarse.plant))
-        return rollout(law, self.coarse._replace(task=task), cases, self.threads, np.float32, detail)
+    def on_ideal_rig(self, scores: Scores) -> Array:
+        each = self.settling(scores)
+        return _mixed(self.weights.scenario_share, each[:, :N_SCENARIOS], each[:, N_SCENARIOS:])
 
-    def length(self, stage: Stage) -> float:
-        """Each setback gives a weak motor longer."""
-        return 1 + 0.5 * min(stage.setbacks, 4)
+    def on_hardware(self, scores: Scores) -> Array:
+        holding = self.holding(scores)
+        trials = (holding + self.outcome(scores) + self.shaking(scores))[:, N_SCENARIOS:]
+        # Slowness counts only as far as trials are held, since it works against the first steps towards an integrator.
+        slowness = scores.held[:, N_SCENARIOS:].mean() ** 2 * self._slowness(scores.cost[:, :N_SCENARIOS])
+        return _mixed(self.weights.faultless_share, holding[:, :N_SCENARIOS], trials) + slowness
 
-    def draw(self, stage: Stage, rng: np.random.Generator, failures: Cases | None = None) -> Cases:
-        cases = self._fresh(max(round(stage.care * self.effort.starts), 8), stage, rng)
-        if failures is not None and len(failures):
-            again = rng.permutation(failures)[: len(cases) // 4]
-            cases[len(cases) - len(again) :] = again
-        return cases
+    def instability(self, growth: Array) -> Array:
+        """From growth rates (controllers, tests) in units of the pendulum's own."""
+        return self.weights.instability * np.log1p(10 * np.minimum(growth, 3)).sum(axis=1)
 
-    def _fresh(self, count: int, stage: Stage, rng: np.random.Generator) -> Cases:
-        return np.vstack([SCENARIO_STARTS, random_starts(rng, count - FIRST)])
+    # Validation losses, of one controller.
 
-    def costs(self, candidates: Any, cases: Cases, stage: Stage) -> NDArray[np.float64]:
-        each = charges.settling(self.run(self.laws.many(candidates), cases, self.length(stage)), self.effort.chatter)
-        share = self._SCENARIO_SHARE
-        return share * each[:, :FIRST].mean(axis=1) + (1 - share) * each[:, FIRST:].mean(axis=1)
+    def ideal_loss(self, scenarios: Scores, starts: Scores) -> float:
+        w = self.weights
+        failed = w.failed_scenario + np.minimum(scenarios.cost, w.failed_start)
+        of_scenarios = np.where(scenarios.solved & scenarios.quiet, scenarios.cost, failed).mean()
+        of_starts = np.where(starts.solved & starts.quiet, self.settling(starts), w.failed_start).mean()
+        return float(w.scenarios * of_scenarios + of_starts)
 
-    def failures(self, candidate: Any, stage: Stage, rng: np.random.Generator) -> Cases | None:
-        starts = random_starts(rng, 256)
-        return starts[~self.run(self.laws.one(candidate), starts, self.length(stage)).held[0]]
-
-    def scenarios(self, candidate: Any) -> Scores:
-        """Whole episodes on the ideal rig, as a report runs them. Each score is (4,)."""
-        scores = rollout(self.laws.one(candidate).for_ideal_drive(), self.ideal, SCENARIO_STARTS, self.threads)
-        return Scores(*(each[0] for each in scores))
-
-    def validate(self, candidate: Any) -> Score:
-        scenarios = self.scenarios(candidate)
-        good = scenarios.solved & scenarios.quiet
-        merit, share, enough = self._judged(self.laws.one(candidate), scenarios)
-        facts = {"cost": float(scenarios.cost.sum()), "solved": int(good.sum()), "starts_solved": float(share)}
-        return Score(float(merit), bool(enough), facts)
-
-    def _judged(self, law: Law, scenarios: Scores) -> tuple[float, float, Any]:
-        """The merit, the share of the validation cases that go well, and whether that is enough."""
-        passed, scores = (
-            scenarios.solved & scenarios.quiet,
-            rollout(law, self.ideal, self._validation, self.threads, np.float32),
-        )
-        good = (scores.solved & scores.quiet)[0]
-        merit = 3 * np.where(passed, scenarios.cost, 1000 + np.minimum(scenarios.cost, self._UNSOLVED)).mean()
-        merit += np.where(good, charges.settling(scores, self.effort.chatter)[0], self._UNSOLVED).mean()
-        return merit, good.mean(), passed.all() and good.mean() >= ENOUGH[None]
-
-
-class HardwarePractice(Practice):
-    """Each start has a rig of its own, whose faults are drawn from ranges a little wider than the trials'."""
-
-    _SCENARIO_SHARE = 0.1
-    _EARLY = 3.9  # swings in a population's episode, while the faults are small
-    _OWN_TRIALS, _WIDER_TRIALS = 512, 256  # for validation
-    _FAILED_TRIAL, _UNSOLVED, _NOISY = 10.0, 5.0, 0.1  # charges in the merit; the last two for a scenario
-    _NARROW_MARGINS = 0.3  # likewise
-    _SHORTFALL, _MOST_SHORTFALL = 20.0, 0.25  # for a share held below ENOUGH, so that briskness cannot buy lost trials
-
-    def __init__(
-        self, rig: Rig, uncertainty: str, effort: Effort, laws: Laws, threads: Threads, rng: np.random.Generator
-    ) -> None:
-        self.effort, self.laws, self.threads, self.ideal = effort, laws, threads, Conditions.of(rig)
-        self._uncertainty, realism = uncertainty, _wider(rig, uncertainty)
-        self.coarse, self._accurate = Conditions.of(rig, realism, STABLE), Conditions.of(rig, realism)
-        trials = Conditions.of(rig, Realism.of(rig, uncertainty))
-        self._lively = self.coarse._replace(realism=_livelier(realism)) if uncertainty == "wide" else None
-        own = trials.cases(hanging_starts(rng, self._OWN_TRIALS), rng)
-        self._validation = np.vstack([own, self._on_drawn_rigs(hanging_starts(rng, self._WIDER_TRIALS), rng)])
-        self._trained_margins = Fragility(rig, *TRAINED_MARGINS)
-        self._needed_margins = Fragility(rig, *NEEDED_MARGINS)
-        # The rig's own dead zone stays whole, since a controller cancels it.
-        self._faultless = np.concatenate(Realism(dead_zone=rig.hardware.dead_zone).draw(rig, rng, 1))
-
-    def length(self, stage: Stage) -> float:
-        return super().length(stage) * (1 if stage.phase is None else min(self._EARLY / self.effort.periods, 1))
-
-    def _on_drawn_rigs(self, starts: Cases, rng: np.random.Generator) -> Cases:
-        cases = self.coarse.cases(starts, rng)
-        if self._lively:
-            cases[::LIVELY_EVERY] = self._lively.cases(starts[::LIVELY_EVERY], rng)
-        return cases
-
-    def with_faults(self, starts: Cases, n_scenarios: int, share: float, rng: np.random.Generator) -> Cases:
-        """The first starts are on the ideal rig, and the others get a share of their faults."""
-        cases = self._on_drawn_rigs(starts, rng)
-        shares = np.where(np.arange(len(cases)) < n_scenarios, 0.0, share)[:, None]
-        cases[:, len(START_FIELDS) :] = self._faultless * (1 - shares) + cases[:, len(START_FIELDS) :] * shares
-        cases[:n_scenarios, : len(START_FIELDS)] = starts[:n_scenarios]  # the ideal rig has no end stops
-        return cases
-
-    def _fresh(self, count: int, stage: Stage, rng: np.random.Generator) -> Cases:
-        """Most starts are near hanging, as a real rig's are."""
-        anywhere = random_starts(rng, count // 8)
-        starts = np.vstack([SCENARIO_STARTS, anywhere, hanging_starts(rng, count - len(anywhere) - FIRST)])
-        return self.with_faults(starts, FIRST, min(FIRST_FAULTS + (1 - FIRST_FAULTS) * stage.age / FAULTS_GROW, 1), rng)
-
-    def costs(self, candidates: Any, cases: Cases, stage: Stage) -> NDArray[np.float64]:
-        law = self.laws.many(candidates)
-        scores = self.run(law, cases, self.length(stage))
-        holding = charges.holding(scores, self.effort.chatter)
-        total = self._SCENARIO_SHARE * holding[:, :FIRST].mean(axis=1)
-        if stage.care > 1:  # in the fine work alone; charged from the start, the margins cost trials
-            total += charges.fragile(self._trained_margins(law.gains()))
-        trials = charges.trial(scores, holding, self.coarse.arm_limit)[:, FIRST:]
-        if self._lively:
-            trials += charges.shaking(scores, self.coarse.dead_zone / self.coarse.plant.command_limit)[:, FIRST:]
-        total += (1 - self._SCENARIO_SHARE) * trials.mean(axis=1)
-        # Briskness counts only as far as trials are held, since it works against the first steps towards an integrator.
-        return total + scores.held[:, FIRST:].mean() ** 2 * self._slowness(scores.cost[:, :FIRST])
-
-    def _slowness(self, costs: NDArray[np.float64]) -> Any:
-        weight = BRISKNESS[self._uncertainty] if self.effort.brisk else 0.0
-        return weight * np.log1p(np.minimum(costs, 100)).sum(axis=-1)
-
-    def failures(self, candidate: Any, stage: Stage, rng: np.random.Generator) -> Cases | None:
-        if stage.age < FAULTS_GROW:
-            return None
-        cases = self._on_drawn_rigs(hanging_starts(rng, 1024), rng)
-        scores = self.run(self.laws.one(candidate), cases, self.length(stage))
-        return cases[~scores.held[0] | (scores.peak_arm[0] > 0.9 * self.coarse.arm_limit)]
-
-    def _judged(self, law: Law, scenarios: Scores) -> tuple[float, float, Any]:
-        scores, limit = rollout(law, self._accurate, self._validation, self.threads, np.float32), self.coarse.arm_limit
-        good = scores.held & (scores.peak_arm < _STOP_MARGIN * limit)
-        holding = charges.holding(scores, self.effort.chatter)
-        merit = (charges.trial(scores, holding, limit) + self._FAILED_TRIAL * ~good).mean()
-        growth = self._needed_margins(law.gains())
-        merit += self._NARROW_MARGINS * (growth.any() + growth.max().clip(0, 1))
-        merit += self._UNSOLVED * (not scenarios.solved.all()) + self._NOISY * (not scenarios.quiet.all())
-        held = scores.held[0, : self._OWN_TRIALS].mean()
-        merit += self._SHORTFALL * np.clip(ENOUGH[self._uncertainty] - held, 0, self._MOST_SHORTFALL)
-        enough = scenarios.solved.all() and held >= ENOUGH[self._uncertainty] and not growth.any()
-        return merit + self._slowness(scenarios.cost), held, enough
+    def hardware_loss(self, scenarios: Scores, trials: Scores, growth: Array, shortfall: float) -> float:
+        """`shortfall` is the share held that would be enough, less the one that is."""
+        w = self.weights
+        has_failed = ~trials.held | (trials.peak_arm >= w.stop_margin * self.arm_limit)
+        of_trials = (self.holding(trials) + self.outcome(trials) + w.failed_trial * has_failed).mean()
+        of_margins = w.narrow_margins * (growth.any() + growth.max().clip(0, 1))
+        of_scenarios = w.unsolved * (not scenarios.solved.all()) + w.noisy * (not scenarios.quiet.all())
+        of_shortfall = w.shortfall * np.clip(shortfall, 0, w.most_shortfall)
+        return float(of_trials + of_margins + of_scenarios + of_shortfall + self._slowness(scenarios.cost).item())
 
 
-def practice_for(
-    rig: Rig, uncertainty: str | None, effort: Effort, laws: Laws, threads: Threads, seed: int
-) -> Practice:
-    rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(2**30,)))  # no search has this stream
-    if uncertainty is None:
-        return Practice(rig, effort, laws, threads, rng)
-    return HardwarePractice(rig, uncertainty, effort, laws, threads, rng)
+def _compressed(cost: Array) -> Array:
+    """As it is while it is small."""
+    return 4 * np.log1p(cost / 4)
 
 
-def _wider(rig: Rig, uncertainty: str) -> Realism:
-    trials, width = Realism.of(rig, uncertainty), UNCERTAINTIES[uncertainty]
-    if not width:
-        return dataclasses.replace(trials, **NARROW_LINES)  # type: ignore[arg-type]
-    return dataclasses.replace(trials, ranges=Ranges.of(rig, WIDER * width))
+def _fallen(scores: Scores) -> Array:
+    return np.minimum(3 * scores.final_drop, 1)
 
 
-def _livelier(realism: Realism) -> Realism:
-    """A data sheet's damping stands in for dry friction, and its drive is often the weakest that is shipped."""
-    ranges = dataclasses.replace(
-        realism.ranges, arm_damping=LIVELY_DAMPING, pendulum_damping=LIVELY_DAMPING, gain=LIVELY_GAIN
-    )
-    return dataclasses.replace(realism, ranges=ranges)
+def _mixed(share: float, first: Array, others: Array) -> Array:
+    return share * first.mean(axis=1) + (1 - share) * others.mean(axis=1)

@@ -12,11 +12,11 @@ from neuro.neat import MutationOdds, NEATConfig
 from rip_env.controllers.wiring import COMMANDS, STATE, ZONED, check_signals
 from rip_env.simulation.rates import RATE_FILTER
 from rip_env.simulation.realism import Uncertainty
-from rip_env.training.objective import Effort
+from rip_env.training.problem import Regimen
 
 Generations = Annotated[Count, Field(le=1_000_000)]
 IDEAL_INPUTS = ("pendulum", "cos_pendulum", *ZONED)
-_TYPICAL = Effort.usual("typical")
+_TYPICAL = Regimen.usual("typical")
 _NEAT = NEATConfig(max_connections=40, activations=("relu", "tanh"), node_wiring=0.3, odds=MutationOdds(add_node=0.05))
 
 
@@ -34,7 +34,7 @@ class TrainingConfig:
     restarts: Annotated[Natural, Field(le=100)] = 2
     starts: Annotated[Count, Field(ge=8, le=4096)] = _TYPICAL.starts
     episode_periods: Annotated[Finite, Field(ge=1, le=15)] = _TYPICAL.periods
-    chatter: NonNegative = _TYPICAL.chatter  # the charge for the RMS change of the action in 10 ms
+    chatter: NonNegative = _TYPICAL.chatter  # the weight on the RMS change of the action in 10 ms
     neat: NEATConfig = _NEAT
 
     def __post_init__(self) -> None:
@@ -43,8 +43,8 @@ class TrainingConfig:
             raise ValueError("a real rig gives no rates, so 'rate_filter' must be above 0; or use --preset ideal")
 
     @property
-    def effort(self) -> Effort:
-        return Effort(self.starts, self.episode_periods, self.chatter)
+    def regimen(self) -> Regimen:
+        return Regimen(self.starts, self.episode_periods, self.chatter)
 
 
 _IDEAL = TrainingConfig(
@@ -52,8 +52,8 @@ _IDEAL = TrainingConfig(
     inputs=IDEAL_INPUTS,
     rate_filter=None,
     species_generations=2000,
-    episode_periods=Effort.usual(None).periods,
-    chatter=Effort.usual(None).chatter,
+    episode_periods=Regimen.usual(None).periods,
+    chatter=Regimen.usual(None).chatter,
     neat=dataclasses.replace(_NEAT, max_connections=32, activations=("relu", "abs")),
 )
 PRESETS = {
@@ -61,7 +61,7 @@ PRESETS = {
     "robust": TrainingConfig(
         uncertainty="wide",
         species_generations=2000,
-        episode_periods=Effort.usual("wide").periods,
+        episode_periods=Regimen.usual("wide").periods,
         neat=dataclasses.replace(_NEAT, max_connections=80),
     ),
     "ideal": _IDEAL,
@@ -75,23 +75,4 @@ PRESETS = {
         species_generations=0,
         neat=neat.PRESETS["paper"],
     ),
-}
-# What to do in place of each setting that an earlier release had.
-GONE = {
-    name: advice
-    for names, advice in {
-        "hardware curriculum": "choose the preset: default and robust train for hardware, and ideal and paper do not",
-        "heat_generations polish_generations": "set species_generations, which is how long a network is tuned",
-        "heat_samples polish_samples": "set population under [neat]; a species has half as many children",
-        "attempts": "set founders, which is the number of networks that compete",
-        "rounds": "set restarts, which is one less",
-        "spare_nodes memory_nodes": "the search adds nodes itself; set max_connections under [neat] for their number",
-        "spare_loops": "set node_loop under [neat]",
-        "spare_delays": "set start_with_changes = true under [neat]",
-        "variation spring": "set uncertainty, and give the cable's spring as arm.spring in the rig's file",
-        "dead_zone cancel_dead_zone": "give hardware.dead_zone in the rig's file, and the controller cancels it",
-        "input_gain scale_output polish_step": "remove it; the search scales its inputs and its steps itself",
-        "patience random_generations": "remove it; a population that is stuck is replaced, and founders sets how many",
-    }.items()
-    for name in names.split()
 }

@@ -1,98 +1,219 @@
-"""Finding a controller's network, as a problem for the core."""
+"""The cases that a controller is trained and validated on. The evolved ones and the baselines share them."""
 
-import math
-from collections.abc import Mapping
-from typing import Any
+import dataclasses
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neuro.network import Network, Networks
-from neuro.search.problem import Champion, Phase, Problem, Score, Stage, Step
-from rip_env.simulation import charges
-from rip_env.simulation.episodes import EVERYTHING, total_costs
-from rip_env.simulation.scenarios import RANDOM_RANGE, SCENARIO_STARTS, SCENARIOS, hanging_starts
-from rip_env.training.objective import FIRST, FIRST_FAULTS, Cases, HardwarePractice, Practice
+from neuro.compiled.threads import Threads
+from neuro.search.problem import Problem, Score, Stage
+from rip_env.physics.plant import STABLE
+from rip_env.physics.rig import Rig
+from rip_env.simulation.conditions import START_FIELDS, Conditions
+from rip_env.simulation.episodes import TRAINING, Law, rollout
+from rip_env.simulation.linear_loop import ControlLaw, GrowthRates
+from rip_env.simulation.ranges import Ranges
+from rip_env.simulation.realism import UNCERTAINTIES, Realism
+from rip_env.simulation.scenarios import SCENARIO_STARTS, hanging_starts, random_starts
+from rip_env.simulation.scoring import Scores
+from rip_env.training.objective import N_SCENARIOS, Objective, Weights
 
-PATIENCE = 40  # generations in one of the four phases
-_SCENARIO_SHARE, _ARM = 0.8, 2.0
-_LOST_BALANCE = 5.0  # for dropping the pendulum in a stabilising scenario
-_PER_LINK = 0.0005
-
-
-class ControllerProblem(Problem[Networks, Network]):
-    """Populations learn one more scenario in each phase. Species then get the whole practice."""
-
-    phases = (*(Phase(name, PATIENCE, gated=True) for name in SCENARIOS), Phase("random starts", 10))
-    redraw_every: int | None = 20
-    review_every = 20
-
-    def __init__(self, practice: Practice) -> None:
-        self.practice = practice
-
-    def draw(self, stage: Stage, rng: np.random.Generator, failures: Cases | None = None) -> Cases:
-        if stage.phase is None:
-            return self.practice.draw(stage, rng, failures)
-        # Starts between upright and a phase's scenario are stepping stones to it.
-        known, count = min(stage.phase + 1, FIRST), max(self.practice.effort.starts // 4, 8)
-        spread = np.abs(SCENARIO_STARTS[stage.phase]) if stage.phase < FIRST else RANDOM_RANGE
-        starts = np.vstack([SCENARIO_STARTS[:known], rng.uniform(-1, 1, (count - known, 4)) * spread])
-        if not isinstance(self.practice, HardwarePractice):
-            return starts
-        if known > 2:
-            starts[known::2] = hanging_starts(rng, len(starts[known::2]))  # as a real rig starts
-        return self.practice.with_faults(starts, known, FIRST_FAULTS, rng)
-
-    def costs(self, candidates: Networks, cases: Cases, stage: Stage) -> NDArray[np.float64]:
-        practice = self.practice
-        if stage.phase is None:
-            return practice.costs(candidates, cases, stage)
-        scores = practice.run(practice.laws.many(candidates), cases, practice.length(stage), EVERYTHING)
-        known = min(stage.phase + 1, FIRST)
-        # Some rigs cannot swing up without a long run of the arm, so each setback lowers its charge.
-        each = charges.exploring(scores, practice.effort.chatter, _ARM * 0.25 ** min(stage.setbacks, 4))
-        total = _SCENARIO_SHARE * each[:, :known].mean(axis=1) + (1 - _SCENARIO_SHARE) * each[:, known:].mean(axis=1)
-        # Without this the search gives up balancing to save the arm, and ends up hanging.
-        total += _LOST_BALANCE * charges.dropped(scores)[:, : min(known, 2)].sum(axis=1)
-        return total + _PER_LINK * candidates.n_links
-
-    def passes(self, candidate: Network, phase: int) -> bool:
-        scores = self.practice.scenarios(candidate)
-        return bool((scores.solved & scores.quiet)[: phase + 1].all())
-
-    def failures(self, candidate: Network, stage: Stage, rng: np.random.Generator) -> Cases | None:
-        return self.practice.failures(candidate, stage, rng)
-
-    def validate(self, candidate: Network) -> Score:
-        return self.practice.validate(candidate)
-
-    def record(self, step: Step, champion: Champion, counts: Mapping[str, int]) -> dict[str, Any]:
-        return {
-            "attempt": counts["attempt"],
-            "phase": step.phase,
-            "evaluations": counts["evaluations"],
-            "best_cost": float(step.costs[0]),
-            "median_cost": float(step.costs[len(step.costs) // 2]),
-            "species": step.species,
-            "champion_generation": champion.generation,
-            **{f"champion_{name}": value for name, value in champion.score.facts.items()},
-            "champion_connections": len(champion.candidate.links),
-        }
+Cases = NDArray[np.float64]
+WIDER = 1.15  # than the trials, so that their edge is learned
+NARROW_LINES = {"variation": 0.15, "spring": 2.5e-3}
+# At "wide", one rig in so many has these factors.
+LIVELY_EVERY = 3
+LIVELY_DAMPING = 0.0, 0.5
+LIVELY_GAIN = 1.1, 1.7
+FIRST_FAULTS = 0.2  # the share of their size at which faults start
+FAULTS_GROW = 100  # generations to their full size
+SUFFICIENT = {None: 0.98, "narrow": 0.975, "typical": 0.975, "wide": 0.93}  # of the validation cases, to end a run
+# The loop must stay stable with its gain times or over the first, and with the second's periods of added delay.
+NEEDED_MARGINS = 1.45, 0.55
+TRAINED_MARGINS = 1.5, 0.6
 
 
-class PaperProblem(ControllerProblem):
-    """The reported cost of the four scenarios, and nothing else."""
+class Regimen(NamedTuple):
+    starts: int  # in a generation
+    periods: float  # an episode's length, in swings of the pendulum
+    chatter: float  # its weight
+    is_brisk: bool = True  # whether the scenarios' cost counts beside the trials'
 
-    phases = (Phase("four scenarios", 2**62),)
-    redraw_every = None
+    @classmethod
+    def usual(cls, uncertainty: str | None) -> "Regimen":
+        """With faults an episode is long, since an integrator shows its worth late."""
+        return cls(32, 1.8, 0.1) if uncertainty is None else cls(32, 10.0 if uncertainty == "wide" else 6.0, 3.0)
+
+
+class Laws(NamedTuple):
+    """How a search's candidates become control laws."""
+
+    many: Callable[[Any, Stage], ControlLaw]
+    one: Callable[[Any], ControlLaw]
+
+
+class IdealProblem(Problem[Any, Any]):
+    """On the ideal rig, from the four scenarios and from starts anywhere."""
+
+    redraw_every = review_every = 20
+
+    def __init__(self, rig: Rig, regimen: Regimen, laws: Laws, threads: Threads, rng: np.random.Generator) -> None:
+        self.regimen = regimen
+        self.laws = laws
+        self.threads = threads
+        self.objective = Objective(regimen.chatter)
+        self.ideal = Conditions.of(rig)
+        self.coarse = Conditions.of(rig, None, STABLE)  # fewer sub-steps than a report needs
+        self._validation = self._validation_cases(rng)
+
+    def _validation_cases(self, rng: np.random.Generator) -> Cases:
+        return random_starts(rng, 512)
+
+    def run(self, law: Law, cases: Cases, stage: Stage, tallied: Collection[str] = TRAINING) -> Scores:
+        task = self.coarse.task.shortened(self._length(stage) * self.regimen.periods * self.coarse.plant.swing_seconds)
+        return rollout(law, self.coarse._replace(task=task), cases, self.threads, quick=True, tallied=tallied)
+
+    def _length(self, stage: Stage) -> float:
+        """Over the usual. Each setback gives a weak motor longer."""
+        return 1 + 0.5 * min(stage.setbacks, 4)
 
     def draw(self, stage: Stage, rng: np.random.Generator, failures: Cases | None = None) -> Cases:
-        return SCENARIO_STARTS
+        cases = self._fresh(max(round(stage.case_factor * self.regimen.starts), 8), stage, rng)
+        if failures is not None and len(failures):
+            again = rng.permutation(failures)[: len(cases) // 4]
+            cases[len(cases) - len(again) :] = again
+        return cases
 
-    def costs(self, candidates: Networks, cases: Cases, stage: Stage) -> NDArray[np.float64]:
-        return total_costs(self.practice.laws.many(candidates), self.practice.coarse, cases, self.practice.threads)
+    def _fresh(self, count: int, stage: Stage, rng: np.random.Generator) -> Cases:
+        return np.vstack([SCENARIO_STARTS, random_starts(rng, count - N_SCENARIOS)])
 
-    def validate(self, candidate: Network) -> Score:
-        scores = self.practice.scenarios(candidate)
-        cost, solved = float(scores.cost.sum()), int(np.sum(scores.solved & scores.quiet))
-        return Score(cost, facts={"cost": cost, "solved": solved, "starts_solved": math.nan})
+    def costs(self, candidates: Any, cases: Cases, stage: Stage) -> NDArray[np.float64]:
+        return self.objective.on_ideal_rig(self.run(self.laws.many(candidates, stage), cases, stage))
+
+    def failures(self, candidate: Any, stage: Stage, rng: np.random.Generator) -> Cases | None:
+        starts = random_starts(rng, 256)
+        return starts[~self.run(self.laws.one(candidate), starts, stage).held[0]]
+
+    def scenarios(self, candidate: Any) -> Scores:
+        """Whole episodes on the ideal rig, as a report runs them."""
+        return rollout(self.laws.one(candidate).for_ideal_drive(), self.ideal, SCENARIO_STARTS, self.threads)
+
+    def validate(self, candidate: Any) -> Score:
+        scenarios = self.scenarios(candidate)
+        starts = rollout(self.laws.one(candidate), self.ideal, self._validation, self.threads, quick=True)
+        share = float(np.mean(starts.solved & starts.quiet))
+        is_sufficient = bool(np.all(scenarios.solved & scenarios.quiet)) and share >= SUFFICIENT[None]
+        return Score(self.objective.ideal_loss(scenarios, starts), is_sufficient, facts_of(scenarios, share))
+
+
+class HardwareProblem(IdealProblem):
+    """Each start has a rig of its own, whose faults are drawn from ranges a little wider than the trials'."""
+
+    _EARLY = 3.9  # swings in a population's episode, while the faults are small
+    _OWN_TRIALS, _WIDER_TRIALS = 512, 256  # for validation
+
+    def __init__(
+        self, rig: Rig, uncertainty: str, regimen: Regimen, laws: Laws, threads: Threads, rng: np.random.Generator
+    ) -> None:
+        realism = _wider(rig, uncertainty)
+        self._uncertainty = uncertainty
+        self._drawn = Conditions.of(rig, realism, STABLE)
+        self._lively = self._drawn._replace(realism=_livelier(realism)) if uncertainty == "wide" else None
+        self._accurate = Conditions.of(rig, realism)
+        super().__init__(rig, regimen, laws, threads, rng)
+        self.coarse = self._drawn
+        self.objective = Objective(
+            regimen.chatter,
+            slowness=getattr(Weights, f"slowness_at_{uncertainty}") if regimen.is_brisk else 0.0,
+            arm_limit=self.coarse.arm_limit,
+            shakes_beyond=self.coarse.dead_zone / rig.command_limit if self._lively else None,
+        )
+        self._trained_margins = GrowthRates(rig, *TRAINED_MARGINS)
+        self._needed_margins = GrowthRates(rig, *NEEDED_MARGINS)
+        # The rig's own dead zone stays whole, since a controller cancels it.
+        self._faultless = np.concatenate(Realism(dead_zone=rig.hardware.dead_zone).draw(rig, rng, 1))
+
+    def _validation_cases(self, rng: np.random.Generator) -> Cases:
+        rig = self._drawn.rig
+        own = Conditions.of(rig, Realism.of(rig, self._uncertainty)).cases(hanging_starts(rng, self._OWN_TRIALS), rng)
+        return np.vstack([own, self._on_drawn_rigs(hanging_starts(rng, self._WIDER_TRIALS), rng)])
+
+    def _length(self, stage: Stage) -> float:
+        return super()._length(stage) * (1 if stage.phase is None else min(self._EARLY / self.regimen.periods, 1))
+
+    def _on_drawn_rigs(self, starts: Cases, rng: np.random.Generator) -> Cases:
+        cases = self._drawn.cases(starts, rng)
+        if self._lively:
+            cases[::LIVELY_EVERY] = self._lively.cases(starts[::LIVELY_EVERY], rng)
+        return cases
+
+    def with_faults(self, starts: Cases, n_scenarios: int, share: float, rng: np.random.Generator) -> Cases:
+        """The first starts are on the ideal rig, and the others get a share of their faults."""
+        cases = self._on_drawn_rigs(starts, rng)
+        shares = np.where(np.arange(len(cases)) < n_scenarios, 0.0, share)[:, None]
+        cases[:, len(START_FIELDS) :] = self._faultless * (1 - shares) + cases[:, len(START_FIELDS) :] * shares
+        cases[:n_scenarios, : len(START_FIELDS)] = starts[:n_scenarios]  # the ideal rig has no end stops
+        return cases
+
+    def _fresh(self, count: int, stage: Stage, rng: np.random.Generator) -> Cases:
+        """Most starts are near hanging, as a real rig's are."""
+        anywhere = random_starts(rng, count // 8)
+        starts = np.vstack([SCENARIO_STARTS, anywhere, hanging_starts(rng, count - len(anywhere) - N_SCENARIOS)])
+        share = min(FIRST_FAULTS + (1 - FIRST_FAULTS) * stage.age / FAULTS_GROW, 1)
+        return self.with_faults(starts, N_SCENARIOS, share, rng)
+
+    def costs(self, candidates: Any, cases: Cases, stage: Stage) -> NDArray[np.float64]:
+        law = self.laws.many(candidates, stage)
+        costs = self.objective.on_hardware(self.run(law, cases, stage))
+        if stage.is_fine:  # if they counted from the start, the margins would cost trials
+            costs += self.objective.instability(self._trained_margins(law.gains()))
+        return costs
+
+    def failures(self, candidate: Any, stage: Stage, rng: np.random.Generator) -> Cases | None:
+        if stage.age < FAULTS_GROW:
+            return None
+        cases = self._on_drawn_rigs(hanging_starts(rng, 1024), rng)
+        scores = self.run(self.laws.one(candidate), cases, stage)
+        return cases[~scores.held[0] | (scores.peak_arm[0] > 0.9 * self.coarse.arm_limit)]
+
+    def validate(self, candidate: Any) -> Score:
+        law, scenarios = self.laws.one(candidate), self.scenarios(candidate)
+        trials = rollout(law, self._accurate, self._validation, self.threads, quick=True, tallied=TRAINING)
+        growth = self._needed_margins(law.gains())
+        held = float(trials.held[0, : self._OWN_TRIALS].mean())
+        shortfall = SUFFICIENT[self._uncertainty] - held
+        is_sufficient = bool(scenarios.solved.all() and shortfall <= 0 and not growth.any())
+        loss = self.objective.hardware_loss(scenarios, trials, growth, shortfall)
+        return Score(loss, is_sufficient, facts_of(scenarios, held))
+
+
+def facts_of(scenarios: Scores, starts_solved: float) -> dict[str, float]:
+    """For the history."""
+    solved = int(np.sum(scenarios.solved & scenarios.quiet))
+    return {"cost": float(scenarios.cost.sum()), "solved": solved, "starts_solved": starts_solved}
+
+
+def problem_for(
+    rig: Rig, uncertainty: str | None, regimen: Regimen, laws: Laws, threads: Threads, seed: int
+) -> IdealProblem:
+    rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(2**30,)))  # no search has this stream
+    if uncertainty is None:
+        return IdealProblem(rig, regimen, laws, threads, rng)
+    return HardwareProblem(rig, uncertainty, regimen, laws, threads, rng)
+
+
+def _wider(rig: Rig, uncertainty: str) -> Realism:
+    trials, width = Realism.of(rig, uncertainty), UNCERTAINTIES[uncertainty]
+    if not width:
+        return dataclasses.replace(trials, **NARROW_LINES)  # type: ignore[arg-type]
+    return dataclasses.replace(trials, ranges=Ranges.of(rig, WIDER * width))
+
+
+def _livelier(realism: Realism) -> Realism:
+    """A data sheet's damping stands in for dry friction, and its drive is often the weakest that is shipped."""
+    ranges = dataclasses.replace(
+        realism.ranges, arm_damping=LIVELY_DAMPING, pendulum_damping=LIVELY_DAMPING, gain=LIVELY_GAIN
+    )
+    return dataclasses.replace(realism, ranges=ranges)

@@ -11,7 +11,7 @@ from neuro.io.config import CHECKED, Natural, choose, override, parse
 from neuro.io.files import PathLike, read_toml
 from rip_env.physics.rig import Rig, RigLike, built_in_rigs, load_rig
 from rip_env.simulation.realism import UNCERTAINTIES
-from rip_env.training.presets import GONE, PRESETS, TrainingConfig
+from rip_env.training.presets import PRESETS, TrainingConfig
 
 ConfigLike = Mapping[str, Any] | PathLike
 
@@ -85,7 +85,4 @@ def _check_takes_uncertainty(preset: str) -> None:
 
 def _settings(changes: ConfigLike) -> tuple[dict[str, Any], object]:
     """A table of them, and what to call it in a message."""
-    table, source = (dict(changes), "config") if isinstance(changes, Mapping) else (read_toml(changes), changes)
-    if gone := [f"{source}: the setting '{key}' is gone; {GONE[key]}" for key in table if key in GONE]:
-        raise InputError("\n".join(gone))
-    return table, source
+    return (dict(changes), "config") if isinstance(changes, Mapping) else (read_toml(changes), changes)

@@ -6,15 +6,18 @@ import numpy as np
 
 from neuro.compiled.threads import Threads
 from neuro.evolution.method import NEATDBM
-from neuro.network import Network, Node
+from neuro.network import Network, Networks, Node
+from neuro.search.problem import Stage
 from neuro.search.run import Run
+from rip_env.controllers.interpreted import InterpretedLaw
+from rip_env.controllers.network_law import NetworkLaw
 from rip_env.controllers.neural import Controller
 from rip_env.controllers.wiring import SIGNALS
 from rip_env.physics.linear import check_motor
 from rip_env.physics.rig import DEFAULT_PERIOD
 from rip_env.simulation.rates import RATE_FILTER
-from rip_env.training.objective import Laws, practice_for
-from rip_env.training.problem import ControllerProblem, PaperProblem
+from rip_env.training.curriculum import Curriculum, PaperProblem
+from rip_env.training.problem import Laws, problem_for
 from rip_env.training.request import Request
 from rip_env.training.scaling import output_scale, scaled_inputs
 
@@ -38,11 +41,7 @@ def blank_controller(request: Request) -> Controller:
 
 def new_run(request: Request, blank: Controller, threads: Threads) -> Run:
     config, rig = request.config, request.rig
-    laws = Laws(
-        many=lambda networks: blank.law._replace(networks=networks),
-        one=blank.law.with_network,
-    )
-    practice = practice_for(rig, config.uncertainty, config.effort, laws, threads, request.seed)
+    problem = problem_for(rig, config.uncertainty, config.regimen, _laws(blank.law), threads, request.seed)
     time_scale = float(np.clip(config.neat.time_scale * DEFAULT_PERIOD / rig.period, 0.1, 1e4))  # from steps of 10 ms
     method = NEATDBM(
         n_inputs=len(blank.inputs),
@@ -55,5 +54,17 @@ def new_run(request: Request, blank: Controller, threads: Threads) -> Run:
     )
     if not config.uncertainty:  # its generations are cheap, so its species start denser and compete for longer
         method = method._replace(wiring=1.0, round=0.12)
-    problem = PaperProblem(practice) if request.preset == "paper" else ControllerProblem(practice)
-    return Run(problem, method, request.seed, config.restarts)
+    phased = PaperProblem(problem) if request.preset == "paper" else Curriculum(problem)
+    return Run(phased, method, request.seed, config.restarts)
+
+
+def _laws(blank: NetworkLaw) -> Laws:
+    """To trace a loop takes as long as some tens of generations, so only a species' children get one."""
+    interpreted = InterpretedLaw(blank.wiring, blank.scales, blank.networks)
+
+    def many(networks: Networks, stage: Stage) -> NetworkLaw:
+        if stage.phase is not None:
+            return interpreted.with_networks(networks)
+        return blank.with_networks(networks if stage.has_final_structure else networks.with_spare_links())
+
+    return Laws(many, interpreted.with_network)

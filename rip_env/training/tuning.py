@@ -1,4 +1,4 @@
-"""Tuning the baselines for a rig, on the core's driver and an evolved controller's practice. It always ends alike."""
+"""Tuning the baselines for a rig, on the core's driver and an evolved controller's problem. It always ends alike."""
 
 import functools
 import itertools
@@ -11,35 +11,39 @@ from neuro.compiled.threads import Threads
 from neuro.search.problem import Problem, Score, Stage
 from neuro.search.run import Run
 from neuro.tuning import Grid, Tuning, Vectors
-from rip_env.controllers import classical as law
-from rip_env.controllers.classical import ClassicalLaw
-from rip_env.controllers.wiring import STEEPNESS
+from rip_env.controllers.classical import COLUMN, ClassicalLaw
+from rip_env.controllers.traced import STEEPNESS
 from rip_env.physics.linear import check_motor, lqr_gain
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import Rig
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.episodes import rollout
-from rip_env.simulation.linear_loop import Fragility
+from rip_env.simulation.linear_loop import GrowthRates
 from rip_env.simulation.scenarios import SCENARIO_STARTS
-from rip_env.training.objective import NEEDED_MARGINS, Effort, Laws, practice_for
+from rip_env.training.problem import NEEDED_MARGINS, Laws, Regimen, problem_for
 
 # Errors in (θ, α, θ̇, α̇) that weigh as much as the full command.
 _TOLERATED = list(itertools.product((0.25, 0.5, 1, 2, 4, 10), (0.2, 1), (5, 15, 50), (5, 15, 50)))
 _DEARER = 4.0  # a factor on all of them, which gives a gentler regulator
 _GUESS = {
-    law.CATCH_ANGLE: 0.5,
-    law.CATCH_ENERGY: 1.0,
-    law.ARM_CLIP: 1.0,
-    law.PUMP: 2.0,
-    law.PUMP_LIMIT: 1.0,
-    law.SHARPNESS: 3.0,
-    law.SURPLUS: 0.05,
-    law.CENTRING: 0.1,
-    law.ARM_DAMPING: 0.3,
+    COLUMN.catch_angle: 0.5,
+    COLUMN.catch_energy: 1.0,
+    COLUMN.arm_clip: 1.0,
+    COLUMN.pump: 2.0,
+    COLUMN.pump_limit: 1.0,
+    COLUMN.sharpness: 3.0,
+    COLUMN.surplus: 0.05,
+    COLUMN.centring: 0.1,
+    COLUMN.arm_damping: 0.3,
 }
-_HARDWARE_GUESS = {law.INTEGRAL: 0.05, law.LEAK: 0.01, law.BOOST_SLOPE: 5.0}
-_TERMS = {law.LOOK_AHEAD: 0.2, law.BOOST: 0.02, law.PAST: 0.3, law.PAST + 1: 0.3, law.PAST + 2: 0.3}  # with their units
-_NEVER = 1e9  # a limit that is never reached
+_HARDWARE_GUESS = {COLUMN.integral: 0.05, COLUMN.leak: 0.01, COLUMN.boost_slope: 5.0}
+_TERMS = {  # with their units
+    COLUMN.look_ahead: 0.2,
+    COLUMN.boost: 0.02,
+    COLUMN.command_1_gain: 0.3,
+    COLUMN.command_2_gain: 0.3,
+    COLUMN.command_3_gain: 0.3,
+}
 _FAILURE = 20.0  # the cost put on a run that is not solved quietly
 
 
@@ -51,7 +55,7 @@ class _Balancing(Problem[Vectors, Vectors]):
         self._starts, self._exact, self._threads = np.vstack([SCENARIO_STARTS[:2], nearby]), Conditions.of(rig), threads
 
     def costs(self, candidates: Vectors, cases: None, stage: Stage) -> NDArray[np.float64]:
-        laws = ClassicalLaw(self._exact.plant, candidates.T).for_ideal_drive()
+        laws = ClassicalLaw(self._exact.plant, False, candidates).for_ideal_drive()
         scores = rollout(laws, self._exact, self._starts, self._threads)
         costs = np.where(scores.solved & scores.quiet, scores.cost, _FAILURE + np.minimum(scores.shaped, _FAILURE))
         return costs[:, :2].mean(axis=1) + costs[:, 2:].mean(axis=1)
@@ -62,10 +66,9 @@ class _Balancing(Problem[Vectors, Vectors]):
 
 def regulators(rig: Rig, gains: Sequence[NDArray[np.float64]]) -> Vectors:
     """The settings of u = −K x for each K, with the inverse of the rig's dead zone."""
-    laws = np.zeros((len(gains), law.SETTINGS))
+    laws = np.zeros((len(gains), len(COLUMN)))
     laws[:, :4] = gains
-    laws[:, [law.CATCH_ANGLE, law.CATCH_ENERGY, law.ARM_CLIP]] = _NEVER
-    laws[:, [law.BOOST, law.BOOST_SLOPE]] = rig.hardware.dead_zone / rig.command_limit, STEEPNESS
+    laws[:, [COLUMN.boost, COLUMN.boost_slope]] = rig.hardware.dead_zone / rig.command_limit, STEEPNESS
     return laws
 
 
@@ -76,7 +79,7 @@ def tune_lqr(rig: Rig, with_margins: bool = True) -> tuple[float, ...]:
     errors = [*_TOLERATED, *(_DEARER * np.array(_TOLERATED))] if with_margins else _TOLERATED
     laws = regulators(rig, [lqr_gain(rig, tuple(each)) for each in errors])
     if with_margins:
-        growth = Fragility(rig, *NEEDED_MARGINS)(ClassicalLaw(Plant.of(rig), laws.T).gains()).sum(axis=1)
+        growth = GrowthRates(rig, *NEEDED_MARGINS)(ClassicalLaw(Plant.of(rig), False, laws).gains()).sum(axis=1)
         laws = laws[growth == growth.min()]
     with Threads() as threads:
         return tuple(Run(_Balancing(rig, threads), Grid(laws), seed=0).run()[-1].candidate)
@@ -87,33 +90,33 @@ def tune_swing_up(rig: Rig, uncertainty: str | None, generations: int = 0, seed:
     """CMA-ES, begun again until the result is good enough. For hardware it tunes the gains too."""
     check_motor(rig)
     size, settings = _swing_up_settings(rig, uncertainty)
-    plant, effort = Plant.of(rig), Effort.usual(uncertainty)
+    plant, regimen = Plant.of(rig), Regimen.usual(uncertainty)
     # This law holds fewer trials if it must be brisk too, and swings up more slowly than a network.
-    effort = effort._replace(brisk=False) if uncertainty else effort._replace(periods=5)
+    regimen = regimen._replace(is_brisk=False) if uncertainty else regimen._replace(periods=5)
     laws = Laws(
-        many=lambda vectors: ClassicalLaw(plant, settings(vectors).T),
-        one=lambda vector: ClassicalLaw(plant, settings(vector[None]).T),
+        many=lambda vectors, _: ClassicalLaw(plant, True, settings(vectors)),
+        one=lambda vector: ClassicalLaw(plant, True, settings(vector[None])),
     )
     method = Tuning(np.zeros(size), 0.5, 31, generations or (400 if uncertainty else 100))
     with Threads() as threads:
-        practice = practice_for(rig, uncertainty, effort, laws, threads, seed)
-        best = Run(practice, method, seed, restarts=2).run()[-1].candidate
+        problem = problem_for(rig, uncertainty, regimen, laws, threads, seed)
+        best = Run(problem, method, seed, restarts=2).run()[-1].candidate
     return tuple(settings(best[None])[0])
 
 
 def _swing_up_settings(rig: Rig, uncertainty: str | None) -> tuple[int, Callable[[Vectors], Vectors]]:
     """The length of a vector, and the settings of each. Zeros are the guess, and a factor is tuned by its logarithm."""
-    guess, first = _GUESS | _HARDWARE_GUESS if uncertainty else _GUESS, np.zeros(law.SETTINGS)
+    guess, first = _GUESS | _HARDWARE_GUESS if uncertainty else _GUESS, np.zeros(len(COLUMN))
     first[list(guess)] = list(guess.values())
     first[:4] = 0.6 * lqr_gain(rig) if uncertainty else tune_lqr(rig, with_margins=False)[:4]
-    first[law.BOOST] = rig.hardware.dead_zone / rig.command_limit if uncertainty else 0.0
+    first[COLUMN.boost] = rig.hardware.dead_zone / rig.command_limit if uncertainty else 0.0
     factors, terms = ([*range(4), *guess], _TERMS) if uncertainty else (list(guess), {})
 
     def settings(vectors: Vectors) -> Vectors:
         rows = np.tile(first, (len(vectors), 1))
         rows[:, factors] *= np.exp(vectors[:, : len(factors)].clip(-8, 8))
         rows[:, list(terms)] += vectors[:, len(factors) :] * list(terms.values())
-        rows[:, law.BOOST] = np.abs(rows[:, law.BOOST])
+        rows[:, COLUMN.boost] = np.abs(rows[:, COLUMN.boost])
         return rows
 
     return len(factors) + len(terms), settings

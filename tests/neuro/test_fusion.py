@@ -4,16 +4,20 @@ from hypothesis import strategies as st
 
 from neuro.compiled.jit import kernel
 from neuro.compiled.lanes import zeros
-from neuro.network import Network, Networks, Node, propagate
+from neuro.network import Network, Networks, Node
 from neuro.network.activations import NAMES
 from neuro.network.fusion import fuse, room_to_fuse
+from neuro.network.interpreter import propagate
 
 INPUTS, LANES = 3, 8
 
 
-@kernel
 def side_by_side(networks, members, inputs):
-    union, work = room_to_fuse(networks, len(members), LANES)
+    return _side_by_side(networks, members, inputs, *room_to_fuse(networks, len(members), LANES))
+
+
+@kernel
+def _side_by_side(networks, members, inputs, union, work):
     fuse(networks, members, union, work)
     values, outputs = np.zeros((INPUTS + 1 + len(union.activation), LANES)), np.empty((len(inputs), LANES))
     for t in range(len(inputs)):

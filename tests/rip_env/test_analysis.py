@@ -11,14 +11,16 @@ from typer.testing import CliRunner
 
 import rip_env
 from neuro.network import Network, Networks, Node
-from neuro.network.linear import linearize
-from neuro.network.phenotype import new_memory, step_rows
+from neuro.network.phenotype import Phenotype
+from neuro.network.step import step_network
+from neuro.symbolic import Memory, Tape
+from neuro.symbolic.derivative import Derivative
 from rip_env import LQR, Controller, InputError, analyze
 from rip_env.cli import app
 from rip_env.controllers.neural import Input
-from rip_env.evaluation.verdict import judge
+from rip_env.evaluation.verdict import verdict_of
 from rip_env.physics.rig import built_in_rigs
-from rip_env.simulation.linear_loop import Fragility
+from rip_env.simulation.linear_loop import GrowthRates
 
 SAMPLES = Path(__file__).parents[1] / "data/formats"
 QUBE = Controller.load(SAMPLES / "2/qube-servo-2.json")
@@ -67,21 +69,20 @@ def test_an_lqrs_loop_is_the_one_that_python_control_builds_from_its_parts():
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_a_networks_slopes_are_the_evaluators_differences(seed):
-    network, rng = random_controller(seed).network, np.random.default_rng(seed)
-    networks, inputs, direction = Networks.of([network]), *rng.normal(0, 0.5, (2, network.n_inputs))
-    found, memory = linearize(networks, inputs, direction[:, None]), new_memory(networks, 1)
+def test_a_networks_slopes_are_the_interpreters_differences(seed):
+    network, rng, tape = random_controller(seed).network, np.random.default_rng(seed), Tape()
+    names, inputs = [f"x{i}" for i in range(network.n_inputs)], rng.normal(0, 0.5, network.n_inputs)
+    outputs = step_network(network, Memory(), [tape.input(name) for name in names], ["y"])
+    found = Derivative(outputs, names).at(dict(zip(names, inputs, strict=True)))
 
-    def step(given):
-        step_rows(networks, np.zeros(1, np.int64), given[None], memory, np.empty((1, 1)))
-        return memory[0, :, 0].copy()
+    def first_step(given):
+        return Phenotype(Networks.of([network]))(given)[0]
 
-    rest = [step(inputs) for _ in range(400)][-1]
-    np.testing.assert_allclose(found.values[0], rest, atol=1e-9)
-    change = np.zeros(len(rest))
-    for _ in range(3):  # the later steps go through the memory
-        change = found.slopes[0] @ np.append(change[found.memory], 1e-7)
-        np.testing.assert_allclose(step(inputs + 1e-7 * direction) - rest, change, atol=1e-11)
+    differences = [
+        (first_step(inputs + nudge) - first_step(inputs - nudge)) / 2e-6 for nudge in 1e-6 * np.eye(len(names))
+    ]
+    assert found.values.item() == pytest.approx(first_step(inputs), abs=1e-12)
+    np.testing.assert_allclose(found.slopes[0], differences, atol=1e-8)
 
 
 def test_the_equivalent_gains_give_the_command_for_a_steady_lean():
@@ -115,7 +116,7 @@ def test_a_bias_moves_the_rest_and_one_that_nothing_cancels_is_unstable():
 
 def test_an_unstable_loop_fails_its_verdict_and_says_which_gains_would_do(tmp_path):
     eager = linear_controller(2 * LQR().gain)
-    found, verdict = analyze(eager), judge(eager)
+    found, verdict = analyze(eager), verdict_of(eager)
     assert not found.stable and found.delay_margin == found.phase_margin == 0 and "UNSTABLE" in str(found)
     assert found.gain_margins == pytest.approx(np.array(analyze(LQR()).gain_margins) / 2, rel=1e-4)
     assert not verdict._replace(trials=verdict.trials._replace(held=1.0), unsolved=()).passes
@@ -129,8 +130,10 @@ def test_the_searchs_quick_test_agrees_with_the_margins():
     found, gains = analyze(QUBE), QUBE.law.gains()
     (least, most), periods = found.gain_margins, found.delay_margin / 0.01
     for factor in (0.95, 1.05):
-        assert (Fragility(QUBE.rig, most * factor, periods * factor)(gains)[0, [0, 2]] > 0).tolist() == [factor > 1] * 2
-        assert (Fragility(QUBE.rig, factor / least, 0)(gains)[0, 1] > 0) == (factor > 1)
+        assert (GrowthRates(QUBE.rig, most * factor, periods * factor)(gains)[0, [0, 2]] > 0).tolist() == [
+            factor > 1
+        ] * 2
+        assert (GrowthRates(QUBE.rig, factor / least, 0)(gains)[0, 1] > 0) == (factor > 1)
 
 
 def test_the_margins_are_in_evaluate_and_in_the_header(tmp_path):

@@ -7,11 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 
-from neuro.compiled.jit import kernel
-from neuro.compiled.lanes import load, store, zeros
 from rip_env import InputError, linearize, load_rig
-from rip_env.physics.dynamics import accelerations, load_state, step, store_state
+from rip_env.physics.dynamics import State, accelerations
 from rip_env.physics.plant import Plant
+from rip_env.simulation.world import step
 
 DATA = Path(__file__).parents[1] / "data"  # rows computed by MuJoCo 4.2
 STATE = ["arm", "pendulum", "arm_rate", "pendulum_rate"]
@@ -19,21 +18,10 @@ RIGS = ["qube-servo-2", "qube-servo-3", "srv02"]
 LOSSLESS = {"arm": {"damping": 0}, "pendulum": {"damping": 0}, "motor": {"back_emf_constant": 0}}
 
 
-@kernel
-def _probe(plant, column):
-    one = zeros(column, 1)
-    x, volts = load_state(column, 0, one), load(column, 4, 0, one)
-    arm, pendulum = accelerations(plant, x, volts, x)
-    store(column, 5, 0, arm)
-    store(column, 6, 0, pendulum)
-    store_state(column, 0, step(plant, x, volts))
-
-
 def probe(plant, state, volts):
-    """The next state, and the accelerations at this one."""
-    column = np.array([*state, volts, 0, 0], float)[:, None]
-    _probe(plant, column)
-    return column[:4, 0], column[5:, 0]
+    """The next state, and the accelerations at this one. The functions run as they are, on numbers."""
+    x = State.of(*map(float, state))
+    return np.array(step(plant, x, volts)[:4]), np.array(accelerations(plant, x, volts, x))
 
 
 def run(plant, state, volts):

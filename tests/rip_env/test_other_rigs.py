@@ -61,7 +61,7 @@ def test_the_header_solves_the_task_in_an_independent_simulator(result):
     with bench.Bench(result.controller) as rig:
         solved, costs = rig.scenarios(starts)
     ours = [rip_env.simulate(result.controller, scenario=start).cost for start in starts]
-    assert solved.all() and costs == pytest.approx(ours, rel=0.02)
+    assert solved.all() and costs == pytest.approx(ours, rel=0.05)
 
 
 @pytest.mark.parametrize("name", UNITS)

@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 import rip_env
 from neuro.io.config import to_dict
 from rip_env.cli import app
-from rip_env.evaluation.attribution import blame
+from rip_env.evaluation.attribution import attribute
 from rip_env.evaluation.trials import share_text
-from rip_env.evaluation.verdict import judge
+from rip_env.evaluation.verdict import verdict_of
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.scoring import score
 
@@ -40,7 +40,7 @@ def on(make_rig, **hardware):
     ],
 )
 def test_the_fault_that_was_planted_is_blamed(make_rig, hardware, fault):
-    found = blame(on(make_rig, **hardware))
+    found = attribute(on(make_rig, **hardware))
     assert found.fault == fault and found.held_without > 0.9
 
 
@@ -64,7 +64,7 @@ def test_a_hopeless_rig_exits_1_with_the_cause_and_is_exported_only_by_force(run
 
 def test_a_controller_that_whirls_on_the_headers_rates_fails_however_many_trials_it_holds():
     controller = rip_env.Controller.load(DATA / "rigs/srv02-seed5.json")
-    verdict = judge(controller)
+    verdict = verdict_of(controller)
     assert rip_env.evaluate(controller, starts=1).solved
     assert not verdict._replace(trials=verdict.trials._replace(held=1.0)).passes
     assert verdict.unsolved == ("stabilize-arm",) and "stabilize-arm" in verdict.reasons

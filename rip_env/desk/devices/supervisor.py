@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
 
+from rip_env.controllers.traced import TracedController
 from rip_env.desk.firmware.motions import Motions, self_test_faults
-from rip_env.evaluation.analysis import Analysable
 from rip_env.evaluation.verdict import Verdict
-from rip_env.export.languages import PYTHON
-from rip_env.export.source import guard_values, source, templates
+from rip_env.export.program import PYTHON
+from rip_env.export.source import source, template_values, templates
 from rip_env.physics.rig import Rig
 
 
@@ -111,11 +111,11 @@ class Phase(enum.IntEnum):
 class Supervisor:
     """With a rig it is the logger."""
 
-    def __init__(self, subject: Analysable | Rig, force: bool) -> None:
+    def __init__(self, subject: TracedController | Rig, force: bool) -> None:
         self.verdict: Verdict | None = None
         if isinstance(subject, Rig):
             self.rig = subject
-            text = templates("export", PYTHON).get_template("guard.py.jinja").render(guard_values(subject))
+            text = templates("export", PYTHON).get_template("guard.py.jinja").render(template_values(subject, PYTHON))
         else:
             self.rig = subject.rig
             text, self.verdict = source(subject, PYTHON, force)

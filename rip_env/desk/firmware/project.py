@@ -9,18 +9,17 @@ from typing import Any, NamedTuple
 from neuro.errors import InputError
 from neuro.io.config import choose
 from neuro.io.outputs import check_output, write_derived
+from rip_env.controllers.traced import TracedController
 from rip_env.desk.firmware.boards import AVR_CLOCK, BOARDS, Board
 from rip_env.desk.firmware.motions import LONGEST_LOG, Motions, self_test_faults
 from rip_env.desk.firmware.pins import LINES, Pins, load_pins
 from rip_env.desk.firmware.stream import BAUD, COMMAND_UNITS, Announcement, farthest_target
 from rip_env.desk.firmware.timing import Ticks, command_delay, step_seconds
 from rip_env.desk.firmware.wiring import cautions, connections, own_turn, with_sensors
-from rip_env.evaluation.analysis import Analysable
 from rip_env.evaluation.trials import only_balances
 from rip_env.evaluation.verdict import Verdict
-from rip_env.export.footprint import Footprint
-from rip_env.export.languages import C
-from rip_env.export.source import guard_values, source, templates
+from rip_env.export.program import HEADER, Footprint
+from rip_env.export.source import source, template_values, templates
 from rip_env.physics.drives import Stepper
 from rip_env.physics.linear import check_load
 from rip_env.physics.rig import Rig
@@ -41,7 +40,7 @@ class Project(NamedTuple):
 
 
 def write_project(
-    subject: Analysable | Rig,
+    subject: TracedController | Rig,
     board_name: str,
     out: Path,
     config: Path | None = None,
@@ -80,7 +79,7 @@ def _is_the_users(path: Path, text: str, config: Path | None) -> bool:
     return path.name == HOOKS_FILE or bool(config and path.samefile(config))
 
 
-def _project(subject: Analysable | Rig, board: Board, sketch: str, config: Path | None, force: bool) -> Project:
+def _project(subject: TracedController | Rig, board: Board, sketch: str, config: Path | None, force: bool) -> Project:
     controller = None if isinstance(subject, Rig) else subject
     stated = subject if isinstance(subject, Rig) else subject.rig
     if not controller:
@@ -94,7 +93,7 @@ def _project(subject: Analysable | Rig, board: Board, sketch: str, config: Path 
     counts = float(rig.hardware.arm_counts or 0), float(rig.hardware.pendulum_counts or 0)
     announcement = Announcement(bool(controller), rig.period, rig.command_limit, *counts, farthest_target(rig))
     wiring, careful = connections(pins), list(cautions(rig, pins, board))
-    values: dict[str, Any] = guard_values(rig) | {
+    values: dict[str, Any] = template_values(rig, HEADER) | {
         "controller": controller,
         "lifted": only_balances(controller),
         "board": board,
@@ -124,7 +123,7 @@ def _project(subject: Analysable | Rig, board: Board, sketch: str, config: Path 
     files = {name: environment.get_template(f"{each}.jinja").render(values) for name, each in sources.items()}
     verdict = None
     if controller:
-        files["controller.h"], verdict = source(controller, C, force, rig)
+        files["controller.h"], verdict = source(controller, HEADER, force, rig)
     return Project(files, wiring, careful, list(_warnings(busy, rig, pins, board)), verdict)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 from neuro.errors import InputError
 from rip_env.desk.firmware.boards import Board
 from rip_env.desk.firmware.pins import Pins
-from rip_env.export.footprint import Footprint
+from rip_env.export.program import Footprint
 from rip_env.physics.drives import Stepper
 from rip_env.physics.rig import Rig
 

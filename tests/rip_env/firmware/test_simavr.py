@@ -21,7 +21,7 @@ from rip_env.cli import app
 from rip_env.desk.firmware.boards import BOARDS
 from rip_env.desk.firmware.project import write_project
 from rip_env.desk.firmware.stream import Sample
-from rip_env.export.footprint import Footprint
+from rip_env.export.program import Footprint
 
 SAMPLES = Path(__file__).parents[2] / "data/formats/2"
 QUBE, STEPPER = (rip_env.Controller.load(SAMPLES / f"{rig}.json") for rig in ("qube-servo-2", "stepper-200hz"))
@@ -35,7 +35,8 @@ int main() {
     UCSR0B = _BV(TXEN0);
     for (const float *at = rows;; at += 3) {
         float out[4] = {rip_add(pgm_read_float(at), pgm_read_float(at + 1), pgm_read_float(at + 2))};
-        rip_sin_cos(rip_clip(pgm_read_float(at + 1), 3.1415927f), out + 1, out + 2);
+        out[1] = rip_sin(rip_clip(pgm_read_float(at + 1), 3.1415927f));
+        out[2] = rip_cos(rip_clip(pgm_read_float(at + 1), 3.1415927f));
         out[3] = rip_tanh(pgm_read_float(at + 2));
         for (unsigned i = 0; i < sizeof out; i++) {
             while (!(UCSR0A & _BV(UDRE0))) {}

@@ -10,7 +10,9 @@ from neuro import Evaluation, Loop
 from neuro.compiled.threads import Threads
 from neuro.neat import NEAT, PRESETS, pack
 from neuro.network import Networks
+from neuro.species.structure import Structure
 from rip_env import LQR, Realism, load_rig, simulate
+from rip_env.controllers.interpreted import InterpretedLaw
 from rip_env.physics.plant import Plant
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.episodes import rollout, total_costs
@@ -32,9 +34,13 @@ def networks():
     return [packed.network(index) for index in range(packed.size)]
 
 
+def interpreted(controller, networks):
+    return InterpretedLaw(controller.law.wiring, controller.law.scales, networks)
+
+
 def run(controller, networks, starts, threads=1, conditions=IDEAL, **settings):
     with Threads(threads) as pool:
-        return rollout(controller.law._replace(networks=Networks.of(networks)), conditions, starts, pool, **settings)
+        return rollout(interpreted(controller, Networks.of(networks)), conditions, starts, pool, **settings)
 
 
 @pytest.mark.parametrize("mirror", [False, True])
@@ -53,7 +59,7 @@ def test_it_equals_stepping_the_controller_from_python(evolved, networks, make_r
 
 @pytest.mark.parametrize("count", [4, 9, 40])
 def test_no_cost_depends_on_neighbours_or_threads(evolved, networks, count):
-    starts, settings = unseen_starts(count), {"conditions": IDEAL._replace(task=TASK.shortened(3)), "dtype": np.float32}
+    starts, settings = unseen_starts(count), {"conditions": IDEAL._replace(task=TASK.shortened(3)), "quick": True}
     together = run(evolved.controller, networks, starts, **settings).cost
     shuffled = run(evolved.controller, networks[::-1], starts[::-1], threads=3, **settings).cost
     np.testing.assert_array_equal(together, shuffled[::-1, ::-1])
@@ -62,19 +68,34 @@ def test_no_cost_depends_on_neighbours_or_threads(evolved, networks, count):
 
 def test_float32_agrees_with_float64_on_a_good_controller(evolved):
     controller = evolved.controller
-    single, double = (run(controller, [controller.network], unseen_starts(64), dtype=d).cost for d in ("f4", "f8"))
+    single, double = (run(controller, [controller.network], unseen_starts(64), quick=q).cost for q in (True, False))
     assert np.median(np.abs(single / double - 1)) < 1e-3
 
 
 @pytest.mark.parametrize("make", [random_controller, sparse_controller])
 @pytest.mark.parametrize("seed", range(8))
-def test_the_searchs_rearranged_law_equals_the_exact_one_on_any_wiring(make, seed):
+def test_every_loop_runs_a_network_alike_on_any_wiring(make, seed):
     controller, conditions = make(seed), IDEAL._replace(task=Task(seconds=0.1, hold=0.05, target=0.2))
-    single, double = (
-        run(controller, [controller.network], unseen_starts(32), conditions=conditions, dtype=d) for d in ("f4", "f8")
+    law, starts = controller.law, unseen_starts(32)
+    exact = rollout(law, conditions, starts, Threads(1))
+    for other in (law, interpreted(controller, law.networks)):
+        for quick, precision in ((True, 1e-4), (False, 1e-12)):
+            found = rollout(other, conditions, starts, Threads(1), quick=quick)
+            assert np.median(np.abs(found.final_action - exact.final_action)) < precision
+            assert np.median(np.abs(found.cost / exact.cost - 1)) < precision
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_spare_links_change_nothing(seed):
+    controller, conditions = random_controller(seed), IDEAL._replace(task=Task(seconds=0.1, hold=0.05))
+    structure, vector = Structure.of(controller.network)  # it has no parallel links, as a species has none
+    children = structure.networks(vector + np.random.default_rng(seed).normal(0, 0.02, (3, len(vector))))
+    plain, spare = (
+        rollout(controller.law.with_networks(each), conditions, unseen_starts(8), Threads(1)).cost
+        for each in (children, children.with_spare_links())
     )
-    assert np.median(np.abs(single.final_action - double.final_action)) < 1e-4
-    assert np.median(np.abs(single.cost / double.cost - 1)) < 1e-4
+    assert len(children.with_spare_links().weight) > 2 * len(children.weight) and np.ptp(plain, axis=0).all()
+    np.testing.assert_allclose(spare, plain, rtol=1e-11)
 
 
 @pytest.mark.parametrize("name", ["qube-servo-2", "srv02", "geared-50hz", "stepper-200hz"])
@@ -83,8 +104,8 @@ def test_the_midpoint_rule_of_training_follows_rk4_on_rigs_with_friction_and_del
     realism = dataclasses.replace(Realism.of(rig, "wide"), encoder_counts=None, arm_counts=None, pendulum_counts=None)
     conditions = Conditions.of(rig, realism)._replace(task=TASK.shortened(0.6))
     cases = conditions.cases(rng.uniform(-1, 1, (64, 4)) * [1, 3, 3, 3], rng)
-    gentle = LQR(rig).law._replace(settings=LQR(rig).law.settings * 0.02)
-    single, double = (rollout(gentle, conditions, cases, Threads(1), dtype).cost for dtype in ("f4", "f8"))
+    gentle = dataclasses.replace(LQR(rig).law, settings=LQR(rig).law.settings * 0.02)
+    single, double = (rollout(gentle, conditions, cases, Threads(1), quick=quick).cost for quick in (True, False))
     assert 0 < np.quantile(np.abs(single / double - 1), 0.9) < 0.01
 
 
@@ -96,17 +117,19 @@ def test_training_meets_the_trials_own_starts_on_a_rig_with_near_stops():
 
 def test_the_quick_total_equals_the_sum_of_the_full_scores(evolved, networks):
     starts = unseen_starts(4)
-    quick = total_costs(evolved.controller.law._replace(networks=Networks.of(networks)), IDEAL, starts, Threads(1))
-    np.testing.assert_allclose(quick, run(evolved.controller, networks, starts, dtype="f4").cost.sum(axis=1), rtol=1e-6)
+    quick = total_costs(interpreted(evolved.controller, Networks.of(networks)), IDEAL, starts, Threads(1))
+    np.testing.assert_allclose(quick, run(evolved.controller, networks, starts, quick=True).cost.sum(axis=1), rtol=1e-6)
 
 
-def test_huge_weights_and_divergence_get_the_worst_cost_and_harm_no_neighbour(evolved):
+@pytest.mark.parametrize("is_traced", [False, True])
+def test_huge_weights_and_divergence_get_the_worst_cost_and_harm_no_neighbour(evolved, is_traced):
     controller = evolved.controller
     weights = np.array([[weight for _, _, weight in controller.network.links]] * 3) * [[1], [1e300], [np.nan]]
     starts = np.array([[0, 0.2, 0, 0], [0, 1, 1e12, 1e12]])
     with Threads(1) as pool:
         variants = Networks.of([controller.network]).variants(weights)
-        scores = rollout(controller.law._replace(networks=variants), IDEAL, starts, pool, dtype=np.float32)
+        law = controller.law.with_networks(variants) if is_traced else interpreted(controller, variants)
+        scores = rollout(law, IDEAL, starts, pool, quick=True)
     assert scores.solved.tolist() == np.isfinite(scores.cost).tolist() == [[True, False], [False] * 2, [False] * 2]
 
 

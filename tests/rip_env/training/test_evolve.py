@@ -7,7 +7,6 @@ import pytest
 from rip_env import Controller, InputError, evolve_controller
 from rip_env.runs.folder import claim
 from rip_env.runs.migrations import CHECKPOINT
-from rip_env.training.presets import GONE
 
 SHORT = {"founders": 2, "species_generations": 70, "restarts": 0, "starts": 8, "episode_periods": 2}
 
@@ -75,12 +74,6 @@ def test_a_stuck_search_starts_again_and_then_gives_up():
     assert result.history["attempt"].unique().tolist() == [1, 2] and not result.report.solved
     lives = result.history[result.history["phase"].isin(["growing", "pruning", "tuning"])]
     assert lives.groupby("attempt").size().tolist() == [5, 7]
-
-
-@pytest.mark.parametrize("key", GONE)
-def test_a_setting_that_is_gone_is_refused_with_what_to_do(key):
-    with pytest.raises(InputError, match=f"'{key}' is gone; .*(set|choose|give|remove)"):
-        evolve_controller(config={key: 1})
 
 
 @pytest.mark.parametrize(

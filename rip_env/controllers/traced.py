@@ -1,0 +1,130 @@
+"""What the controllers whose step can be traced share: a compiled `act`, a set-point, and the dead zone's inverse."""
+
+import functools
+import math
+import numbers
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from neuro.errors import InputError
+from neuro.symbolic import Memory, Real, clip, named
+from neuro.symbolic.kernel import Kernel, Rows, Trace
+from rip_env.controllers import Actor
+from rip_env.physics.dynamics import State
+from rip_env.physics.rig import Rig
+from rip_env.simulation.episodes import Rule
+from rip_env.simulation.linear_loop import COMMANDS, ControlLaw
+from rip_env.simulation.scenarios import MAX_START, check_state
+
+STEEPNESS = 100.0  # of the dead zone's inverse at 0, where a jump would let rounding flip the command
+_TARGET, _COMMAND = 4, 5  # rows, after the state's
+
+
+def past_commands(memory: Memory) -> Sequence[Real]:
+    """The newest first."""
+    return [memory[name] for name in COMMANDS]
+
+
+def remember_command(memory: Memory, command: Real) -> None:
+    for name, newer in reversed(list(zip(COMMANDS, [command, *past_commands(memory)], strict=False))):
+        memory[name] = newer
+
+
+def cancel_dead_zone(command: Real, steepness: Real, size: Real, limit: float) -> Real:
+    boost = named("boost", clip(steepness * command, size), "It cancels the drive's dead zone.")
+    return clip(command + boost, limit)
+
+
+def check_target(target: object) -> float:
+    if isinstance(target, bool) or not isinstance(target, numbers.Real) or not math.fabs(target) <= MAX_START:
+        raise InputError(f"the target is {target!r:.60}; give the arm's angle in rad, within ±{MAX_START:g}")
+    return float(target)
+
+
+class TracedController:
+    """It can run whole episodes without returning to Python, and be analysed and exported."""
+
+    rig: Rig
+    uncertainty: str | None  # that of the hardware trials which it was made for
+    swings_up = True
+
+    @property
+    def law(self) -> ControlLaw:
+        raise NotImplementedError
+
+    def for_ideal_drive(self) -> Self:
+        """A copy that adds nothing for a dead zone."""
+        raise NotImplementedError
+
+    @property
+    def target(self) -> float:
+        """Where the arm should stand, in rad. It may be set at any time, `reset` leaves it, and it is not saved."""
+        return vars(self).get("_target", 0.0)
+
+    @target.setter
+    def target(self, target: float) -> None:
+        vars(self)["_target"] = check_target(target)
+
+    @functools.cached_property
+    def _stepper(self) -> "_Stepper":
+        return _Stepper(self.law.rule, self.law.parameters[0])
+
+    def reset(self) -> None:
+        """Clear its memory. Call it before each run."""
+        vars(self).pop("_stepper", None)
+
+    def act(self, state: ArrayLike) -> float:
+        """Give the command for the next period.
+
+        Parameters
+        ----------
+        state : array_like of shape (4,)
+            θ and α in rad, then their rates in rad/s. α may be wrapped or not.
+
+        Returns
+        -------
+        float
+            The command, in the drive's unit and within its limit.
+        """
+        return self._stepper.step(check_state(state, limit=np.inf), self.target)
+
+
+class _Stepper:
+    def __init__(self, rule: Rule, parameters: NDArray[np.float64]) -> None:
+        self._arguments = rule, parameters
+        kernel, rows = _step_kernel(rule, len(parameters))
+        self._column = np.zeros(rows)
+        self._job = kernel.on(self._column[:, None], self._column[:, None], parameters.copy())
+
+    def step(self, state: NDArray[np.float64], target: float) -> float:
+        self._column[:_TARGET] = state
+        self._column[_TARGET] = target
+        self._job.run()
+        return self._column.item(_COMMAND)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy needs addresses of its own."""
+        return _Stepper, self._arguments, self._column
+
+    def __setstate__(self, column: NDArray[np.float64]) -> None:
+        self._column[:] = column
+
+
+@functools.lru_cache(64)
+def _step_kernel(rule: Rule, n_parameters: int) -> tuple[Kernel, int]:
+    """And its number of rows."""
+    trace, rows = Trace(np.float64), Rows(_COMMAND + 1)
+    memory, parameters = rows.memory(trace), [trace.parameter(number) for number in range(n_parameters)]
+    command = rule.step(parameters, memory, State.of(*map(trace.row, range(_TARGET))), trace.row(_TARGET))
+    return Kernel(trace, {_COMMAND: command} | rows.placed(memory.updates([command])), lanes=1), rows.size
+
+
+def target_of(controller: object) -> float:
+    return controller.target if isinstance(controller, TracedController) else 0.0
+
+
+def for_ideal_drive(actor: Actor) -> Actor:
+    return actor.for_ideal_drive() if isinstance(actor, TracedController) else actor
