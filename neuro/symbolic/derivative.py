@@ -18,7 +18,10 @@ _TIED = ("minimum", "maximum", "less", "at_most", "abs")  # they have a corner w
 
 
 def _larger(a: Any, b: Any) -> Any:
-    share = np.heaviside(np.real(a - b), 0.5)
+    gap = np.real(a) - np.real(b)
+    if np.min(gap) > 0:  # as it is for most limits
+        return a
+    share = np.heaviside(gap, 0.5)
     return share * a + (1 - share) * b
 
 
@@ -73,7 +76,8 @@ class Derivative:
 
         `corners` gets the operations that rest on a corner which the variables move them across.
         """
-        given = {name: np.asarray(value)[..., None] + self._steps.get(name, 0) for name, value in point.items()}
+        given = {name: np.asarray(value)[..., None] for name, value in point.items()}
+        given |= {name: given[name] + step for name, step in self._steps.items()}
         values = _evaluate(self._program, given, corners)
         shape = np.broadcast_shapes(*{each.shape for each in given.values()})
         table = np.empty((*shape[:-1], len(self._results), shape[-1]), complex)

@@ -92,7 +92,7 @@ class Job:
 def _size(instructions: tuple[Instruction, ...], kind: str) -> int:
     sizes = [each.detail + 1 for each in instructions if each.operation == kind]
     if kind == "parameter":
-        sizes += [each.detail + len(each.operands) for each in instructions if each.operation == "long_dot"]
+        sizes += [each.detail + len(each.operands[1:]) for each in instructions if each.operation == "long_dot"]
     return max(sizes, default=0)
 
 
@@ -119,7 +119,8 @@ def _compiled(
     module = ir.Module()
     signature = ir.FunctionType(ir.VoidType(), [INDEX.as_pointer(), INDEX, INDEX, INDEX.as_pointer()])
     function = ir.Function(module, signature, "run")
-    function.attributes.add("nounwind")
+    function.attributes.alignstack = 64  # or most vectors that are spilled straddle two cache lines
+    function.attributes.add("nounwind")  # llvmlite writes the alignment only beside another attribute
     layout, first, stop, turn = function.args
     entry, choose, work, end = (function.append_basic_block() for _ in range(4))
     builder = ir.IRBuilder(entry)

@@ -5,7 +5,7 @@ apart, so two programs that differ only in those have one listing, and are compi
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from neuro.symbolic.memory import operands_through_loops
@@ -23,53 +23,65 @@ class Instruction(NamedTuple):
 
 
 class Listing:
+    """A constant or a parameter is listed again in each loop that uses it. That is quicker than to keep it."""
+
     def __init__(self, results: Sequence[Real]) -> None:
-        self.constants: list[float] = []
+        self._constants: dict[float, int] = {}
         self._instructions: list[Instruction] = []
-        self._places: dict[Symbol | float, int] = {}
+        self._places: dict[Symbol, int] = {}
+        self._scalars: dict[Instruction, int] = {}  # since the last start or end of a loop
         self._scopes: dict[Loop | None, list[Symbol]] = defaultdict(list)
         self._listed_loops: set[Loop] = set()
-        symbols = needed_by(results, _operands)
-        for symbol in symbols:
+        for symbol in needed_by(results, _operands):
             self._scopes[symbol.loop].append(symbol)
-        for value in (*results, *(operand for symbol in symbols for operand in _operands(symbol))):
-            if not isinstance(value, Symbol) and value not in self._places:
-                self._places[value] = self._constant(value)
         self._list(None)
-        self.results = tuple(self._places[result] for result in results)
+        self.results = tuple(map(self._place, results))
         self.instructions = tuple(self._instructions)
+        self.constants = list(self._constants)
 
-    def _append(self, operation: str, operands: Sequence[Real] = (), detail: Any = None) -> int:
-        self._instructions.append(Instruction(operation, tuple(self._places[each] for each in operands), detail))
+    def _append(self, operation: str, places: Iterable[int] = (), detail: Any = None) -> int:
+        instruction = Instruction(operation, tuple(places), detail)
+        self._instructions.append(instruction)
         return len(self._instructions) - 1
 
     def _constant(self, value: float) -> int:
-        if value == 0:  # which a processor makes from nothing
-            return self._append("zero")
-        self.constants.append(value)
-        return self._append("constant", detail=len(self.constants) - 1)
+        return self._constants.setdefault(value, len(self._constants))
+
+    def _place(self, value: Real) -> int:
+        if not isinstance(value, Symbol):
+            scalar = Instruction("constant", (), self._constant(value)) if value else Instruction("zero")
+        elif value.operation == "parameter":
+            scalar = Instruction("parameter", (), value.detail)
+        else:
+            return self._places[value]
+        if scalar not in self._scalars:
+            self._scalars[scalar] = self._append(*scalar)
+        return self._scalars[scalar]
 
     def _list(self, loop: Loop | None) -> None:
         for symbol in self._scopes[loop]:
             if symbol.operation == "result":
                 self._list_loop(symbol.detail[0])
-                self._places[symbol] = self._places[_operands(symbol)[0]]
+                self._places[symbol] = self._place(_operands(symbol)[0])
             elif _is_long_dot(symbol):
-                self._places[symbol] = self._append("long_dot", _operands(symbol), symbol.arguments[1].detail)
-            elif symbol.operation != "carried":
-                self._places[symbol] = self._append(symbol.operation, symbol.arguments, symbol.detail)
+                first_weight = symbol.arguments[1].detail
+                self._places[symbol] = self._append("long_dot", map(self._place, _operands(symbol)), first_weight)
+            elif symbol.operation not in ("carried", "parameter"):
+                self._places[symbol] = self._append(symbol.operation, map(self._place, symbol.arguments), symbol.detail)
 
     def _list_loop(self, loop: Loop) -> None:
         if loop in self._listed_loops:
             return
         self._listed_loops.add(loop)
         variables = [symbol for symbol in self._scopes[loop] if symbol.operation == "carried"]
-        self.constants.append(loop.count)
-        self._append("loop", detail=len(self.constants) - 1)
-        for variable in variables:
-            self._places[variable] = self._append("carried", [loop.first[variable.detail]])
+        firsts = [self._place(loop.first[variable.detail]) for variable in variables]
+        self._append("loop", detail=self._constant(loop.count))
+        self._scalars = {}
+        for variable, first in zip(variables, firsts, strict=True):
+            self._places[variable] = self._append("carried", [first])
         self._list(loop)
-        self._append("end", [loop.following[variable.detail] for variable in variables])
+        self._append("end", [self._place(loop.following[variable.detail]) for variable in variables])
+        self._scalars = {}
 
 
 def _is_long_dot(symbol: Symbol) -> bool:

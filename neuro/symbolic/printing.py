@@ -1,6 +1,6 @@
 """A traced program as statements that a person can read.
 
-A value gets a variable if it is shown, if it is long, or if it is used twice and is not short. The memory is stored last.
+A value gets a variable if it is shown, if it is long, or if it is used twice and is not short. Memory is stored last.
 """
 
 import itertools

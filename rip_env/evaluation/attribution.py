@@ -13,6 +13,7 @@ from rip_env.simulation.realism import Realism
 from rip_env.training.baselines import EnergySwingUp
 
 _TRIALS = 200
+_KNOWN_TO_THE_GUARD = ("encoder_counts", "arm_counts", "pendulum_counts", "angle_noise", "arm_limit")
 _LEAST_EXPLAINED = 0.15  # the share of the failures that must go with a fault, for it to be named
 
 
@@ -94,6 +95,7 @@ def _only(kept: Fault, realism: Realism) -> Realism:
 
 
 def _held(actor: Actor, rig: Rig, realism: Realism, threads: int | None) -> float:
-    """The guard knows only of the end stops that the realism has."""
-    guarded_as = dataclasses.replace(rig, hardware=dataclasses.replace(rig.hardware, arm_limit=realism.arm_limit))
+    """The guard is made for the sensors and the end stops that the realism has."""
+    table = dataclasses.replace(rig.hardware, **{key: getattr(realism, key) for key in _KNOWN_TO_THE_GUARD})
+    guarded_as = dataclasses.replace(rig, hardware=table)
     return run_trials(actor, rig, _TRIALS, threads, realism, guarded_as=guarded_as).held

@@ -108,11 +108,6 @@ class Law:
         return totals.swapaxes(0, 1)
 
 
-def lanes_of(episode: Episode) -> int:
-    """As many bytes in either precision."""
-    return LANES if episode.is_quick else LANES // 2
-
-
 @functools.lru_cache(128)
 def _episode_loop(episode: Episode, rule: Rule, n_parameters: int) -> Kernel:
     trace = Trace(episode.dtype)
@@ -128,7 +123,8 @@ def _episode_loop(episode: Episode, rule: Rule, n_parameters: int) -> Kernel:
     last = repeat(episode.steps, step, first.written(), trace)
     tally = last.part("tally")
     tally.fault = last.part("law").fault
-    return Kernel(trace, {row: tally[name] for row, name in enumerate(episode.tallied)}, lanes_of(episode))
+    lanes = LANES if episode.is_quick else LANES // 2  # as many bytes in either precision
+    return Kernel(trace, {row: tally[name] for row, name in enumerate(episode.tallied)}, lanes)
 
 
 def rollout(

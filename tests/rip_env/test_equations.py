@@ -61,7 +61,7 @@ def test_they_leave_out_only_what_the_mirror_cancels():
     inputs = Input("arm", 0.5), Input("energy", 1.0)
     nodes = Node("square", ((0, 1.0),)), Node("linear", ((0, 0.4), (1, 3.0), (2, 0.1), (3, 2.0)))
     text = Controller(load_rig(), inputs, True, Network(2, nodes, (4,))).equations()
-    assert "total[k] = 2*arm[k]\n" in text and "energy" not in text and "square" not in text
+    assert "total[k] = 2*arm_error[k]\n" in text and "energy" not in text and "square" not in text
 
 
 @pytest.mark.parametrize("name", ["1/default", "1/robust", "2/geared-50hz.json", "2/stepper-200hz.json"])

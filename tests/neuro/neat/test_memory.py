@@ -13,7 +13,7 @@ from neuro.compiled.jit import kernel
 from neuro.compiled.lanes import zeros
 from neuro.neat import NEAT, PRESETS, MutationOdds, NEATConfig, pack
 from neuro.neat.genome import CHANGE, NOW, PREVIOUS
-from neuro.network import propagate
+from neuro.network.interpreter import propagate
 from neuro.network.activations import NAMES
 
 MEMORY = {"link_delay": 0.6, "node_leak": 0.5, "activations": ("tanh",)}

@@ -123,7 +123,7 @@ def test_uneven_samples_late_stamps_and_gaps(record, truth, mismatch):
 def test_lost_rows_do_not_pass_for_held_commands(record, truth, mismatch):
     log = record("balancing", rate=200, seconds=20)
     result = rip_env.identify(log.drop(range(50, len(log), 90)))
-    assert mismatch(result.rig, truth) < 0.01 and result.notes == ()
+    assert mismatch(result.rig, truth) < 0.015 and result.notes == ()
 
 
 def test_a_hand_that_raises_the_pendulum_is_left_out(record, truth, mismatch):

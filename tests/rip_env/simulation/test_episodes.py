@@ -48,13 +48,13 @@ def run(controller, networks, starts, threads=1, conditions=IDEAL, **settings):
 def test_it_equals_stepping_the_controller_from_python(evolved, networks, make_rig, mirror, count):
     controller, starts = dataclasses.replace(evolved.controller, mirror=mirror), unseen_starts(count)
     rig = make_rig(motor={"max_voltage": 12}, arm={"friction": 1e-4})  # not the controller's own
-    networks = [controller.network, *networks[:2]]
-    scores = run(controller, networks, starts, conditions=Conditions.of(rig))
-    for i, j in np.ndindex(scores.cost.shape):
-        expected = simulate(dataclasses.replace(controller, network=networks[i]), rig, starts[j])
-        assert scores.cost[i, j] == pytest.approx(expected.cost, rel=1e-12)
-        assert scores.solved[i, j] == expected.solved
-        assert 12 * scores.final_action[i, j] == pytest.approx(expected.final_rms_volts)
+    for network in (controller.network, *networks[:2]):
+        each = dataclasses.replace(controller, network=network)
+        scores = rollout(each.law, Conditions.of(rig), starts, Threads(1))
+        for j, expected in enumerate(simulate(each, rig, start) for start in starts):
+            assert scores.cost[0, j] == pytest.approx(expected.cost, rel=1e-12)
+            assert scores.solved[0, j] == expected.solved
+            assert 12 * scores.final_action[0, j] == pytest.approx(expected.final_rms_volts)
 
 
 @pytest.mark.parametrize("count", [4, 9, 40])
