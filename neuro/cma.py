@@ -1,4 +1,4 @@
-"""CMA-ES, for polishing a vector of weights. Equations are those of Hansen's tutorial (arXiv:1604.00772)."""
+"""CMA-ES for a vector of real numbers. Equations are those of Hansen's tutorial (arXiv:1604.00772)."""
 
 import math
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from neuro.errors import InputError
 from neuro.search.loop import Evaluation
+from neuro.species.covariance import Covariance, Rates
 
 __all__ = ["CMA"]
 
@@ -73,21 +74,11 @@ class CMA:
         self._covariance = np.eye(n) if covariance is None else np.array(covariance, np.float64)
         self._paths = np.zeros((2, n))  # of the step size, and of the covariance
         self._rng = np.random.default_rng(seed)
-        weights = math.log((samples + 1) / 2) - np.log(np.arange(1, samples // 2 + 1))
-        self._weights = weights / weights.sum()
-        self._mu = mu = 1 / np.sum(self._weights**2)
-        self._c_sigma = (mu + 2) / (n + mu + 5)
-        self._damping = 1 + 2 * max(0, math.sqrt((mu - 1) / (n + 1)) - 1) + self._c_sigma
-        self._c_path = (4 + mu / n) / (n + 4 + 2 * mu / n)
-        self._c_one = 2 / ((n + 1.3) ** 2 + mu)
-        self._c_mu = min(1 - self._c_one, 2 * (mu - 1.75 + 1 / mu) / ((n + 2) ** 2 + mu))
-        worst = np.log(np.arange(samples, (samples + 1) // 2, -1)) - math.log((samples + 1) / 2)
-        limits = (  # on the negative weights; the last keeps the covariance positive definite
-            1 + self._c_one / self._c_mu,
-            1 + 2 * worst.sum() ** 2 / np.sum(worst**2) / (mu + 2),
-            (1 - self._c_one - self._c_mu) / (n * self._c_mu),
-        )
-        self._penalties = min(limits) * worst / worst.sum()  # the worst sample first
+        self._rates = Rates.of(n, samples)
+        self._negative_weights = _negative_weights(n, samples, self._rates)
+        mu_eff = self._rates.mu_eff
+        self._c_sigma = (mu_eff + 2) / (n + mu_eff + 5)  # eq. 55
+        self._d_sigma = 1 + 2 * max(0, math.sqrt((mu_eff - 1) / (n + 1)) - 1) + self._c_sigma
         self.forget()
 
     @property
@@ -110,7 +101,8 @@ class CMA:
         if not len(self.costs):
             return self.population
         self._normal = self._rng.standard_normal((self._samples, len(self.mean)))
-        self._steps = self._normal @ np.linalg.cholesky(self._covariance).T
+        self._factor = np.linalg.cholesky(self._covariance).T
+        self._steps = self._normal @ self._factor
         return np.vstack([self.mean, self.mean + self._sigma * self._steps])
 
     def tell(self, evaluation: Evaluation) -> None:
@@ -129,22 +121,29 @@ class CMA:
         self.costs = evaluation.cost[:1]
 
     def _adapt(self, order: NDArray[np.int64]) -> None:
-        best, worst = order[: len(self._weights)], order[::-1][: len(self._penalties)]
-        n, steps, bad = len(self.mean), self._steps[best], self._steps[worst]
-        penalties = self._penalties * n / np.sum(self._normal[worst] ** 2, axis=1)  # the active update
-        shift = self._weights @ steps
-        self.mean = self.mean + self._sigma * shift
-        rates = np.array([[self._c_sigma], [self._c_path]])
-        moves = np.array([self._weights @ self._normal[best], shift])
-        self._paths = (1 - rates) * self._paths + np.sqrt(rates * (2 - rates) * self._mu) * moves
-        self._covariance = (
-            (1 - self._c_one - self._c_mu * (1 - self._penalties.sum())) * self._covariance
-            + self._c_one * np.outer(self._paths[1], self._paths[1])
-            + self._c_mu * ((steps.T * self._weights) @ steps - (bad.T * penalties) @ bad)
-        )
-        expected = math.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n * n))
-        self._sigma *= math.exp(self._c_sigma / self._damping * (np.linalg.norm(self._paths[0]) / expected - 1))
+        rates = self._rates
+        before = Covariance(np.asarray(self._factor, np.float64), self._paths[1], independent=False)
+        after, move = before.updated(self._steps[order], rates)
+        self.mean = self.mean + self._sigma * move  # eq. 42
+        self._covariance = after.rows.T @ after.rows + rates.c_mu * self._active_term(order)
+
+        c_sigma = self._c_sigma
+        whitened = rates.weights @ self._normal[order[: len(rates.weights)]]
+        p_sigma = (1 - c_sigma) * self._paths[0] + math.sqrt(
+            c_sigma * (2 - c_sigma) * rates.mu_eff
+        ) * whitened  # eq. 43
+        n = len(self.mean)
+        expected_length = math.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n * n))
+        self._sigma *= math.exp(c_sigma / self._d_sigma * (np.linalg.norm(p_sigma) / expected_length - 1))  # eq. 44
+        self._paths = np.array([p_sigma, after.path])
         self._condition()
+
+    def _active_term(self, order: NDArray[np.int64]) -> NDArray[np.float64]:
+        """Give what the worst samples add to eq. 47: less variance along them, and as much more all round."""
+        worst = order[::-1][: len(self._negative_weights)]
+        weights = self._negative_weights * len(self.mean) / np.sum(self._normal[worst] ** 2, axis=1)  # eq. 46
+        steps = self._steps[worst]
+        return self._negative_weights.sum() * self._covariance - (steps.T * weights) @ steps
 
     def _condition(self) -> None:
         """Keep the covariance at unit size and positive definite, which a long run on noise would not."""
@@ -175,3 +174,12 @@ class CMA:
         for name in _STATE:
             setattr(self, name, state[name])
         self._rng.bit_generator.state = state["rng"]
+
+
+def _negative_weights(n: int, samples: int, rates: Rates) -> NDArray[np.float64]:
+    """Give the sizes of the weights of the worse half of the samples, the worst first."""
+    weights = np.log(np.arange(samples, (samples + 1) // 2, -1)) - math.log((samples + 1) / 2)
+    alpha_mu = 1 + rates.c1 / rates.c_mu  # eq. 50
+    alpha_mu_eff = 1 + 2 * weights.sum() ** 2 / np.sum(weights**2) / (rates.mu_eff + 2)  # eq. 51
+    alpha_positive_definite = (1 - rates.c1 - rates.c_mu) / (n * rates.c_mu)  # eq. 52
+    return min(alpha_mu, alpha_mu_eff, alpha_positive_definite) * weights / weights.sum()  # eq. 53

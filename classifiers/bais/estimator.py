@@ -25,29 +25,29 @@ from neuro.search.vectors import VectorOptimizer
 
 
 @dataclass(frozen=True)
-class Stage:
+class StageSettings:
     config: BAISConfig
     generations: int
 
 
 @dataclass(frozen=True)
-class Settings:
-    networks: Stage
-    selection: Stage
+class EnsembleSettings:
+    networks: StageSettings
+    selection: StageSettings
     cross_validated: bool  # judge on out-of-fold log loss and refit; else on the paper's parts, by accuracy
     odds: tuple[float, ...]  # of absent, tanh, cos, sin and sinh in a random antibody
 
 
 PRESETS = {
-    "default": Settings(
-        networks=Stage(BAISConfig(population=20, floor=15, cap=15, threshold=0.02), generations=6),
-        selection=Stage(BAISConfig(population=30, floor=15, cap=30, threshold=0.25), generations=20),
+    "default": EnsembleSettings(
+        networks=StageSettings(BAISConfig(population=20, floor=15, cap=15, threshold=0.02), generations=6),
+        selection=StageSettings(BAISConfig(population=30, floor=15, cap=30, threshold=0.25), generations=20),
         cross_validated=True,
         odds=(0.2, 0.2, 0.2, 0.2, 0.2),
     ),
-    "paper": Settings(
-        networks=Stage(BAISConfig(floor=15, cap=50, threshold=0.1), generations=50),
-        selection=Stage(BAISConfig(floor=15, cap=50, threshold=0.5), generations=50),
+    "paper": EnsembleSettings(
+        networks=StageSettings(BAISConfig(floor=15, cap=50, threshold=0.1), generations=50),
+        selection=StageSettings(BAISConfig(floor=15, cap=50, threshold=0.5), generations=50),
         cross_validated=False,
         odds=(0.4, 0.15, 0.15, 0.15, 0.15),
     ),
@@ -140,17 +140,19 @@ class BAISClassifier(Classifier):
         self.random_state = random_state
         self.class_weight = class_weight
 
-    def _settings(self) -> Settings:
+    def _settings(self) -> EnsembleSettings:
         return PRESETS[self._preset]
 
-    def _optimizer(self, stage: Stage, length: int, odds: Sequence[float], seed: int, include: Any) -> VectorOptimizer:
+    def _optimizer(
+        self, stage: StageSettings, length: int, odds: Sequence[float], seed: int, include: Any
+    ) -> VectorOptimizer:
         return BAIS(length, odds, stage.config, seed, include)
 
     def _learn(self, rows: Rows, rng: np.random.Generator, threads: Threads) -> None:
         settings = self._settings()
         first = settings.networks
         if self.generations is not None:
-            first = Stage(
+            first = StageSettings(
                 first.config, check_scalar(self.generations, "generations", Integral, min_val=1, max_val=100_000)
             )
         keep_rows = check_scalar(self.keep_rows, "keep_rows", (bool, np.bool_))
@@ -160,7 +162,9 @@ class BAISClassifier(Classifier):
         judge: Judge = CrossValidatedJudge(rows, rng, keep_rows) if settings.cross_validated else PaperJudge(rows, rng)
         histories, everyone = {}, list[Candidate]()
 
-        def search(name: str, stage: Stage, objective: Callable[[Any], Evaluation], *problem: Any) -> VectorOptimizer:
+        def search(
+            name: str, stage: StageSettings, objective: Callable[[Any], Evaluation], *problem: Any
+        ) -> VectorOptimizer:
             length, odds, include = problem
             optimizer, history = self._optimizer(stage, length, odds, int(rng.integers(2**63)), include), History()
             if not stage.generations:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import linalg
 from sklearn.utils import gen_batches
 
-from classifiers.bais.radial import EUCLIDEAN, MANHATTAN, SHAPE_NAMES, Floats, Metric
+from classifiers.bais.radial import EUCLIDEAN, MANHATTAN, SHAPE_NAMES, Floats, Projection
 from classifiers.common.rows import Rows
 
 _BLOCK = 2048  # rows at a time
@@ -42,7 +42,7 @@ class FourierMember:
 
     def logits(self, X: NDArray[np.floating]) -> NDArray[np.floating]:
         """(rows, classes), from the first `n_inputs` of the scaled columns and their ramps."""
-        points = Metric(self.shape, self.scales)(X, X.dtype)
+        points = Projection(self.shape, self.scales)(X, X.dtype)
         return _waves(points, self.frequencies) @ self.output_weights[:, :-1].T + self.output_weights[:, -1]
 
     def sharpened(self, factor: float) -> "FourierMember":
@@ -64,7 +64,7 @@ def draw_frequencies(shape: int, count: int, width: int, rng: np.random.Generato
     return drawn.clip(-_HIGHEST, _HIGHEST).astype(np.float16)
 
 
-def fit_fourier(rows: Rows, metric: Metric, ridge: float, count: int, rng: np.random.Generator) -> FourierMember:
+def fit_fourier(rows: Rows, metric: Projection, ridge: float, count: int, rng: np.random.Generator) -> FourierMember:
     """With `count` frequencies. The ridge is as a radial member's."""
     points, targets = metric(rows.X), (rows.targets - rows.shares).astype(np.float32)
     frequencies = draw_frequencies(metric.shape, count, points.shape[1], rng)

@@ -23,7 +23,7 @@ SHAPE_NAMES = ("manhattan", "euclidean", "gaussian")
 _BLOCK, _WIDTH = 512, 64  # rows and lanes at a time
 
 
-class Metric(NamedTuple):
+class Projection(NamedTuple):
     """A linear map from the first columns of the extended inputs."""
 
     shape: int
@@ -33,7 +33,7 @@ class Metric(NamedTuple):
         X = X[:, : len(self.scales)].astype(dtype)
         return np.ascontiguousarray(X @ self.scales if self.scales.ndim == 2 else X * self.scales)
 
-    def reaching(self, rows: Rows, reach: float) -> "Metric":
+    def reaching(self, rows: Rows, reach: float) -> "Projection":
         """Scaled so that a neuron's width is this share of the mean distance between rows."""
         probe = self(rows.X[:: max(len(rows.X) // 100, 1)])
         spread = float(distances(self.shape, probe, probe).mean()) * reach or 1.0
@@ -65,7 +65,7 @@ class RadialMember:
 
     def logits(self, X: NDArray[np.floating]) -> NDArray[np.floating]:
         """(rows, classes), from the first `n_inputs` of the scaled columns and their ramps."""
-        points, weights = Metric(self.shape, self.scales)(X), self.output_weights.astype(X.dtype)
+        points, weights = Projection(self.shape, self.scales)(X), self.output_weights.astype(X.dtype)
         blocks = (
             activate(self.shape, points[at : at + _BLOCK], self.hidden_weights) for at in range(0, len(X), _BLOCK)
         )
@@ -79,7 +79,7 @@ class RadialMember:
         return f"RadialMember({self.neurons}, {shape}, inputs={self.n_inputs}, decay={self.decay:g})"
 
 
-def fit_radial(rows: Rows, metric: Metric, reach: float, ridge: float) -> RadialMember:
+def fit_radial(rows: Rows, metric: Projection, reach: float, ridge: float) -> RadialMember:
     metric = metric.reaching(rows, reach)
     centres = metric(rows.X)
     gram = activate(metric.shape, centres, centres)
@@ -142,9 +142,9 @@ class Metrics:
     def __init__(self, rows: Rows, ramps: Ramps) -> None:
         self._rows, self._ramps, self._width = rows, ramps, rows.X.shape[1] - len(ramps.column)
 
-    def __call__(self, distance: int, weighting: int) -> Metric:
+    def __call__(self, distance: int, weighting: int) -> Projection:
         if weighting == BY_DIRECTION and self._width <= _MOST_MIXED and not ON_RANKS[distance]:
-            return Metric(SHAPES[distance], self._directions.astype(np.float32))
+            return Projection(SHAPES[distance], self._directions.astype(np.float32))
         if weighting == PLAIN:
             scales = np.ones(self._width)
         elif weighting in (BY_COLUMN, BY_COLUMN_STRONGLY):
@@ -153,11 +153,11 @@ class Metrics:
             scales = self._sensitivity ** (1.0 if weighting == BY_GRADIENT else 1.5)
         scales = scales / (scales.max() or 1)
         if not ON_RANKS[distance] or not len(self._ramps.column) or self._width > _MOST_MIXED:
-            return Metric(SHAPES[distance], scales.astype(np.float32))
+            return Projection(SHAPES[distance], scales.astype(np.float32))
         # A column's ramps add up to its rank, which takes its place.
         ranks, ramped = np.eye(self._rows.X.shape[1], self._width), self._ramps.column
         ranks[ramped, ramped], ranks[self._width + np.arange(len(ramped)), ramped] = 0, 3 / PIECES
-        return Metric(SHAPES[distance], (ranks * scales).astype(np.float32))
+        return Projection(SHAPES[distance], (ranks * scales).astype(np.float32))
 
     @functools.cached_property
     def _relevance(self) -> NDArray[np.float64]:
@@ -189,7 +189,7 @@ class Metrics:
     def _gradients(self, scales: NDArray[np.float64]) -> list[NDArray[np.float64]]:
         """For each class, its output's gradient at each row."""
         rows = self._rows.take(slice(None, None, -(-len(self._rows.y) // _GRADIENT_ROWS)))
-        member = fit_radial(rows, Metric(EUCLIDEAN, scales.astype(np.float32)), 2.0, 0.1)
+        member = fit_radial(rows, Projection(EUCLIDEAN, scales.astype(np.float32)), 2.0, 0.1)
         points = member.hidden_weights
         apart = distances(EUCLIDEAN, points, points)
         slopes = np.where(apart > 1e-4, np.exp(-np.minimum(apart, 25)) / np.maximum(apart, 1e-4), 0)

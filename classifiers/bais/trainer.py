@@ -17,11 +17,13 @@ from neuro.compiled.traced import on_lanes
 
 Floats = NDArray[np.float32]
 PATIENCE = 10  # iterations without a lower validation loss
-_tanh, _sin, _cos = map(on_lanes, (symbolic.tanh, symbolic.sin, symbolic.cos))
+_tanh = on_lanes(symbolic.tanh)
+_sin = on_lanes(symbolic.sin)
+_cos = on_lanes(symbolic.cos)
 _half_exp = on_lanes(lambda x: 0.5 * symbolic.exp(symbolic.clip(x, SINH_LIMIT)))
 
 
-class Problem(NamedTuple):
+class TrainingSet(NamedTuple):
     activations: NDArray[np.int64]
     softmax: bool  # with cross-entropy; else logistic outputs with squared error
     decay: float  # the loss is (Σ rows' losses + decay · |weights|² / 2) / rows
@@ -37,7 +39,7 @@ def untrained(activations: NDArray[np.int64], decay: float, data: Tiles, rng: np
 def train(member: Member, data: Tiles, passes: int, softmax: bool, validation: Tiles | None = None) -> Member:
     """Go on from `member`'s weights, for at most `passes` over the data. With `validation`, stop early on it."""
     weights = np.concatenate([member.hidden_weights.ravel(), member.output_weights.ravel()])
-    problem = Problem(member.activations, softmax, float(member.decay))
+    problem = TrainingSet(member.activations, softmax, float(member.decay))
     _train(problem, data, validation or data._replace(n_rows=0), passes, weights)
     hidden, output = np.split(weights, [member.hidden_weights.size])
     shaped = hidden.reshape(member.hidden_weights.shape), output.reshape(member.output_weights.shape)
@@ -59,7 +61,7 @@ def _activate(activation: int, x: Lanes) -> tuple[Lanes, Lanes]:
 
 
 @kernel
-def loss_and_gradient(problem: Problem, data: Tiles, weights: Floats, gradient: Floats) -> float:
+def loss_and_gradient(problem: TrainingSet, data: Tiles, weights: Floats, gradient: Floats) -> float:
     """`weights` holds the hidden matrix and then the output matrix. An empty `gradient` is not computed."""
     n_hidden, n_classes = len(problem.activations), data.targets.shape[1]
     n_sources, n_rows = data.inputs.shape[1:]
@@ -106,7 +108,7 @@ def _copy(source: Floats, target: Floats) -> None:
 
 
 @kernel
-def _train(problem: Problem, data: Tiles, validation: Tiles, passes: int, result: Floats) -> None:
+def _train(problem: TrainingSet, data: Tiles, validation: Tiles, passes: int, result: Floats) -> None:
     weights, gradient = result.copy(), np.empty(len(result), np.float32)
     descent, lowest, waited = begin(weights), math.inf, 0
     for _ in range(passes):

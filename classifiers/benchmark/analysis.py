@@ -67,7 +67,7 @@ def results_table(jobs: Sequence[Job], outcome: Outcome) -> pd.DataFrame:
 
 
 @dataclass(frozen=True)
-class Analysis:
+class Standings:
     results: pd.DataFrame
     protocol: Protocol
     blocks: pd.DataFrame | None = None  # of a test file's rows, which the tests then use in place of the runs

@@ -11,7 +11,7 @@ from sklearn.cluster import KMeans
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV, KFold
 
-from classifiers.bais.estimator import BAISClassifier, Settings, Stage
+from classifiers.bais.estimator import BAISClassifier, EnsembleSettings, StageSettings
 from classifiers.elm.estimators import ELMClassifier
 from classifiers.neat import estimator as neat
 from classifiers.neat.estimator import NEATClassifier
@@ -30,7 +30,7 @@ class PaperNEAT(NEATClassifier):
         super().__init__(preset="paper", random_state=random_state)
         self.mean = mean
 
-    def _settings(self) -> neat.Settings:
+    def _settings(self) -> neat.NetworkSettings:
         settings = super()._settings()
         return dataclasses.replace(settings, neat=with_dbm(settings.neat, self.mean))
 
@@ -38,15 +38,19 @@ class PaperNEAT(NEATClassifier):
 class BOAEnsemble(BAISClassifier):
     """The Bayesian optimisation algorithm: a large population, with no suppression and no newcomers."""
 
-    def _settings(self) -> Settings:
-        stage = Stage(BAISConfig(population=200, cap=200, selected=0.5, newcomers=0, threshold=0), generations=100)
+    def _settings(self) -> EnsembleSettings:
+        stage = StageSettings(
+            BAISConfig(population=200, cap=200, selected=0.5, newcomers=0, threshold=0), generations=100
+        )
         return dataclasses.replace(super()._settings(), networks=stage, selection=stage)
 
 
 class ClonalEnsemble(BOAEnsemble):
     """Clonal selection, for as many generations as BOA."""
 
-    def _optimizer(self, stage: Stage, length: int, odds: Sequence[float], seed: int, include: Any) -> VectorOptimizer:
+    def _optimizer(
+        self, stage: StageSettings, length: int, odds: Sequence[float], seed: int, include: Any
+    ) -> VectorOptimizer:
         optimizer = Clonal(length, odds, seed=seed)
         if include is not None:
             optimizer.population[0] = include
@@ -61,15 +65,17 @@ class _RandomSearch(BAIS):
 class RandomSearchEnsemble(BAISClassifier):
     """BAIS with random antibodies in place of the Bayesian network's samples."""
 
-    def _optimizer(self, stage: Stage, length: int, odds: Sequence[float], seed: int, include: Any) -> VectorOptimizer:
+    def _optimizer(
+        self, stage: StageSettings, length: int, odds: Sequence[float], seed: int, include: Any
+    ) -> VectorOptimizer:
         return _RandomSearch(length, odds, stage.config, seed, include)
 
 
 class UnsearchedEnsemble(BAISClassifier):
     """Fifteen random architectures, all of which vote."""
 
-    def _settings(self) -> Settings:
-        networks, everyone = (Stage(BAISConfig(population=size), generations=0) for size in (15, 1))
+    def _settings(self) -> EnsembleSettings:
+        networks, everyone = (StageSettings(BAISConfig(population=size), generations=0) for size in (15, 1))
         return dataclasses.replace(super()._settings(), networks=networks, selection=everyone)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from classifiers.benchmark.analysis import Analysis
+from classifiers.benchmark.analysis import Standings
 from classifiers.benchmark.jobs import splits_of
 from classifiers.benchmark.protocols import Protocol
 from classifiers.table import Dataset
@@ -69,7 +69,7 @@ def describe_run(protocol: Protocol, data: Dataset) -> str:
     )
 
 
-def data_sections(analysis: Analysis, datasets: Mapping[str, Dataset]) -> list[Section]:
+def data_sections(analysis: Standings, datasets: Mapping[str, Dataset]) -> list[Section]:
     counts, rows = analysis.grid("accuracy", "count").reindex(list(datasets)).fillna(0).astype(int), {}
     for name, data in datasets.items():
         low, high = counts.loc[name].min(), counts.loc[name].max()
@@ -119,7 +119,7 @@ _MEANS = {
 }
 
 
-def summary(analysis: Analysis) -> pd.DataFrame:
+def summary(analysis: Standings) -> pd.DataFrame:
     """A row a method, best first, as text. The chosen metric comes first."""
     ranks = analysis.mean_ranks.sort_values(kind="stable")
     columns = {
@@ -132,7 +132,7 @@ def summary(analysis: Analysis) -> pd.DataFrame:
 
 
 def findings(
-    analysis: Analysis, datasets: Mapping[str, Dataset], notes: Sequence[str] = ()
+    analysis: Standings, datasets: Mapping[str, Dataset], notes: Sequence[str] = ()
 ) -> tuple[pd.DataFrame, list[Section]]:
     """The summary with the baseline as its last row, and the report."""
     protocol, friedman, metric = analysis.protocol, analysis.friedman, analysis.protocol.metric
@@ -161,7 +161,7 @@ def findings(
     return table, parts
 
 
-def _metrics(analysis: Analysis) -> list[Metric]:
+def _metrics(analysis: Standings) -> list[Metric]:
     return sorted(METRICS.values(), key=lambda metric: metric != analysis.protocol.metric)
 
 
@@ -174,7 +174,7 @@ def _figures(values: pd.DataFrame | pd.Series, metric: Metric, digits: int = 1) 
     return _text(metric.scale * values, f"{{:.{digits if metric.percent else 3}f}}")
 
 
-def _scores(analysis: Analysis, guesses: pd.Series) -> Section:
+def _scores(analysis: Standings, guesses: pd.Series) -> Section:
     metric, against = analysis.protocol.metric, analysis.protocol.against
     means, spreads, counts = (analysis.grid(metric.column, statistic) for statistic in ("mean", "std", "count"))
     fewer = counts.lt(counts.max(axis=1), axis=0)
@@ -201,7 +201,7 @@ def _scores(analysis: Analysis, guesses: pd.Series) -> Section:
     return Section(metric.title[0].upper() + metric.title[1:], text, cells.rename_axis("data set"), strong)
 
 
-def _pairs(analysis: Analysis) -> list[Section]:
+def _pairs(analysis: Standings) -> list[Section]:
     tests = analysis.tests_across.sort_values("p", kind="stable").head(_MOST_PAIRS)
     if tests.empty or tests["n"].max() < 2:
         return []

@@ -30,7 +30,7 @@ def benchmark(
     ] = None,
     runs: Annotated[int | None, typer.Option(metavar="N", min=1, max=1000, help="Splits; 5 if left out.")] = None,
     paper: Annotated[
-        options.Method | None, typer.Option(case_sensitive=False, help="Run that paper's experiment.")
+        options.MethodName | None, typer.Option(case_sensitive=False, help="Run that paper's experiment.")
     ] = None,
     against: Annotated[
         str | None, typer.Option(metavar="METHOD", help="Test the others against this one, and not every pair.")
@@ -61,7 +61,7 @@ def benchmark(
 ) -> None:
     """Compare our methods and the usual rivals on the same splits."""
     from classifiers.benchmark import report
-    from classifiers.benchmark.analysis import Analysis, prediction_tables, pseudo_values, results_table
+    from classifiers.benchmark.analysis import Standings, prediction_tables, pseudo_values, results_table
     from classifiers.benchmark.jobs import plan
     from classifiers.benchmark.protocols import choose_protocol
     from classifiers.benchmark.report import split_notes
@@ -96,7 +96,7 @@ def benchmark(
 
         def findings(outcome: Outcome) -> Findings:
             blocks = pseudo_values(planned, outcome, next(iter(datasets.values())), protocol.metric) if test else None
-            analysis = Analysis(results_table(planned, outcome), protocol, blocks)
+            analysis = Standings(results_table(planned, outcome), protocol, blocks)
             tables = analysis.results, analysis.tests, prediction_tables(planned, outcome, datasets)
             summary, sections = report.findings(analysis, datasets, notes)
             sections.append(record(command_line("neuro-classify", context), "scikit-learn"))

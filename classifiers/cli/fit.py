@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from classifiers.cli import options
-from classifiers.cli.options import Method, Preset
+from classifiers.cli.options import MethodName, Preset
 from neuro.io.options import DecimalOption, EncodingOption, HeaderRowOption, OverwriteOption, SheetOption
 
 _TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".arff", ".gz")
@@ -17,7 +17,7 @@ def fit(
     table: options.TableArgument,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="Where to save the model, like model.npz.")],
     target: options.TargetOption = None,
-    method: Annotated[Method, typer.Option(case_sensitive=False, help="What to evolve.")] = Method.BAIS,
+    method: Annotated[MethodName, typer.Option(case_sensitive=False, help="What to evolve.")] = MethodName.BAIS,
     preset: Annotated[Preset, typer.Option(case_sensitive=False, help="The method's settings.")] = Preset.DEFAULT,
     keep_rows: Annotated[
         bool, typer.Option("--keep-rows", help="Let a BAIS model store training rows, which can be read back.")
@@ -61,7 +61,7 @@ def fit(
 
     with command():
         options.check_one_split(group=group, order=order, test=test)
-        if keep_rows and method is not Method.BAIS:
+        if keep_rows and method is not MethodName.BAIS:
             raise InputError(f"--keep-rows is for --method bais; a model of {method.value} holds no rows")
         _check_outputs([table, test] if test else [table], out, plot, overwrite)
         columns = Columns(target, drop or (), categorical or (), numeric or (), skip_unlabelled, group, order)
@@ -77,7 +77,7 @@ def fit(
         estimator = method.estimator(
             random_state=seed, preset=preset.value, n_jobs=jobs or -1, class_weight="balanced" if balance else None
         )
-        if method is Method.BAIS:
+        if method is MethodName.BAIS:
             estimator.keep_rows = keep_rows
         with exit_on_interrupt(lambda: say("Interrupted; nothing was saved.")):
             if split:
@@ -91,7 +91,7 @@ def fit(
             model = tested if test else TableModel.fit(dataset, estimator)
         model.save(out, overwrite=overwrite)
         show(f"Model, fitted to all {rows:,} rows: {model.estimator.describe()}")
-        if method is Method.NEAT and model.estimator.n_connections_ <= _MOST_SHOWN:
+        if method is MethodName.NEAT and model.estimator.n_connections_ <= _MOST_SHOWN:
             show(f"\n{model.equations(digits=3)}")
         say(f"Saved the model as {out}.")
         if plot:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 
-class Method(StrEnum):
+class MethodName(StrEnum):
     NEAT = "neat"
     BAIS = "bais"
     GAP_ELM = "gap-elm"

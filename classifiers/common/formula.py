@@ -81,8 +81,9 @@ class Formula:
                 gaps.append(f"if {name} is None: {name} = {_number(self.scaling.median[inputs.start], digits)}")
         if unused := [repr(feature.name) for feature, inputs in self._columns if self._read.isdisjoint(inputs)]:
             notes.append(f"Not used: {', '.join(unused)}.")
-        inputs, outputs = list(map(Tape().input, readings)), scores[-len(self.network.outputs) :].tolist()
-        found = self._probabilities(step_network(self._unscaled(), Memory(), inputs, outputs))
+        signals = list(map(Tape().input, readings))
+        outputs = scores[-len(self.network.outputs) :].tolist()
+        found = self._probabilities(step_network(self._unscaled(), Memory(), signals, outputs))
         heading = ["A missing number is None, and a missing category is ''.", *notes]
         results = dict(zip(chances.tolist(), found, strict=True))
         return page(results, Memory(), digits, heading, taken=variables.tolist(), before=gaps)

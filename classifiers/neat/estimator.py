@@ -29,7 +29,7 @@ _SMALL_TABLE, _FULL_EFFORT = 500, 1_000  # rows
 
 
 @dataclass(frozen=True)
-class Settings:
+class NetworkSettings:
     neat: NEATConfig
     generations: int
     spare_links: int  # the limit on connections is raised to leave this many beyond the minimal network
@@ -71,7 +71,7 @@ class Settings:
 
 
 PRESETS = {
-    "default": Settings(
+    "default": NetworkSettings(
         NEATConfig(
             population=8,
             recurrent=False,
@@ -88,7 +88,7 @@ PRESETS = {
         link_cost=1.2,
         search_rows=6_000,
     ),
-    "paper": Settings(neat.PRESETS["paper"], generations=500, spare_links=10),
+    "paper": NetworkSettings(neat.PRESETS["paper"], generations=500, spare_links=10),
 }
 
 
@@ -193,7 +193,7 @@ class NEATClassifier(OneNetwork):
         self.random_state = random_state
         self.class_weight = class_weight
 
-    def _settings(self) -> Settings:
+    def _settings(self) -> NetworkSettings:
         return PRESETS[self._preset]
 
     def _learn(self, rows: Rows, rng: np.random.Generator, threads: Threads) -> None:
@@ -212,7 +212,7 @@ class NEATClassifier(OneNetwork):
         self.network_, self.calibration_ = pruned.reading(columns.tolist(), rows.X.shape[1]), finished.calibration
 
     def _grow(
-        self, rows: Rows, n_outputs: int, settings: Settings, rng: np.random.Generator, threads: Threads
+        self, rows: Rows, n_outputs: int, settings: NetworkSettings, rng: np.random.Generator, threads: Threads
     ) -> tuple[Network, Rows]:
         """The search's best network, and the rows that it saw."""
         shape, history = (rows.X.shape[1], n_outputs), History()

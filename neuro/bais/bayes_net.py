@@ -13,7 +13,7 @@ from neuro.compiled.jit import helper, inline, kernel
 Integers = NDArray[np.int64]
 
 
-class Sample(NamedTuple):
+class Examples(NamedTuple):
     """The rows that are learned from, with room to count them."""
 
     genes: Integers  # (genes, rows), each from 0 to values − 1
@@ -30,7 +30,7 @@ class Sample(NamedTuple):
 
 
 @inline
-def family_score(sample: Sample, child: int, parents: Integers) -> float:
+def family_score(sample: Examples, child: int, parents: Integers) -> float:
     """Σ over the parents' configurations j of log[(r − 1)! / (N_j + r − 1)! · Π_k N_jk!], with r = `values`."""
     genes, values, log_factorials, cells, counts = sample
     for row in range(len(cells)):
@@ -85,7 +85,9 @@ def _leads_to(parents: Integers, degrees: Integers, start: int, goal: int, seen:
 
 
 @helper
-def _update_gains(sample: Sample, child: int, parents: Integers, max_parents: int, gains: NDArray[np.float64]) -> None:
+def _update_gains(
+    sample: Examples, child: int, parents: Integers, max_parents: int, gains: NDArray[np.float64]
+) -> None:
     """What toggling each edge into `child` would add to the score."""
     now, changed = family_score(sample, child, parents), np.zeros(max_parents + 1, np.int64)
     for parent in range(len(gains)):
@@ -95,7 +97,7 @@ def _update_gains(sample: Sample, child: int, parents: Integers, max_parents: in
 
 
 @kernel
-def climb(sample: Sample, max_parents: int, edges: NDArray[np.bool_]) -> None:
+def climb(sample: Examples, max_parents: int, edges: NDArray[np.bool_]) -> None:
     """From empty `edges`, make the best addition, deletion or reversal until none raises the score."""
     n = len(edges)
     gains, degrees = np.zeros(n * n).reshape((n, n)), np.zeros(n, np.int64)
@@ -137,7 +139,7 @@ class BayesNet:
         if data.min() < 0 or data.max() >= values:  # the kernels check no bounds
             raise ValueError(f"a gene is out of range 0 to {values - 1}")
         edges = np.zeros((data.shape[1],) * 2, bool)
-        climb(Sample.of(data, values, max_parents), max_parents, edges)
+        climb(Examples.of(data, values, max_parents), max_parents, edges)
         return cls(data, values, edges)
 
     def sample(self, count: int, rng: np.random.Generator) -> NDArray[np.int64]:

@@ -37,11 +37,6 @@ def helper(function: F) -> F:
     return numba.njit(**_CALLEE)(function)
 
 
-def pasted(function: F) -> F:
-    """A kernel's whole body, typed as a part of its caller so that LLVM optimises it only once."""
-    return numba.njit(inline="always")(function)
-
-
 def kernel(function: F) -> F:
     """An entry point from Python, cached on disk where a folder is writable."""
     folder = _cache_folder(function.__module__)
@@ -54,10 +49,6 @@ def kernel(function: F) -> F:
     finally:
         numba.config.CACHE_DIR = users_folder
     return compiled
-
-
-def has_cache(module: str) -> bool:
-    return _cache_folder(module) is not None
 
 
 class _SharedCache(FunctionCache):

@@ -15,7 +15,7 @@ from neuro.network.graph import Network
 from neuro.network.step import step_network
 from neuro.symbolic import Memory, Real, Tape
 from neuro.symbolic.languages import C, Language
-from neuro.symbolic.printing import Step, definitions
+from neuro.symbolic.printing import PrintedStep, definitions
 
 _SUFFIXES = {".h": "h", ".hpp": "h", ".hh": "h", ".py": "py"}
 
@@ -34,12 +34,14 @@ class Code:
         self._name = _prefix(Path(path).stem)
         self._is_c = language_of(path) == "h"
         self._language = C(f"{self._name}_f_") if self._is_c else Language()
-        self._steps: dict[str, Step] = {}
+        self._steps: dict[str, PrintedStep] = {}
 
     def add(self, name: str, results: Mapping[str, Real], memory: Memory | None = None) -> None:
         """A step, which the template knows by this name."""
         updates = memory.updates(results.values()) if memory else {}
-        self._steps[name] = Step(self._language, results, updates, ("state->{}" if self._is_c else "self._{}").format)
+        self._steps[name] = PrintedStep(
+            self._language, results, updates, ("state->{}" if self._is_c else "self._{}").format
+        )
 
     def add_network(self, network: Network) -> None:
         """From the array `inputs` to y0, y1 and so on."""

@@ -12,7 +12,7 @@ from neuro.network.graph import Network
 from neuro.network.step import step_network
 from neuro.symbolic import Memory, Real, Tape, routine
 from neuro.symbolic.languages import Equations
-from neuro.symbolic.printing import Step, definitions
+from neuro.symbolic.printing import PrintedStep, definitions
 
 DIGITS = 6
 _FROM_MATH = ("asinh", "cos", "exp", "floor", "log", "pi", "sin", "sqrt", "tanh", "tau")
@@ -64,7 +64,7 @@ def page(
     """
     updates = memory.updates(results.values())
     now = "[k]" if updates or has_steps else ""
-    step = Step(Equations(now, digits), results, updates, taken={*_TAKEN, *taken})
+    step = PrintedStep(Equations(now, digits), results, updates, taken={*_TAKEN, *taken})
     body = "\n".join([*before, *step.lines, *(line.replace("[k]", now) for line in after)])
     notes = list(heading)
     if now:

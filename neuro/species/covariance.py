@@ -1,7 +1,7 @@
-"""Difference-based mutation with many donors: a species' memory of the differences that selection favoured.
+"""The covariance of a search's samples, and CMA-ES's update of it. Equations are Hansen's (arXiv:1604.00772).
 
-A child is the mean plus a random mix of the memory's rows, D. Its covariance is thus DᵀD, and the rates at which D
-fades and learns are those of CMA-ES (Hansen, arXiv:1604.00772).
+It is kept as a factor: C = DᵀD. A sample is then the mean plus a random mix of D's rows, which are differences that
+selection favoured, and a gene is added or removed without a decomposition that could fail.
 """
 
 import math
@@ -12,15 +12,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
-HASTE = 3.0  # on CMA-ES's rate, since a structure does not last long
-_FASTEST = 0.3
 _WIDEST = 1e6  # a gene's spread; a cost with no minimum would take it to infinity
 
 
 @dataclass(frozen=True)
-class Differences:
-    rows: Array  # (rows, genes). Where genes move independently, the one row has their spreads
-    path: Array  # (genes,): the mean's recent moves, added up
+class Rates:
+    weights: Array  # of the better half of the samples, the best first
+    mu_eff: float  # the number of samples that those weights are worth
+    c_c: float  # how fast the path fades
+    c1: float  # of the rank-one update, from the path
+    c_mu: float  # of the rank-μ update, from the selected samples
+
+    @classmethod
+    def of(cls, n: int, samples: int) -> Self:
+        """Give the default rates for `n` dimensions."""
+        weights = math.log((samples + 1) / 2) - np.log(np.arange(1, samples // 2 + 1))  # eq. 49
+        weights /= weights.sum()
+        mu_eff = 1 / np.sum(weights**2)  # eq. 8
+        c_c = (4 + mu_eff / n) / (n + 4 + 2 * mu_eff / n)  # eq. 56
+        c1 = 2 / ((n + 1.3) ** 2 + mu_eff)  # eq. 57
+        c_mu = min(1 - c1, 2 * (mu_eff - 1.75 + 1 / mu_eff) / ((n + 2) ** 2 + mu_eff))  # eq. 58
+        return cls(weights, mu_eff, c_c, c1, c_mu)
+
+
+@dataclass(frozen=True)
+class Covariance:
+    rows: Array  # D: (rows, genes). Where genes move independently, the one row has their spreads
+    path: Array  # p_c: (genes,), the mean's recent moves added up
     independent: bool
 
     @classmethod
@@ -33,7 +51,7 @@ class Differences:
 
     @property
     def usual_spread(self) -> float:
-        """Of one gene, where those before it are held still."""
+        """The median spread of a gene, where those before it are held still."""
         return float(np.median(np.abs(self.rows if self.independent else np.diag(self.rows))))
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
@@ -41,20 +59,17 @@ class Differences:
             return rng.standard_normal((count, len(self.path))) * self.rows
         return rng.standard_normal((count, len(self.rows))) @ self.rows
 
-    def learn(self, ranked: Array) -> tuple[Self, Array]:
-        """From the children's differences, the best first. Also gives the move of the mean."""
-        n, selected = len(self.path), ranked[: len(ranked) // 2]
-        weights = math.log((len(ranked) + 1) / 2) - np.log(np.arange(1, len(selected) + 1))
-        weights /= weights.sum()
-        donors = 1 / np.sum(weights**2)  # the effective number, μ_eff
-        move = weights @ selected
-        path_rate = (4 + donors / n) / (n + 4 + 2 * donors / n)
-        path = (1 - path_rate) * self.path + math.sqrt(path_rate * (2 - path_rate) * donors) * move
-        from_path = 2 / ((n + 1.3) ** 2 + donors)
-        from_donors = min(HASTE * 2 * (donors - 1.75 + 1 / donors) / ((n + 2) ** 2 + donors), _FASTEST)
-        kept = math.sqrt(1 - from_path - from_donors) * self.rows
-        rows = np.vstack([kept, np.sqrt(from_donors * weights)[:, None] * selected, math.sqrt(from_path) * path])
-        return replace(self, rows=_shortened(rows, self.independent).clip(-_WIDEST, _WIDEST), path=path), move
+    def updated(self, ranked: Array, rates: Rates) -> tuple[Self, Array]:
+        """Learn from the samples' moves, the best first. Return the new covariance and the move of the mean."""
+        selected = ranked[: len(rates.weights)]
+        move = rates.weights @ selected  # eq. 41
+        path = (1 - rates.c_c) * self.path + math.sqrt(rates.c_c * (2 - rates.c_c) * rates.mu_eff) * move  # eq. 45
+        # Stacking factors adds their covariances, so these are the three terms of eq. 47.
+        kept = math.sqrt(max(1 - rates.c1 - rates.c_mu, 0.0)) * self.rows
+        rank_mu = np.sqrt(rates.c_mu * rates.weights)[:, None] * selected
+        rank_one = math.sqrt(rates.c1) * path
+        rows = _shortened(np.vstack([kept, rank_mu, rank_one]), self.independent)
+        return replace(self, rows=rows.clip(-_WIDEST, _WIDEST), path=path), move
 
     def scaled(self, factor: float) -> Self:
         return replace(self, rows=factor * self.rows)
@@ -65,18 +80,20 @@ class Differences:
         return replace(self, rows=_shortened(rows, self.independent), path=np.pad(self.path, (0, count)))
 
     def following(self, gene: int) -> Array:
-        """How far each gene moves, on average, where this one moves by 1."""
-        column, alone = self.rows[:, gene], (np.arange(len(self.path)) == gene).astype(float)
-        return alone if self.independent or not column.any() else column @ self.rows / (column @ column)
+        """Give how far each gene moves, on average, where this one moves by 1."""
+        column = self.rows[:, gene]
+        if self.independent or not column.any():
+            return (np.arange(len(self.path)) == gene).astype(float)
+        return column @ self.rows / (column @ column)
 
     def without(self, gene: int, kept: list[int]) -> Self:
-        """The differences that leave `gene` still, over the `kept` genes."""
+        """Give the covariance of the `kept` genes, where `gene` is held still."""
         rows = (self.rows - np.outer(self.rows[:, gene], self.following(gene)))[:, kept]
         return replace(self, rows=_shortened(rows, self.independent), path=self.path[kept])
 
 
 def _shortened(rows: Array, independent: bool) -> Array:
-    """Fewer rows with the same DᵀD, or with the same diagonal of it."""
+    """Give fewer rows with the same DᵀD, or with the same diagonal of it."""
     if independent:
         return np.linalg.norm(rows, axis=0, keepdims=True)
     return np.asarray(np.linalg.qr(rows, "r"))

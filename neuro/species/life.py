@@ -85,7 +85,7 @@ class Breeder:
         problem, species, rng = self._problem, self.species, self._streams.rng(_GENERATION, self.number, self.age)
         tuning = self._progress >= TUNING_FROM
         phase = "tuning" if tuning else "pruning" if self._progress >= PRUNING_FROM else "growing"
-        moves = species.differences.draw(rng, max(self._config.population // 2, 4))
+        moves = species.covariance.draw(rng, max(self._config.population // 2, 4))
         stage = self._fine_stage._replace(has_final_structure=True) if tuning else self._stage
         costs = self._costs(species, moves, stage, rng)
         order = np.argsort(costs, kind="stable")
@@ -94,8 +94,8 @@ class Breeder:
         contender = species.structure.network(species.mean + moves[order[0]]) if exact else None
         self.species = species.selected(moves[order], _LONGEST_MEMORY * self._config.time_scale)
         if tuning:
-            shrunk = self.species.differences.scaled(LAST_SPREAD ** (1 / (1 - TUNING_FROM) / self._life.generations))
-            self.species = dataclasses.replace(self.species, differences=shrunk)
+            shrunk = self.species.covariance.scaled(LAST_SPREAD ** (1 / (1 - TUNING_FROM) / self._life.generations))
+            self.species = dataclasses.replace(self.species, covariance=shrunk)
         self.age += 1
         evaluations = len(costs)
         if self.age % CHANGE_EVERY == 0 or (self._progress >= TUNING_FROM and not self.fits):
@@ -153,7 +153,7 @@ class Breeder:
 
     def _screened(self, species: Species, shelter: int, rng: np.random.Generator) -> list[int]:
         """The links that may go, in the order of the cost without each."""
-        structure, variances = species.structure, species.differences.variances
+        structure, variances = species.structure, species.covariance.variances
         old = np.flatnonzero(species.births <= self.age - shelter).tolist()
         links = [gene for gene in old if structure.is_weight(structure.genes[gene])]
         links.sort(key=lambda gene: species.mean[gene] ** 2 / (variances[gene] + 1e-30))

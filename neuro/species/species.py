@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 from neuro.io.config import parse
 from neuro.neat.config import NEATConfig
 from neuro.network import Network, Networks
-from neuro.species.covariance import Differences
+from neuro.species.covariance import Covariance, Rates
 from neuro.species.structure import TIME, Gene, Structure
 
 Array = NDArray[np.float64]
 FIRST_SPREAD = 0.2
-MOST_LINKED = 400  # genes; with more, the memory of differences would cost more than the problem
+MOST_LINKED = 400  # genes; with more, a full covariance would cost more than the problem
+_C_MU_FACTOR = 3.0  # on CMA-ES's rank-μ rate, since a structure does not last long
+_LARGEST_C_MU = 0.3
 _LOOP_SPREAD = 0.3  # the share for a backward link, since a loop runs away at a gain of 1
 _NEW_SPREAD = 1.4  # a new link's, over the usual one
 
@@ -25,7 +27,7 @@ _NEW_SPREAD = 1.4  # a new link's, over the usual one
 class Species:
     structure: Structure
     mean: Array
-    differences: Differences
+    covariance: Covariance
     births: NDArray[np.int64]  # each gene's, as the species' age
 
     @classmethod
@@ -33,10 +35,10 @@ class Species:
         structure, mean = Structure.of(founder)
         spreads = FIRST_SPREAD * np.array([_share_of_spread(structure, gene) for gene in structure.genes])
         if len(mean) > MOST_LINKED or not config.odds.dbm:
-            differences = Differences.of(spreads[None], independent=True)
+            covariance = Covariance.of(spreads[None], independent=True)
         else:
-            differences = Differences.of(_with_changes(structure, spreads, config.time_scale), independent=False)
-        return cls(structure, mean, differences, np.full(len(mean), -(2**31)))
+            covariance = Covariance.of(_with_changes(structure, spreads, config.time_scale), independent=False)
+        return cls(structure, mean, covariance, np.full(len(mean), -(2**31)))
 
     @property
     def network(self) -> Network:
@@ -46,9 +48,11 @@ class Species:
         return self.structure.networks(self.mean + moves)
 
     def selected(self, ranked: Array, longest_memory: float = math.inf) -> Self:
-        differences, move = self.differences.learn(ranked)
+        rates = Rates.of(len(self.mean), len(ranked))
+        rates = replace(rates, c_mu=min(_C_MU_FACTOR * rates.c_mu, _LARGEST_C_MU))
+        covariance, move = self.covariance.updated(ranked, rates)
         ceilings = [math.log(longest_memory) if source == TIME else math.inf for source, _ in self.structure.genes]
-        return replace(self, mean=np.minimum(self.mean + move, ceilings), differences=differences)
+        return replace(self, mean=np.minimum(self.mean + move, ceilings), covariance=covariance)
 
     def with_links(self, count: int, config: NEATConfig, age: int, rng: np.random.Generator) -> Self:
         """New links have a weight of 0, so the network behaves as before."""
@@ -64,22 +68,22 @@ class Species:
         return type(self)(
             structure.with_genes(sorted(genes)),
             np.pad(self.mean, (0, len(genes))),
-            self.differences.with_genes(len(genes), _NEW_SPREAD * self.differences.usual_spread),
+            self.covariance.with_genes(len(genes), _NEW_SPREAD * self.covariance.usual_spread),
             np.append(self.births, np.full(len(genes), age)),
         )
 
     def removals(self, genes: Sequence[int]) -> Array:
         """For each of these, the move that takes its weight to 0 while the other genes make up for it."""
-        return np.array([-self.mean[gene] * self.differences.following(gene) for gene in genes])
+        return np.array([-self.mean[gene] * self.covariance.following(gene) for gene in genes])
 
     def without(self, gene: int) -> tuple[Self, list[int]]:
         """Also gives the genes that are kept."""
         structure, kept = self.structure.without(gene)
         mean = (self.mean + self.removals([gene])[0])[kept]
-        return type(self)(structure, mean, self.differences.without(gene, kept), self.births[kept]), kept
+        return type(self)(structure, mean, self.covariance.without(gene, kept), self.births[kept]), kept
 
     def state(self) -> dict[str, Any]:
-        return vars(self.differences) | {"structure": self.structure, "mean": self.mean, "births": self.births}
+        return vars(self.covariance) | {"structure": self.structure, "mean": self.mean, "births": self.births}
 
     @classmethod
     def restored(cls, state: Mapping[str, Any]) -> Self:
@@ -90,7 +94,7 @@ class Species:
             raise ValueError("a species does not have one finite number for each gene")
         if sorted(Structure.of(structure.network(mean))[0].genes) != sorted(structure.genes):
             raise ValueError("a species has an index out of range")
-        return cls(structure, mean, Differences(rows, path, bool(state["independent"])), births)
+        return cls(structure, mean, Covariance(rows, path, bool(state["independent"])), births)
 
 
 def _share_of_spread(structure: Structure, gene: Gene) -> float:
@@ -101,7 +105,7 @@ def _share_of_spread(structure: Structure, gene: Gene) -> float:
 
 
 def _with_changes(structure: Structure, spreads: Array, time_scale: float) -> Array:
-    """The first differences. A delayed link moves against its plain twin, which weighs the change between them."""
+    """Give the first rows. A delayed link moves against its plain twin, which weighs the change between them."""
     rows, numbers = np.diag(spreads), {gene: number for number, gene in enumerate(structure.genes)}
     readers = {source: target for source, target in structure.genes if source > max(structure.outputs)}
     for (source, target), number in numbers.items():

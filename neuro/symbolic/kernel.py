@@ -50,7 +50,7 @@ class Kernel:
             listing.instructions, tuple(zip(results, listing.results, strict=True)), self.dtype, lanes
         )
 
-    def on(self, source: NDArray[Any], target: NDArray[Any], parameters: NDArray[Any] | None = None) -> "Job":
+    def on(self, source: NDArray[Any], target: NDArray[Any], parameters: NDArray[Any] | None = None) -> "BoundKernel":
         """The tables are (rows, columns) or (pages, rows, columns), and the parameters (count,) or (pages, count)."""
         parameters = np.empty(0, self.dtype) if parameters is None else parameters
         target = target if target.ndim == 3 else target[None]
@@ -63,10 +63,10 @@ class Kernel:
                 raise ValueError(f"the table of each {kind} does not fit the kernel")
         if target.shape[2] % self.lanes:
             raise ValueError(f"the columns do not fill blocks of {self.lanes}")
-        return Job(self, parameters, source, target)
+        return BoundKernel(self, parameters, source, target)
 
 
-class Job:
+class BoundKernel:
     """A kernel on its tables. Its work is numbered: the blocks of lanes of the first page, then of the next."""
 
     def __init__(self, kernel: Kernel, parameters: NDArray[Any], source: NDArray[Any], target: NDArray[Any]) -> None:
@@ -180,7 +180,7 @@ class _Block:
         self._builder.store(value, self._pointer("target", row), align=self._alignment)
 
 
-class Rows:
+class MemoryRows:
     """The rows of a table in which a memory lies between the calls of a kernel. Each name gets one when first asked."""
 
     def __init__(self, first: int = 0) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from neuro.symbolic.memory import operands_through_loops
-from neuro.symbolic.symbols import Loop, Real, Symbol, needed_by
+from neuro.symbolic.symbols import Real, Repetition, Symbol, needed_by
 
 _LONG_DOT = 24  # terms, from which a loop is far quicker to compile than an instruction for each
 
@@ -30,8 +30,8 @@ class Listing:
         self._instructions: list[Instruction] = []
         self._places: dict[Symbol, int] = {}
         self._scalars: dict[Instruction, int] = {}  # since the last start or end of a loop
-        self._scopes: dict[Loop | None, list[Symbol]] = defaultdict(list)
-        self._listed_loops: set[Loop] = set()
+        self._scopes: dict[Repetition | None, list[Symbol]] = defaultdict(list)
+        self._listed_loops: set[Repetition] = set()
         for symbol in needed_by(results, _operands):
             self._scopes[symbol.loop].append(symbol)
         self._list(None)
@@ -58,7 +58,7 @@ class Listing:
             self._scalars[scalar] = self._append(*scalar)
         return self._scalars[scalar]
 
-    def _list(self, loop: Loop | None) -> None:
+    def _list(self, loop: Repetition | None) -> None:
         for symbol in self._scopes[loop]:
             if symbol.operation == "result":
                 self._list_loop(symbol.detail[0])
@@ -69,7 +69,7 @@ class Listing:
             elif symbol.operation not in ("carried", "parameter"):
                 self._places[symbol] = self._append(symbol.operation, map(self._place, symbol.arguments), symbol.detail)
 
-    def _list_loop(self, loop: Loop) -> None:
+    def _list_loop(self, loop: Repetition) -> None:
         if loop in self._listed_loops:
             return
         self._listed_loops.add(loop)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Self
 
 from neuro.symbolic.functions import where
-from neuro.symbolic.symbols import Loop, Real, Symbol, Tape, Truth, named, needed_by
+from neuro.symbolic.symbols import Real, Repetition, Symbol, Tape, Truth, named, needed_by
 
 
 class Memory:
@@ -78,7 +78,7 @@ def repeat(count: int, body: Callable[[Memory], None], first: Mapping[str, Real]
             body(memory)
         return memory
     outer = tape.loops[-1] if tape.loops else None
-    loop = Loop(count, len(tape.loops))
+    loop = Repetition(count, len(tape.loops))
 
     def carried(name: str) -> Symbol:
         loop.first[name] = first.get(name, 0)

@@ -35,7 +35,7 @@ class _Store(NamedTuple):
     text: str
 
 
-class Step:
+class PrintedStep:
     """`lines` give each of the `results` to a variable of its name, and the `updates` to the memory.
 
     `field` spells a field of the memory. Without it, a field is read as "[k-1]" of what it was set to.
@@ -306,7 +306,7 @@ class Step:
         return form.format(*map(_Expression.within, operands, chained)), _LOGIC
 
 
-def definitions(language: Language, steps: Iterable[Step]) -> list[str]:
+def definitions(language: Language, steps: Iterable[PrintedStep]) -> list[str]:
     """The routines that these steps call, each after those that it calls."""
     defined: dict[routine, list[str]] = {}
 
@@ -323,7 +323,7 @@ def definitions(language: Language, steps: Iterable[Step]) -> list[str]:
 
 def _definition(language: Language, called: routine) -> list[str]:
     inputs: Kind = "whole" if called.counts else "real"
-    body = Step(language, {}, returned=called.result, inputs=inputs)
+    body = PrintedStep(language, {}, returned=called.result, inputs=inputs)
     return language.function(
         language.prefix + called.name, dict.fromkeys(called.parameters, inputs), body.kind, body.lines, body.returned
     )

@@ -14,7 +14,7 @@ TRUTHS = ("less", "at_most", "equal", "and", "or", "not")  # the operations that
 
 
 @dataclass(eq=False)
-class Loop:
+class Repetition:
     """What `repeat` leaves on a tape. Each variable has a value before the first round, and one after each."""
 
     count: int
@@ -31,7 +31,7 @@ class Symbol:
     __array_ufunc__ = None  # so that a NumPy number leaves the operation to the symbol
 
     def __init__(
-        self, tape: "Tape", operation: str, arguments: tuple[Real, ...], detail: Any, loop: Loop | None
+        self, tape: "Tape", operation: str, arguments: tuple[Real, ...], detail: Any, loop: Repetition | None
     ) -> None:
         self.tape = tape
         self.operation = operation
@@ -118,7 +118,7 @@ class Tape:
     def __init__(self, expansions: Mapping[str, Callable[..., Real]] | None = None) -> None:
         self.expansions = expansions
         self.symbols: list[Symbol] = []
-        self.loops: list[Loop] = []  # those that are being traced, the outermost first
+        self.loops: list[Repetition] = []  # those that are being traced, the outermost first
         self._recorded: dict[tuple[Any, ...], Symbol] = {}
 
     def input(self, name: str) -> Symbol:

@@ -12,7 +12,7 @@ from neuro.errors import InputError
 from rip_env.controllers import Actor
 from rip_env.physics.rig import Rig, RigLike, load_rig
 from rip_env.simulation.conditions import Conditions
-from rip_env.simulation.observations import History, Observation, Observer, check_actions
+from rip_env.simulation.observations import Observation, ObservationHistory, Observer, check_actions
 from rip_env.simulation.scenarios import check_state
 from rip_env.simulation.simulator import Simulator
 
@@ -66,7 +66,7 @@ class Agent:
         self._command_limit = (self.rig or load_rig()).command_limit
         self._observer = Simulator(Conditions.of(load_rig()))  # only for sines and wrapping, which no rig changes
         self._actions: NDArray[np.float64] | None = None  # the last, in this run
-        self._past: History | None = None
+        self._past: ObservationHistory | None = None
 
     def reset(self) -> None:
         """Begin a new run. A batched policy is reset at that run's first step, when its size is known."""

@@ -20,7 +20,7 @@ from neuro.network.fusion import fuse, room_to_fuse
 from neuro.network.interpreter import propagate
 from neuro.network.step import odd_part
 from neuro.symbolic import Memory, Real
-from neuro.symbolic.kernel import LANES, Kernel, Rows, Trace
+from neuro.symbolic.kernel import LANES, Kernel, MemoryRows, Trace
 from rip_env.controllers.network_law import NetworkLaw
 from rip_env.controllers.wiring import Wiring
 from rip_env.simulation.episodes import CASE_FIELDS, Episode
@@ -88,7 +88,7 @@ class InterpretedLaw(NetworkLaw):
 
 @functools.lru_cache(32)
 def _surroundings(episode: Episode, wiring: Wiring) -> _Surroundings:
-    rows, negated = Rows(_IMAGE + 1), wiring.negated or ()
+    rows, negated = MemoryRows(_IMAGE + 1), wiring.negated or ()
     tallies = [f"tally.{name}" for name in episode.tallied]
 
     def traced(moves: bool) -> tuple[Trace, dict[int, Real], list[Real]]:

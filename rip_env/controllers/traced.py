@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from neuro.errors import InputError
 from neuro.symbolic import Memory, Real, clip, named
-from neuro.symbolic.kernel import Kernel, Rows, Trace
+from neuro.symbolic.kernel import Kernel, MemoryRows, Trace
 from rip_env.controllers import Actor
 from rip_env.physics.dynamics import State
 from rip_env.physics.rig import Rig
@@ -116,7 +116,7 @@ class _Stepper:
 @functools.lru_cache(64)
 def _step_kernel(rule: Rule, n_parameters: int) -> tuple[Kernel, int]:
     """And its number of rows."""
-    trace, rows = Trace(np.float64), Rows(_COMMAND + 1)
+    trace, rows = Trace(np.float64), MemoryRows(_COMMAND + 1)
     memory, parameters = rows.memory(trace), [trace.parameter(number) for number in range(n_parameters)]
     command = rule.step(parameters, memory, State.of(*map(trace.row, range(_TARGET))), trace.row(_TARGET))
     return Kernel(trace, {_COMMAND: command} | rows.placed(memory.updates([command])), lanes=1), rows.size

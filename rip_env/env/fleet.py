@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rip_env.env.settings import Settings
-from rip_env.simulation.draws import ERRORS, SPRING_ROW, Streams
+from rip_env.simulation.draws import ERRORS, SPRING_ROW, Generators
 from rip_env.simulation.observations import Observer, Reward, rewards
 from rip_env.simulation.simulator import COMMAND, TARGET, Simulator, Start
 
@@ -24,7 +24,7 @@ class Pendulums:
         self._targets = None if target is None else (-size, size) if isinstance(target, str) else (target, target)
 
     def begin(
-        self, columns: Indices, places: Indices, start: Start | None, streams: Streams, errors: NDArray[Any]
+        self, columns: Indices, places: Indices, start: Start | None, streams: Generators, errors: NDArray[Any]
     ) -> None:
         """Start some episodes, as `Simulator.begin_some` does. The errors are those of `Realism.ranges`."""
         start = self.settings.scenario if start is None else start
@@ -77,7 +77,7 @@ class Fleet:
         return next((group, at) for group, members, at in places if at < len(members) and members[at] == index)
 
     def begin(
-        self, mask: NDArray[np.bool_], start: Start | None, streams: Streams
+        self, mask: NDArray[np.bool_], start: Start | None, streams: Generators
     ) -> tuple[NDArray[np.float64], NDArray[np.bool_] | None]:
         """Start the episodes in `mask`. Returns every pendulum's drawn errors, and which have any, if some do."""
         if (self._waiting & mask).any():

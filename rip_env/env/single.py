@@ -15,10 +15,10 @@ from rip_env.env.display import Display
 from rip_env.env.fleet import Pendulums, by_name
 from rip_env.env.settings import ASSIGNABLE, Settings, assignable, chosen_start
 from rip_env.physics.rig import DEFAULT_PERIOD, DEFAULT_RIG, RigLike
-from rip_env.simulation.draws import ERRORS, Streams
+from rip_env.simulation.draws import ERRORS, Generators
 from rip_env.simulation.observations import (
-    History,
     Observation,
+    ObservationHistory,
     Observer,
     Reward,
     action_space,
@@ -36,7 +36,7 @@ def check_saved(saved: Any) -> dict[str, Any]:
     return saved
 
 
-def check_history(history: History | None, rows: NDArray[np.float32] | None) -> None:
+def check_history(history: ObservationHistory | None, rows: NDArray[np.float32] | None) -> None:
     if history and (rows is None or rows.shape[1] != history.rows.shape[1]):
         raise InputError("the state is from an environment with another history or observation")
 
@@ -170,7 +170,7 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
         self._run_under(self.settings)
         self._time_limits = _time_limits_calling(self) or self._time_limits
         errors, first, self._steps = np.zeros((len(ERRORS), 1)), np.zeros(1, np.intp), 0
-        self._pendulum.begin(first, first, start, Streams([self.np_random]), errors)
+        self._pendulum.begin(first, first, start, Generators([self.np_random]), errors)
         observations, info = self._report()
         observations = self._history.begin(slice(None), observations) if self._history else observations
         parameters = {"parameters": by_name(errors[:, 0].tolist())} if self.settings.realism else {}

@@ -17,7 +17,7 @@ from rip_env.env.fleet import Fleet, by_name
 from rip_env.env.settings import ASSIGNABLE, Settings, assignable, chosen_start
 from rip_env.env.single import RotaryPendulumEnv, check_history, check_saved
 from rip_env.physics.rig import DEFAULT_RIG, RigLike
-from rip_env.simulation.draws import ERRORS, Streams
+from rip_env.simulation.draws import ERRORS, Generators
 from rip_env.simulation.observations import Observation, Observer, Reward, action_space, check_actions, check_reward
 from rip_env.simulation.realism import RealismLike
 from rip_env.simulation.scenarios import RANDOM
@@ -118,7 +118,7 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._display = Display(render_size, render_text)
-        self._rngs, self._history = Streams([None] * num_envs), self.observer.new_history(num_envs)
+        self._rngs, self._history = Generators([None] * num_envs), self.observer.new_history(num_envs)
         self._seeds: list[int | None] = [None] * num_envs
         self._steps = np.full(num_envs, -1)  # until the first reset
         self._all_begun = False

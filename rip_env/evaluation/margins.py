@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.optimize import brentq
 
 from rip_env.physics.rig import Rig
-from rip_env.simulation.linear_loop import Gains, Loop, Sensed
+from rip_env.simulation.linear_loop import Gains, OpenLoop, Sensed
 
 _EDGE = 1 - 1e-9  # a pole at 1, such as that of an arm that drifts, is not stable
 _GAINS = np.geomspace(0.01, 100, 401)  # that are tried, with 1 in the middle
@@ -34,8 +34,8 @@ class Margins(NamedTuple):
         return f"Margins at upright: none. The loop is UNSTABLE, with a pole of size {self.largest_pole:.3f}. {cure}"
 
 
-def loop_of(rig: Rig, gains: Gains, added_delay: float = 0.0) -> Loop:
-    return Loop.of(Sensed.of(rig, gains.rate_filter, added_delay), gains.system)
+def loop_of(rig: Rig, gains: Gains, added_delay: float = 0.0) -> OpenLoop:
+    return OpenLoop.of(Sensed.of(rig, gains.rate_filter, added_delay), gains.system)
 
 
 def margins_of(rig: Rig, gains: Gains) -> Margins:
@@ -46,7 +46,7 @@ def margins_of(rig: Rig, gains: Gains) -> Margins:
     return Margins(True, largest, *_stable_gains(loop), _delay_margin(rig, gains), _phase_margin(loop))
 
 
-def _largest_poles(loop: Loop, gain: float | NDArray[np.float64] = 1.0) -> NDArray[np.float64]:
+def _largest_poles(loop: OpenLoop, gain: float | NDArray[np.float64] = 1.0) -> NDArray[np.float64]:
     return np.abs(np.linalg.eigvals(loop.closed(gain))).max(axis=1)
 
 
@@ -55,7 +55,7 @@ def _boundary(excess: Callable[[float], NDArray[np.float64]], first: float, seco
     return brentq(lambda x: excess(x).item(), first, second, xtol=1e-7 * abs(second - first))
 
 
-def _stable_gains(loop: Loop) -> tuple[float, float]:
+def _stable_gains(loop: OpenLoop) -> tuple[float, float]:
     stable = _largest_poles(loop, _GAINS) < _EDGE
     if not stable.any():
         return math.nan, math.nan
@@ -83,7 +83,7 @@ def _delay_margin(rig: Rig, gains: Gains) -> float:
     return _boundary(excess, delay, longer)
 
 
-def crossovers(loop: Loop) -> NDArray[np.float64]:
+def crossovers(loop: OpenLoop) -> NDArray[np.float64]:
     """The frequencies, in rad a period, at which |L| = 1."""
 
     def excess(frequency: float | NDArray[np.float64]) -> NDArray[np.float64]:
@@ -94,6 +94,6 @@ def crossovers(loop: Loop) -> NDArray[np.float64]:
     return np.array([_boundary(excess, grid[i], grid[i + 1]) for i in np.flatnonzero(above[:-1] != above[1:])])
 
 
-def _phase_margin(loop: Loop) -> float:
+def _phase_margin(loop: OpenLoop) -> float:
     """The least turn, as a lag or a lead, that takes L to −1."""
     return float(np.abs(np.angle(-loop.response(np.exp(1j * crossovers(loop))), deg=True)).min(initial=math.inf))

@@ -8,7 +8,7 @@ import numpy as np
 
 from neuro.symbolic import Memory, Tape
 from neuro.symbolic.languages import C, Language, Matlab
-from neuro.symbolic.printing import Step
+from neuro.symbolic.printing import PrintedStep
 from rip_env.controllers.flashed import FlashedLaw
 from rip_env.controllers.guard import Limits, guard_step
 from rip_env.controllers.traced import TracedController
@@ -61,16 +61,18 @@ def _field(language: Language, owner: str, name: str) -> str:
     return _FIELDS[language.suffix].format(owner=owner, name=name)
 
 
-def printed_controller(controller: TracedController, language: Language) -> Step:
+def printed_controller(controller: TracedController, language: Language) -> PrintedStep:
     """From `arm`, `pendulum` and `target` to `command`, with its memory in `c`."""
     tape, law = Tape(), FlashedLaw.of(controller)
     memory, inputs = Memory(tape.memory), map(tape.input, ("arm", "pendulum", "target"))
     command = law.rule.unguarded(law.parameters[0].tolist(), memory, *inputs)
     updates = memory.updates([command])
-    return Step(language, {"command": command}, updates, lambda name: _field(language, "c", name), (*_TAKEN, "target"))
+    return PrintedStep(
+        language, {"command": command}, updates, lambda name: _field(language, "c", name), (*_TAKEN, "target")
+    )
 
 
-def printed_guard(limits: Limits, language: Language) -> Step:
+def printed_guard(limits: Limits, language: Language) -> PrintedStep:
     """From `arm`, `pendulum` and `command` to its memory in `g`, which has the command that it gives."""
     tape = Tape()
     memory, inputs = (
@@ -78,7 +80,7 @@ def printed_guard(limits: Limits, language: Language) -> Step:
         map(tape.input, ("arm", "pendulum", "command", _field(language, "g", "hanging"))),
     )
     guard_step(limits, memory, *inputs)
-    return Step(language, {}, memory.written(), lambda name: _field(language, "g", name), _TAKEN)
+    return PrintedStep(language, {}, memory.written(), lambda name: _field(language, "g", name), _TAKEN)
 
 
 def avr_tables() -> dict[str, Any]:

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from neuro.io.plots import NEGATIVE, POSITIVE, axes_grid, plain
 from rip_env.evaluation.margins import Margins, crossovers
 from rip_env.physics.rig import Rig
-from rip_env.simulation.linear_loop import Loop
+from rip_env.simulation.linear_loop import OpenLoop
 
 Complex = NDArray[np.complex128]
 _SLOWEST = 0.01  # rad/s that the Bode plot shows
 _CIRCLE = np.exp(1j * np.linspace(0, 2 * np.pi, 200))
 
 
-def plot_loop(loop: Loop, poles: Complex, margins: Margins, rig: Rig, ax: Any = None) -> Figure:
+def plot_loop(loop: OpenLoop, poles: Complex, margins: Margins, rig: Rig, ax: Any = None) -> Figure:
     figure, grid = axes_grid(ax, 2, 2, (11, 7.5), height_ratios=(3, 2))
     plane, nyquist, gain, phase = grid.flat
     rates = np.geomspace(_SLOWEST, 0.99 * np.pi / rig.period, 600)

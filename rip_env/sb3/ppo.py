@@ -40,12 +40,12 @@ _ARM_BAND, _UPRIGHT, _EFFORT = 0.2, 0.02, 2.0  # of `_holding`: rad, 1 âˆ’ cos Î
 _REVIEWS, _VALIDATION_STARTS, _FAILURE = 24, 124, 40.0
 
 
-class Tuning(NamedTuple):
+class Hyperparameters(NamedTuple):
     steps: int
     swings: float  # of the pendulum, in an episode
 
 
-IDEAL, WITH_FAULTS = Tuning(1_500_000, 3), Tuning(3_000_000, 4)
+IDEAL, WITH_FAULTS = Hyperparameters(1_500_000, 3), Hyperparameters(3_000_000, 4)
 
 
 def train_ppo(

@@ -23,7 +23,7 @@ _next_double, _next_uint32 = foreign(types.float64, 1), foreign(types.uint32, 1)
 Stream = NDArray[np.int64]  # the addresses of those three
 
 
-class Streams:
+class Generators:
     """`addresses` are for kernels, and hold for as long as this object lives. A place with no generator has 0."""
 
     def __init__(self, generators: Sequence[np.random.Generator | None]) -> None:
@@ -40,10 +40,11 @@ class Streams:
         return self._generators[index]
 
     def __setitem__(self, index: int, generator: np.random.Generator | None) -> None:
-        self._generators[index], self.addresses[index] = generator, _addresses(generator)
+        self._generators[index] = generator
+        self.addresses[index] = np.array(_addresses(generator), np.int64)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Streams, (self._generators,)
+        return Generators, (self._generators,)
 
 
 def _addresses(generator: np.random.Generator | None) -> tuple[int | None, ...]:
@@ -70,7 +71,7 @@ ERRORS = (*Factors._fields, "spring", "seed", "zero_error", "gain", "delay", "de
 SPRING_ROW, _SEED, _ZERO_ERROR, _GAIN, _DELAY, _DEAD_ZONE, _FRICTION = range(len(Factors._fields), len(ERRORS))
 
 
-class Recipe(NamedTuple):
+class Distribution(NamedTuple):
     parts: Parts
     limits: NDArray[
         np.float64
@@ -81,7 +82,7 @@ class Recipe(NamedTuple):
 
 
 @helper
-def draw_world(recipe: Recipe, stream: Stream, errors: NDArray[Any], world: NDArray[Any]) -> None:
+def draw_world(recipe: Distribution, stream: Stream, errors: NDArray[Any], world: NDArray[Any]) -> None:
     """Fill a column of each."""
     for row in range(len(errors)):
         a, b, c = recipe.limits[row, 0], recipe.limits[row, 1], recipe.limits[row, 2]
@@ -100,7 +101,7 @@ def draw_world(recipe: Recipe, stream: Stream, errors: NDArray[Any], world: NDAr
 
 
 @kernel
-def draw_worlds(recipe: Recipe, streams: NDArray[np.int64], errors: NDArray[Any], worlds: NDArray[Any]) -> None:
+def draw_worlds(recipe: Distribution, streams: NDArray[np.int64], errors: NDArray[Any], worlds: NDArray[Any]) -> None:
     """One column after another, from the first stream."""
     for column in range(worlds.shape[1]):
         draw_world(recipe, streams[0], errors[:, column], worlds[:, column])

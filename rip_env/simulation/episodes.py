@@ -1,7 +1,7 @@
 """Whole episodes of many controllers on many cases in a traced loop, with SIMD across cases and threads on blocks."""
 
 import functools
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -24,7 +24,7 @@ CASE_FIELDS = len(START_FIELDS) + len(World._fields)
 _FLUSH = 2.0**-10  # adding and subtracting it in float32 rounds away less than 1e-10
 
 
-class Rule(Protocol):
+class Rule(Hashable, Protocol):
     """A controller's step, without its numbers. It is hashable, since its loops are kept."""
 
     def step(self, parameters: Sequence[Real], memory: Memory, seen: State, target: Real) -> Real:

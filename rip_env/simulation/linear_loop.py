@@ -103,7 +103,7 @@ class Upright:
                 break
             if step >= settling:  # a memory that only adds up would make the matrix singular
                 jacobian = (1 + 1e-12) * np.eye(len(free)) - system[:, free[:, None], free]
-                change = np.linalg.solve(jacobian, change[..., None])[..., 0]
+                change[:] = np.linalg.solve(jacobian, change[..., None])[..., 0]
             memory[:, free] = (memory[:, free] + change).clip(-VALUE_LIMIT, VALUE_LIMIT)
         names = {symbol.name for symbol in corners or ()}
         return Rest(Gains.without_unread(system, self._rate_filter), values[:, -1], is_found, names)
@@ -148,7 +148,7 @@ class Sensed(NamedTuple):
         return cls(system[:, :size], system[:, size], C)
 
 
-class Loop(NamedTuple):
+class OpenLoop(NamedTuple):
     """Broken at the drive's input, for negative feedback: s[k+1] = A s + B u and y = C s, and it closes with u = −y."""
 
     A: Array  # (controllers, states, states)
@@ -188,7 +188,7 @@ class GrowthRates:
         """(controllers, 3) growth rates, in units of the pendulum's own √(G/B), which are 0 where it is stable."""
         if (weight := gains.rate_filter) not in self._sensed:
             self._sensed[weight] = [Sensed.of(self._rig, weight, delay) for delay in (0.0, self._added_delay)]
-        nominal, late = (Loop.of(sensed, gains.system) for sensed in self._sensed[weight])
+        nominal, late = (OpenLoop.of(sensed, gains.system) for sensed in self._sensed[weight])
         closed = *(nominal.closed(factor) for factor in self._factors), late.closed()
         return np.column_stack([self._growth(matrices) for matrices in closed])
 

@@ -18,7 +18,7 @@ from rip_env.simulation.task import LIMIT, RATE_RANGE
 Floats = NDArray[np.float32]
 
 
-class History:
+class ObservationHistory:
     """A row has `length` observations, oldest first, each followed by the action before it.
 
     An episode begins as if its first observation had lasted, under actions of 0.
@@ -88,10 +88,10 @@ class Observer:
             observations[:, column] = (values / SCALED_RANGES[column]).clip(-1, 1) if self.name == "scaled" else values
         return observations
 
-    def new_history(self, count: int) -> History | None:
+    def new_history(self, count: int) -> ObservationHistory | None:
         if self.history and count * self.history * (self.width + 1) > _MOST_REMEMBERED:
             raise InputError(f"the histories would hold over {_MOST_REMEMBERED:,} numbers; use a shorter one")
-        return History(count, self.history, self.width) if self.history else None
+        return ObservationHistory(count, self.history, self.width) if self.history else None
 
     def space(self) -> Space[Any]:
         high = [float(np.finfo(np.float32).max)] * self.width

@@ -16,7 +16,7 @@ from neuro.io.config import CHECKED, Count, Finite, choose, parse
 from rip_env.physics.drives import Counts, NonNegative, Positive, Stepper
 from rip_env.physics.plant import ACCURATE, Factors, Parts, Plant
 from rip_env.physics.rig import DelaySteps, Rig, RigLike, check_arm_limit, delay_in_periods, load_rig
-from rip_env.simulation.draws import ERRORS, Recipe, Streams, draw_worlds
+from rip_env.simulation.draws import ERRORS, Distribution, Generators, draw_worlds
 from rip_env.simulation.ranges import Ranges, none
 from rip_env.simulation.rates import weight_at
 from rip_env.simulation.world import Effects, Load, World
@@ -187,11 +187,11 @@ class Realism:
 
     def draw(self, rig: Rig, rng: np.random.Generator, count: int) -> World:
         """The worlds of `count` episodes."""
-        worlds, streams = np.empty((len(World._fields), count)), Streams([rng])
+        worlds, streams = np.empty((len(World._fields), count)), Generators([rng])
         draw_worlds(_recipe(self, rig), streams.addresses, np.empty((len(ERRORS), count)), worlds)
         return World(*worlds)
 
-    def recipe(self, rig: Rig) -> Recipe:
+    def recipe(self, rig: Rig) -> Distribution:
         """What the kernels draw a world by."""
         sizes = {"zero_error": self.zero_error, "gain": self.gain_error}
         # An option that is off takes no random number, so a seed's other draws stay as they are. A factor always does.
@@ -200,7 +200,7 @@ class Realism:
         ranges = self.ranges.given() | {"spring": self._springs(rig)}
         limits |= {name: (low, high - low, 0.0) for name, (low, high) in ranges.items()}
         rows = [limits.get(name, (none(name), 0.0, 1.0)) for name in ERRORS]
-        return Recipe(Parts.of(rig), np.array(rows), float(self._delay(rig, 0.0)), self.dead_zone, rig.period)
+        return Distribution(Parts.of(rig), np.array(rows), float(self._delay(rig, 0.0)), self.dead_zone, rig.period)
 
     def _delay(self, rig: Rig, added: Any) -> Any:
         """In periods."""

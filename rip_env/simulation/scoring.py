@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neuro.symbolic import Memory, Real, clip, maximum, where
-from neuro.symbolic.kernel import Kernel, Rows, Trace
+from neuro.symbolic.kernel import Kernel, MemoryRows, Trace
 from rip_env.physics.dynamics import State
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import DEFAULT_PERIOD
@@ -125,9 +125,9 @@ def score(conditions: Conditions, states: NDArray[np.float64], commands: NDArray
 
 
 @functools.lru_cache(64)
-def _replay(task: Task, plant: Plant, dead_zone: float) -> tuple[Kernel, Rows]:
+def _replay(task: Task, plant: Plant, dead_zone: float) -> tuple[Kernel, MemoryRows]:
     """It takes the tally from one recorded step to the next."""
-    trace, rows = Trace(np.float64), Rows(_COMMAND + 1)
+    trace, rows = Trace(np.float64), MemoryRows(_COMMAND + 1)
     tally = rows.memory(trace)
     count_step(tally, task, plant, dead_zone, State.of(*map(trace.row, range(_COMMAND))), trace.row(_COMMAND))
     kept = {name: tally[name] for name in Tally._fields} | tally.written()

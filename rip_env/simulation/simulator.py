@@ -12,11 +12,11 @@ from neuro.compiled.jit import kernel
 from neuro.compiled.lanes import aligned_zeros
 from neuro.compiled.traced import run_blocks
 from neuro.symbolic import Real, where, wrap
-from neuro.symbolic.kernel import LANES, Kernel, Rows, Trace
+from neuro.symbolic.kernel import LANES, Kernel, MemoryRows, Trace
 from rip_env.physics.dynamics import State, tap
 from rip_env.physics.plant import Plant
 from rip_env.simulation.conditions import Conditions
-from rip_env.simulation.draws import ERRORS, Recipe, Streams, draw_world, uniform
+from rip_env.simulation.draws import ERRORS, Distribution, Generators, draw_world, uniform
 from rip_env.simulation.scenarios import RANDOM, RANDOM_RANGE, SCENARIOS
 from rip_env.simulation.task import LIMIT, TASK, error, from_target, in_band, shaped_error, target_at
 from rip_env.simulation.world import ROW, Effects, World, move, observe
@@ -69,7 +69,7 @@ class Simulator:
 
     def begin(self, start: Start, rngs: Sequence[np.random.Generator]) -> NDArray[np.float64]:
         """Give every pendulum a new episode. Returns the errors that the realism has drawn, (errors, pendulums)."""
-        errors, everyone, streams = np.zeros((len(ERRORS), self._count)), np.arange(self._count), Streams(rngs)
+        errors, everyone, streams = np.zeros((len(ERRORS), self._count)), np.arange(self._count), Generators(rngs)
         self.begin_some(everyone, everyone, start, streams, errors)
         return errors
 
@@ -78,7 +78,7 @@ class Simulator:
         columns: NDArray[np.intp],
         places: NDArray[np.intp],
         start: Start,
-        streams: Streams,
+        streams: Generators,
         errors: NDArray[np.float64],
         targets: tuple[float, float] | None = None,
     ) -> None:
@@ -140,7 +140,7 @@ class Simulator:
 
 @kernel
 def _begin(
-    recipe: Recipe | None,
+    recipe: Distribution | None,
     columns: NDArray[np.intp],
     places: NDArray[np.intp],
     streams: NDArray[np.int64],
@@ -177,7 +177,7 @@ class _Kernels(NamedTuple):
 
 @functools.lru_cache(64)
 def _kernels(plant: Plant, effects: Effects | None, arm_limit: float, lanes: int) -> _Kernels:
-    rows = Rows(_WORLD + len(ROW))
+    rows = MemoryRows(_WORLD + len(ROW))
 
     def traced(moves: bool) -> Kernel:
         trace = Trace(np.float64)

@@ -24,7 +24,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from typer.testing import CliRunner
 
 from classifiers.benchmark import sources
-from classifiers.benchmark.analysis import COLUMNS, Analysis
+from classifiers.benchmark.analysis import COLUMNS, Standings
 from classifiers.benchmark.jobs import _Saved, score, split
 from classifiers.benchmark.methods import METHODS, find_methods
 from classifiers.benchmark.protocols import PAPERS, Protocol
@@ -222,7 +222,7 @@ def test_a_damaged_job_is_run_again(tmp_path):
 def test_a_method_that_ran_only_the_easy_splits_is_neither_bold_nor_ranked_first():
     rows = [("iris", "full", run, share) for run, share in enumerate((0.95, 0.6, 0.6))] + [("iris", "short", 0, 0.9)]
     table = pd.DataFrame(rows, columns=COLUMNS[:4]).reindex(columns=COLUMNS).assign(seed=0)
-    summary, (_, accuracy, *_) = findings(Analysis(table, Protocol()), {"iris": load_dataset(IRIS)})
+    summary, (_, accuracy, *_) = findings(Standings(table, Protocol()), {"iris": load_dataset(IRIS)})
     assert summary.index.tolist() == ["full", "short", "majority baseline"]
     assert accuracy.table.loc["iris"].tolist() == ["71.7 ± 20.2", "90.0 (n = 1)", "31.6"]  # 12 of 38 test rows
     assert accuracy.strong.loc["iris"].tolist() == [True, False, False]

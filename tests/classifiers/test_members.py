@@ -12,7 +12,7 @@ from sklearn.linear_model import Ridge
 
 from classifiers import BAISClassifier, TableModel
 from classifiers.bais.fourier import draw_frequencies, fit_fourier
-from classifiers.bais.radial import Metric
+from classifiers.bais.radial import Projection
 from classifiers.bais.trees import FEWEST_ROWS, Cuts, fit_trees
 from classifiers.common.rows import Rows
 from classifiers.common.screening import without_rare_noise
@@ -33,7 +33,7 @@ def test_many_frequencies_make_the_radial_neuron(shape, name):
 @pytest.mark.parametrize("count", [20, 200])  # fewer and more neurons than rows
 def test_a_fourier_member_is_weighted_ridge_regression(count):
     rows = Rows(X[:150], Y[:150], np.linspace(0.2, 1.8, 150), 3)
-    member = fit_fourier(rows, Metric(1, np.full(4, 0.5, np.float32)), 0.3, count, np.random.default_rng(1))
+    member = fit_fourier(rows, Projection(1, np.full(4, 0.5, np.float32)), 0.3, count, np.random.default_rng(1))
     phases = 0.5 * X @ member.frequencies.T.astype(float)
     waves = np.c_[np.cos(phases), np.sin(phases)] / np.sqrt(count)
     peer = Ridge(0.3, fit_intercept=False).fit(waves[:150], rows.targets - rows.shares, rows.weights)
@@ -70,7 +70,7 @@ def test_rows_can_be_read_from_the_file_only_on_request(keep_rows, tmp_path):
         arrays = [np.load(io.BytesIO(archive.read(name))) for name in archive.namelist()]
     extended = estimator.ramps_.extend(estimator.scaling_(rows))
     views = [rows, extended[:, :13]]
-    views += [Metric(m.shape, m.scales)(extended) for m in estimator.members_ if hasattr(m, "scales")]
+    views += [Projection(m.shape, m.scales)(extended) for m in estimator.members_ if hasattr(m, "scales")]
     found = sum(
         (cdist(view, array.astype(float)).min(axis=1) < 0.1 * np.sort(cdist(view, view))[:, 1]).sum()
         for view in views

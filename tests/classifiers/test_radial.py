@@ -5,7 +5,7 @@ from sklearn.kernel_ridge import KernelRidge
 
 from classifiers import BAISClassifier
 from classifiers.bais import cross_validation, radial
-from classifiers.bais.radial import Metric, fit_radial
+from classifiers.bais.radial import Projection, fit_radial
 from classifiers.bais.ramps import Ramps
 from classifiers.common.rows import Rows
 
@@ -17,7 +17,7 @@ Y = (np.sin(3 * X[:, 0]) * X[:, 1] > 0).astype(int)
 @pytest.mark.parametrize(("shape", "name"), list(enumerate(["cityblock", "euclidean", "sqeuclidean"])))
 def test_a_radial_member_is_weighted_kernel_ridge_regression(shape, name):
     rows = Rows(X[:150], Y[:150], np.linspace(0.2, 1.8, 150), 2)
-    member = fit_radial(rows, Metric(shape, np.float32([1, 2, 3, 1, 0.5, 0])), 0.7, 0.3)
+    member = fit_radial(rows, Projection(shape, np.float32([1, 2, 3, 1, 0.5, 0])), 0.7, 0.3)
     gram = np.exp(-cdist(X * member.scales, rows.X * member.scales, name))
     peer = KernelRidge(0.3, kernel="precomputed").fit(gram[:150], rows.targets - rows.shares, rows.weights)
     np.testing.assert_allclose(member.logits(X), peer.predict(gram) + rows.shares, atol=2e-4)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from neuro import Evaluation, Loop
 from neuro.bais import BAIS, BAISConfig
-from neuro.bais.bayes_net import BayesNet, Sample, family_score
+from neuro.bais.bayes_net import BayesNet, Examples, family_score
 from neuro.bais.optimizer import suppress
 
 
@@ -38,7 +38,7 @@ def test_k2_matches_values_worked_by_hand():
         (3, [], 2 * 2 * 6 / 5040),  # 2!/7! · 2! · 3! · 0!
         (2, [0], 2 / 24 * 2 / 6),  # (1!/4! · 2!)(1!/3! · 2!)
     ):
-        assert math.exp(compiled(Sample.of(data, values, 1), np.array(parents, np.int64))) == pytest.approx(expected)
+        assert math.exp(compiled(Examples.of(data, values, 1), np.array(parents, np.int64))) == pytest.approx(expected)
         assert math.exp(family(data, values, 1, parents)) == pytest.approx(expected)
 
 

@@ -13,7 +13,7 @@ from neuro.errors import InputError
 from neuro.io.console import on_signal
 from rip_env.desk.devices import Device, DeviceFault
 from rip_env.desk.devices.pacing import Metronome, wait_until
-from rip_env.desk.devices.supervisor import Phase, Supervisor
+from rip_env.desk.devices.supervisor import Supervisor, SupervisorPhase
 from rip_env.desk.firmware.recorder import LOGGER_SECONDS, check_target, new_log, write_row
 from rip_env.desk.firmware.stream import farthest_target
 from rip_env.desk.firmware.timing import command_delay
@@ -21,9 +21,9 @@ from rip_env.desk.firmware.timing import command_delay
 _PATIENCE = 120.0  # s for the pendulum to come to rest
 _ENDINGS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
 _STATUS = {
-    Phase.WAITING: "Waiting for the pendulum to hang still.",
-    Phase.TESTING: "Testing the motor and the sensors.",
-    Phase.RUNNING: "Recording. Ctrl-C stops the motor.",
+    SupervisorPhase.WAITING: "Waiting for the pendulum to hang still.",
+    SupervisorPhase.TESTING: "Testing the motor and the sensors.",
+    SupervisorPhase.RUNNING: "Recording. Ctrl-C stops the motor.",
 }
 
 
@@ -91,22 +91,22 @@ class DeviceRecorder:
         supervisor, period = self.supervisor, self.supervisor.rig.period
         metronome = Metronome(period, bool(getattr(device, "paced", False)))
         self.late, pending, shown, waited = metronome.late, 0.0, None, 0.0
-        while supervisor.phase is not Phase.STOPPED:
+        while supervisor.phase is not SupervisorPhase.STOPPED:
             if supervisor.phase is not shown and (shown := supervisor.phase) in _STATUS:
                 self.on_change(_STATUS[shown])
             metronome.wait()
             readings = _angles(device.read())
-            missed = metronome.check(driving=supervisor.phase > Phase.WAITING)
+            missed = metronome.check(driving=supervisor.phase > SupervisorPhase.WAITING)
             if self._delay == period:
                 device.write(pending)
-            supervisor.age += missed * (supervisor.phase is Phase.RUNNING)
+            supervisor.age += missed * (supervisor.phase is SupervisorPhase.RUNNING)
             pending = supervisor.step(readings)
             if self._delay < period:
                 wait_until(metronome.tick + self._delay)
                 device.write(pending)
-            if supervisor.phase is Phase.RUNNING:
+            if supervisor.phase is SupervisorPhase.RUNNING:
                 self._record(pending)
-            elif supervisor.phase is Phase.WAITING and (waited := waited + period) > _PATIENCE:
+            elif supervisor.phase is SupervisorPhase.WAITING and (waited := waited + period) > _PATIENCE:
                 supervisor.stop("the readings never stood still; for noisy sensors, give hardware.angle_noise")
         self.problem = supervisor.problem
         if supervisor.rig.motor.kind == "stepper":  # the command that brings it to rest needs its whole period

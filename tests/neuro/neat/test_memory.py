@@ -13,8 +13,8 @@ from neuro.compiled.jit import kernel
 from neuro.compiled.lanes import zeros
 from neuro.neat import NEAT, PRESETS, MutationOdds, NEATConfig, pack
 from neuro.neat.genome import CHANGE, NOW, PREVIOUS
-from neuro.network.interpreter import propagate
 from neuro.network.activations import NAMES
+from neuro.network.interpreter import propagate
 
 MEMORY = {"link_delay": 0.6, "node_leak": 0.5, "activations": ("tanh",)}
 

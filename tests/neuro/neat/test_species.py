@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from neuro.neat import NEATConfig, Phenotype
 from neuro.network import Network, Networks, Node
-from neuro.species.covariance import Differences
+from neuro.species.covariance import Covariance, Rates
 from neuro.species.growth import with_hidden_node, with_leaky_node
 from neuro.species.species import Species
 from neuro.species.structure import Structure
@@ -36,7 +36,7 @@ def grown(seed):
     rng = np.random.default_rng(seed)
     species = Species.of(with_hidden_node(with_leaky_node(FOUNDER, 5.0, [0, 2]), CONFIG, 0.7, rng), CONFIG)
     species = species.with_links(3, CONFIG, 20, rng)
-    return species.selected(species.differences.draw(rng, 8))
+    return species.selected(species.covariance.draw(rng, 8))
 
 
 def test_a_structure_and_its_vector_are_the_network():
@@ -78,19 +78,20 @@ def test_the_link_from_a_delay_node_stays_1():
 
 def test_the_genes_that_are_left_have_the_conditional_covariance():
     rows = np.random.default_rng(0).normal(size=(9, 5))
-    left = Differences.of(rows, independent=False).without(2, [0, 1, 3, 4]).rows
+    left = Covariance.of(rows, independent=False).without(2, [0, 1, 3, 4]).rows
     precision = np.delete(np.delete(np.linalg.inv(rows.T @ rows), 2, 0), 2, 1)
     np.testing.assert_allclose(left.T @ left, np.linalg.inv(precision), atol=1e-9)
 
 
 @pytest.mark.parametrize(("independent", "solves"), [(False, True), (True, False)])
-def test_remembered_differences_learn_a_slanted_valley(independent, solves):
+def test_the_covariance_learns_a_slanted_valley(independent, solves):
     rng = np.random.default_rng(0)
     valley = np.linalg.qr(rng.normal(size=(8, 8)))[0] * np.geomspace(1, 300, 8)
-    mean, differences = np.ones(8), Differences.of(0.5 * np.eye(8), independent)
-    for _ in range(250):
-        moves = differences.draw(rng, 32)
-        differences, move = differences.learn(moves[np.argsort((((mean + moves) @ valley) ** 2).sum(axis=1))])
+    mean, covariance = np.ones(8), Covariance.of(0.5 * np.eye(8), independent)
+    rates = Rates.of(8, 32)
+    for _ in range(400):
+        moves = covariance.draw(rng, 32)
+        covariance, move = covariance.updated(moves[np.argsort((((mean + moves) @ valley) ** 2).sum(axis=1))], rates)
         mean = mean + move
     assert (np.abs(mean).max() < 1e-3) == solves
 

@@ -6,7 +6,7 @@ from equations import slope
 from random_controllers import random_controller, sparse_controller
 from scipy.integrate import solve_ivp
 
-from neuro import Evaluation, Loop
+from neuro import Evaluation, OpenLoop
 from neuro.compiled.threads import Threads
 from neuro.neat import NEAT, PRESETS, pack
 from neuro.network import Networks
@@ -29,7 +29,7 @@ def networks():
         np.random.default_rng(0),
         NEAT(14, 1, dataclasses.replace(PRESETS["paper"], population=11), 0),
     )
-    Loop(optimizer, lambda genomes: Evaluation(5 * rng.random(len(genomes)) - genomes.counts[:, 1])).run(60)
+    OpenLoop(optimizer, lambda genomes: Evaluation(5 * rng.random(len(genomes)) - genomes.counts[:, 1])).run(60)
     packed = pack(optimizer.population)
     return [packed.network(index) for index in range(packed.size)]
 
