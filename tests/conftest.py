@@ -1,5 +1,7 @@
 import dataclasses
 import os
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -30,9 +32,16 @@ def run_folder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def evolved(run_folder):
-    """A real, shortened run on the ideal rig."""
+    """A real, shortened run on the ideal rig. What it finds differs between processors, so it may not be good."""
     config = {"founders": 2, "species_generations": 300, "restarts": 0}
     return rip_env.evolve_controller(seed=11, preset="ideal", config=config, out=run_folder)
+
+
+@pytest.fixture(scope="session")
+def stored():
+    """A controller that solves the task on the ideal rig, with its report."""
+    controller = rip_env.Controller.load(Path(__file__).parent / "data/rigs/qube-servo-2-ideal.json")
+    return SimpleNamespace(controller=controller, report=rip_env.evaluate(controller))
 
 
 @pytest.fixture

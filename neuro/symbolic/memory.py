@@ -46,7 +46,7 @@ class Memory:
 
     @contextmanager
     def only_if(self, condition: Truth) -> Iterator[None]:
-        """What is set inside the block is kept only where the condition holds."""
+        """What is set inside the block is kept only where the condition holds. NumPy's `+=` would bypass that."""
         before = dict(self._written)
         yield
         inside = dict(self._written)

@@ -73,35 +73,36 @@ SPRING_ROW, _SEED, _ZERO_ERROR, _GAIN, _DELAY, _DEAD_ZONE, _FRICTION = range(len
 
 class Distribution(NamedTuple):
     parts: Parts
-    limits: NDArray[
-        np.float64
-    ]  # (errors, 3): a, b and c, for a + b · uniform(c, 1). With c = 1 no random number is taken
+    # (errors, 3): a, b and c, for a + b · uniform(c, 1). With c = 1 no random number is taken.
+    limits: NDArray[np.float64]
     delay: float  # the stated one, in periods
     dead_zone: float  # likewise
     period: float
 
 
 @helper
-def draw_world(recipe: Distribution, stream: Stream, errors: NDArray[Any], world: NDArray[Any]) -> None:
+def draw_world(distribution: Distribution, stream: Stream, errors: NDArray[Any], world: NDArray[Any]) -> None:
     """Fill a column of each."""
     for row in range(len(errors)):
-        a, b, c = recipe.limits[row, 0], recipe.limits[row, 1], recipe.limits[row, 2]
+        a, b, c = distribution.limits[row, 0], distribution.limits[row, 1], distribution.limits[row, 2]
         errors[row] = new_seed(stream) if row == _SEED else a + b * uniform(stream, c, 1.0) if c < 1 else a
     factors = Factors(errors[0], errors[1], errors[2], errors[3], errors[4], errors[5], errors[6])
-    A, B, C, G, torque, arm_damping, pendulum_damping = coefficients(recipe.parts, factors)
-    yields = not recipe.parts.rigid
+    A, B, C, G, torque, arm_damping, pendulum_damping = coefficients(distribution.parts, factors)
+    yields = not distribution.parts.rigid
     world[ROW.A], world[ROW.B], world[ROW.C], world[ROW.G] = A, B, C, G
     world[ROW.torque_per_unit] = errors[_GAIN] * torque if yields else torque
     world[ROW.arm_damping], world[ROW.pendulum_damping] = arm_damping, pendulum_damping
     world[ROW.spring] = yields * errors[SPRING_ROW]
-    world[ROW.arm_friction] = yields * (recipe.parts.arm_friction + errors[_FRICTION])
-    world[ROW.dead_zone] = yields * (recipe.dead_zone + errors[_DEAD_ZONE])
-    world[ROW.delay] = max(recipe.delay + errors[_DELAY] / recipe.period, 0.0)
+    world[ROW.arm_friction] = yields * (distribution.parts.arm_friction + errors[_FRICTION])
+    world[ROW.dead_zone] = yields * (distribution.dead_zone + errors[_DEAD_ZONE])
+    world[ROW.delay] = max(distribution.delay + errors[_DELAY] / distribution.period, 0.0)
     world[ROW.zero_error], world[ROW.seed] = errors[_ZERO_ERROR], errors[_SEED]
 
 
 @kernel
-def draw_worlds(recipe: Distribution, streams: NDArray[np.int64], errors: NDArray[Any], worlds: NDArray[Any]) -> None:
+def draw_worlds(
+    distribution: Distribution, streams: NDArray[np.int64], errors: NDArray[Any], worlds: NDArray[Any]
+) -> None:
     """One column after another, from the first stream."""
     for column in range(worlds.shape[1]):
-        draw_world(recipe, streams[0], errors[:, column], worlds[:, column])
+        draw_world(distribution, streams[0], errors[:, column], worlds[:, column])

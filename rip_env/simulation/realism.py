@@ -191,7 +191,7 @@ class Realism:
         draw_worlds(_recipe(self, rig), streams.addresses, np.empty((len(ERRORS), count)), worlds)
         return World(*worlds)
 
-    def recipe(self, rig: Rig) -> Distribution:
+    def distribution(self, rig: Rig) -> Distribution:
         """What the kernels draw a world by."""
         sizes = {"zero_error": self.zero_error, "gain": self.gain_error}
         # An option that is off takes no random number, so a seed's other draws stay as they are. A factor always does.
@@ -213,7 +213,7 @@ class Realism:
         return rig.arm.spring * (1 - self.variation), max(rig.arm.spring * (1 + self.variation), self.spring)
 
 
-_recipe = functools.lru_cache(64)(Realism.recipe)  # a search draws in every generation
+_recipe = functools.lru_cache(64)(Realism.distribution)  # a search draws in every generation
 RealismLike = Realism | Mapping[str, Any] | str | None
 
 

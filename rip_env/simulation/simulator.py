@@ -50,7 +50,7 @@ class Simulator:
         blocks = -(-count // self._lanes)
         self._array = aligned_zeros(kernels.rows, (blocks | 1) * self._lanes, np.float64)
         self._array[TARGET] = target_at(task, plant.period, 0)
-        self._recipe = realism.recipe(rig) if realism else None
+        self._recipe = realism.distribution(rig) if realism else None
         self._spread = realism.inside_stops(np.ones(4)) if realism else np.ones(4)  # of a scenario's start
         if realism:
             self._array[_WORLD : _WORLD + len(ROW)] = realism.draw(rig, np.random.default_rng(0), 1)
@@ -140,7 +140,7 @@ class Simulator:
 
 @kernel
 def _begin(
-    recipe: Distribution | None,
+    distribution: Distribution | None,
     columns: NDArray[np.intp],
     places: NDArray[np.intp],
     streams: NDArray[np.int64],
@@ -158,10 +158,10 @@ def _begin(
         for row in range(4):
             array[row, column] = states[number % len(states), row] * (uniform(stream, -1.0, 1.0) if is_drawn else 1.0)
         array[COMMAND, column] = 0.0
-        if recipe is not None:
+        if distribution is not None:
             for row in range(_WORLD, len(array)):
                 array[row, column] = 0.0
-            draw_world(recipe, stream, errors[:, places[number]], array[_WORLD:, column])
+            draw_world(distribution, stream, errors[:, places[number]], array[_WORLD:, column])
         if targets[0] <= targets[1]:
             array[TARGET, column] = uniform(stream, targets[0], targets[1]) if targets[0] < targets[1] else targets[0]
         block = column // lanes

@@ -30,12 +30,12 @@ def test_no_line_jumps_where_the_angle_wraps():
 
 
 @pytest.mark.parametrize("count", [1, 3])
-def test_it_draws_on_the_callers_axes_with_units(evolved, count):
+def test_it_draws_on_the_callers_axes_with_units(stored, count):
     figure, axes = plt.subplots(count)
-    assert evolved.report.runs["swing-up"].plot(ax=axes) is figure
+    assert stored.report.runs["swing-up"].plot(ax=axes) is figure
     assert [a.get_ylabel() for a in figure.axes] == ["angle (rad)", "rate (rad/s)", "voltage (V)"][:count]
     with pytest.raises(InputError, match="3 × 1 axes"):
-        evolved.report.runs["swing-up"].plot(ax=plt.subplots(2)[1])
+        stored.report.runs["swing-up"].plot(ax=plt.subplots(2)[1])
 
 
 def test_the_recovery_map_shows_what_simulate_finds(make_rig):
@@ -46,13 +46,13 @@ def test_the_recovery_map_shows_what_simulate_finds(make_rig):
         assert shown[row, column] == pytest.approx(run.cost) if run.solved else shown.mask[row, column]
 
 
-def test_the_recovery_map_counts_the_end_stops_and_draws_them(evolved, make_rig):
+def test_the_recovery_map_counts_the_end_stops_and_draws_them(stored, make_rig):
     rig = make_rig(hardware={"arm_limit": 1.6})
-    panel = plots.plot_recovery(evolved.controller, rig, cells=5).axes[0]
+    panel = plots.plot_recovery(stored.controller, rig, cells=5).axes[0]
     shown, stopped = (mesh.get_array() for mesh in panel.collections)
     assert [line.get_ydata()[0] for line in panel.lines] == [1.6, -1.6]
     runs = [
-        [simulate(evolved.controller, rig, np.pi / 2 * np.array([i, j, 0, 0])) for j in range(-2, 3)]
+        [simulate(stored.controller, rig, np.pi / 2 * np.array([i, j, 0, 0])) for j in range(-2, 3)]
         for i in range(-2, 3)
     ]
     hits = np.array([[np.abs(run.states[:, 0]).max() > 1.6 for run in row] for row in runs])
@@ -101,27 +101,27 @@ def test_no_label_of_a_network_lies_over_another(name, size):
     assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
 
 
-def test_a_comparison_under_faults_has_the_figures_of_evaluate(evolved):
+def test_a_comparison_under_faults_has_the_figures_of_evaluate(stored):
     faults = {"delay_steps": 5}
-    row = compare({"it": evolved.controller}, realism=faults, baselines=False, starts=32).to_pandas().iloc[0]
-    report = evaluate(evolved.controller, realism=faults, starts=32)
+    row = compare({"it": stored.controller}, realism=faults, baselines=False, starts=32).to_pandas().iloc[0]
+    report = evaluate(stored.controller, realism=faults, starts=32)
     assert (row["four_scenario_cost"], row["unseen_solved"]) == (report.cost, 0) and report.cost > 20
     assert (row["stable"], row["most_gain"]) == (report.analysis.stable, report.analysis.gain_margins[1])
 
 
-def test_a_comparison_has_the_baselines_and_keeps_odd_names_as_text(evolved):
+def test_a_comparison_has_the_baselines_and_keeps_odd_names_as_text(stored):
     name = r"_my $\frac$ net"
-    comparison = compare({name: evolved.controller}, scenario="stabilize", push=(2, 2), starts=32)
+    comparison = compare({name: stored.controller}, scenario="stabilize", push=(2, 2), starts=32)
     table = comparison.to_pandas().set_index("controller")
     assert table.index.tolist() == [name, "EnergySwingUp", "LQR"]
-    assert table.loc[name, "four_scenario_cost"] == evolved.report.cost
+    assert table.loc[name, "four_scenario_cost"] == stored.report.cost
     assert (table["settling_time"][["EnergySwingUp", "LQR"]] > 2).all()
     figure = comparison.plot()
     figure.canvas.draw()
     assert figure.axes[0].get_legend().texts[0].get_text().startswith("_my")
 
 
-def test_a_gif_lasts_as_long_as_asked(evolved, tmp_path):
-    plots.animate(evolved.report.runs["swing-up"], tmp_path / "a.gif", until=1, speed=0.5, size=120)
+def test_a_gif_lasts_as_long_as_asked(stored, tmp_path):
+    plots.animate(stored.report.runs["swing-up"], tmp_path / "a.gif", until=1, speed=0.5, size=120)
     with Image.open(tmp_path / "a.gif") as gif:
         assert (gif.size, gif.n_frames, gif.info["duration"]) == ((120, 120), 51, 40)

@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -6,8 +8,8 @@ from rip_env import InputError
 
 
 @pytest.fixture
-def controller(evolved, run_folder):
-    return rip_env.Controller.load(run_folder)
+def controller(stored):
+    return dataclasses.replace(stored.controller)
 
 
 def test_on_a_rig_with_no_spring_a_target_only_shifts_the_arm(controller):

@@ -21,8 +21,8 @@ def test_hanging_costs_ten():
     assert (run.solved, run.quiet, run.settling_time, run.revolutions) == (False, True, None, 0)
 
 
-def test_the_figures_follow_from_the_table(evolved):
-    run = evolved.report.runs["swing-up-arm"]
+def test_the_figures_follow_from_the_table(stored):
+    run = stored.report.runs["swing-up-arm"]
     table = run.to_pandas()
     arm, pendulum = table["arm"].abs(), np.abs(np.angle(np.exp(1j * table["pendulum"])))
     error = (arm + pendulum) / np.pi + (table["arm_rate"].abs() + table["pendulum_rate"].abs()) / 30

@@ -6,7 +6,7 @@ from equations import slope
 from random_controllers import random_controller, sparse_controller
 from scipy.integrate import solve_ivp
 
-from neuro import Evaluation, OpenLoop
+from neuro import Evaluation, Loop
 from neuro.compiled.threads import Threads
 from neuro.neat import NEAT, PRESETS, pack
 from neuro.network import Networks
@@ -29,7 +29,7 @@ def networks():
         np.random.default_rng(0),
         NEAT(14, 1, dataclasses.replace(PRESETS["paper"], population=11), 0),
     )
-    OpenLoop(optimizer, lambda genomes: Evaluation(5 * rng.random(len(genomes)) - genomes.counts[:, 1])).run(60)
+    Loop(optimizer, lambda genomes: Evaluation(5 * rng.random(len(genomes)) - genomes.counts[:, 1])).run(60)
     packed = pack(optimizer.population)
     return [packed.network(index) for index in range(packed.size)]
 
@@ -45,8 +45,8 @@ def run(controller, networks, starts, threads=1, conditions=IDEAL, **settings):
 
 @pytest.mark.parametrize("mirror", [False, True])
 @pytest.mark.parametrize("count", [3, 5, 17])
-def test_it_equals_stepping_the_controller_from_python(evolved, networks, make_rig, mirror, count):
-    controller, starts = dataclasses.replace(evolved.controller, mirror=mirror), unseen_starts(count)
+def test_it_equals_stepping_the_controller_from_python(stored, networks, make_rig, mirror, count):
+    controller, starts = dataclasses.replace(stored.controller, mirror=mirror), unseen_starts(count)
     rig = make_rig(motor={"max_voltage": 12}, arm={"friction": 1e-4})  # not the controller's own
     for network in (controller.network, *networks[:2]):
         each = dataclasses.replace(controller, network=network)
@@ -58,16 +58,16 @@ def test_it_equals_stepping_the_controller_from_python(evolved, networks, make_r
 
 
 @pytest.mark.parametrize("count", [4, 9, 40])
-def test_no_cost_depends_on_neighbours_or_threads(evolved, networks, count):
+def test_no_cost_depends_on_neighbours_or_threads(stored, networks, count):
     starts, settings = unseen_starts(count), {"conditions": IDEAL._replace(task=TASK.shortened(3)), "quick": True}
-    together = run(evolved.controller, networks, starts, **settings).cost
-    shuffled = run(evolved.controller, networks[::-1], starts[::-1], threads=3, **settings).cost
+    together = run(stored.controller, networks, starts, **settings).cost
+    shuffled = run(stored.controller, networks[::-1], starts[::-1], threads=3, **settings).cost
     np.testing.assert_array_equal(together, shuffled[::-1, ::-1])
-    np.testing.assert_array_equal(together[4:5], run(evolved.controller, networks[4:5], starts, **settings).cost)
+    np.testing.assert_array_equal(together[4:5], run(stored.controller, networks[4:5], starts, **settings).cost)
 
 
-def test_float32_agrees_with_float64_on_a_good_controller(evolved):
-    controller = evolved.controller
+def test_float32_agrees_with_float64_on_a_good_controller(stored):
+    controller = stored.controller
     single, double = (run(controller, [controller.network], unseen_starts(64), quick=q).cost for q in (True, False))
     assert np.median(np.abs(single / double - 1)) < 1e-3
 
@@ -115,15 +115,15 @@ def test_training_meets_the_trials_own_starts_on_a_rig_with_near_stops():
     np.testing.assert_allclose(cases[:, :4], [starts[0], [-2 / 3 * 1.396, 1, 2, 3]])
 
 
-def test_the_quick_total_equals_the_sum_of_the_full_scores(evolved, networks):
+def test_the_quick_total_equals_the_sum_of_the_full_scores(stored, networks):
     starts = unseen_starts(4)
-    quick = total_costs(interpreted(evolved.controller, Networks.of(networks)), IDEAL, starts, Threads(1))
-    np.testing.assert_allclose(quick, run(evolved.controller, networks, starts, quick=True).cost.sum(axis=1), rtol=1e-6)
+    quick = total_costs(interpreted(stored.controller, Networks.of(networks)), IDEAL, starts, Threads(1))
+    np.testing.assert_allclose(quick, run(stored.controller, networks, starts, quick=True).cost.sum(axis=1), rtol=1e-6)
 
 
 @pytest.mark.parametrize("is_traced", [False, True])
-def test_huge_weights_and_divergence_get_the_worst_cost_and_harm_no_neighbour(evolved, is_traced):
-    controller = evolved.controller
+def test_huge_weights_and_divergence_get_the_worst_cost_and_harm_no_neighbour(stored, is_traced):
+    controller = stored.controller
     weights = np.array([[weight for _, _, weight in controller.network.links]] * 3) * [[1], [1e300], [np.nan]]
     starts = np.array([[0, 0.2, 0, 0], [0, 1, 1e12, 1e12]])
     with Threads(1) as pool:

@@ -50,8 +50,8 @@ WAVE = 0.3 * np.sin(np.arange(60) / 4)
 
 
 @pytest.mark.parametrize("name", OPTIONS)
-def test_each_option_changes_a_closed_loop_run_in_the_simulator_and_the_rollout(evolved, name):
-    controller, realism, start = evolved.controller, Realism(**{name: OPTIONS[name]}), np.array([[0, 3.0, 0, 0]])
+def test_each_option_changes_a_closed_loop_run_in_the_simulator_and_the_rollout(stored, name):
+    controller, realism, start = stored.controller, Realism(**{name: OPTIONS[name]}), np.array([[0, 3.0, 0, 0]])
     ideal, real = (rip_env.simulate(controller, scenario=start[0], realism=r) for r in (None, realism))
     assert real.hit_stop if name == "arm_limit" else np.abs(real.states - ideal.states).max() > 1e-3
     scores = run_episodes(controller, Conditions.of(RIG, realism), start)
@@ -169,13 +169,13 @@ def test_a_bad_option_is_named(realism, named):
         gymnasium.make(ID, realism=realism)
 
 
-def test_a_batch_of_episodes_equals_one_at_a_time(evolved):
+def test_a_batch_of_episodes_equals_one_at_a_time(stored):
     class Plain:
-        reset, act = evolved.controller.reset, evolved.controller.act
+        reset, act = stored.controller.reset, stored.controller.act
 
     starts = hanging_starts(np.random.default_rng(0), 3)
     batch, alone = (
-        run_episodes(actor, Conditions.of(RIG, EVERYTHING), starts, 1) for actor in (evolved.controller, Plain())
+        run_episodes(actor, Conditions.of(RIG, EVERYTHING), starts, 1) for actor in (stored.controller, Plain())
     )
     np.testing.assert_array_equal(*(np.where(each.hit_stop, np.inf, each.cost) for each in (batch, alone)))
     np.testing.assert_array_equal(batch.hit_stop, alone.hit_stop)

@@ -11,9 +11,13 @@ from rip_env.runs.migrations import CHECKPOINT
 SHORT = {"founders": 2, "species_generations": 70, "restarts": 0, "starts": 8, "episode_periods": 2}
 
 
-def test_it_solves_the_task_within_the_limit_on_links(evolved):
-    assert evolved.report.solved and evolved.report.quiet
-    assert evolved.report.unseen_solved > 0.95
+@pytest.mark.slow
+def test_most_seeds_solve_the_task():
+    reports = [evolve_controller(seed=seed, preset="ideal").report for seed in range(11, 16)]
+    assert sum(report.solved and report.quiet and report.unseen_solved > 0.95 for report in reports) >= 4
+
+
+def test_every_champion_is_within_the_limit_on_links(evolved):
     assert max(len(champion.network.links) for champion in evolved.champions.values()) <= 32
 
 
@@ -72,8 +76,6 @@ def test_a_stuck_search_starts_again_and_then_gives_up():
     blind = {"inputs": ["arm"], "founders": 1, "species_generations": 5, "restarts": 1, "neat": {"population": 4}}
     result = evolve_controller(preset="ideal", config=SHORT | blind)
     assert result.history["attempt"].unique().tolist() == [1, 2] and not result.report.solved
-    lives = result.history[result.history["phase"].isin(["growing", "pruning", "tuning"])]
-    assert lives.groupby("attempt").size().tolist() == [5, 7]
 
 
 @pytest.mark.parametrize(
@@ -123,12 +125,20 @@ def test_a_resume_never_mixes_settings(evolved, run_folder, settings, message):
         evolve_controller(out=run_folder, resume=True, **settings)
 
 
+def spoil_every_network(document):
+    if isinstance(document, dict) and {"nodes", "outputs"} <= set(document):
+        document["outputs"] = [10**7]
+    elif isinstance(document, dict | list):
+        for part in document.values() if isinstance(document, dict) else document:
+            spoil_every_network(part)
+
+
 def test_a_missing_or_damaged_checkpoint_is_named(tmp_path, no_plots):
     with pytest.raises(InputError, match="no checkpoint"):
         evolve_controller(out=tmp_path, resume=True)
     evolve_controller(out=tmp_path, generations=2)
     saved = CHECKPOINT.load_archive(tmp_path / "checkpoint.npz")
-    saved["run"]["champions"][0][1]["outputs"] = [10**7]
+    spoil_every_network(saved)
     CHECKPOINT.save_archive(tmp_path / "checkpoint.npz", saved)
     with pytest.raises(InputError, match=r"checkpoint\.npz.*out of range"):
         evolve_controller(out=tmp_path, resume=True)

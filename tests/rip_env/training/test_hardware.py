@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -10,6 +11,8 @@ from rip_env.cli import app
 from rip_env.evaluation.trials import run_trials
 from rip_env.training.request import Request
 
+STORED = Path(__file__).parents[2] / "data/rigs/qube-servo-2-default.json"
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
@@ -18,43 +21,51 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def result(folder):
-    """What `make run` gives, from another seed."""
-    return rip_env.evolve_controller(seed=11, out=folder)
+    """A shortened run of the default preset, which may or may not pass its verdict."""
+    return rip_env.evolve_controller(seed=11, config={"species_generations": 200, "restarts": 0}, out=folder)
 
 
-def test_it_holds_in_hardware_trials(result):
-    assert result.report.uncertainty == "typical" and result.report.hardware.held > 0.95
-    assert result.report.solved and result.holds and result.blame is None
+@pytest.mark.slow
+def test_most_seeds_hold_in_hardware_trials_and_need_their_memory():
+    results = [rip_env.evolve_controller(seed=seed) for seed in range(11, 16)]
+    assert sum(result.holds and result.report.solved and result.blame is None for result in results) >= 4
+    assert np.median([result.report.hardware.held for result in results]) > 0.95
+    assert np.median([result.report.hardware.held - result.held_without_memory for result in results]) > 0.05
 
 
-def test_its_memory_is_worth_something(result):
+def test_it_is_small_and_has_a_leaky_node(result):
+    assert result.report.uncertainty == "typical" and len(result.controller.network.links) <= 40
     assert any(node.time_constant > 1 for node in result.controller.network.nodes)
-    assert result.held_without_memory < result.report.hardware.held - 0.05
     assert any("τ = " in text.get_text() for text in rip_env.plots.plot_network(result.controller).axes[0].texts)
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="it needs a C compiler")
-def test_an_independent_simulator_agrees_on_the_header_and_its_set_point(result):
+def test_an_independent_simulator_agrees_on_the_header_and_its_set_point():
     import bench
 
-    with bench.Bench(result.controller) as rig:
-        assert rig.trials("typical", count=150)[0] == pytest.approx(result.report.hardware.held, abs=0.06)
+    controller = rip_env.Controller.load(STORED)
+    with bench.Bench(controller) as rig:
+        typical, wide = (rip_env.evaluate(controller, uncertainty=each).hardware.held for each in ("typical", "wide"))
+        assert rig.trials("typical", count=150)[0] == pytest.approx(typical, abs=0.06)
         assert rig.trials("typical", count=100, step=0.5)[0] > 0.85
-        wide = rip_env.evaluate(result.controller, uncertainty="wide").hardware.held
         assert rig.trials("wide", count=200)[0] == pytest.approx(wide, abs=0.1)
 
 
-def test_it_is_small(result):
-    assert len(result.controller.network.links) <= 40
-
-
-def test_the_summary_is_short_and_ends_with_the_verdict_and_a_command_that_works(folder, result, monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
+def test_the_summary_is_short_and_its_exit_code_is_the_verdict(folder, result):
     printed = CliRunner().invoke(app, ["evolve", "--resume", "--out", str(folder)])
+    assert len(printed.stdout.splitlines()) <= 12
+    assert (printed.exit_code == 0) == result.holds == ("it passes" in printed.stdout)
+
+
+@pytest.mark.slow
+def test_a_run_that_passes_ends_with_a_command_that_works(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    printed = CliRunner().invoke(app, ["evolve", "--seed", "11"])
     *_, verdict, command = lines = printed.stdout.splitlines()
     assert printed.exit_code == 0 and len(lines) <= 10 and "it passes" in verdict
     assert CliRunner().invoke(app, command.removeprefix("Next: rip-env ")).exit_code == 0
-    assert f"{result.report.hardware.held:.1%}" in (tmp_path / "desk/controller.h").read_text()
+    held = rip_env.evaluate(rip_env.Controller.load("run")).hardware.held
+    assert f"{held:.1%}" in (tmp_path / "desk/controller.h").read_text()
 
 
 def test_an_uncertainty_replaces_the_presets():
