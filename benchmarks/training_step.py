@@ -6,7 +6,7 @@ python benchmarks/training_step.py CONTROLLER
 import sys
 
 import numpy as np
-from generation import BLOCK, LANES, PLANT, physics, seconds
+from physics_alone import STEPS, physics_seconds, seconds
 
 import rip_env
 from neuro.compiled.threads import Threads
@@ -16,24 +16,28 @@ from rip_env.training.request import Request
 from rip_env.training.setup import new_run
 
 CHILDREN = 32
+LOOPS = {
+    "traced for its final structure": Stage(None, 200, has_final_structure=True),
+    "traced with spare links": Stage(None, 200),
+    "interpreted": Stage(0, 200),
+}
 
 
 def main(path: str) -> None:
-    controller, rng = rip_env.Controller.load(path), np.random.default_rng(0)
-    request, stage = Request.default().changed(controller.rig, "default", 0, None, None), Stage(None, 200)
+    controller, rng, stage = rip_env.Controller.load(path), np.random.default_rng(0), Stage(None, 200)
+    request = Request.default().changed(controller.rig, "default", 0, None, None)
     species = Species.of(controller.network, request.config.neat)
+    children = species.children(0.05 * species.covariance.draw(rng, CHILDREN))
+    print(f"{len(controller.network.links)} links")
     with Threads(1) as threads:
-        practice = new_run(request, controller, threads).problem.practice
-        law = practice.laws.many(species.children(0.05 * species.differences.draw(rng, CHILDREN)))
-        cases = practice.draw(stage, rng)
-        ours, alone = np.min(
-            [[seconds(practice.run, law, cases, 1), seconds(physics, PLANT, LANES.copy(), 0, 13)] for _ in range(60)],
-            axis=0,
-        )
-    steps = round(practice.effort.periods * rip_env.simulation.practice.swing_seconds(PLANT) / PLANT.period)
-    ours, alone = 1e9 * ours / (CHILDREN * len(cases) * steps), 1e9 * alone / (13 * BLOCK * 1000)
-    print(f"{ours:.1f} ns a step with {len(controller.network.links)} links")
-    print(f"{alone:.1f} ns for the physics alone; the ratio is {ours / alone:.2f}")
+        problem = new_run(request, controller, threads).problem.whole
+        cases, plant = problem.draw(stage, rng), problem.coarse.plant
+        steps = CHILDREN * len(cases) * round(problem.regimen.periods * plant.swing_seconds / plant.period)
+        for name, kind in LOOPS.items():
+            law = problem.laws.many(children, kind)
+            times = [[seconds(problem.run, law, cases, stage), physics_seconds(threads)] for _ in range(60)]
+            ours, alone = 1e9 * np.min(times, axis=0) / [steps, STEPS]
+            print(f"{name}: {ours:.2f} ns a step, {ours / alone:.2f} times the physics alone")
 
 
 if __name__ == "__main__":

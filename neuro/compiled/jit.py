@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import numba
 import platformdirs
 from filelock import FileLock
-from numba.core import cgutils, event
+from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
@@ -32,17 +32,30 @@ def inline(function: F) -> F:
     return numba.njit(forceinline=True, _nrt=False, **_CALLEE)(function)  # _nrt: no reference counts
 
 
+def outlined(function: F) -> F:
+    """A piece that is too large to inline. It cannot allocate, and must return no array."""
+    return numba.njit(_nrt=False, **_CALLEE)(function)
+
+
 def helper(function: F) -> F:
-    """A function that only compiled code can call."""
+    """A function that only compiled code can call. It may allocate, and so takes longer to compile."""
     return numba.njit(**_CALLEE)(function)
 
 
 def kernel(function: F) -> F:
     """An entry point from Python, cached on disk where a folder is writable."""
+    return _cached(function, numba.njit(**_OPTIONS)(function))
+
+
+def in_place_kernel(function: F) -> F:
+    """One that takes only numbers and arrays, and allocates nothing. It counts no references, and compiles sooner."""
+    return _cached(function, numba.njit(_nrt=False, **_OPTIONS)(function))
+
+
+def _cached(function: F, compiled: Any) -> F:
     folder = _cache_folder(function.__module__)
     if folder is None:
-        return numba.njit(**_OPTIONS)(function)
-    compiled = numba.njit(**_OPTIONS)(function)
+        return compiled
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
         compiled._cache = _SharedCache(function)
@@ -65,18 +78,6 @@ class _SharedCache(FunctionCache):
     def save_overload(self, signature: Any, result: Any) -> None:
         with suppress(OSError), FileLock(Path(self.cache_path).parent / ".lock"):
             super().save_overload(signature, result)
-
-
-@intrinsic
-def borrowed(_: Any, array: Any) -> Any:
-    """A view that counts no references, which are atomic and slow. Something else must keep the array alive."""
-
-    def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        view = context.make_array(array)(context, builder, values[0])
-        view.meminfo = cgutils.get_null_value(view.meminfo.type)
-        return view._getvalue()
-
-    return array(array), emit
 
 
 @intrinsic

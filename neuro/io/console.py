@@ -48,7 +48,7 @@ def command() -> Iterator[None]:
     os.environ["MPLBACKEND"] = "agg"  # commands save pictures and open no window
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale cannot print is no crash
-    notice = "Compiling for this processor. It can take half a minute, and only the first time."
+    notice = "Compiling for this processor. It takes some seconds, and only the first time."
     try:
         with on_first_compilation(lambda: say(notice)), warnings.catch_warnings():
             once = functools.cache(say)

@@ -5,9 +5,9 @@ from numba import intp
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from neuro.compiled.jit import borrowed, helper, inline, kernel
+from neuro.compiled.jit import in_place_kernel, inline, kernel, outlined
 from neuro.neat import mutation
-from neuro.neat.genome import LINKS, Genome, borrow, copy, prune, row
+from neuro.neat.genome import LINKS, Genome, Scratch, copy, prune, row
 from neuro.neat.mutation import mutate_by_difference
 from neuro.neat.operators import Operators, pick, uniform
 
@@ -29,19 +29,25 @@ def cross(fitter: Genome, other: Genome, child: Genome, rng: Generator) -> None:
 _DRAWS = 20  # a mutation with nothing to act on is drawn again, this often at most
 
 
-@helper
+@outlined
 def _mutate(
-    child: Genome, parents: Genome, current: int, counter: NDArray[np.int64], operators: Operators, rng: Generator
+    child: Genome,
+    parents: Genome,
+    current: int,
+    counter: NDArray[np.int64],
+    operators: Operators,
+    rng: Generator,
+    scratch: Scratch,
 ) -> bool:
     draw, odds = uniform(rng), operators.cumulative_odds
     if draw < odds[0]:
-        return mutation.add_connection(child, counter, operators, rng)
+        return mutation.add_connection(child, counter, operators, rng, scratch)
     if draw < odds[1]:
         return mutation.change_activation(child, counter, operators, rng)
     if draw < odds[2]:
         removed = mutation.remove_connection(child, rng)
         if removed:
-            prune(child)  # no other mutation can leave a node dangling
+            prune(child, scratch)  # no other mutation can leave a node dangling
         return removed
     if draw < odds[3]:
         return mutation.merge_connections(child, rng)
@@ -53,9 +59,27 @@ def _mutate(
 
 
 @kernel
-def breed(parents: Genome, children: Genome, counter: NDArray[np.int64], operators: Operators, rng: Generator) -> int:
+def breed(
+    parents: Genome,
+    children: Genome,
+    counter: NDArray[np.int64],
+    operators: Operators,
+    rng: Generator,
+    scratch: Scratch,
+) -> int:
     """Fill `children` from `parents`, which are sorted best first. Returns how many were kept."""
-    parents, counter = borrow(parents), borrowed(counter)
+    return _breed(parents, children, counter, operators, rng, scratch)  # an in-place kernel would never release `rng`
+
+
+@outlined
+def _breed(
+    parents: Genome,
+    children: Genome,
+    counter: NDArray[np.int64],
+    operators: Operators,
+    rng: Generator,
+    scratch: Scratch,
+) -> int:
     size = len(parents.counts)
     kept = intp(0)
     for current in range(size):
@@ -66,14 +90,14 @@ def breed(parents: Genome, children: Genome, counter: NDArray[np.int64], operato
         else:
             copy(row(parents, current), child)
         for _ in range(_DRAWS):
-            if _mutate(child, parents, current, counter, operators, rng):
+            if _mutate(child, parents, current, counter, operators, rng, scratch):
                 break
         if child.counts[LINKS] <= operators.max_connections:
             kept += 1
-    return int(kept)
+    return kept
 
 
-@kernel
+@in_place_kernel
 def gather(parents: Genome, children: Genome, chosen: NDArray[np.int64], target: Genome) -> None:
     """Copy the `chosen` rows of parents and children, counted as one list, into `target`."""
     size = len(parents.counts)

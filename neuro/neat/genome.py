@@ -13,7 +13,7 @@ from numba import intp
 from numpy.lib.recfunctions import require_fields
 from numpy.typing import NDArray
 
-from neuro.compiled.jit import borrowed, helper, inline
+from neuro.compiled.jit import inline, outlined
 from neuro.network.activations import NAMES
 
 NODE = np.dtype([("id", "<i8"), ("activation", "<i8"), ("log_time_constant", "<f8")])  # 0 is a node with no memory
@@ -33,6 +33,20 @@ class Genome(NamedTuple):
     nodes: NDArray[Any]
     links: NDArray[Any]
     counts: NDArray[np.int64]
+
+
+class Scratch(NamedTuple):
+    """Working memory for one genome at a time."""
+
+    ends: NDArray[np.int64]  # (links, 2)
+    chain: NDArray[np.int64]  # (links + nodes,)
+    marks: NDArray[np.int64]  # (4, nodes)
+
+    @classmethod
+    def for_rows_of(cls, genomes: Genome) -> Self:
+        n_nodes = genomes.n_fixed + genomes.nodes.shape[1]
+        n_links = genomes.links.shape[1]
+        return cls(*(np.empty(shape, np.int64) for shape in ((n_links, 2), n_links + n_nodes, (4, n_nodes))))
 
 
 @dataclass(frozen=True)
@@ -180,14 +194,9 @@ class Genomes:
 
 
 @inline
-def borrow(genomes: Genome) -> Genome:
-    n_sources, n_fixed, nodes, links, counts = genomes
-    return Genome(n_sources, n_fixed, borrowed(nodes), borrowed(links), borrowed(counts))
-
-
-@inline
 def row(genomes: Genome, index: int) -> Genome:
-    n_sources, n_fixed, nodes, links, counts = borrow(genomes)
+    """Its views count no references, so neither may its caller."""
+    n_sources, n_fixed, nodes, links, counts = genomes
     return Genome(n_sources, n_fixed, nodes[index], links[index], counts[index])
 
 
@@ -211,26 +220,24 @@ def find(genes: NDArray[Any], count: int, gene_id: int) -> int:
     return low if count and genes[low]["id"] == gene_id else -1
 
 
-@helper
-def link_ends(genome: Genome) -> NDArray[np.int64]:
-    """(links, 2): each link's source and target, as positions among all nodes rather than ids."""
-    ends = np.empty((genome.counts[LINKS], 2), np.int64)
-    for i in range(len(ends)):
+@outlined
+def find_ends(genome: Genome, ends: NDArray[np.int64]) -> None:
+    """Fill `ends` with each link's source and target, as positions among all nodes rather than ids."""
+    for i in range(genome.counts[LINKS]):
         for side in range(2):
             node = genome.links[i]["target"] if side else genome.links[i]["source"]
             if node >= genome.n_fixed:
                 node = genome.n_fixed + find(genome.nodes, genome.counts[NODES], node)
             ends[i, side] = node
-    return ends
 
 
-@helper
+@outlined
 def _new_id(counter: NDArray[np.int64]) -> int:
     counter[0] += 1
     return counter[0] - 1
 
 
-@helper
+@outlined
 def append_link(genome: Genome, counter: NDArray[np.int64], source: int, target: int, weight: float) -> None:
     link = genome.links[genome.counts[LINKS]]
     link["id"], link["source"], link["target"] = _new_id(counter), source, target
@@ -238,7 +245,7 @@ def append_link(genome: Genome, counter: NDArray[np.int64], source: int, target:
     genome.counts[LINKS] += 1
 
 
-@helper
+@outlined
 def append_node(genome: Genome, counter: NDArray[np.int64], activation: int, log_time_constant: float) -> int:
     node = genome.nodes[genome.counts[NODES]]
     node["id"], node["activation"], node["log_time_constant"] = _new_id(counter), activation, log_time_constant
@@ -246,46 +253,49 @@ def append_node(genome: Genome, counter: NDArray[np.int64], activation: int, log
     return node["id"]
 
 
-@helper
+@outlined
 def delete_link(genome: Genome, index: int) -> None:
     genome.counts[LINKS] -= 1
     for i in range(index, genome.counts[LINKS]):
         genome.links[i] = genome.links[i + 1]
 
 
-@helper
+@outlined
 def delete_node(genome: Genome, index: int) -> None:
     genome.counts[NODES] -= 1
     for i in range(index, genome.counts[NODES]):
         genome.nodes[i] = genome.nodes[i + 1]
 
 
-@helper
-def reachable(ends: NDArray[np.int64], n_nodes: int, first: int, stop: int, against: int) -> NDArray[np.int64]:
-    """1 for each node that nodes `first` to `stop` lead to or, with `against=1`, that leads to them."""
-    reached = np.empty(n_nodes, np.int64)
-    for node in range(n_nodes):
+@outlined
+def reach(
+    genome: Genome, ends: NDArray[np.int64], first: int, stop: int, against: int, reached: NDArray[np.int64]
+) -> None:
+    """Mark each node that nodes `first` to `stop` lead to or, with `against=1`, that leads to them."""
+    for node in range(genome.n_fixed + genome.counts[NODES]):
         reached[node] = first <= node < stop
     grown = True
     while grown:
         grown = False
-        for i in range(len(ends)):
+        for i in range(genome.counts[LINKS]):
             if reached[ends[i, against]] and not reached[ends[i, 1 - against]]:
                 reached[ends[i, 1 - against]] = 1
                 grown = True
-    return reached
 
 
-@helper
-def prune(genome: Genome) -> None:
+@outlined
+def prune(genome: Genome, scratch: Scratch) -> None:
     """Remove dangling hidden nodes, which lie on no path from an input to an output, and their links."""
-    ends, n_nodes = link_ends(genome), genome.n_fixed + genome.counts[NODES]
-    zero = intp(0)  # not a literal, for which Numba would compile `reachable` again
-    fed = reachable(ends, n_nodes, zero, genome.n_fixed, zero)
-    used = reachable(ends, n_nodes, zero, genome.n_fixed, zero + 1)
-    for i in range(len(ends) - 1, -1, -1):
+    ends = scratch.ends
+    fed = scratch.marks[0]
+    used = scratch.marks[1]
+    zero = intp(0)  # not a literal, for which Numba would compile `reach` again
+    find_ends(genome, ends)
+    reach(genome, ends, zero, genome.n_fixed, zero, fed)
+    reach(genome, ends, zero, genome.n_fixed, zero + 1, used)
+    for i in range(genome.counts[LINKS] - 1, -1, -1):
         if not (fed[ends[i, 0]] and used[ends[i, 1]]):
             delete_link(genome, i)
-    for node in range(n_nodes - 1, genome.n_fixed - 1, -1):
+    for node in range(genome.n_fixed + genome.counts[NODES] - 1, genome.n_fixed - 1, -1):
         if not (fed[node] and used[node]):
             delete_node(genome, node - genome.n_fixed)

@@ -7,27 +7,28 @@ from numba import intp
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from neuro.compiled.jit import helper
+from neuro.compiled.jit import outlined
 from neuro.neat.genome import (
     CHANGE,
     LINKS,
     NODES,
     PREVIOUS,
     Genome,
+    Scratch,
     append_link,
     append_node,
     delete_link,
     delete_node,
     find,
-    link_ends,
-    reachable,
+    find_ends,
+    reach,
     row,
 )
 from neuro.neat.operators import Operators, fresh_weight, normal, pick, step_size, uniform, within_memory
 from neuro.network.activations import LINEAR
 
 
-@helper
+@outlined
 def _pick_other(rng: Generator, count: int, a: int, b: int, c: int) -> int:
     while True:
         choice = pick(rng, count)
@@ -35,7 +36,7 @@ def _pick_other(rng: Generator, count: int, a: int, b: int, c: int) -> int:
             return choice
 
 
-@helper
+@outlined
 def mutate_by_difference(child: Genome, parents: Genome, current: int, operators: Operators, rng: Generator) -> bool:
     """w = w_r1 + F · (w_r2 − w_r3), or w += F · (w_r2 − w_r3) with `dbm_from_self`."""
     size = len(parents.counts)
@@ -66,23 +67,28 @@ def mutate_by_difference(child: Genome, parents: Genome, current: int, operators
     return changed
 
 
-@helper
+@outlined
 def _node_id(genome: Genome, position: int) -> int:
     return position if position < genome.n_fixed else genome.nodes[position - genome.n_fixed]["id"]
 
 
-@helper
+@outlined
 def _pick_activation(operators: Operators, rng: Generator) -> int:
     return operators.activations[pick(rng, len(operators.activations))]
 
 
-@helper
-def add_connection(genome: Genome, counter: NDArray[np.int64], operators: Operators, rng: Generator) -> bool:
+@outlined
+def add_connection(
+    genome: Genome, counter: NDArray[np.int64], operators: Operators, rng: Generator, scratch: Scratch
+) -> bool:
     n_nodes = genome.n_fixed + genome.counts[NODES]
     source = pick(rng, n_nodes)
     target = genome.n_sources + pick(rng, n_nodes - genome.n_sources)
-    if not operators.recurrent and reachable(link_ends(genome), n_nodes, target, target + 1, intp(0))[source]:
-        return False
+    if not operators.recurrent:
+        find_ends(genome, scratch.ends)
+        reach(genome, scratch.ends, target, target + 1, intp(0), scratch.marks[0])
+        if scratch.marks[0, source]:
+            return False
     append_link(genome, counter, _node_id(genome, source), _node_id(genome, target), fresh_weight(operators, rng))
     if operators.link_delay and uniform(rng) < operators.link_delay:
         link = genome.links[genome.counts[LINKS] - 1]
@@ -91,7 +97,7 @@ def add_connection(genome: Genome, counter: NDArray[np.int64], operators: Operat
     return True
 
 
-@helper
+@outlined
 def change_activation(genome: Genome, counter: NDArray[np.int64], operators: Operators, rng: Generator) -> bool:
     if genome.counts[NODES] == 0:
         return False
@@ -111,7 +117,7 @@ def change_activation(genome: Genome, counter: NDArray[np.int64], operators: Ope
     return True
 
 
-@helper
+@outlined
 def remove_connection(genome: Genome, rng: Generator) -> bool:
     chosen, seen = -1, 0
     for i in range(genome.counts[LINKS]):
@@ -125,7 +131,7 @@ def remove_connection(genome: Genome, rng: Generator) -> bool:
     return seen > 0
 
 
-@helper
+@outlined
 def merge_connections(genome: Genome, rng: Generator) -> bool:
     links, count = genome.links, genome.counts[LINKS]
     start = pick(rng, count)
@@ -144,7 +150,7 @@ def merge_connections(genome: Genome, rng: Generator) -> bool:
     return False
 
 
-@helper
+@outlined
 def add_node(genome: Genome, counter: NDArray[np.int64], operators: Operators, rng: Generator) -> bool:
     link = genome.links[pick(rng, genome.counts[LINKS])]
     if not link["enabled"]:
@@ -176,7 +182,7 @@ def add_node(genome: Genome, counter: NDArray[np.int64], operators: Operators, r
     return True
 
 
-@helper
+@outlined
 def _mutate_time_constants(genome: Genome, size: float, rng: Generator) -> None:
     for i in range(genome.counts[NODES]):
         node = genome.nodes[i]
@@ -184,7 +190,7 @@ def _mutate_time_constants(genome: Genome, size: float, rng: Generator) -> None:
             node["log_time_constant"] = within_memory(node["log_time_constant"] + size * normal(rng))
 
 
-@helper
+@outlined
 def mutate_weights(genome: Genome, operators: Operators, rng: Generator) -> bool:
     count = genome.counts[LINKS]
     if operators.log_uniform:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from neuro.compiled.jit import helper, inline
+from neuro.compiled.jit import inline, outlined
 from neuro.neat.config import NEATConfig
 from neuro.neat.genome import LONGEST_MEMORY
 from neuro.network.activations import NAMES
@@ -64,7 +64,7 @@ def uniform(rng: Generator) -> float:
     return rng.random()
 
 
-@helper
+@outlined
 def normal(rng: Generator) -> float:
     return rng.standard_normal()
 
@@ -75,13 +75,13 @@ def pick(rng: Generator, count: int) -> int:
     return int(uniform(rng) * count)
 
 
-@helper
+@outlined
 def step_size(operators: Operators, rng: Generator) -> float:
     """Log-uniform from SMALLEST_STEP to the largest: fine tuning and leaps are equally likely."""
     return SMALLEST_STEP * math.exp(uniform(rng) * math.log(operators.largest_step / SMALLEST_STEP))
 
 
-@helper
+@outlined
 def fresh_weight(operators: Operators, rng: Generator) -> float:
     if operators.log_uniform:
         return step_size(operators, rng) * normal(rng)

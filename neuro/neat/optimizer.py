@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from neuro.errors import InputError
 from neuro.neat.breeding import breed, gather
 from neuro.neat.config import NEATConfig
-from neuro.neat.genome import Genomes
+from neuro.neat.genome import Genomes, Scratch
 from neuro.neat.operators import Operators
 from neuro.neat.speciation import speciate, survivors
 from neuro.search.loop import Evaluation
@@ -100,7 +100,8 @@ class NEAT:
         """
         if len(self.costs):
             children = self.population.blank(len(self.population))
-            kept = breed(self.population.arrays, children.arrays, self._counter, self._operators, self._rng)
+            scratch = Scratch.for_rows_of(children.arrays)
+            kept = breed(self.population.arrays, children.arrays, self._counter, self._operators, self._rng, scratch)
             self._asked = children[:kept]
         else:
             self._asked = self.population

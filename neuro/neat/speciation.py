@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from neuro.compiled.jit import inline, kernel
+from neuro.compiled.jit import in_place_kernel, inline
 from neuro.neat.config import NEATConfig
 from neuro.neat.genome import LINKS, NODES, Genome, Genomes, row
 
@@ -50,15 +50,17 @@ def _distance(a: Genome, b: Genome, coefficients: tuple[float, float, float]) ->
     return (c1 * excess + c2 * disjoint) / max(size_a, size_b) + c3 * gap / max(links, 1)
 
 
-@kernel
-def distances(
-    genomes: Genome, first: NDArray[np.int64], second: NDArray[np.int64], coefficients: tuple[float, float, float]
-) -> NDArray[np.float64]:
-    """The compatibility distance of each pair of rows."""
-    result = np.empty(len(first))
+@in_place_kernel
+def fill_distances(
+    genomes: Genome,
+    first: NDArray[np.int64],
+    second: NDArray[np.int64],
+    coefficients: tuple[float, float, float],
+    distances: NDArray[np.float64],
+) -> None:
+    """Of each pair of rows."""
     for i in range(len(first)):
-        result[i] = _distance(row(genomes, first[i]), row(genomes, second[i]), coefficients)
-    return result
+        distances[i] = _distance(row(genomes, first[i]), row(genomes, second[i]), coefficients)
 
 
 def speciate(genomes: Genomes, config: NEATConfig, rng: Generator) -> NDArray[np.int64]:
@@ -66,24 +68,33 @@ def speciate(genomes: Genomes, config: NEATConfig, rng: Generator) -> NDArray[np
     size, arrays = len(genomes), genomes.arrays
     coefficients = config.excess, config.disjoint, config.weight_difference
     shuffled = rng.permutation(size)  # so that pairs and representatives are chosen at random
-    sample = distances(arrays, shuffled[:-1], shuffled[1:], coefficients)  # not all pairs: the time is linear in N
+    sample = np.empty(size - 1)  # not all pairs, so that the time is linear in the size
+    fill_distances(arrays, shuffled[:-1], shuffled[1:], coefficients, sample)
     sample.sort()
-    return _assign(arrays, shuffled, sample[len(sample) // 2], coefficients)
+    species = np.empty(size, np.int64)
+    _assign(arrays, shuffled, sample[len(sample) // 2], coefficients, species)
+    return species
 
 
-@kernel
+@in_place_kernel
 def _assign(
-    genomes: Genome, order: NDArray[np.int64], threshold: float, coefficients: tuple[float, float, float]
-) -> NDArray[np.int64]:
-    species, representatives, count = np.empty(len(order), np.int64), np.empty(len(order), np.int64), 0
-    for index in order:
+    genomes: Genome,
+    order: NDArray[np.int64],
+    threshold: float,
+    coefficients: tuple[float, float, float],
+    species: NDArray[np.int64],
+) -> None:
+    """The species' representatives overwrite the start of `order`, which has been passed by then."""
+    count = 0
+    for place in range(len(order)):
+        index = order[place]
         genome, match = row(genomes, index), 0
-        while match < count and _distance(genome, row(genomes, representatives[match]), coefficients) > threshold:
+        while match < count and _distance(genome, row(genomes, order[match]), coefficients) > threshold:
             match += 1
         if match == count:
-            representatives[match], count = index, count + 1
+            order[count] = index
+            count += 1
         species[index] = match
-    return species
 
 
 def survivors(species: NDArray[np.int64], places: int, pressure: float) -> NDArray[np.int64]:
@@ -93,21 +104,12 @@ def survivors(species: NDArray[np.int64], places: int, pressure: float) -> NDArr
     members' mean fitness. Places go out in proportion to that, best members first, by the
     highest-averages (D'Hondt) rule, which needs no rounding and gives no species more than it can fill.
     """
-    alive = _quotients(species, pressure).argsort(kind="stable")[:places]
-    alive.sort()
-    return alive
-
-
-@kernel
-def _quotients(species: NDArray[np.int64], pressure: float) -> NDArray[np.float64]:
-    """Each genome's D'Hondt quotient, negated so that the largest sorts first."""
     size = len(species)
-    members, fitness, quotients = np.zeros(size), np.zeros(size), np.empty(size)
-    for rank in range(size):
-        members[species[rank]] += 1
-        fitness[species[rank]] += (1 - rank / size) ** pressure
-        quotients[rank] = -1 / members[species[rank]]
-    for rank in range(size):
-        quotients[rank] *= fitness[species[rank]] / members[species[rank]]
-    quotients[0] = -np.inf  # the champion
-    return quotients
+    members = np.bincount(species)
+    fitness = np.bincount(species, (1 - np.arange(size) / size) ** pressure)
+    by_species = species.argsort(kind="stable")
+    place_in_species = np.empty(size)
+    place_in_species[by_species] = np.arange(1, size + 1) - (members.cumsum() - members).repeat(members)
+    quotients = fitness[species] / members[species] / place_in_species
+    quotients[0] = np.inf  # the champion
+    return np.sort((-quotients).argsort(kind="stable")[:places])

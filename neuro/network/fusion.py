@@ -7,6 +7,7 @@ of 0 on what its network lacks, and its own terms keep their order, so its value
 from typing import Any
 
 import numpy as np
+from numba import intp
 from numpy.typing import NDArray
 
 from neuro.compiled.jit import inline
@@ -32,25 +33,27 @@ def room_to_fuse(networks: Networks, count: int, lanes: int) -> tuple[Networks, 
 
 
 @inline
-def _match(keys: NDArray[Any], order: NDArray[np.int64], size: int, cursor: int, key: Any, new: int) -> int:
-    """Where `key` is in `keys[order]`, from `cursor` on. If it is not, item `new` is put in at the cursor."""
+def _match(keys: NDArray[Any], order: NDArray[np.int64], size: int, cursor: int, key: int) -> int:
+    """Where `key` is in `keys[order]`, from `cursor` on. If it is not, item `size` is put in at the cursor."""
     for place in range(cursor, size):
         if keys[order[place]] == key:
             return place
     for place in range(size, cursor, -1):
         order[place] = order[place - 1]
-    order[cursor], keys[new] = new, key
+    order[cursor] = size
+    keys[size] = key
     return cursor
 
 
 @inline
 def _fuse_nodes(networks: Networks, members: NDArray[np.int64], union: Networks, work: NDArray[np.int64]) -> int:
     """Row m of `work` gets the union's node for each of member m's. Returns the number of nodes."""
-    keys, order, size = work[-1], work[-2], 0
+    keys, order = work[-1], work[-2]
+    size = intp(0)  # no literals here, since Numba would compile `_match` again for each
     for member in range(len(members)):
-        first, cursor = np.int64(networks.first_node[members[member]]), 0
+        first, cursor = np.int64(networks.first_node[members[member]]), intp(0)
         for node in range(networks.first_node[members[member] + 1] - first - 1, -1, -1):  # outputs are last, and alike
-            cursor = _match(keys, order, size, cursor, networks.activation[first + node], size)
+            cursor = _match(keys, order, size, cursor, intp(networks.activation[first + node]))
             work[member, node] = order[cursor]
             size, cursor = size + (order[cursor] == size), cursor + 1
     for place in range(size):
@@ -70,10 +73,10 @@ def fuse(networks: Networks, members: NDArray[np.int64], union: Networks, work: 
     n_nodes, total = _fuse_nodes(networks, members, union, work), 0
     keys, order = work[-1], work[-2]
     for target in range(n_nodes + 1):  # an extra node takes each lane's own output
-        size = 0
+        size = intp(0)
         for weighing in (False, True):
             for member in range(len(members)):
-                index, cursor = members[member], 0
+                index, cursor = members[member], intp(0)
                 first, begin, end = np.int64(networks.first_node[index]), 0, int(target == n_nodes)
                 for node in range(networks.first_node[index + 1] - first):
                     if work[member, node] == target:
@@ -82,7 +85,7 @@ def fuse(networks: Networks, members: NDArray[np.int64], union: Networks, work: 
                     source = np.int64(networks.source[link] if target < n_nodes else networks.outputs[index, 0])
                     if source >= n_sources:
                         source = n_sources + work[member, source - n_sources]
-                    place = _match(keys, order, size, cursor, source, size)
+                    place = _match(keys, order, size, cursor, source)
                     size, cursor = size + (order[place] == size), place + 1
                     for lane in range(member * share, (member + 1) * share if weighing else 0):
                         union.weight[total + place, lane] = networks.weight[link] if target < n_nodes else 1.0

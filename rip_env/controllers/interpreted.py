@@ -11,7 +11,7 @@ import numpy as np
 from numba import intp
 from numpy.typing import NDArray
 
-from neuro.compiled.jit import inline, kernel, take_turn
+from neuro.compiled.jit import in_place_kernel, inline, take_turn
 from neuro.compiled.lanes import Lanes, aligned_zeros, load, store, zeros
 from neuro.compiled.threads import Threads
 from neuro.compiled.traced import run_blocks
@@ -131,7 +131,7 @@ def _run_block(networks: Networks, index: int, worker: _Worker, lane: int, zero:
         store(worker.totals, number, lane, load(table, worker.tallied[number], 0, zero))
 
 
-@kernel
+@in_place_kernel
 def _run_fused(
     networks: Networks, worker: _Worker, members: NDArray[np.int64], union: Networks, scratch: NDArray[np.int64]
 ) -> None:
@@ -145,7 +145,7 @@ def _run_fused(
         _run_block(union, intp(0), worker, lane, zeros(worker.table, LANES))
 
 
-@kernel
+@in_place_kernel
 def _run_each(networks: Networks, worker: _Worker) -> None:
     while True:
         lane = take_turn(worker.turn) * _NARROW

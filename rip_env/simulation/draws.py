@@ -12,7 +12,7 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from neuro.compiled.jit import helper, inline, kernel
+from neuro.compiled.jit import in_place_kernel, inline, outlined
 from neuro.compiled.traced import foreign
 from rip_env.physics.plant import Factors, Parts, coefficients
 from rip_env.simulation.world import ROW
@@ -80,7 +80,7 @@ class Distribution(NamedTuple):
     period: float
 
 
-@helper
+@outlined
 def draw_world(distribution: Distribution, stream: Stream, errors: NDArray[Any], world: NDArray[Any]) -> None:
     """Fill a column of each."""
     for row in range(len(errors)):
@@ -99,7 +99,7 @@ def draw_world(distribution: Distribution, stream: Stream, errors: NDArray[Any],
     world[ROW.zero_error], world[ROW.seed] = errors[_ZERO_ERROR], errors[_SEED]
 
 
-@kernel
+@in_place_kernel
 def draw_worlds(
     distribution: Distribution, streams: NDArray[np.int64], errors: NDArray[Any], worlds: NDArray[Any]
 ) -> None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from neuro.compiled.jit import kernel
+from neuro.compiled.jit import in_place_kernel
 from neuro.compiled.lanes import aligned_zeros
 from neuro.compiled.traced import run_blocks
 from neuro.symbolic import Real, where, wrap
@@ -138,7 +138,7 @@ class Simulator:
         return history[: step + 1]
 
 
-@kernel
+@in_place_kernel
 def _begin(
     distribution: Distribution | None,
     columns: NDArray[np.intp],

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import shortest_path
 
 from neuro import Evaluation, InputError, Loop
 from neuro.neat import NEAT, PRESETS, MutationOdds, pack
-from neuro.neat.speciation import distances, speciate, survivors
+from neuro.neat.speciation import fill_distances, speciate, survivors
 from neuro.network.activations import NAMES
 
 PAPER = PRESETS["paper"]
@@ -170,7 +170,9 @@ def test_distance_matches_a_count_with_sets():
     population = grown().population
     first, second = np.arange(100), np.roll(np.arange(100), 7)
     everyone = genes(population)
-    for i, j, found in zip(first, second, distances(population.arrays, first, second, (1.0, 2.0, 0.4)), strict=True):
+    distances = np.empty(len(first))
+    fill_distances(population.arrays, first, second, (1.0, 2.0, 0.4), distances)
+    for i, j, found in zip(first, second, distances, strict=True):
         a, b = ({*everyone[k][0], *everyone[k][1]} for k in (i, j))
         excess = sum(gene > min(max(a), max(b)) for gene in a ^ b)
         gap = np.mean([abs(link[2] - everyone[j][1][k][2]) for k, link in everyone[i][1].items() if k in b])
