@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from neuro.symbolic.symbols import Real, Symbol, Truth, is_zero, routine, tape_of
+from neuro.symbolic.symbols import Real, Symbol, Truth, idempotent_routine, is_zero, routine, tape_of
 
 
 def _operation(name: str, on_numbers: Callable[..., Real]) -> Callable[..., Real]:
@@ -68,7 +68,7 @@ def sign(x: Real) -> Real:
     return where(x > 0.0, 1.0, where(x < 0.0, -1.0, 0.0))
 
 
-@routine
+@idempotent_routine
 def wrap(angle: Real) -> Real:
     """Into [−π, π)."""
     return angle - math.tau * floor(angle * (1 / math.tau) + 0.5)

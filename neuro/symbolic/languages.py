@@ -22,6 +22,7 @@ class Language:
     longest_inline = 80  # characters; a longer expression gets a name
     times = " * "
     product = ""  # a quicker way to multiply
+    multiply_add = ""  # likewise, for a · b + c
     add_product = ""  # likewise, a statement for each term of a weighted sum
     forms: Mapping[str, str] = {
         "where": "{1} if {0} else {2}",

@@ -274,6 +274,11 @@ class PrintedStep:
         operands = [self._operand(each, is_whole) for each in arguments]
         if operation == "dot":
             return self._sum(_terms(symbol), self._start(symbol)), _SUM
+        if operation == "add" and language.multiply_add:
+            for product, other in zip(arguments, operands[::-1], strict=True):
+                if _is_operation(product) and product.operation == "multiply" and product not in self._names:
+                    factors = (self._operand(each).text for each in product.arguments)
+                    return language.multiply_add.format(*factors, other.text), _ATOM
         if operation == "add":
             return _added(operands[0].within(_SUM), operands[1].within(_PRODUCT)), _SUM
         if operation == "subtract":

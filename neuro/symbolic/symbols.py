@@ -205,6 +205,14 @@ class routine:
         return needed_by([self.result])
 
 
+class idempotent_routine(routine):
+    """One that leaves its own result as it is, so that printed code never calls it on that."""
+
+    def __call__(self, *arguments: Real) -> Real:
+        (x,) = arguments
+        return x if isinstance(x, Symbol) and x.detail is self else super().__call__(x)
+
+
 class counting_routine(routine):
     """One that takes and gives whole numbers."""
 

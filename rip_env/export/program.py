@@ -28,6 +28,7 @@ class BoardC(C):
     real = "float"
     inline = "RIP_INLINE"
     product = "RIP_TIMES({}, {})"
+    multiply_add = "RIP_TIMES_PLUS({}, {}, {})"
     add_product = "RIP_ADD({}, {}, {});"
     forms: Mapping[str, str] = {
         **C.forms,
