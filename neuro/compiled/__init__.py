@@ -12,5 +12,6 @@ Kernels serve where a trace cannot: for genomes, for networks of many structures
 - Threads are Python's, with the GIL released. Numba's `parallel=True` would kill forked children, such as those of
   `AsyncVectorEnv`.
 - The decorators and `pipelines` use private parts of Numba, so pyproject.toml bounds its version from above. Raise the
-  bound once the tests pass on a new release. They stay because the first run compiles PLAIN times as long without them.
+  bound once the tests pass on a new release.
+  `pipelines` stays because the first run takes half as long again to compile without it.
 """

@@ -82,7 +82,7 @@ def fuse(networks: Networks, members: NDArray[np.int64], union: Networks, work: 
                     if work[member, node] == target:
                         begin, end = networks.first_link[first + node], networks.first_link[first + node + 1]
                 for link in range(begin, end):
-                    source = np.int64(networks.source[link] if target < n_nodes else networks.outputs[index, 0])
+                    source = intp(networks.source[link] if target < n_nodes else networks.outputs[index, 0])
                     if source >= n_sources:
                         source = n_sources + work[member, source - n_sources]
                     place = _match(keys, order, size, cursor, source)
