@@ -37,7 +37,7 @@ def test_a_members_loss_and_gradient_match_numpy(seed, rows, softmax):
         return (fit + 0.35 * (np.square(first).sum() + np.square(second[:, :-1]).sum())) / rows
 
     gradient = np.empty_like(weights)
-    found = trainer.loss_and_gradient(trainer.Problem(activations, softmax, 0.7), data, weights, gradient)
+    found = trainer.loss_and_gradient(trainer.TrainingSet(activations, softmax, 0.7), data, weights, gradient)
     assert found == pytest.approx(loss(weights.astype(float)), rel=1e-4)
     np.testing.assert_allclose(gradient, approx_fprime(weights.astype(float), loss), rtol=1e-3, atol=1e-4)
 
