@@ -23,7 +23,6 @@ _NUMBERS = {name: number for number, name in enumerate(FAULTS, start=1)}
 MOST_COUNTED = 32_000  # an AVR's int has 16 bits
 _LARGEST_ANGLE, _LARGEST_COMMAND = 1e5, 1e30
 _AT_REST = 1e-4  # rad/s of a stepper
-_LEAST_SWAY = 1e-6  # rad. Under exact sensors, a perfect balance dies away for ever beside a still arm
 _LEAN = 0.05  # rad: the most that a pendulum whose reading stands still is taken to lean
 _TAP = 5.0  # rad/s that a finger may add in one period
 _FASTEST = 60.0  # rad/s at the first readings, where there is no earlier rate
@@ -103,7 +102,9 @@ class Limits(NamedTuple):
             windows=math.floor(0.485 / (window * period)),
             creep=0.008 + 2.5 * arm_step + 0.5 * plant.pendulum_friction / plant.C,
             arm_still=periods(1.85),
-            sway=1.5 * pendulum_step if plant.pendulum_friction else _LEAST_SWAY,  # a stuck one's reading may flicker
+            sway=1.5 * pendulum_step
+            if plant.pendulum_friction
+            else 0.3 * pendulum_step,  # a stuck one's reading may flicker
             sways=10,
             push=min(push, 0.9 * plant.command_limit),
             pushing=periods(0.25 + lag),
