@@ -5,6 +5,7 @@ python benchmarks/ablation.py [PART ...] [--seeds 10]
 
 import argparse
 from contextlib import ExitStack
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -13,38 +14,32 @@ from joblib import Parallel, delayed
 from scipy.stats import bootstrap, mannwhitneyu
 
 import rip_env
-from neuro.species.life import Breeder
+from neuro.species import life, species
+from rip_env.evaluation.trials import run_trials
 from rip_env.training.presets import PRESETS
 
-# No run restarts, so that each variant gets the same generations.
+REAL = rip_env.load_rig(Path(__file__).parents[1] / "examples/real-qube.toml")
+FIXED = [name for name in PRESETS["default"].inputs if "learning" not in name]
+# Each part's settings, and the constants that are patched for it.
 PARTS = {
-    "nothing": {},
-    "memory": {"inputs": [s for s in PRESETS["default"].inputs if "command" not in s], "neat": {"recurrent": False}},
-    "growth": {"neat": {"odds": {"add_connection": 0}}},
-    "dbm": {"neat": {"odds": {"dbm": 0}}},
+    "nothing": ({}, []),
+    "adaptation": ({"inputs": FIXED}, []),
+    "memory": ({"inputs": [name for name in FIXED if "command" not in name], "neat": {"recurrent": False}}, []),
+    "growth": ({}, [(life, "GROWTH_UNTIL", 0.0)]),
+    "covariance": ({}, [(species, "MOST_LINKED", 0)]),
+    "dbm": ({"neat": {"odds": {"dbm": 0}}}, []),
 }
 
 
-def found_at_full_size(breeder: Breeder, founder: object, found=Breeder.found) -> None:
-    """The output keeps its links, and a random choice of the other nodes' inputs fills the rest of the limit."""
-    found(breeder, founder)
-    rng = np.random.default_rng(len(breeder.species.mean))
-    while not breeder.fits:
-        species, structure = breeder.species, breeder.species.structure
-        spare = [
-            gene
-            for gene, (source, target) in enumerate(structure.genes)
-            if 0 <= source < structure.nodes.start and target not in structure.outputs
-        ]
-        breeder.species, _ = species.without(rng.choice(spare))
-
-
 def measure(without: str, seed: int) -> dict[str, float]:
+    """No run restarts, so that each variant gets the same generations."""
+    config, constants = PARTS[without]
     with ExitStack() as patches:
-        if without == "growth":
-            patches.enter_context(mock.patch.object(Breeder, "found", found_at_full_size))
-        report = rip_env.evolve_controller(seed=seed, config=PARTS[without] | {"restarts": 0}, threads=1).report
-    return {"held": 100 * report.hardware.held, "rms": report.hardware.rms_volts, "cost": report.cost}
+        for constant in constants:
+            patches.enter_context(mock.patch.object(*constant))
+        result = rip_env.evolve_controller(seed=seed, config=config | {"restarts": 0}, threads=1)
+    real = run_trials(result.controller, REAL, threads=1)
+    return {"wide": 100 * result.report.hardware.held, "real": 100 * real.held, "cost": result.report.cost}
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 #include "controller.h"
 
 #define TURN 6.283185307179586
-#define MOST_STEPS 10000
+#define QUEUE 128 /* commands on their way */
 
 enum { SOUND, FROZEN_PENDULUM, FROZEN_ARM, REVERSED_MOTOR };
 
@@ -12,7 +12,7 @@ typedef struct {
     double max_speed; /* of a stepper; 0 for other drives */
     double dead_zone, delay, zero_error, arm_step, pendulum_step, period, target, target_time;
     double guarded, failure, failure_time; /* from that time on, the reading or the motor that `failure` names */
-    double stated_dead_zone;
+    double stated_dead_zone, seconds, push, push_time; /* a push adds rad/s to the pendulum */
     double arm, pendulum, arm_rate, pendulum_rate;
 } trial;
 
@@ -50,9 +50,9 @@ static void advance(trial *p, double command, double h) {
 }
 
 static outcome run(trial p) {
-    const int steps = (int)rint(10 / p.period), hold = (int)rint(2 / p.period), parts = (int)ceil(p.period / 1e-4);
+    const int steps = (int)rint(p.seconds / p.period), hold = (int)rint(2 / p.period), parts = (int)ceil(p.period / 1e-4);
     const int late = (int)rint(p.delay / p.period * parts);
-    double sent[MOST_STEPS], target = 0;
+    double sent[QUEUE], target = 0;
     float arm_read = 0, pendulum_read = 0;
     outcome o = {0};
     rip_controller c;
@@ -61,6 +61,11 @@ static outcome run(trial p) {
     rip_guard_reset(&g);
     for (int t = 0; t < steps; t++) {
         if (t == (int)rint(p.target_time / p.period)) rip_controller_set_target(&c, (float)(target = p.target));
+        if (p.push && t == (int)rint(p.push_time / p.period)) {
+            const double s = sin(p.pendulum);
+            p.pendulum_rate += p.push;
+            p.arm_rate += p.max_speed ? 0 : p.push * p.C * cos(p.pendulum) / (p.A + p.B * s * s);
+        }
         const int failure = t >= (int)rint(p.failure_time / p.period) ? (int)p.failure : SOUND;
         if (failure != FROZEN_ARM) arm_read = (float)counted(p.arm, p.arm_step);
         if (failure != FROZEN_PENDULUM) pendulum_read = (float)counted(p.pendulum + p.zero_error, p.pendulum_step);
@@ -68,9 +73,9 @@ static outcome run(trial p) {
         const double passed = rip_guard_step(&g, arm_read, pendulum_read, (float)command);
         if (g.fault && !o.fault) o.fault = g.fault, o.fault_time = t * p.period;
         if (p.guarded) command = passed;
-        sent[t] = (failure == REVERSED_MOTOR ? -1 : 1) * (command - limited(command, p.dead_zone));
+        sent[t % QUEUE] = (failure == REVERSED_MOTOR ? -1 : 1) * (command - limited(command, p.dead_zone));
         for (int k = t * parts - late; k < (t + 1) * parts - late; k++) {
-            advance(&p, k < 0 ? 0 : sent[k / parts], p.period / parts);
+            advance(&p, k < 0 ? 0 : sent[k / parts % QUEUE], p.period / parts);
             o.peak_arm = fmax(o.peak_arm, fabs(p.arm));
         }
         if (!(fabs(p.arm_rate) + fabs(p.pendulum_rate) < 1e4)) return (outcome){1e9, 1e9, 1e9, 1e9, 1e9, o.fault, o.fault_time, 1e9};

@@ -13,14 +13,15 @@ import rip_env
 SOURCE = Path(__file__).with_name("bench.c")
 SCENARIOS = np.array([[0, 0.2, 0, 0], [np.pi / 2, -0.2, 0, 0], [0, np.pi, 0, 0], [np.pi / 2, np.pi, 0, 0]])
 _FIELDS = """A B C G torque arm_damping pendulum_damping spring arm_friction pendulum_friction max_speed dead_zone delay
-zero_error arm_step pendulum_step period target target_time guarded failure failure_time stated_dead_zone"""
+zero_error arm_step pendulum_step period target target_time guarded failure failure_time stated_dead_zone
+seconds push push_time"""
 FAILURES = {"frozen pendulum": (1, 6.0), "frozen arm": (2, 6.0), "reversed motor": (3, 0.0)}  # the number, and its time
 
 
 def _model(rig: rip_env.Rig, factors: Any = (1,) * 7) -> dict[str, Any]:
     arm, pendulum, motor = rig.arm, rig.pendulum, rig.motor
     m, centre = factors[1] * pendulum.mass, factors[2] * pendulum.center_of_mass
-    model = dict.fromkeys(_FIELDS.split(), 0.0) | {"period": rig.hardware.period}
+    model = dict.fromkeys(_FIELDS.split(), 0.0) | {"period": rig.hardware.period, "seconds": 10.0}
     model |= {"B": factors[3] * pendulum.inertia_about_com + m * centre**2, "C": m * arm.length * centre}
     model |= {"G": m * 9.81 * centre, "pendulum_damping": factors[5] * pendulum.damping}
     model["pendulum_friction"] = pendulum.friction
@@ -86,9 +87,17 @@ class Bench:
     def trials(
         self, uncertainty: str, rig: rip_env.Rig | None = None, count: int = 300, step: float = 0.0
     ) -> tuple[float, float]:
-        """The share held, and the RMS command while holding. `step` moves the set-point at 4 s."""
-        held, rms, *_ = self._trials(uncertainty, rig or self.rig, count, target=step, target_time=4.0)
+        """The share held, and the RMS command while holding, with the guard. `step` moves the set-point at 4 s."""
+        held, rms, *_ = self._trials(uncertainty, rig or self.rig, count, guarded=1, target=step, target_time=4.0)
         return held.mean(), rms[held].mean() if held.any() else np.nan
+
+    def endurance(self, uncertainty: str, count: int = 100) -> tuple[float, float]:
+        """Of the trials that are held, the shares that are held after ten minutes and after a push of 7 rad/s."""
+        held, lasting, pushed = (
+            self._trials(uncertainty, self.rig, count, guarded=1, **settings)[0]
+            for settings in ({}, {"seconds": 600.0}, {"seconds": 12.0, "push": 7.0, "push_time": 6.0})
+        )
+        return lasting[held].mean(), pushed[held].mean()
 
     def false_stops(self, uncertainty: str, count: int = 500, step: float = 0.0) -> tuple[np.ndarray, int]:
         """The guard's fault in each trial that holds without it, and how many of those do not hold with it."""

@@ -1,6 +1,6 @@
 """Controllers evolved for each rig and seed, judged through their exported headers in the simulator of bench.c.
 
-python benchmarks/headers.py default|robust|ideal|angles [RIG ...] [--seeds 5] [--keep FOLDER]
+python benchmarks/headers.py default|typical|robust|ideal|angles [RIG ...] [--seeds 5] [--keep FOLDER]
 """
 
 import argparse
@@ -15,10 +15,11 @@ import rip_env
 from rip_env.physics.rig import built_in_rigs
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
+SETTINGS = {"angles": {"config": EXAMPLES / "angles.toml"}, "typical": {"uncertainty": "typical"}}
 
 
 def measure(rig: str, kind: str, seed: int, keep: Path | None) -> dict[str, float]:
-    settings = {"config": EXAMPLES / "angles.toml"} if kind == "angles" else {"preset": kind}
+    settings = SETTINGS.get(kind, {"preset": kind})
     rip_env.evolve_controller(rig, generations=1, threads=1, **settings)  # loads the kernels
     began = time.process_time()
     result = rip_env.evolve_controller(rig, seed, threads=1, **settings)
@@ -38,17 +39,19 @@ def measure(rig: str, kind: str, seed: int, keep: Path | None) -> dict[str, floa
         row |= {"own_trials": report.hardware.held, "own_rms": report.hardware.rms_volts}
         row["least_gain"], row["most_gain"] = report.analysis.gain_margins
         row["delay_periods"] = report.analysis.delay_margin / report.rig.period
-        row["memory_cut"] = result.held_without_memory
+        row["passes"] = float(result.holds)
         row["held"], row["rms"] = bench.trials(uncertainty)
         row["set_point"] = bench.trials(uncertainty, step=0.5)[0]
-        if kind == "robust" and rig == "qube-servo-2":
+        row["held_at_typical"], row["rms_at_typical"] = bench.trials("typical", count=500)
+        if rig == "qube-servo-2":
+            row["ten_minutes"], row["pushed"] = bench.endurance(uncertainty, 30)
             row["real"], row["real_rms"] = bench.trials("narrow", rip_env.load_rig(EXAMPLES / "real-qube.toml"))
     return row
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kind", choices=["default", "robust", "ideal", "angles"])
+    parser.add_argument("kind", choices=["default", "typical", "robust", "ideal", "angles"])
     parser.add_argument("rigs", nargs="*", default=built_in_rigs())
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--keep", type=Path, help="a folder for the controllers")

@@ -25,7 +25,7 @@ LOOPS = {
 
 def main(path: str) -> None:
     controller, rng, stage = rip_env.Controller.load(path), np.random.default_rng(0), Stage(None, 200)
-    request = Request.default().changed(controller.rig, "default", 0, None, None)
+    request = Request.default().changed(controller.rig, "default", 0, None, None, controller.uncertainty)
     species = Species.of(controller.network, request.config.neat)
     children = species.children(0.05 * species.covariance.draw(rng, CHILDREN))
     print(f"{len(controller.network.links)} links")

@@ -16,7 +16,7 @@ def test_one_edit_gives_an_activation_to_every_loop_export_and_margin(tmp_path):
         shutil.copytree(ROOT / package, tmp_path / package, ignore=shutil.ignore_patterns("__pycache__"))
     table = tmp_path / "neuro/network/activations.py"
     source = table.read_text().replace("ACTIVATIONS: ", f"{SOFTSIGN}ACTIVATIONS: ", 1)
-    table.write_text(source.replace('"square": square,', '"square": square, "softsign": softsign,'))
+    table.write_text(source.replace("\n}\nNAMES", '\n"softsign": softsign}\nNAMES'))
 
     environment = os.environ | {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     command = [sys.executable, ROOT / "tests/support/new_activation.py", tmp_path]

@@ -57,7 +57,8 @@ def _add_medians_and_inputs(body: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-MODEL = Format("classifier", megabytes=512, migrations=(_add_style_and_calibration, _add_medians_and_inputs))
+# In version 4, a network's nodes have more keys.
+MODEL = Format("classifier", megabytes=512, migrations=(_add_style_and_calibration, _add_medians_and_inputs, dict))
 _BLOCK_CELLS = 10_000_000  # encoded at a time
 
 

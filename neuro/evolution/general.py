@@ -21,7 +21,7 @@ R = TypeVar("R")
 GENERAL = NEATConfig(
     activations=("tanh", "relu", "abs"), start_with_changes=True, link_delay=0.3, node_leak=0.2, node_loop=0.2
 )
-MEMORY_KEYS = ("start_with_changes", "link_delay", "node_leak", "node_loop")
+MEMORY_KEYS = ("start_with_changes", "link_delay", "node_leak", "node_loop", "node_integrator")
 PHASES = (Phase("population", 60),)
 LIFE = 200  # generations of a species
 MAX_MINIMAL = 10_000  # connections in the minimal network
@@ -42,7 +42,13 @@ def _onto_the_driver(saved: dict[str, Any]) -> dict[str, Any]:
     return {"request": request, "seconds": 0.0, "run": run}
 
 
-RUN = Format("run", megabytes=1024, migrations=(_onto_the_driver,))
+def _without_products(saved: dict[str, Any]) -> dict[str, Any]:
+    """From version 2, which had neither product nodes nor integrating ones."""
+    config = saved["request"]["config"] | {"node_integrator": 0.0, "node_product": 0.0}
+    return saved | {"request": saved["request"] | {"config": config}}
+
+
+RUN = Format("run", megabytes=1024, migrations=(_onto_the_driver, _without_products))
 
 
 def general_config(config: NEATConfig | Mapping[str, Any] | None, recurrent: bool) -> NEATConfig:

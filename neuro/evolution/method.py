@@ -35,25 +35,32 @@ class NEATDBM(NamedTuple):
     round: float = 0.055  # the share of a life after which the worse half of the species dies out, again and again
     endless: bool = False  # whether the last species founds another, so that an attempt never ends
     start: Network | None = None  # a founder that takes the populations' place
+    reserved: frozenset[int] = frozenset()  # as in `Life`. Populations do not have these inputs
 
     @property
     def max_links(self) -> int:
         return self.config.connection_limit(max(self._first_links, len(self.start.links) // 2 + 1 if self.start else 0))
 
     @property
+    def ordinary(self) -> list[int]:
+        """The inputs that populations have."""
+        return [number for number in range(self.n_inputs) if number not in self.reserved]
+
+    @property
     def _first_links(self) -> int:
         changes = self.config.start_with_changes and self.config.recurrent
-        return (self.n_inputs * (1 + changes) + 1) * self.n_outputs
+        return (len(self.ordinary) * (1 + changes) + 1) * self.n_outputs
 
     @property
     def life(self) -> Life:
         leaky_nodes = self.leaky_nodes if self.config.recurrent else 0
-        return Life(self.generations, self.max_links, leaky_nodes, self.remembered or range(self.n_inputs), self.wiring)
+        remembered = self.remembered or self.ordinary
+        return Life(self.generations, self.max_links, leaky_nodes, remembered, self.wiring, self.reserved)
 
     @property
     def population_config(self) -> NEATConfig:
         """Where species will prune, a population has room to grow whatever the limit is."""
-        room = self._first_links + self.n_inputs + 4 if self.generations else 0
+        room = self._first_links + len(self.ordinary) + 4 if self.generations else 0
         return dataclasses.replace(self.config, max_connections=max(self.max_links, room))
 
     def search(self, problem: Problem[Networks, Network], streams: Streams) -> "Attempt":
@@ -76,7 +83,7 @@ class Attempt:
 
     def _new_population(self) -> Population:
         method, number = self._method, len(self._leaders)
-        shape = method.n_inputs, method.n_outputs
+        shape = len(method.ordinary), method.n_outputs
         return Population(self._problem, shape, method.population_config, self._streams, number, self._setbacks)
 
     def _breeder(self, number: int) -> Breeder:
@@ -123,9 +130,10 @@ class Attempt:
 
     def _found(self, population: Population) -> Step:
         step, wanted = population.step(), self._method.founders
+        step = step._replace(contender=step.contender and self._widened(step.contender))
         if population.remaining:
             return step
-        self._leaders = [*self._leaders, (population.phase, population.leader)]
+        self._leaders = [*self._leaders, (population.phase, self._widened(population.leader))]
         if self._successes < wanted and len(self._leaders) < 2 * wanted + _FAILURES_A_SETBACK:
             self._population = self._new_population()
             return step
@@ -133,6 +141,10 @@ class Attempt:
         self._breeders = [self._founded(number, network) for number, (_, network) in enumerate(furthest)]
         self._population = None
         return step
+
+    def _widened(self, network: Network) -> Network:
+        """A population's network, with the reserved inputs too."""
+        return network.reading(self._method.ordinary, self._method.n_inputs)
 
     def _breed(self) -> Step:
         """The species take turns."""
@@ -159,7 +171,7 @@ class Attempt:
 
     def finalist(self) -> Network | None:
         if self._population:
-            return self._within_limit(self._population.leader)
+            return self._within_limit(self._widened(self._population.leader))
         species, _ = self._breeders[0].pruned(self._method.max_links, self._streams.rng(_FINAL))
         return self._within_limit(species.network)
 

@@ -65,8 +65,8 @@ class NEATConfig:
     odds : MutationOdds, default=MutationOdds()
         The relative odds of the mutations.
     activations : tuple of str, default=("relu", "abs")
-        Those that a hidden node may have, from linear, step, sin, gauss, tanh, logistic, negate, abs, relu, cos and
-        square.
+        Those that a hidden node may have, from linear, step, sin, gauss, tanh, logistic, negate, abs, relu, cos,
+        square, exp and clip.
     largest_step : float, default=3.0
         The largest of the log-uniform step sizes, which start at 0.003.
     weight_steps : {"log-uniform", "paper"}, default="log-uniform"
@@ -103,6 +103,10 @@ class NEATConfig:
     time_scale : float, default=10.0
         The steps in which the problem's signals change much. New time constants are from a fifth of it to 20 times it,
         and the weight on a change moves in steps that are so many times larger.
+    node_integrator : float, default=0.0
+        The share of those leaky nodes that integrate their activation, and so forget nothing.
+    node_product : float, default=0.0
+        The probability that a new node is a product: its activation is multiplied by an input or another node.
     """
 
     population: Annotated[Count, Field(ge=4, le=10_000)] = 64
@@ -128,6 +132,8 @@ class NEATConfig:
     node_leak: Share = 0.0
     start_with_changes: bool = False
     time_scale: Annotated[Finite, Field(ge=0.1, le=10_000)] = 10.0
+    node_integrator: Share = 0.0
+    node_product: Share = 0.0
 
     def __post_init__(self) -> None:
         if not self.activations or not set(self.activations) <= set(NAMES):

@@ -16,11 +16,13 @@ from numpy.typing import NDArray
 from neuro.compiled.jit import inline, outlined
 from neuro.network.activations import NAMES
 
-NODE = np.dtype([("id", "<i8"), ("activation", "<i8"), ("log_time_constant", "<f8")])  # 0 is a node with no memory
+# A node whose ln τ is 0 has no memory.
+NODE = np.dtype([("id", "<i8"), ("activation", "<i8"), ("log_time_constant", "<f8"), ("integrates", "<i8")])
 LINK = np.dtype(
     [("id", "<i8"), ("source", "<i8"), ("target", "<i8"), ("weight", "<f8"), ("enabled", "<i4"), ("reads", "<i4")]
 )
-NOW, PREVIOUS, CHANGE = range(3)  # what a link reads of its source: x[t], x[t−1] or x[t] − x[t−1]
+# What a link reads of its source: x[t], x[t−1] or x[t] − x[t−1]. A gate's link multiplies its target by x[t].
+NOW, PREVIOUS, CHANGE, GATE = range(4)
 LONGEST_MEMORY = 14.0  # ln τ; float32 loses the steps of a slower node
 NODES, LINKS = 0, 1  # columns of `counts`
 
@@ -62,7 +64,7 @@ class Genomes:
     n_outputs : int
         The number of outputs.
     nodes : structured ndarray of shape (n_genomes, node_capacity)
-        The hidden nodes, with the fields ``id``, ``activation`` and ``log_time_constant``.
+        The hidden nodes, with the fields ``id``, ``activation``, ``log_time_constant`` and ``integrates``.
     links : structured ndarray of shape (n_genomes, link_capacity)
         The links, with the fields ``id``, ``source``, ``target``, ``weight``, ``enabled`` and ``reads``.
     counts : ndarray of int of shape (n_genomes, 2)
@@ -149,7 +151,7 @@ class Genomes:
         Genomes
             They have no nodes or links in use.
         """
-        nodes, links = self.counts[:, NODES].max() + 1, self.counts[:, LINKS].max() + self.n_inputs + self.n_outputs + 3
+        nodes, links = self.counts[:, NODES].max() + 1, self.counts[:, LINKS].max() + self.n_inputs + self.n_outputs + 4
         arrays = np.zeros((size, nodes), NODE), np.zeros((size, links), LINK), np.zeros((size, 2), np.int64)
         return type(self)(self.n_inputs, self.n_outputs, *arrays)
 
@@ -187,7 +189,7 @@ class Genomes:
                 and np.isin(links["source"], ids).all()
                 and np.isin(links["target"], ids[n_sources:]).all()
                 and np.isin(nodes["activation"], range(len(NAMES))).all()
-                and np.isin(links["reads"], (NOW, PREVIOUS, CHANGE)).all()
+                and np.isin(links["reads"], (NOW, PREVIOUS, CHANGE, GATE)).all()
                 and ((nodes["log_time_constant"] >= 0) & (nodes["log_time_constant"] <= LONGEST_MEMORY)).all()
             ):
                 raise ValueError("a genome has an index out of range")
@@ -246,9 +248,12 @@ def append_link(genome: Genome, counter: NDArray[np.int64], source: int, target:
 
 
 @outlined
-def append_node(genome: Genome, counter: NDArray[np.int64], activation: int, log_time_constant: float) -> int:
+def append_node(
+    genome: Genome, counter: NDArray[np.int64], activation: int, log_time_constant: float, integrates: int
+) -> int:
     node = genome.nodes[genome.counts[NODES]]
     node["id"], node["activation"], node["log_time_constant"] = _new_id(counter), activation, log_time_constant
+    node["integrates"] = integrates
     genome.counts[NODES] += 1
     return node["id"]
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from neuro.compiled.jit import outlined
 from neuro.neat.genome import (
     CHANGE,
+    GATE,
     LINKS,
     NODES,
     PREVIOUS,
@@ -106,8 +107,9 @@ def change_activation(genome: Genome, counter: NDArray[np.int64], operators: Ope
     activation = _pick_activation(operators, rng)
     if activation == genome.nodes[index]["activation"]:
         return False
+    integrates = genome.nodes[index]["integrates"]
     delete_node(genome, index)
-    new = append_node(genome, counter, activation, memory)
+    new = append_node(genome, counter, activation, memory, integrates)
     for i in range(genome.counts[LINKS]):
         link = genome.links[i]
         if link["source"] == old:
@@ -151,15 +153,29 @@ def merge_connections(genome: Genome, rng: Generator) -> bool:
 
 
 @outlined
+def _add_gate(genome: Genome, counter: NDArray[np.int64], node: int, operators: Operators, rng: Generator) -> None:
+    """Its source is an input or, where that may close a cycle, any older hidden node too."""
+    n_inputs = genome.n_sources - 1
+    choice = pick(rng, n_inputs + (genome.counts[NODES] - 1) * operators.recurrent)
+    append_link(genome, counter, choice if choice < n_inputs else genome.nodes[choice - n_inputs]["id"], node, 1.0)
+    genome.links[genome.counts[LINKS] - 1]["reads"] = GATE
+
+
+@outlined
 def add_node(genome: Genome, counter: NDArray[np.int64], operators: Operators, rng: Generator) -> bool:
     link = genome.links[pick(rng, genome.counts[LINKS])]
-    if not link["enabled"]:
+    if not link["enabled"] or link["reads"] == GATE:
         return False
     activation, memory = _pick_activation(operators, rng), 0.0
+    integrates = intp(0)
     if operators.node_leak and uniform(rng) < operators.node_leak:
         memory = within_memory(math.log(0.2 * operators.time_scale) + uniform(rng) * math.log(100))
-        activation = LINEAR if uniform(rng) < 0.5 else activation  # a filter or an integrator
-    node = append_node(genome, counter, activation, memory)
+        activation = LINEAR if uniform(rng) < 0.5 else activation  # a filter
+        if operators.node_integrator and uniform(rng) < operators.node_integrator:
+            integrates = intp(1)
+    node = append_node(genome, counter, activation, memory, integrates)
+    if operators.node_product and uniform(rng) < operators.node_product:
+        _add_gate(genome, counter, node, operators, rng)
     if uniform(rng) < operators.node_beside_link:
         # A node of one input cannot gate one signal by another, and would not last until it gained a second.
         for source in range(genome.n_sources):

@@ -33,6 +33,8 @@ class Operators(NamedTuple):
     dbm_sd: float
     link_delay: float
     node_leak: float
+    node_integrator: float
+    node_product: float
     time_scale: float
 
     @classmethod
@@ -55,6 +57,8 @@ class Operators(NamedTuple):
             config.dbm_sd,
             config.link_delay if config.recurrent else 0.0,
             config.node_leak if config.recurrent else 0.0,
+            config.node_integrator,
+            config.node_product,
             config.time_scale,
         )
 

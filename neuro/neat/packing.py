@@ -6,9 +6,9 @@ import numpy as np
 from numba import intp
 
 from neuro.compiled.jit import in_place_kernel, inline, outlined
-from neuro.neat.genome import CHANGE, LINKS, NODES, NOW, PREVIOUS, Genome, Genomes, Scratch, find_ends, row
+from neuro.neat.genome import CHANGE, GATE, LINKS, NODES, NOW, Genome, Genomes, Scratch, find_ends, row
 from neuro.network import Networks
-from neuro.network.activations import LEAKY, LINEAR
+from neuro.network.activations import GATED, INTEGRATES, LEAKY, LINEAR
 
 _UNSEEN, _OPEN = -1, -2
 # Rows of the scratch marks: each node's value, each value's node, and a stack of nodes with their next links.
@@ -117,13 +117,20 @@ def _pack(genomes: Genome, networks: Networks, scratch: Scratch) -> None:
                 gene = genome.nodes[node - genome.n_fixed]
                 activation = gene["activation"]
                 if gene["log_time_constant"]:
-                    activation += LEAKY
+                    activation += LEAKY + (INTEGRATES if gene["integrates"] else 0)
                     n_links = _append(networks, n_links, value, math.exp(-gene["log_time_constant"]))
             link = chain[genome.counts[LINKS] + node]
+            while link >= 0 and genome.links[link]["reads"] != GATE:
+                link = chain[link]
+            if link >= 0:
+                activation += GATED
+                n_links = _append(networks, n_links, table[_VALUE, ends[link, 0]], 1.0)
+            link = chain[genome.counts[LINKS] + node]
             while link >= 0:
-                if genome.links[link]["reads"] != PREVIOUS:
+                reads = genome.links[link]["reads"]
+                if reads in (NOW, CHANGE):
                     n_links = _append(networks, n_links, table[_VALUE, ends[link, 0]], genome.links[link]["weight"])
-                waits |= genome.links[link]["reads"] != NOW
+                waits |= NOW < reads < GATE
                 link = chain[link]
             if waits:
                 n_links = _append(networks, n_links, n_values + n_delays, 1.0)
@@ -135,7 +142,7 @@ def _pack(genomes: Genome, networks: Networks, scratch: Scratch) -> None:
             link = chain[genome.counts[LINKS] + table[_NODE, delay]]
             while link >= 0:
                 reads, weight = genome.links[link]["reads"], genome.links[link]["weight"]
-                if reads != NOW:
+                if NOW < reads < GATE:
                     n_links = _append(
                         networks, n_links, table[_VALUE, ends[link, 0]], -weight if reads == CHANGE else weight
                     )

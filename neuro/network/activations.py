@@ -9,7 +9,9 @@ import numpy as np
 from neuro.symbolic import Real, clip, cos, exp, maximum, routine, sin, tanh, where
 
 VALUE_LIMIT = 1e3  # on every node, so that loops cannot overflow
-LEAKY = 128  # added to a packed node's activation
+INTEGRAL_LIMIT = 2.5  # on an integrating node, so that a rule of adaptation cannot run away
+# Flags on a packed node's activation. An integrating node is LEAKY too, as it has a time constant.
+GATED, INTEGRATES, LEAKY = 32, 64, 128
 _SAMPLES = np.geomspace(1e-3, VALUE_LIMIT, 60)
 
 
@@ -48,6 +50,11 @@ def square(x: Real) -> Real:
     return x * x
 
 
+@routine
+def bounded_exp(x: Real) -> Real:
+    return exp(clip(x, 4.0))
+
+
 # A checkpoint stores an activation by its place here.
 ACTIVATIONS: dict[str, Callable[[Real], Real]] = {
     "linear": lambda x: x,
@@ -61,6 +68,8 @@ ACTIVATIONS: dict[str, Callable[[Real], Real]] = {
     "relu": relu,
     "cos": cos_pi,
     "square": square,
+    "exp": bounded_exp,
+    "clip": lambda x: clip(x, 1.0),
 }
 NAMES = tuple(ACTIVATIONS)
 LINEAR, TANH, RELU = map(NAMES.index, ("linear", "tanh", "relu"))
@@ -74,6 +83,10 @@ def bounded(x: Real) -> Real:
 def leak(last: Real, value: Real, rate: Real) -> Real:
     """A leaky node moves the share `rate`, which is 1/τ, of the way to its activation."""
     return last + rate * (value - last)
+
+
+def bounded_integral(x: Real) -> Real:
+    return clip(x, INTEGRAL_LIMIT)
 
 
 @functools.cache

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from neuro.compiled.jit import inline
 from neuro.compiled.lanes import aligned_zeros
-from neuro.network.activations import LINEAR
+from neuro.network.activations import GATED, LINEAR
 from neuro.network.graph import Networks
 
 
@@ -53,11 +53,14 @@ def _fuse_nodes(networks: Networks, members: NDArray[np.int64], union: Networks,
     for member in range(len(members)):
         first, cursor = np.int64(networks.first_node[members[member]]), intp(0)
         for node in range(networks.first_node[members[member] + 1] - first - 1, -1, -1):  # outputs are last, and alike
-            cursor = _match(keys, order, size, cursor, intp(networks.activation[first + node]))
+            key = intp(networks.activation[first + node])
+            if key & GATED:  # a node has room for one gate, so it is shared with no other network
+                key += 256 * members[member]
+            cursor = _match(keys, order, size, cursor, key)
             work[member, node] = order[cursor]
             size, cursor = size + (order[cursor] == size), cursor + 1
     for place in range(size):
-        union.activation[size - 1 - place] = keys[order[place]]
+        union.activation[size - 1 - place] = keys[order[place]] % 256
     for place in range(size):
         keys[order[place]] = size - 1 - place
     for member in range(len(members)):

@@ -6,11 +6,14 @@ a link from the node itself or a later one (a backward link) reads the previous 
 
 A node that comes after every output can act only on the next step. Such a *delay node* is how a link reads the
 previous step without closing a cycle: it sums the delayed links of one target, which reads it with a weight of 1.
+
+A *product node* multiplies its activation by another value, its *gate*. That is usually a node too, and the result is
+then the product of two sums. The gate counts as a link with a weight of 1.
 """
 
-import functools
+import dataclasses
 import itertools
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
@@ -20,7 +23,7 @@ from pydantic.dataclasses import dataclass
 
 from neuro.io.config import CHECKED, Count, Finite, Natural
 from neuro.io.files import PathLike
-from neuro.network.activations import LEAKY, NAMES
+from neuro.network.activations import GATED, INTEGRATES, LEAKY, NAMES
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -28,10 +31,28 @@ class Node:
     activation: str
     links: tuple[tuple[Natural, Finite], ...]  # (source value, weight)
     time_constant: Annotated[Finite, Field(ge=1)] = 1.0  # τ, in steps: value += (activation(Σ) − value) / τ
+    gate: Natural | None = None
+    integrates: bool = False  # value += activation(Σ) / τ, so that it forgets nothing
 
     def __post_init__(self) -> None:
         if self.activation not in NAMES:
             raise ValueError(f"unknown activation {self.activation!r}; choose from {', '.join(NAMES)}")
+        if self.integrates and self.time_constant == 1:
+            raise ValueError("a node that integrates needs a time_constant above 1")
+
+    @property
+    def gate_links(self) -> tuple[tuple[int, float], ...]:
+        return () if self.gate is None else ((self.gate, 1.0),)
+
+    @property
+    def code(self) -> int:
+        """Its packed activation."""
+        flags = GATED * (self.gate is not None) + INTEGRATES * self.integrates + LEAKY * (self.time_constant > 1)
+        return NAMES.index(self.activation) + flags
+
+    def renumbered(self, numbers: Mapping[int, int] | Sequence[int]) -> Self:
+        links = tuple((numbers[source], weight) for source, weight in self.links)
+        return dataclasses.replace(self, links=links, gate=None if self.gate is None else numbers[self.gate])
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -58,12 +79,25 @@ class Network:
     @property
     def links(self) -> list[tuple[int, int, float]]:
         """(source, target, weight) of every link. It is backward where source ≥ target."""
-        return [(source, target, weight) for target, node in self.numbered for source, weight in node.links]
+        return [
+            (source, target, weight)
+            for target, node in self.numbered
+            for source, weight in node.gate_links + node.links
+        ]
 
     @property
     def numbered(self) -> list[tuple[int, Node]]:
         """Each node, after the number of its value."""
         return list(enumerate(self.nodes, start=self.n_inputs + 1))
+
+    @property
+    def output_gate(self) -> int | None:
+        """That of the first output."""
+        return dict(self.numbered)[self.outputs[0]].gate
+
+    @property
+    def integrators(self) -> list[int]:
+        return [value for value, node in self.numbered if node.integrates]
 
     @property
     def remembers(self) -> bool:
@@ -85,20 +119,13 @@ class Network:
         """Without the nodes that no output depends on."""
         kept = sorted(self.feeding(self.outputs) | set(range(self.n_inputs + 1)))
         numbers = {value: number for number, value in enumerate(kept)}
-        nodes = (
-            Node(node.activation, tuple((numbers[source], weight) for source, weight in node.links), node.time_constant)
-            for value, node in self.numbered
-            if value in numbers
-        )
+        nodes = (node.renumbered(numbers) for value, node in self.numbered if value in numbers)
         return type(self)(self.n_inputs, tuple(nodes), tuple(numbers[value] for value in self.outputs))
 
     def reading(self, places: Sequence[int], n_inputs: int) -> Self:
         """As a network of `n_inputs`, among which its own inputs have these places."""
         numbers = [*places, *range(n_inputs, n_inputs + 1 + len(self.nodes))]
-        nodes = (
-            Node(node.activation, tuple((numbers[source], weight) for source, weight in node.links), node.time_constant)
-            for node in self.nodes
-        )
+        nodes = (node.renumbered(numbers) for node in self.nodes)
         return type(self)(n_inputs, tuple(nodes), tuple(numbers[value] for value in self.outputs))
 
     def equations(self, digits: int = 6) -> str:
@@ -115,14 +142,19 @@ class Network:
         code.add_network(self)
         code.write("neuro.network/network", overwrite, network=self)
 
-    def without_memory(self, silenced: Collection[int] = ()) -> Self:
-        """With no backward link, no leaky node's contribution, and no link from the `silenced` inputs."""
+    def without_memory(self) -> Self:
+        """As it acts in its first step, but with no leaky node's contribution."""
         nodes = (
-            Node(node.activation, tuple(link for link in node.links if link[0] < target and link[0] not in silenced))
-            if node.time_constant == 1
+            dataclasses.replace(node, links=tuple(link for link in node.links if link[0] < target))
+            if node.time_constant == 1 and (node.gate or 0) < target
             else Node("linear", ())
             for target, node in self.numbered
         )
+        return type(self)(self.n_inputs, tuple(nodes), self.outputs)
+
+    def with_constants(self, values: Mapping[int, float]) -> Self:
+        """With these nodes held at these values."""
+        nodes = (Node("linear", ((self.n_inputs, values[n]),)) if n in values else node for n, node in self.numbered)
         return type(self)(self.n_inputs, tuple(nodes), self.outputs)
 
 
@@ -130,8 +162,29 @@ class Unit(NamedTuple):
     """A node without its numbers."""
 
     activation: str
-    is_leaky: bool
+    is_leaky: bool  # whether it has a time constant
     sources: tuple[int, ...]
+    gate: int | None = None
+    integrates: bool = False
+
+    @classmethod
+    def unpacked(cls, code: int, sources: Sequence[int]) -> Self:
+        is_leaky, is_gated = bool(code & LEAKY), bool(code & GATED)
+        gate = sources[is_leaky] if is_gated else None
+        return cls(NAMES[code % GATED], is_leaky, tuple(sources[is_leaky + is_gated :]), gate, bool(code & INTEGRATES))
+
+    @property
+    def n_leading(self) -> int:
+        """The packed links that come before its sum's."""
+        return self.is_leaky + (self.gate is not None)
+
+    @property
+    def blank(self) -> Node:
+        return self.weighted([0.5] * self.n_leading + [0.0] * len(self.sources))
+
+    def weighted(self, packed_weights: Sequence[float]) -> Node:
+        links = tuple(zip(self.sources, packed_weights[self.n_leading :], strict=True))
+        return Node(self.activation, links, 1 / packed_weights[0] if self.is_leaky else 1.0, self.gate, self.integrates)
 
 
 class Topology(NamedTuple):
@@ -155,6 +208,7 @@ class Networks(NamedTuple):
     """Many networks over the same inputs, packed for compiled code like a sparse matrix.
 
     A leaky node has LEAKY added to its activation, and an extra first link, from itself, whose weight is 1/τ.
+    A product node has GATED added, and its next link is from its gate.
     """
 
     n_inputs: int
@@ -169,7 +223,7 @@ class Networks(NamedTuple):
     def of(cls, networks: Sequence[Network]) -> Self:
         nodes = [node for network in networks for node in network.nodes]
         incoming = [
-            ((value, 1 / node.time_constant),) * (node.time_constant > 1) + node.links
+            ((value, 1 / node.time_constant),) * (node.time_constant > 1) + node.gate_links + node.links
             for network in networks
             for value, node in network.numbered
         ]
@@ -177,7 +231,7 @@ class Networks(NamedTuple):
         return cls(
             networks[0].n_inputs,
             np.cumsum([0, *(len(network.nodes) for network in networks)], dtype=np.uint32),
-            np.array([NAMES.index(node.activation) + LEAKY * (node.time_constant > 1) for node in nodes], np.uint8),
+            np.array([node.code for node in nodes], np.uint8),
             np.cumsum([0, *map(len, incoming)], dtype=np.uint32),
             np.array([source for source, _ in links], np.uint32),
             np.array([weight for _, weight in links], np.float64),
@@ -205,17 +259,10 @@ class Networks(NamedTuple):
         bounds = self.first_link[: len(codes) + 1].tolist()
         sources = self.source[: bounds[-1]].tolist()
         nodes = (
-            Unit(NAMES[code % LEAKY], code >= LEAKY, tuple(sources[first + (code >= LEAKY) : stop]))
+            Unit.unpacked(code, sources[first:stop])
             for code, (first, stop) in zip(codes, itertools.pairwise(bounds), strict=True)
         )
         return Topology(self.n_inputs, tuple(nodes), tuple(self.outputs[0].tolist()))
-
-    def with_spare_links(self) -> "Networks":
-        """Networks of one topology, with a weight of 0 on every link that they might yet gain or have lost."""
-        full, places = _with_every_link(self.topology)
-        weights = np.zeros((self.size, len(full.weight)))
-        weights[:, places] = self.weight.reshape(self.size, -1)
-        return full.variants(weights)
 
     def variants(self, weights: NDArray[np.float64]) -> Self:
         """This one network's topology with each row of `weights` (networks, links)."""
@@ -235,25 +282,6 @@ class Networks(NamedTuple):
         nodes = []
         for node in range(self.first_node[index], self.first_node[index + 1]):
             links = slice(self.first_link[node], self.first_link[node + 1])
-            pairs = tuple(zip(self.source[links].tolist(), self.weight[links].tolist(), strict=True))
-            leaky, activation = divmod(int(self.activation[node]), LEAKY)
-            nodes.append(Node(NAMES[activation], pairs[leaky:], 1 / pairs[0][1] if leaky else 1.0))
+            unit = Unit.unpacked(int(self.activation[node]), self.source[links].tolist())
+            nodes.append(unit.weighted(self.weight[links].tolist()))
         return Network(self.n_inputs, tuple(nodes), tuple(self.outputs[index].tolist()))
-
-
-@functools.lru_cache(64)
-def _with_every_link(topology: Topology) -> tuple[Networks, list[int]]:
-    """And the place of each of its own weights there. It has backward links only if `topology` has one."""
-    last = max(topology.outputs)
-    has_loops = any(value <= source <= last for value, node in topology.numbered for source in node.sources)
-    nodes, places, count = [], [], 0
-    for value, node in topology.numbered:
-        possible = topology.n_inputs if value > last else last + 1 if has_loops else value
-        sources = sorted({*range(possible), *node.sources})
-        nodes.append(Node(node.activation, tuple((source, 0.0) for source in sources), 2.0 if node.is_leaky else 1.0))
-        if node.is_leaky:
-            places.append(count)
-            count += 1
-        places += [count + sources.index(source) for source in node.sources]
-        count += len(sources)
-    return Networks.of([Network(topology.n_inputs, tuple(nodes), topology.outputs)]), places

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from neuro.compiled.jit import inline
 from neuro.compiled.lanes import Lanes, fill, load, store, width
 from neuro.compiled.traced import on_lanes, one_of
-from neuro.network.activations import ACTIVATIONS, LEAKY, bounded, leak
+from neuro.network.activations import ACTIVATIONS, GATED, INTEGRATES, LEAKY, bounded, bounded_integral, leak
 from neuro.network.graph import Networks
 
 _activate = one_of(list(ACTIVATIONS.values()))
 _bounded = on_lanes(bounded)
+_bounded_integral = on_lanes(bounded_integral)
 _leak = inline(leak)
 
 
@@ -37,9 +38,10 @@ def propagate(
     for side in range(sides):
         store(values, row, column + side * width(template), fill(template, 1.0))
     for node in range(networks.first_node[index], networks.first_node[index + 1]):
-        is_leaky = networks.activation[node] >= LEAKY
+        code, first = networks.activation[node], networks.first_link[node]
+        is_leaky, is_gated = code & LEAKY != 0, code & GATED != 0
         total = other = fill(template, 0.0)
-        for link in range(np.uint32(networks.first_link[node] + is_leaky), networks.first_link[node + 1]):
+        for link in range(np.uint32(first + is_leaky + is_gated), networks.first_link[node + 1]):
             weight = _weight(networks.weight, link, template)
             total += weight * load(values, networks.source[link], column, template)
             if twice:
@@ -47,8 +49,11 @@ def propagate(
         row += 1
         for side in range(sides):
             place = column + side * width(template)
-            value = _bounded(_activate(networks.activation[node] % LEAKY, other if side else total))
+            value = _activate(code % GATED, other if side else total)
+            if is_gated:
+                value *= load(values, networks.source[first + is_leaky], place, template)
+            value = _bounded(value)
             if is_leaky:
-                rate = _weight(networks.weight, networks.first_link[node], template)
-                value = _leak(load(values, row, place, template), value, rate)
+                last, rate = load(values, row, place, template), _weight(networks.weight, first, template)
+                value = _bounded_integral(last + rate * value) if code & INTEGRATES else _leak(last, value, rate)
             store(values, row, place, value)

@@ -49,7 +49,7 @@ def step_rows(
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-NETWORK = Format("network", megabytes=64)
+NETWORK = Format("network", megabytes=64, migrations=(dict,))  # version 2 may have products and integrators
 
 
 class Phenotype:

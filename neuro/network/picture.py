@@ -46,12 +46,13 @@ def plot_network(
     links = dict(sorted(every.items(), key=lambda link: abs(link[1]))[-MOST_LINKS:])
     names = [_short(name) for name in (*inputs, "bias", *network.topology.node_names(outputs))]
     linked = {end for signal, target in links for end in (signal.value, target)}
+    linked |= {node.gate for node in nodes.values() if node.gate is not None}
     columns = [value for value in nodes if value in linked or value in network.outputs]
     left = sorted({signal for signal, _ in links if signal.delayed or signal.value <= network.n_inputs})
     labels = {signal: names[signal.value] + " [k−1]" * signal.delayed for signal in left}
     rows = {signal: float(row) for row, signal in enumerate(left)}
     rows |= {_Signal(False, value): len(left) + 0.5 + _BOX_ROWS * i for i, value in enumerate(columns)}
-    boxes = [_box_text(names[value], nodes[value], period) for value in columns]
+    boxes = [_box_text(names[value], nodes[value], names, period) for value in columns]
     pitch = max(_COLUMN, _LETTER * (2 + max(len(line) for box in boxes for line in box.split("\n"))))
     margin = _LETTER * (2 + max(map(len, labels.values()), default=0))
     width, height = margin + pitch * (len(columns) + 0.2), _ROW * (max(rows.values()) + 2)
@@ -94,7 +95,12 @@ def plot_network(
         axes.text(across[target], rows[signal], _written(weight * scale), ha="center", **style)
 
     shown = f" (the {MOST_LINKS} strongest are shown)" if len(every) > MOST_LINKS else ""
-    axes.set_title(f"Connections: {len(every)}{shown}. Hidden nodes: {len(nodes) - len(network.outputs)}", fontsize=11)
+    gates = sum(node.gate is not None for node in nodes.values())
+    if gates or network.integrators:
+        note = f"A node is multiplied by what follows its ×, and one with ∫ integrates.\n{note}"
+    axes.set_title(
+        f"Connections: {len(every) + gates}{shown}. Hidden nodes: {len(nodes) - len(network.outputs)}", fontsize=11
+    )
     axes.set_xlabel(f"{_KEY}\n{note}".strip(), fontsize=9, color="0.25")
     spare = (room[0] / shrink - width) / 2
     axes.set(xlim=(-margin - spare, width - margin + spare), ylim=(max(rows.values()) + 1, -1))
@@ -123,11 +129,14 @@ def _short(name: str) -> str:
     return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 9]}…{name[-8:]}"
 
 
-def _box_text(name: str, node: Node, period: float | None) -> str:
+def _box_text(name: str, node: Node, names: Sequence[str], period: float | None) -> str:
     head = name if node.activation == "linear" else f"{name}: {node.activation}"
+    if node.gate is not None:
+        head += f" × {names[node.gate]}"
     if node.time_constant == 1:
         return head
-    return f"{head}\nτ = {node.time_constant * (period or 1):.3g} {'s' if period else 'steps'}"
+    kind = "∫, " if node.integrates else ""
+    return f"{head}\n{kind}τ = {node.time_constant * (period or 1):.3g} {'s' if period else 'steps'}"
 
 
 def _cell(x: float, y: float, half_width: float, half_height: float) -> list[tuple[float, float]]:

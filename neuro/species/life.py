@@ -12,8 +12,9 @@ from neuro.neat.config import NEATConfig
 from neuro.network import Network, Networks
 from neuro.search.problem import Problem, Stage, Step, worst_if_not_finite
 from neuro.search.run import Streams
-from neuro.species.growth import with_hidden_node, with_leaky_node
+from neuro.species.growth import Growing
 from neuro.species.species import Species
+from neuro.species.structure import Structure
 
 # Shares of a species' life.
 GROWTH_FROM, PRUNING_FROM, GROWTH_UNTIL, TUNING_FROM = 0.1, 0.2, 0.6, 0.7
@@ -21,9 +22,12 @@ CHANGE_EVERY = 20  # generations between changes of structure
 SHELTER = 40  # generations in which a new gene is not pruned
 HIDDEN_NODES = 3  # added at birth
 NEW_LINKS = 2  # at a time
+NODE_EVERY = 20  # changes of structure between new hidden nodes
 LAST_SPREAD = 0.25  # the noise of the draw keeps the spread from shrinking, so tuning shrinks it to this share
 _TIME_CONSTANTS = (30.0, 3.0)  # of the leaky nodes at birth, in units of the time scale
+_ADAPTATION_TIME = 4.5  # likewise
 _LONGEST_MEMORY = 40.0  # likewise; a slower node could drift after the episodes have ended, unseen
+_LATE_WIRING = 0.2  # the share of the values that a hidden node reads, if it comes after birth
 _SCREENED, _SHORTLIST = 128, 6  # links whose removal is tried on a few cases, and on many
 _BIRTH, _GENERATION, _FAILURES = range(2, 5)  # random streams
 
@@ -34,6 +38,7 @@ class Life(NamedTuple):
     leaky_nodes: int  # at birth; one of them is never pruned
     remembered: Sequence[int]  # the inputs that they read then
     wiring: float  # the share of the values that a hidden node reads then
+    reserved: frozenset[int] = frozenset()  # inputs for a rule of adaptation, which a species then gets at birth
 
 
 class Breeder:
@@ -56,13 +61,17 @@ class Breeder:
 
     def found(self, founder: Network) -> None:
         config, life, rng = self._config, self._life, self._streams.rng(_BIRTH, self.number)
+        growing = Growing(*Structure.of(founder))
         if config.odds.add_node:
-            leaky = sum(node.time_constant > 1 for node in founder.nodes)
+            leaky = sum(node.time_constant > 1 and not node.integrates for node in founder.nodes)
             for scales in _TIME_CONSTANTS[: max(life.leaky_nodes - leaky, 0)]:
-                founder = with_leaky_node(founder, max(scales * config.time_scale, 1.5), life.remembered)
+                growing = growing.with_leaky_node(max(scales * config.time_scale, 1.5), life.remembered)
+            if life.reserved and config.recurrent and not growing.structure.gates:
+                time_constant = max(_ADAPTATION_TIME * config.time_scale, 1.5)
+                growing = growing.with_adaptive_gain(time_constant, sorted(life.reserved), rng)
             for _ in range(HIDDEN_NODES):
-                founder = with_hidden_node(founder, config, life.wiring, rng)
-        self.species = Species.of(founder, config)
+                growing = growing.with_hidden_node(config, life.wiring, life.reserved, rng)
+        self.species = Species.of(growing.structure.network(growing.vector), config)
         self._peak = self.species.structure.n_links
 
     @property
@@ -85,7 +94,8 @@ class Breeder:
         problem, species, rng = self._problem, self.species, self._streams.rng(_GENERATION, self.number, self.age)
         tuning = self._progress >= TUNING_FROM
         phase = "tuning" if tuning else "pruning" if self._progress >= PRUNING_FROM else "growing"
-        moves = species.covariance.draw(rng, max(self._config.population // 2, 4))
+        moves = species.covariance.draw(rng, max(self._config.population // 4, 2))
+        moves = np.vstack([moves, -moves])  # in mirrored pairs, whose mean is free of the draw's luck
         stage = self._fine_stage._replace(has_final_structure=True) if tuning else self._stage
         costs = self._costs(species, moves, stage, rng)
         order = np.argsort(costs, kind="stable")
@@ -117,8 +127,8 @@ class Breeder:
         """Returns the number of networks that it tried."""
         if self.age % CHANGE_EVERY == 0:
             self._examined = self.species.network
-        if GROWTH_FROM <= self._progress < GROWTH_UNTIL and self._config.odds.add_connection:
-            self.species = self.species.with_links(NEW_LINKS, self._config, self.age, rng)
+        if GROWTH_FROM <= self._progress < GROWTH_UNTIL:
+            self._grow(rng)
         if self._progress < PRUNING_FROM:
             self._peak = self.species.structure.n_links
             return 0
@@ -126,6 +136,16 @@ class Breeder:
         budget = self._life.max_links + int(max(self._peak - self._life.max_links, 0) * to_go**1.5)
         self.species, tried = self.pruned(budget, rng, SHELTER if to_go else 0)
         return tried
+
+    def _grow(self, rng: np.random.Generator) -> None:
+        config, life = self._config, self._life
+        if config.odds.add_connection:
+            self.species = self.species.with_links(NEW_LINKS, config, life.reserved, self.age, rng)
+        if config.odds.add_node and self.age % (NODE_EVERY * CHANGE_EVERY) == 0:
+            growing = Growing(self.species.structure, self.species.mean)
+            self.species = self.species.grown(
+                growing.with_hidden_node(config, _LATE_WIRING, life.reserved, rng), self.age
+            )
 
     def pruned(self, budget: int, rng: np.random.Generator, shelter: int = 0) -> tuple[Species, int]:
         """Without the links that it misses least, and the number of networks that were tried to find them.
@@ -171,7 +191,8 @@ class Breeder:
             return True  # one of several links from the inputs
         left, _ = structure.without(gene)
         keeps_memory = self._life.leaky_nodes and structure.leaky and self._life.max_links > 2
-        return left.n_links > 0 and bool(left.leaky or not keeps_memory)
+        has_memory = len(left.leaky) > len(left.integrators) or len(structure.leaky) == len(structure.integrators)
+        return left.n_links > 0 and (has_memory or not keeps_memory)
 
     def state(self) -> dict[str, Any]:
         position = {"number": self.number, "age": self.age, "peak": self._peak}

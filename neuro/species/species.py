@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from neuro.io.config import parse
 from neuro.neat.config import NEATConfig
 from neuro.network import Network, Networks
+from neuro.network.spare import possible_sources
 from neuro.species.covariance import Covariance, Rates
+from neuro.species.growth import Growing
 from neuro.species.structure import TIME, Gene, Structure
 
 Array = NDArray[np.float64]
@@ -34,7 +36,7 @@ class Species:
     def of(cls, founder: Network, config: NEATConfig) -> Self:
         structure, mean = Structure.of(founder)
         spreads = FIRST_SPREAD * np.array([_share_of_spread(structure, gene) for gene in structure.genes])
-        if len(mean) > MOST_LINKED or not config.odds.dbm:
+        if len(mean) > MOST_LINKED:
             covariance = Covariance.of(spreads[None], independent=True)
         else:
             covariance = Covariance.of(_with_changes(structure, spreads, config.time_scale), independent=False)
@@ -54,23 +56,23 @@ class Species:
         ceilings = [math.log(longest_memory) if source == TIME else math.inf for source, _ in self.structure.genes]
         return replace(self, mean=np.minimum(self.mean + move, ceilings), covariance=covariance)
 
-    def with_links(self, count: int, config: NEATConfig, age: int, rng: np.random.Generator) -> Self:
+    def with_links(
+        self, count: int, config: NEATConfig, reserved: frozenset[int], age: int, rng: np.random.Generator
+    ) -> Self:
         """New links have a weight of 0, so the network behaves as before."""
-        structure, loops = self.structure, config.recurrent and config.node_loop > 0
+        structure = self.structure
+        possible = possible_sources(structure.topology, reserved, config.recurrent and config.node_loop > 0)
         genes: set[Gene] = set()
         for target in rng.choice(structure.nodes, 8 * count).tolist():
-            if target > max(structure.outputs):  # a delay node
-                source = rng.integers(structure.n_inputs)
-            else:
-                source = rng.integers(max(structure.outputs) + 1 if loops else target)
+            source = int(rng.choice(possible[target]))
             if len(genes) < count and (source, target) not in structure.genes:
-                genes.add((int(source), target))
-        return type(self)(
-            structure.with_genes(sorted(genes)),
-            np.pad(self.mean, (0, len(genes))),
-            self.covariance.with_genes(len(genes), _NEW_SPREAD * self.covariance.usual_spread),
-            np.append(self.births, np.full(len(genes), age)),
-        )
+                genes.add((source, target))
+        return self.grown(Growing(structure.with_genes(sorted(genes)), np.pad(self.mean, (0, len(genes)))), age)
+
+    def grown(self, growing: Growing, age: int) -> Self:
+        count = len(growing.vector) - len(self.mean)
+        covariance = self.covariance.with_genes(count, _NEW_SPREAD * self.covariance.usual_spread)
+        return type(self)(*growing, covariance, np.append(self.births, np.full(count, age)))
 
     def removals(self, genes: Sequence[int]) -> Array:
         """For each of these, the move that takes its weight to 0 while the other genes make up for it."""

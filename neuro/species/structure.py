@@ -1,8 +1,9 @@
 """One topology as a list of genes, so that a vector of numbers is a network. Values are numbered as in `Network`."""
 
+import dataclasses
 import functools
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from neuro.neat.genome import LONGEST_MEMORY
 from neuro.network import Network, Networks, Node
+from neuro.network.graph import Topology
 
 TIME = -1  # as a gene's source: the gene is ln τ of its target, which is leaky
 Gene = tuple[int, int]  # source and target
@@ -22,6 +24,8 @@ class Structure:
     activations: tuple[str, ...]  # of the nodes
     outputs: tuple[int, ...]
     genes: tuple[Gene, ...]  # in the order of their birth
+    gates: tuple[Gene, ...] = ()  # links that have no weight
+    integrators: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, network: Network) -> tuple[Self, NDArray[np.float64]]:
@@ -33,7 +37,10 @@ class Structure:
             for source, weight in node.links:
                 values[source, target] = values.get((source, target), 0.0) + weight
         activations = tuple(node.activation for node in network.nodes)
-        return cls(network.n_inputs, activations, network.outputs, tuple(values)), np.array(list(values.values()))
+        gates = tuple((node.gate, target) for target, node in network.numbered if node.gate is not None)
+        integrators = tuple(target for target, node in network.numbered if node.integrates)
+        structure = cls(network.n_inputs, activations, network.outputs, tuple(values), gates, integrators)
+        return structure, np.array(list(values.values()))
 
     @property
     def nodes(self) -> range:
@@ -50,7 +57,11 @@ class Structure:
 
     @property
     def n_links(self) -> int:
-        return len(self.genes) - len(self.leaky)
+        return len(self.genes) - len(self.leaky) + len(self.gates)
+
+    @functools.cached_property
+    def topology(self) -> Topology:
+        return self._packed[0].topology
 
     def is_weight(self, gene: Gene) -> bool:
         """Neither a time constant nor the link from a delay node, which stays 1."""
@@ -61,47 +72,70 @@ class Structure:
 
     def networks(self, vectors: NDArray[np.float64]) -> Networks:
         template, order, times = self._packed
-        weights = vectors[:, order]
+        weights = np.column_stack([vectors, np.ones(len(vectors))])[:, order]
         weights[:, times] = np.exp(-weights[:, times].clip(0.01, LONGEST_MEMORY))
         return template.variants(weights)
 
     @functools.cached_property
     def _packed(self) -> tuple[Networks, list[int], NDArray[np.bool_]]:
-        order = sorted(range(len(self.genes)), key=lambda index: self.genes[index][::-1])
-        genes, leaky = [self.genes[index] for index in order], self.leaky
-        nodes = tuple(
-            Node(name, tuple((s, 0.0) for s, t in genes if t == node and s != TIME), 2.0 if node in leaky else 1.0)
-            for node, name in zip(self.nodes, self.activations, strict=True)
-        )
-        times = np.array([source == TIME for source, _ in genes], bool)
-        return Networks.of([Network(self.n_inputs, nodes, self.outputs)]), order, times
+        """A template, the gene of each packed weight, and which are rates. A gate's 1 comes after the last gene."""
+        gates = {target: source for source, target in self.gates}
+        numbers = {gene: number for number, gene in enumerate(self.genes)}
+        nodes, order = [], []
+        for node, name in zip(self.nodes, self.activations, strict=True):
+            sources = sorted(source for source, target in self.genes if target == node and source != TIME)
+            links = tuple((source, 0.0) for source in sources)
+            is_leaky = node in self.leaky
+            nodes.append(Node(name, links, 2.0 if is_leaky else 1.0, gates.get(node), node in self.integrators))
+            order += [numbers[TIME, node]] if is_leaky else []
+            order += [len(self.genes)] if node in gates else []
+            order += [numbers[source, node] for source in sources]
+        times = np.isin(order, [numbers[TIME, node] for node in self.leaky])
+        return Networks.of([Network(self.n_inputs, tuple(nodes), self.outputs)]), order, times
 
     def with_genes(self, genes: Iterable[Gene]) -> Self:
-        return type(self)(self.n_inputs, self.activations, self.outputs, (*self.genes, *genes))
+        return dataclasses.replace(self, genes=(*self.genes, *genes))
 
-    def with_node(self, place: int, activation: str) -> Self:
+    def with_gate(self, source: int, target: int) -> Self:
+        return dataclasses.replace(self, gates=(*self.gates, (source, target)))
+
+    def with_node(self, place: int, activation: str, integrates: bool = False) -> Self:
         """With an unconnected node as value `place`."""
-
-        def moved(value: int) -> int:
-            return value + 1 if value >= place else value
-
+        moved = self._renumbered({value: value + (value >= place) for value in range(TIME, self.nodes.stop)})
         at = place - self.nodes.start
         activations = (*self.activations[:at], activation, *self.activations[at:])
-        genes = tuple((moved(source), moved(target)) for source, target in self.genes)
-        return type(self)(self.n_inputs, activations, tuple(map(moved, self.outputs)), genes)
+        integrators = (*moved.integrators, place) if integrates else moved.integrators
+        return dataclasses.replace(moved, activations=activations, integrators=integrators)
 
     def without(self, *indices: int) -> tuple[Self, list[int]]:
-        """Without those genes, and the nodes that they cut off from the inputs or the outputs. Also the genes kept."""
+        """Without those genes, and the nodes that they cut off from the inputs or the outputs. Also the genes kept.
+
+        A hidden product goes with either of its factors. An output does without its gate.
+        """
         gone = set(indices)
         links = [gene for number, gene in enumerate(self.genes) if number not in gone and gene[0] != TIME]
         fed = _reached(range(self.nodes.start), links)
-        useful = fed & _reached(self.outputs, [(target, source) for source, target in links])
+        while dead := {target for gate, target in self.gates if gate not in fed and target in fed} - {*self.outputs}:
+            links = [link for link in links if link[1] not in dead]
+            fed = _reached(range(self.nodes.start), links)
+        backwards = [(target, source) for source, target in (*links, *self.gates) if source in fed]
+        useful = fed & _reached(self.outputs, backwards)
         nodes = [node for node in self.nodes if node in self.outputs or node in useful]
         numbers = {value: number for number, value in enumerate([TIME, *range(self.nodes.start), *nodes], TIME)}
         kept = [i for i, (s, t) in enumerate(self.genes) if i not in gone and s in numbers and t in numbers]
-        genes = tuple((numbers[self.genes[i][0]], numbers[self.genes[i][1]]) for i in kept)
         activations = tuple(self.activations[node - self.nodes.start] for node in nodes)
-        return type(self)(self.n_inputs, activations, tuple(numbers[node] for node in self.outputs), genes), kept
+        left = dataclasses.replace(self, activations=activations, genes=tuple(self.genes[i] for i in kept))
+        return left._renumbered(numbers), kept
+
+    def _renumbered(self, numbers: Mapping[int, int]) -> Self:
+        """A gate or an integrator that has no number is dropped."""
+        return dataclasses.replace(
+            self,
+            outputs=tuple(numbers[node] for node in self.outputs),
+            genes=tuple((numbers[source], numbers[target]) for source, target in self.genes),
+            gates=tuple((numbers[s], numbers[t]) for s, t in self.gates if s in numbers and t in numbers),
+            integrators=tuple(numbers[node] for node in self.integrators if node in numbers),
+        )
 
 
 def _reached(first: Iterable[int], links: list[Gene]) -> set[int]:

@@ -14,14 +14,23 @@ def evolve(
         str | None,
         typer.Option(
             metavar=PRESETS,
-            help="default is for a measured rig, and robust for one from a data sheet; ideal has no faults.",
+            help="robust has more links and generations than default, and ideal has no faults.",
         ),
     ] = None,
     uncertainty: Annotated[
         str | None,
         typer.Option(
-            metavar=UNCERTAINTIES, help="How roughly the rig is known; typical for default, and wide for robust."
+            metavar=UNCERTAINTIES, help="How roughly the rig is known; if left out, as its file says, or wide."
         ),
+    ] = None,
+    max_command: Annotated[
+        float | None, typer.Option(metavar="X", help="The command never exceeds this, in the drive's unit.")
+    ] = None,
+    max_arm: Annotated[
+        float | None, typer.Option(metavar="RAD", help="How far the arm may go from the centre.")
+    ] = None,
+    settle: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="How soon the pendulum must be up and held.")
     ] = None,
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="The same seed gives the same controller; 0 if left out.")
@@ -56,6 +65,9 @@ def evolve(
                 seed,
                 preset=preset,
                 uncertainty=uncertainty,
+                max_command=max_command,
+                max_arm=max_arm,
+                settle=settle,
                 generations=generations,
                 config=config,
                 threads=threads,

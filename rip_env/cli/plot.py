@@ -22,6 +22,7 @@ class Kind(StrEnum):
     PHASE = "phase"
     RECOVERY = "recovery"
     NETWORK = "network"
+    ADAPTATION = "adaptation"
     STEP = "step"
     TOLERANCE = "tolerance"
 
@@ -82,14 +83,15 @@ def plot(
             target, target_at = STEP if target is None else target, STEP_AT if target_at is None else target_at
         starts, tap = [parse_start(start)] if start else list(SCENARIOS), parse_push(push, push_at)
         aim = parse_target(target, target_at)
-        if kind in (Kind.RECOVERY, Kind.NETWORK, Kind.TOLERANCE) and (start or tap or hardware or target is not None):
+        has_no_run = kind in (Kind.RECOVERY, Kind.NETWORK, Kind.ADAPTATION, Kind.TOLERANCE)
+        if has_no_run and (start or tap or hardware or target is not None):
             raise rip_env.InputError(
                 f"the {kind} plot shows no single run; leave out --start, --push, --target and --hardware"
             )
         if uncertainty and not (hardware or kind is Kind.TOLERANCE):
             raise rip_env.InputError("--uncertainty needs --hardware, or --kind tolerance")
         if kind not in (Kind.TRAJECTORIES, Kind.STEP) and until is not None:
-            raise rip_env.InputError(f"the {kind} plot has no time axis; leave out --until")
+            raise rip_env.InputError(f"the {kind} plot has no time axis to set; leave out --until")
         loaded = load_controller(controller, rig, generation, uncertainty)
         realism = trial_realism(hardware, uncertainty or own_uncertainty(loaded))
         runs = [rip_env.simulate(loaded, rig, each, seed=seed, push=tap, realism=realism, **aim) for each in starts]
@@ -98,6 +100,7 @@ def plot(
             Kind.PHASE: lambda: rip_env.plots.plot_phase(runs),
             Kind.RECOVERY: lambda: rip_env.plots.plot_recovery(loaded, rig),
             Kind.NETWORK: lambda: rip_env.plots.plot_network(loaded),
+            Kind.ADAPTATION: lambda: rip_env.plots.plot_adaptation(loaded, rig),
             Kind.STEP: lambda: rip_env.plots.plot_step(runs[0], until=until),
             Kind.TOLERANCE: lambda: _tolerance(loaded, rig, uncertainty),
         }

@@ -33,8 +33,8 @@ def print_summary(result: EvolutionResult, folder: Path) -> None:
     solved = share_text(report.unseen_solved, report.unseen_starts)
     show(f"Unseen starts solved: {solved}, at a mean cost of {cost_text(report.unseen_cost)}")
     show(verdict.describe_trials())
-    if result.held_without_memory is not None:
-        show(f"With the network's memory cut: {share_text(result.held_without_memory, report.hardware.trials)} held")
+    for line in verdict.describe_further_trials():
+        show(line)
     show(verdict.analysis.margins.describe())
     show(f"Wrote {folder / 'controller.json'} and its plots. For one page about it, run: rip-env report {run}")
     if verdict.passes:
@@ -48,11 +48,13 @@ def print_summary(result: EvolutionResult, folder: Path) -> None:
 
 def _size(controller: Controller) -> str:
     network = controller.network
-    commands = {number for number, item in enumerate(controller.inputs) if SIGNALS[item.signal][0] in COMMANDS}
+    signals = [SIGNALS[item.signal][0] for item in controller.inputs]
+    read = {signals[source] for source, _, _ in network.links if source < len(signals)}
     memories = {
-        "leaky node": sum(node.time_constant > 1 for node in network.nodes),
+        "integrating node": len(network.integrators),
+        "leaky node": sum(node.time_constant > 1 and not node.integrates for node in network.nodes),
         "backward link": sum(source >= target for source, target, _ in network.links),
-        "past command": len(commands & {source for source, _, _ in network.links}),
+        "past command": len(read.intersection(COMMANDS)),
     }
     memory = ", ".join(_counted(count, name) for name, count in memories.items() if count) or "none"
     links, hidden = _counted(len(network.links), "link"), _counted(len(network.nodes) - 1, "hidden node")
@@ -119,7 +121,8 @@ def print_comparison(comparison: Comparison) -> None:
 
 def print_export_verdict(verdict: Verdict) -> None:
     controller = verdict.analysis.controller
-    show(verdict.describe_trials())
+    for line in (verdict.describe_trials(), *verdict.describe_further_trials()):
+        show(line)
     print_margins(verdict.analysis)
     if isinstance(controller, Controller) and not controller.rate_filter:
         say("It was evolved on exact rates, and the header has to estimate them from the angles.", "yellow")

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from neuro.network import Network
 from neuro.network.equations import page
 from neuro.network.mirror import ending_in_a_sum, without_cancelled
 from neuro.symbolic import Memory, Tape
@@ -11,14 +10,14 @@ from rip_env.physics.dynamics import State
 from rip_env.physics.rig import Rig
 
 
-def shown_network(law: NetworkLaw) -> Network:
-    """With no link that has no effect. Its output is in the drive's unit."""
-    network, negated = ending_in_a_sum(law.networks.network(0), law.wiring.gain), law.wiring.negated
-    return network.without_unread() if negated is None else without_cancelled(network, negated)
-
-
 def shown_law(law: NetworkLaw) -> NetworkLaw:
-    return replace(law.with_network(shown_network(law)), wiring=law.wiring._replace(gain=1.0))
+    """With no link that has no effect. Its output is in the drive's unit, if that changes nothing else."""
+    network, wiring = law.networks.network(0), law.wiring
+    scaled = ending_in_a_sum(network, wiring.gain)
+    if scaled.output_gate == network.output_gate:  # which divides the past commands
+        network, wiring = scaled, wiring._replace(gain=1.0)
+    network = network.without_unread() if wiring.negated is None else without_cancelled(network, wiring.negated)
+    return replace(law.with_network(network), wiring=wiring)
 
 
 def controller_page(law: NetworkLaw, rig: Rig, digits: int) -> str:

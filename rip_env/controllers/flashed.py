@@ -67,7 +67,9 @@ class FlashedLaw(Law):
     @classmethod
     def of(cls, controller: TracedController, rig: Rig | None = None) -> Self:
         """The guard's limits are those of `rig`, by default the controller's own."""
-        limits = Limits.of(rig or controller.rig, controller.law.rate_filter, controller.swings_up)
+        limits = Limits.of(
+            rig or controller.rig, controller.law.rate_filter, controller.swings_up, controller.max_command
+        )
         return cls(controller.law, controller.rig.period, limits)
 
     @property

@@ -8,6 +8,7 @@ from neuro.symbolic.symbols import counting_routine
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import Rig
 from rip_env.simulation.realism import Realism
+from rip_env.simulation.task import PUSH
 
 # In the order of their numbers, from 1.
 FAULTS = {
@@ -47,6 +48,7 @@ class Limits(NamedTuple):
     fading: float  # what is kept of the last good command after a period
     window: int
     bend: float  # how much the arm's travel may differ between two windows in which the pendulum stands still
+    bend_a_radian: float  # more, for each that the pendulum is read to lean
     windows: int
     creep: float  # how far the arm may move in the later half of so many, under an upright pendulum
     arm_still: int
@@ -54,6 +56,7 @@ class Limits(NamedTuple):
     sways: int
     push: float  # a command that must move the arm
     pushing: int
+    nudging: int  # in which a nudge grows to that command
     smoothing: float
     memory: float  # what is kept of the work or the slip after a period
     credit: float  # a delay blurs the sum of the work, so gains count for so much more
@@ -67,7 +70,7 @@ class Limits(NamedTuple):
     lifted: float  # how near upright the drive is switched on, for a controller that only balances; else 0
 
     @classmethod
-    def of(cls, rig: Rig, rate_filter: float, swings_up: bool = True) -> Self:
+    def of(cls, rig: Rig, rate_filter: float, swings_up: bool = True, max_command: float = math.inf) -> Self:
         """`rate_filter` is the controller's weight at the rig's period."""
         plant, period, effects = Plant.of(rig), rig.period, Realism.of(rig).effects(rig)
         arm_step, pendulum_step = (max(step, 1e-3, 3 * effects.angle_noise) for step in effects.encoder_steps)
@@ -80,34 +83,37 @@ class Limits(NamedTuple):
         def periods(seconds: float) -> int:
             return max(round(seconds / period), 1)
 
+        sharpest = max(1.5 * max(leverage, 1) * acceleration * period + _TAP, 1.1 * PUSH)  # rad/s added in a period
         window = periods(0.06)
         free = (_LEAN * plant.G + 2 * plant.pendulum_friction) / plant.C  # rad/s² that leave the pendulum still
         return cls(
             period=period,
-            command=plant.command_limit,
+            command=min(plant.command_limit, max_command),
             speed=plant.max_speed,
             arm=stop and stop + arm_step / 2,
             near_stop=stop - max(0.02 * stop, 2 * arm_step),
             at_stop=periods(0.3),
-            braking=0.5 / plant.command_limit,
+            braking=0.5 / min(plant.command_limit, max_command),
             travel=4 * math.tau,
             drift=math.pi * period,
-            jump=(1.5 * max(leverage, 1) * acceleration * period + _TAP) * period + 3 * max(arm_step, pendulum_step),
+            jump=sharpest * period + 3 * max(arm_step, pendulum_step),
             first_jump=_FASTEST * period + 3 * max(arm_step, pendulum_step),
             bad_readings=math.floor(0.1 / period + 1e-9),
             settling=1 + math.ceil(math.log(2e-3) / math.log(1 - min(max(rate_filter, period / 0.1), 0.999))),
             fading=math.exp(-period / 0.1),
             window=window,
             bend=free * (window * period) ** 2 + 2 * arm_step + 2 * pendulum_step / leverage,
-            windows=math.floor(0.485 / (window * period)),
+            bend_a_radian=plant.G / plant.C * (window * period) ** 2,
+            windows=math.floor(0.305 / (window * period)),
             creep=0.008 + 2.5 * arm_step + 0.5 * plant.pendulum_friction / plant.C,
-            arm_still=periods(1.85),
+            arm_still=periods(1.85 if plant.max_speed else 1.5),
             sway=1.5 * pendulum_step
             if plant.pendulum_friction
             else 0.3 * pendulum_step,  # a stuck one's reading may flicker
             sways=10,
             push=min(push, 0.9 * plant.command_limit),
             pushing=periods(0.25 + lag),
+            nudging=periods(0.13 + lag),
             smoothing=-math.expm1(-period / lag),
             memory=math.exp(-period / 2),
             credit=3.0,
@@ -210,10 +216,11 @@ def _first_fault(limits: Limits, g: Memory) -> Real:
 
 
 def _forget_the_motion(limits: Limits, g: Memory) -> None:
-    for name in ("pendulum_still", "windows", "arm_still", "swinging", "upright"):
+    for name in ("pendulum_still", "pendulum_nudges", "windows", "arm_still", "swinging", "upright"):
         g[name] = 0
     if not limits.speed:
         g.sways = 0
+        g.arm_nudges = 0
         g.pushing = 0
     g.window_arm = g.arm
 
@@ -235,7 +242,8 @@ def _is_pendulum_frozen(limits: Limits, g: Memory) -> Truth:
     still = named("periods_still", where(moves, 0, g.pendulum_still + 1))
     ends = named("window_ends", equal(still, limits.window))
     travel = named("window_travel", g.arm - g.window_arm)
-    bends = named("bends", ends & (g.windows > 0) & beyond(travel - g.window_travel, limits.bend))
+    bend = limits.bend + where(g.upright > 0, limits.bend_a_radian * abs(g.pendulum), 0.0)
+    bends = named("bends", ends & (g.windows > 0) & beyond(travel - g.window_travel, bend))
     g.pendulum_still = where(ends, 0, still)
     g.windows = where(ends, counted(g.windows, limits.windows), where(moves, 0, g.windows))
     g.window_arm = where(moves | ends, g.arm, g.window_arm)
@@ -243,7 +251,22 @@ def _is_pendulum_frozen(limits: Limits, g: Memory) -> Truth:
         g.window_travel = travel
         g.still_arm = where(g.windows <= limits.windows // 2, g.arm, g.still_arm)  # it may have been coming to rest
     creeps = equal(g.windows, limits.windows) & (g.upright > 0) & beyond(g.arm - g.still_arm, limits.creep)
-    return named("is_pendulum_frozen", bends | named("creeps", creeps))
+    nudges = _nudges(g, "pendulum", named("creeps", creeps), moves)
+    return named("is_pendulum_frozen", bends | (nudges > limits.pushing))
+
+
+def _nudges(g: Memory, joint: str, is_doubted: Truth, moves: Truth) -> Real:
+    """A sound rig's reading can stand still too, so one that is doubted is nudged until it moves. Count the periods."""
+    name = f"{joint}_nudges"
+    g[name] = where(is_not(moves) & (is_doubted | (g[name] > 0)), counted(g[name], MOST_COUNTED), 0)
+    return g[name]
+
+
+def _nudged(limits: Limits, g: Memory, command: Real) -> Real:
+    """The nudge starts gently, and drives the arm towards the centre."""
+    count = named("nudges", g.pendulum_nudges if limits.speed else g.pendulum_nudges + g.arm_nudges)
+    size = limits.push / limits.nudging**2
+    return where(count > 0, command + clip(where(g.arm > 0.0, -size, size) * count * count, limits.push), command)
 
 
 def _is_arm_frozen(limits: Limits, g: Memory) -> Truth:
@@ -254,15 +277,17 @@ def _is_arm_frozen(limits: Limits, g: Memory) -> Truth:
     g.sways = where(moves, 0, where(sways, counted(g.sways, MOST_COUNTED), g.sways))
     g.pushing = where(moves, 0, where(beyond(g.effort, limits.push), counted(g.pushing, MOST_COUNTED), g.pushing))
     has_swayed = equal(g.arm_still, limits.arm_still) & (g.sways >= limits.sways)
-    return named("is_arm_frozen", has_swayed | (g.pushing > limits.pushing))
+    nudges = _nudges(g, "arm", has_swayed, moves)
+    return named("is_arm_frozen", (nudges > limits.pushing) | (g.pushing > limits.pushing))
 
 
 def _is_stepper_frozen(limits: Limits, g: Memory) -> Truth:
     moves = named("arm_moves", beyond(g.arm_change, 0.0), "A stepper's steps must show, and in time even a single one.")
     g.unseen = where(moves, 0.0, g.unseen + _sent(limits, g))
     g.arm_still = where(moves, 0, counted(g.arm_still, limits.arm_still))
-    is_late = equal(g.arm_still, limits.arm_still) & (g.upright > 0) & beyond(g.unseen, limits.unseen / 4)
-    return named("is_arm_frozen", named("is_late", is_late) | beyond(g.unseen, limits.unseen + _lag(limits, g)))
+    lag = _lag(limits, g)
+    is_late = equal(g.arm_still, limits.arm_still) & (g.upright > 0) & beyond(g.unseen, limits.unseen / 4 + lag)
+    return named("is_arm_frozen", named("is_late", is_late) | beyond(g.unseen, limits.unseen + lag))
 
 
 def _sent(limits: Limits, g: Memory) -> Real:
@@ -310,7 +335,8 @@ def _drive(limits: Limits, g: Memory, is_on: Truth, command: Real) -> Real:
     if limits.speed:
         off = where(beyond(g.speed, _AT_REST), (-1 / limits.period) * g.speed, 0.0)
         named("braking", off, "A stepper is slowed to rest.")
-    g.command = clip(where(is_on, where(fades, limits.fading * g.command, command), off), limits.command)
+    on = where(fades, limits.fading * g.command, _nudged(limits, g, command))
+    g.command = clip(where(is_on, on, off), limits.command)
     if limits.speed:
         g.speed = clip(g.speed + limits.period * g.command, limits.speed)
     return g.command

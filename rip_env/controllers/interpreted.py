@@ -16,9 +16,10 @@ from neuro.compiled.lanes import Lanes, aligned_zeros, load, store, zeros
 from neuro.compiled.threads import Threads
 from neuro.compiled.traced import run_blocks
 from neuro.network import Networks
+from neuro.network.activations import LEAKY
 from neuro.network.fusion import fuse, room_to_fuse
 from neuro.network.interpreter import propagate
-from neuro.network.step import odd_part
+from neuro.network.step import Output, even_part, odd_part
 from neuro.symbolic import Memory, Real
 from neuro.symbolic.kernel import LANES, Kernel, MemoryRows, Trace
 from rip_env.controllers.network_law import NetworkLaw
@@ -26,7 +27,7 @@ from rip_env.controllers.wiring import Wiring
 from rip_env.simulation.episodes import CASE_FIELDS, Episode
 
 _NARROW = 4  # a network gets a multiple of this many lanes. An exact run has just these
-_OUTPUT, _IMAGE = CASE_FIELDS, CASE_FIELDS + 1  # the rows of the network's output, and of its mirror image's
+_OUTPUT, _GATE = CASE_FIELDS, CASE_FIELDS + 2  # the rows of the output and its gate, each before its mirror image
 
 
 class _Surroundings(NamedTuple):
@@ -45,6 +46,7 @@ class _Worker(NamedTuple):
     step: tuple[int, int]
     steps: int
     mirror: bool
+    has_gate: bool  # whether the output has one
     table: NDArray[Any]  # (rows, lanes)
     values: NDArray[Any]  # its last rows as (values, 2 · lanes), with the mirror image in the second half
     tallied: NDArray[np.int64]
@@ -58,12 +60,15 @@ class InterpretedLaw(NetworkLaw):
     """In a quick run, the networks of a block are fused, so that all its lanes are in use."""
 
     def tallies(self, episode: Episode, cases: NDArray[np.float64], threads: Threads) -> NDArray[Any]:
-        around, count = _surroundings(episode, self.wiring), self.networks.size
+        count = self.networks.size
+        # A population's outputs never have one, and a contender runs alone.
+        has_gate = count == 1 and self.networks.network(0).output_gate is not None
+        around = _surroundings(episode, self.wiring, has_gate)
         with np.errstate(over="ignore"):
             weights = self.weights.astype(episode.dtype)
         networks = self.networks._replace(weight=weights)
         lanes, table = around.step.lanes, episode.table(cases, _NARROW)
-        group = table.shape[1]
+        group: int = table.shape[1]
         table = table.take(np.arange(group + lanes), axis=1, mode="wrap")
         members = lanes // math.gcd(group, lanes)  # that a block has room for
         blocks = -(-count * group // lanes)
@@ -75,8 +80,20 @@ class InterpretedLaw(NetworkLaw):
             own = aligned_zeros(around.first_value + 2 * n_values, lanes, episode.dtype)
             begin, step = around.begin.on(own, own), around.step.on(own, own)
             values = own[around.first_value :].reshape(n_values, -1)
-            shared = around.tallied, table, group, turn, totals
-            worker = _Worker(begin.addresses, step.addresses, episode.steps, self.wiring.mirror, own, values, *shared)
+            worker = _Worker(
+                begin=begin.addresses,
+                step=step.addresses,
+                steps=episode.steps,
+                mirror=self.wiring.mirror,
+                has_gate=has_gate,
+                table=own,
+                values=values,
+                tallied=around.tallied,
+                cases=table,
+                group=group,
+                turn=turn,
+                totals=totals,
+            )
             if episode.is_quick:
                 _run_fused(networks, worker, np.empty(members, np.int64), union, scratch)
             else:
@@ -87,8 +104,8 @@ class InterpretedLaw(NetworkLaw):
 
 
 @functools.lru_cache(32)
-def _surroundings(episode: Episode, wiring: Wiring) -> _Surroundings:
-    rows, negated = MemoryRows(_IMAGE + 1), wiring.negated or ()
+def _surroundings(episode: Episode, wiring: Wiring, has_gate: bool) -> _Surroundings:
+    rows, negated = MemoryRows(_GATE + 2), wiring.negated or ()
     tallies = [f"tally.{name}" for name in episode.tallied]
 
     def traced(moves: bool) -> tuple[Trace, dict[int, Real], list[Real]]:
@@ -96,8 +113,9 @@ def _surroundings(episode: Episode, wiring: Wiring) -> _Surroundings:
         case = [trace.row(number) for number in range(CASE_FIELDS)]
         memory = rows.memory(trace) if moves else Memory()
         if moves:
-            output = odd_part(trace.row(_OUTPUT), trace.row(_IMAGE)) if wiring.mirror else trace.row(_OUTPUT)
-            episode.advance(case, memory, wiring.command(memory.part("law"), output))
+            output = odd_part(trace.row(_OUTPUT), trace.row(_OUTPUT + 1)) if wiring.mirror else trace.row(_OUTPUT)
+            gain = even_part(trace.row(_GATE), trace.row(_GATE + 1)) if wiring.mirror else trace.row(_GATE)
+            episode.advance(case, memory, wiring.command(memory.part("law"), Output(output, gain if has_gate else 1.0)))
         else:
             episode.begin(case, memory)
         inputs = wiring.inputs(memory.part("law"), *episode.sense(case, memory))
@@ -119,13 +137,18 @@ def _surroundings(episode: Episode, wiring: Wiring) -> _Surroundings:
 @inline
 def _run_block(networks: Networks, index: int, worker: _Worker, lane: int, zero: Lanes) -> None:
     table, values, output = worker.table, worker.values, networks.outputs[index, 0]
+    node = intp(networks.first_node[index] + output) - networks.n_inputs - 1
+    gate = (
+        networks.source[networks.first_link[node] + (networks.activation[node] >= LEAKY)] if worker.has_gate else output
+    )
     for row in range(len(table)):
         store(table, row, 0, load(worker.cases, row, lane % worker.group, zero) if row < CASE_FIELDS else zero)
     run_blocks(worker.begin[0], (worker.begin[1], 0, 1, 0))
     for _ in range(worker.steps):
         propagate(networks, index, values, 0, zero, worker.mirror)
-        store(table, _OUTPUT, 0, load(values, output, 0, zero))
-        store(table, _IMAGE, 0, load(values, output, table.shape[1], zero))
+        for side in range(2):
+            store(table, _OUTPUT + side, 0, load(values, output, side * table.shape[1], zero))
+            store(table, _GATE + side, 0, load(values, gate, side * table.shape[1], zero))
         run_blocks(worker.step[0], (worker.step[1], 0, 1, 0))
     for number in range(len(worker.tallied)):
         store(worker.totals, number, lane, load(table, worker.tallied[number], 0, zero))

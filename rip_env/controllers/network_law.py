@@ -72,6 +72,18 @@ class NetworkLaw(ControlLaw):
     def has_slow_memory(self) -> bool:
         return any(node.is_leaky for node in self.networks.topology.nodes)
 
+    @property
+    def learned_fields(self) -> list[str]:
+        topology = self.networks.topology
+        names = topology.node_names(["total"])
+        return [names[value - topology.n_inputs - 1] for value in self.slow_nodes]
+
+    @property
+    def slow_nodes(self) -> list[int]:
+        """The integrators that read only signals of learning, and so stand still in balance."""
+        learning, nodes = self.wiring.learning_inputs, self.networks.topology.numbered
+        return [value for value, node in nodes if node.integrates and node.sources and learning >= {*node.sources}]
+
     def with_networks(self, networks: Networks) -> Self:
         return replace(self, networks=networks)
 

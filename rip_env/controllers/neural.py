@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
@@ -18,12 +19,12 @@ from neuro.network import Network, Networks
 from neuro.network.equations import DIGITS
 from rip_env.controllers.equations import controller_page
 from rip_env.controllers.network_law import NetworkLaw
+from rip_env.controllers.requirements import Requirements
 from rip_env.controllers.traced import TracedController
 from rip_env.controllers.wiring import COMMANDS, SIGNALS, Wiring, check_signals
 from rip_env.physics.plant import Factors, Plant
-from rip_env.physics.rig import Rig
+from rip_env.physics.rig import Rig, Uncertainty
 from rip_env.simulation.rates import RateFilter, weight_at
-from rip_env.simulation.realism import Uncertainty
 
 
 def _name_the_uncertainty(saved: dict[str, Any]) -> dict[str, Any]:
@@ -31,9 +32,11 @@ def _name_the_uncertainty(saved: dict[str, Any]) -> dict[str, Any]:
     return saved | {"uncertainty": "narrow" if saved.get("rate_filter") else None}
 
 
-CONTROLLER = Format("controller", megabytes=8, migrations=(_name_the_uncertainty, dict))  # 3 has more keys of a rig
-CHAMPIONS = Format("champions", megabytes=256, migrations=(dict,))  # version 2 may have leaky nodes
+# Version 3 has more keys of a rig, and version 4 more kinds of node and the requirements.
+CONTROLLER = Format("controller", megabytes=8, migrations=(_name_the_uncertainty, dict, dict))
+CHAMPIONS = Format("champions", megabytes=256, migrations=(dict, dict))  # each version has more kinds of node
 CONTROLLER_FILE, CHAMPIONS_FILE = "controller.json", "champions.json"
+_MOST_ROOM = 3.0  # rad that the arm may use for a catch
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -67,6 +70,9 @@ class Controller(TracedController):
         The network's output is multiplied by it.
     uncertainty : {"narrow", "typical", "wide"}, optional
         The hardware trials that it was evolved for. None is an ideal rig.
+    requirements : Requirements, optional
+        The ``max_command``, ``max_arm`` and ``settle`` that it was evolved for, each of which may be None. Without
+        any, as in a file before version 4, its verdict is the easier one of a controller that was not evolved.
 
     Attributes
     ----------
@@ -92,6 +98,7 @@ class Controller(TracedController):
     dead_zone: NonNegative = 0.0
     output_scale: Positive = 1.0
     uncertainty: Uncertainty | None = None
+    requirements: Requirements | None = None
 
     def __post_init__(self) -> None:
         check_signals([item.signal for item in self.inputs])
@@ -106,15 +113,18 @@ class Controller(TracedController):
     @functools.cached_property
     def law(self) -> NetworkLaw:
         rig, limit = self.rig, self.rig.command_limit
+        plant = Plant.scaled(rig, Factors(), 0.0)
+        room = min(rig.hardware.arm_limit or math.inf, _MOST_ROOM)
         wiring = Wiring(
             signals=tuple(item.signal for item in self.inputs),
             mirror=self.mirror,
             gain=self.output_scale * limit,
-            command_limit=limit,
+            command_limit=self.max_command,
             period=rig.period,
             rate_filter=weight_at(rig.period, self.rate_filter or 0.0),
-            kinetic=Plant.scaled(rig, Factors(), 0.0).kinetic,
+            kinetic=plant.kinetic,
             dead_zone=self.dead_zone,
+            fastest_chase=0.5 * room * math.sqrt(plant.G / plant.B),
         )
         # The network reads a past command as a share of the limit.
         scales = [item.scale / (limit if SIGNALS[item.signal][0] in COMMANDS else 1) for item in self.inputs]
@@ -180,12 +190,6 @@ class Controller(TracedController):
             raise InputError(f"{lineage}: there is no champion before generation {min(networks)}")
         network = networks[max(since for since in networks if since <= generation)]
         return parse(cls, to_dict(final) | {"network": network}, lineage)
-
-
-def without_memory(controller: Controller) -> Controller:
-    """With its leaky nodes, backward links and past commands cut. It still estimates rates."""
-    commands = [number for number, item in enumerate(controller.inputs) if SIGNALS[item.signal][0] in COMMANDS]
-    return dataclasses.replace(controller, network=controller.network.without_memory(commands))
 
 
 def save_champions(path: PathLike, champions: Mapping[int, Controller]) -> None:

@@ -13,6 +13,7 @@ from neuro.errors import InputError
 from neuro.symbolic import Memory, Real, clip, named
 from neuro.symbolic.kernel import Kernel, MemoryRows, Trace
 from rip_env.controllers import Actor
+from rip_env.controllers.requirements import Requirements
 from rip_env.physics.dynamics import State
 from rip_env.physics.rig import Rig
 from rip_env.simulation.episodes import Rule
@@ -20,7 +21,7 @@ from rip_env.simulation.linear_loop import COMMANDS, ControlLaw
 from rip_env.simulation.scenarios import MAX_START, check_state
 
 STEEPNESS = 100.0  # of the dead zone's inverse at 0, where a jump would let rounding flip the command
-_TARGET, _COMMAND = 4, 5  # rows, after the state's
+_TARGET, _COMMAND, _WATCHED = 4, 5, 6  # rows, after the state's
 
 
 def past_commands(memory: Memory) -> Sequence[Real]:
@@ -49,7 +50,14 @@ class TracedController:
 
     rig: Rig
     uncertainty: str | None  # that of the hardware trials which it was made for
+    requirements: Requirements | None = None
     swings_up = True
+
+    @property
+    def max_command(self) -> float:
+        """The largest command that it gives, in the drive's unit."""
+        required = self.requirements and self.requirements.max_command
+        return min(required or math.inf, self.rig.command_limit)
 
     @property
     def law(self) -> ControlLaw:
@@ -69,8 +77,8 @@ class TracedController:
         vars(self)["_target"] = check_target(target)
 
     @functools.cached_property
-    def _stepper(self) -> "_Stepper":
-        return _Stepper(self.law.rule, self.law.parameters[0])
+    def _stepper(self) -> "Stepper":
+        return Stepper(self.law.rule, self.law.parameters[0])
 
     def reset(self) -> None:
         """Clear its memory. Call it before each run."""
@@ -92,10 +100,13 @@ class TracedController:
         return self._stepper.step(check_state(state, limit=np.inf), self.target)
 
 
-class _Stepper:
-    def __init__(self, rule: Rule, parameters: NDArray[np.float64]) -> None:
-        self._arguments = rule, parameters
-        kernel, rows = _step_kernel(rule, len(parameters))
+class Stepper:
+    """One law's compiled step, with its memory. It also keeps the `watched` fields of that."""
+
+    def __init__(self, rule: Rule, parameters: NDArray[np.float64], watched: tuple[str, ...] = ()) -> None:
+        self._arguments = rule, parameters, watched
+        self._watched = slice(_WATCHED, _WATCHED + len(watched))
+        kernel, rows = _step_kernel(rule, len(parameters), watched)
         self._column = np.zeros(rows)
         self._job = kernel.on(self._column[:, None], self._column[:, None], parameters.copy())
 
@@ -105,21 +116,26 @@ class _Stepper:
         self._job.run()
         return self._column.item(_COMMAND)
 
+    @property
+    def watched(self) -> list[float]:
+        return self._column[self._watched].tolist()
+
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy needs addresses of its own."""
-        return _Stepper, self._arguments, self._column
+        return Stepper, self._arguments, self._column
 
     def __setstate__(self, column: NDArray[np.float64]) -> None:
         self._column[:] = column
 
 
 @functools.lru_cache(64)
-def _step_kernel(rule: Rule, n_parameters: int) -> tuple[Kernel, int]:
+def _step_kernel(rule: Rule, n_parameters: int, watched: tuple[str, ...]) -> tuple[Kernel, int]:
     """And its number of rows."""
-    trace, rows = Trace(np.float64), MemoryRows(_COMMAND + 1)
+    trace, rows = Trace(np.float64), MemoryRows(_WATCHED + len(watched))
     memory, parameters = rows.memory(trace), [trace.parameter(number) for number in range(n_parameters)]
     command = rule.step(parameters, memory, State.of(*map(trace.row, range(_TARGET))), trace.row(_TARGET))
-    return Kernel(trace, {_COMMAND: command} | rows.placed(memory.updates([command])), lanes=1), rows.size
+    results = dict(enumerate([command, *(memory[name] for name in watched)], start=_COMMAND))
+    return Kernel(trace, results | rows.placed(memory.updates(results.values())), lanes=1), rows.size
 
 
 def target_of(controller: object) -> float:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from neuro.symbolic import Memory, Real, clip, maximum, named, wrap
+from neuro.network.step import Output
+from neuro.symbolic import Memory, Real, clip, maximum, minimum, named, wrap
 from rip_env.controllers.traced import STEEPNESS, cancel_dead_zone, past_commands, remember_command
 from rip_env.physics.dynamics import State
-from rip_env.simulation.linear_loop import COMMANDS
+from rip_env.simulation.linear_loop import BALANCED, COMMANDS
 from rip_env.simulation.rates import estimate_rates
 from rip_env.simulation.task import energy_error
 
@@ -16,17 +17,33 @@ EVEN = ("cos_pendulum", "energy")  # they keep their sign in a mirror
 # A zone's weight is max(cos α, 0), 1 − |cos α| or max(−cos α, 0). They add up to 1.
 ZONES = ("when_up", "when_level", "when_down")
 ZONED = tuple(f"{name}_{zone}" for zone in ZONES for name in ("arm", "sin_pendulum", "arm_rate", "pendulum_rate"))
+# For hardware. While the arm is fast, weight moves from the first to the second: such a chase ends at an end stop.
+STAND_INS = {"when_up": "when_catchable", "when_level": "when_swinging"}
+CATCHABLE, SWINGING = STAND_INS.values()
+_CHASE_FADES = 0.4  # over this share of the fastest chase
+# What a rule of adaptation reads. Each is odd, and fades out while the pendulum is balanced, or the rule would drift.
+LEARNING = "while_learning"
+_MOTIONS = ("arm_acceleration", "sideways_acceleration", "sideways_rate", "sin_cos_pendulum")
+LEARNING_SIGNALS = {f"{name}_{LEARNING}": (name, LEARNING) for name in (*COMMANDS, "arm_rate", *_MOTIONS)}
+_FADING_TIME = 3.0  # s of balancing
+_UPRIGHT, _FALL_TIME = 0.97, 0.01  # below this cos α learning comes back, within so many s over the shortfall
+_LEAST_GAIN, _MOST_UNGAINED = 0.02, 3.0  # by which a past command is divided, and its size then in limits
 # Each signal's plain signal and zone, where it has one.
 SIGNALS: dict[str, tuple[str, str | None]] = {name: (name, None) for name in PLAIN} | {
-    f"{name}_{zone}": (name, zone) for zone in ZONES for name in PLAIN if name not in ("pendulum", "cos_pendulum")
+    f"{name}_{zone}": (name, zone)
+    for zone in (*ZONES, CATCHABLE, SWINGING)
+    for name in PLAIN
+    if name not in ("pendulum", "cos_pendulum")
 }
+SIGNALS |= LEARNING_SIGNALS
 _SYMBOLS = ("θ", "α", "dθ/dt", "dα/dt", "sin α", "cos α", "energy", "u[k−1]", "u[k−2]", "u[k−3]")
+_MOTION_SYMBOLS = ("d²θ/dt²", "cos α d²α/dt²", "cos α dα/dt", "sin α cos α")
 
 
 def label(name: str) -> str:
     """A signal's name in a picture."""
     plain, zone = SIGNALS[name]
-    symbol = _SYMBOLS[PLAIN.index(plain)]
+    symbol = (_SYMBOLS + _MOTION_SYMBOLS)[(PLAIN + _MOTIONS).index(plain)]
     return f"{symbol} {zone.replace('_', ' ')}" if zone else symbol
 
 
@@ -46,6 +63,7 @@ class Wiring(NamedTuple):
     rate_filter: float  # the weight at this period; 0 takes the rates as they are given
     kinetic: float  # of the energy
     dead_zone: float  # which is added to the size of every command
+    fastest_chase: float  # rad/s of the arm
 
     @property
     def negated(self) -> list[int] | None:
@@ -57,6 +75,10 @@ class Wiring(NamedTuple):
         if not self.mirror:
             return None
         return [number for number, name in enumerate(self.signals) if SIGNALS[name][0] not in EVEN]
+
+    @property
+    def learning_inputs(self) -> frozenset[int]:
+        return frozenset(number for number, name in enumerate(self.signals) if name in LEARNING_SIGNALS)
 
     def inputs(self, memory: Memory, x: State, target: Real) -> list[Real]:
         if self.rate_filter:
@@ -74,10 +96,38 @@ class Wiring(NamedTuple):
             "when_level": named("level", 1.0 - abs(x.cos)),
             "when_down": named("down", maximum(-x.cos, 0.0)),
         }
+        too_fast = (1 / (_CHASE_FADES * self.fastest_chase)) * abs(x.theta_dot) - (1 / _CHASE_FADES - 1)
+        lost = named(
+            "lost", zones["when_up"] * minimum(maximum(too_fast, 0.0), 1.0), "It lets a fall go on, if the arm is fast."
+        )
+        zones[CATCHABLE] = named("catchable", zones["when_up"] - lost)
+        zones[SWINGING] = named("swinging", zones["when_level"] + lost)
+        if self.learning_inputs:
+            plain |= self._motions(memory, x)
+            zones[LEARNING] = self._learning(memory, x)
         parts = [SIGNALS[name] for name in self.signals]
         return [named(f"{name}_{zone}", plain[name] * zones[zone]) if zone else plain[name] for name, zone in parts]
 
-    def command(self, memory: Memory, output: Real) -> Real:
-        command = named("u", clip(self.gain * output, self.command_limit))
-        remember_command(memory, command)
+    def _motions(self, memory: Memory, x: State) -> dict[str, Real]:
+        arm_acceleration = (1 / self.period) * (x.theta_dot - memory.last_arm_rate)
+        pendulum_acceleration = (1 / self.period) * (x.alpha_dot - memory.last_pendulum_rate)
+        memory.last_arm_rate = x.theta_dot
+        memory.last_pendulum_rate = x.alpha_dot
+        values = arm_acceleration, pendulum_acceleration * x.cos, x.alpha_dot * x.cos, x.sin * x.cos
+        return dict(zip(_MOTIONS, values, strict=True))
+
+    def _learning(self, memory: Memory, x: State) -> Real:
+        fall = (self.period / _FALL_TIME) * maximum(_UPRIGHT - x.cos, 0.0)
+        balanced = minimum(maximum(memory[BALANCED] + self.period / _FADING_TIME - fall, 0.0), 1.0)
+        memory[BALANCED] = named(BALANCED, balanced)
+        return named("learning", 1.0 - balanced, "Adaptation fades out in balance, and a fall brings it back.")
+
+    def command(self, memory: Memory, output: Output) -> Real:
+        command = named("u", clip(self.gain * output.value, self.command_limit))
+        if isinstance(output.gain, float) and output.gain == 1:
+            remember_command(memory, command)
+        else:
+            ungained = clip(command / maximum(output.gain, _LEAST_GAIN), _MOST_UNGAINED * self.command_limit)
+            note = "Past commands are kept without the gain, so that they mean the same on every drive."
+            remember_command(memory, named("ungained", ungained, note))
         return cancel_dead_zone(command, STEEPNESS, self.dead_zone, self.command_limit) if self.dead_zone else command

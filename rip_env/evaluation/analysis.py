@@ -99,6 +99,9 @@ class Analysis:
         controller, linear, notes = self.controller, self._linear, []
         if not linear.rests:
             return ["The controller comes to no rest with the pendulum upright, so the loop counts as unstable."]
+        if linear.learning:
+            values = ", ".join(f"{name} = {series[-1]:.3g}" for name, series in linear.learning.slow.items())
+            notes.append(f"It adapts. This is the loop after it has swung the rig up, and learned {values}.")
         if linear.arm:
             notes.append(f"It rests with the arm {linear.arm:.3g} rad from its target, and was linearised there.")
         if controller.law.cancels_dead_zone:
@@ -111,7 +114,8 @@ class Analysis:
         return notes
 
     def _with_corners(self, controller: Controller) -> str:
-        if not (found := simulated_margins(controller, self.rig)):
+        law = self._linear.learning.settled if self._linear.learning else controller.law
+        if not (found := simulated_margins(law, self.rig)):
             return " A simulation that keeps the corners diverges."
         return (
             f" A simulation that keeps the corners is stable from {found[0]:.2f} to {found[1]:.2f} times the gain, "
@@ -165,6 +169,7 @@ def analyze(controller: TracedController, rig: RigLike | None = None) -> Analysi
     """Linearise the closed loop at upright, with the rig's period and delay, the rate filter and the network's memory.
 
     The rates are estimated from the angles, as firmware does. Dry friction and the encoders' steps are left out.
+    A controller that adapts first swings the rig up, and its slow nodes are then held at what they have learned.
 
     Parameters
     ----------

@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neuro.compiled.threads import Threads
-from rip_env.controllers.neural import Controller
 from rip_env.physics.rig import MAX_DELAY_STEPS, Rig
 from rip_env.simulation.conditions import Conditions
-from rip_env.simulation.episodes import rollout
+from rip_env.simulation.episodes import Law, rollout
 from rip_env.simulation.ranges import Ranges
 from rip_env.simulation.realism import Realism
 from rip_env.simulation.task import Task
@@ -23,7 +22,7 @@ _GRID = 32  # values that are tried at once
 Array = NDArray[np.float64]
 
 
-def simulated_margins(controller: Controller, rig: Rig) -> tuple[float, float, float] | None:
+def simulated_margins(law: Law, rig: Rig) -> tuple[float, float, float] | None:
     """The least and most gain and the added delay, for a controller that rests at 0. None if it diverges as it is."""
     longest = min(_LONGEST, MAX_DELAY_STEPS * rig.period - rig.delay)
     smooth = dataclasses.replace(
@@ -39,7 +38,7 @@ def simulated_margins(controller: Controller, rig: Rig) -> tuple[float, float, f
         )
         cases = np.column_stack(np.broadcast_arrays(0.0, _LEAN, 0.0, 0.0, *world))
         with Threads(1) as threads:
-            excursion = rollout(controller.law.for_ideal_drive(), conditions, cases, threads).band_excursion[0]
+            excursion = rollout(law.for_ideal_drive(), conditions, cases, threads).band_excursion[0]
         return excursion * _TASK.held_pendulum_band > 10 * _LEAN
 
     if diverges().item():

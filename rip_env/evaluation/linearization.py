@@ -8,6 +8,7 @@ from scipy.optimize import brentq
 from rip_env.controllers.equations import shown_law
 from rip_env.controllers.neural import Controller
 from rip_env.controllers.traced import TracedController
+from rip_env.evaluation.adaptation import Learning, learning_of
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import Rig
 from rip_env.simulation.linear_loop import Gains, Upright
@@ -21,12 +22,15 @@ class Linearized(NamedTuple):
     rests: bool  # whether upright is a rest of the loop at all
     corners: tuple[str, ...] = ()  # the nodes that rest on one
     arm: float = 0.0  # rad from the target, at that rest
+    learning: Learning | None = None  # the swing-up after which an adaptive controller was linearised
 
 
 def linearized(controller: TracedController, rig: Rig) -> Linearized:
     if not isinstance(controller, Controller):
         return Linearized(controller.law.gains(), True)
-    law = shown_law(controller.law)  # only the nodes that count, by the names that the equations give them
+    learning = learning_of(controller, rig) if controller.law.adapts else None
+    # Only the nodes that count, by the names that the equations give them.
+    law = learning.settled if learning else shown_law(controller.law)
     upright, topology = Upright(law), law.networks.topology
     upright.rest(settling=_SETTLING)
     arm = 0.0 if controller.mirror else _resting_arm(upright, rig)
@@ -35,7 +39,7 @@ def linearized(controller: TracedController, rig: Rig) -> Linearized:
     corners = tuple(
         f"{name} ({node.activation})" for name, node in nodes if f"{name}_{node.activation}" in rest.corners
     )
-    return Linearized(rest.gains, arm is not None and rest.is_found, corners, arm or 0.0)
+    return Linearized(rest.gains, arm is not None and rest.is_found, corners, arm or 0.0, learning)
 
 
 def _holding(rig: Rig, arm: float) -> float:

@@ -1,7 +1,7 @@
 """Hardware trials: swinging up from near hanging, under the rig's `[hardware]` table, on redrawn rigs."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from rip_env.physics.rig import Rig
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.realism import Realism
 from rip_env.simulation.scenarios import hanging_starts, upright_starts
+from rip_env.simulation.scoring import Scores
+from rip_env.simulation.task import TASK, Task
 
 _Z = 1.959963984540054  # the normal distribution's 97.5% point
 
@@ -42,6 +44,12 @@ class Trials(NamedTuple):
     rms_volts: float  # over the last 2 s, averaged over those that hold; NaN if none does
     stopped: float = 0.0  # the share that the guard stops
 
+    @classmethod
+    def of(cls, scores: Scores, rig: Rig) -> Self:
+        rms = rig.command_limit * scores.final_action[scores.held].mean() if scores.held.any() else math.nan
+        held, hit_stops, stopped = (float(each.mean()) for each in (scores.held, scores.hit_stop, scores.stopped))
+        return cls(len(scores.held), held, hit_stops, float(rms), stopped)
+
     @property
     def interval(self) -> tuple[float, float]:
         """95%, of the share held."""
@@ -68,7 +76,7 @@ def own_uncertainty(controller: object) -> str:
     return stated_uncertainty(controller) or "narrow"
 
 
-def run_trials(
+def trial_scores(
     actor: Actor,
     rig: Rig,
     count: int = TRIALS,
@@ -77,17 +85,19 @@ def run_trials(
     from_upright: bool = False,
     seed: int = 0,
     guarded_as: Rig | None = None,
-) -> Trials:
+    task: Task = TASK,
+) -> Scores:
     """The same trials for each seed, by default the "narrow" ones. Training has other spawn keys.
 
     A controller that can be flashed runs as it would be, with the guard of its own rig or of `guarded_as`.
     """
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(2**31 + 1,)))
-    conditions = Conditions.of(rig, realism or Realism.of(rig))
+    conditions = Conditions.of(rig, realism or Realism.of(rig))._replace(task=task)
     starts = (upright_starts if from_upright else hanging_starts)(rng, count)
     law = FlashedLaw.of(actor, guarded_as) if isinstance(actor, TracedController) else None
-    scores = run_episodes(actor, conditions, starts, rng, threads, law)
-    rms = rig.command_limit * scores.final_action[scores.held].mean() if scores.held.any() else math.nan
-    return Trials(
-        count, float(scores.held.mean()), float(scores.hit_stop.mean()), float(rms), float(scores.stopped.mean())
-    )
+    return run_episodes(actor, conditions, starts, rng, threads, law)
+
+
+def run_trials(actor: Actor, rig: Rig, *arguments: Any, **settings: Any) -> Trials:
+    """Sum up `trial_scores`, whose arguments it takes."""
+    return Trials.of(trial_scores(actor, rig, *arguments, **settings), rig)

@@ -5,18 +5,23 @@ from typing import NamedTuple
 
 from rip_env.controllers.flashed import FlashedLaw
 from rip_env.controllers.neural import Controller
+from rip_env.controllers.requirements import MET_IN, Requirements
 from rip_env.controllers.traced import TracedController
 from rip_env.evaluation.analysis import Analysis, analyze
 from rip_env.evaluation.attribution import Attribution, attribute
+from rip_env.evaluation.endurance import Endurance, endurance_of
 from rip_env.evaluation.episodes import run_episodes
 from rip_env.evaluation.report import Report
-from rip_env.evaluation.trials import Trials, only_balances, own_uncertainty, run_trials
+from rip_env.evaluation.trials import Trials, only_balances, own_uncertainty, trial_scores
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.rates import RATE_FILTER
 from rip_env.simulation.realism import Realism
 from rip_env.simulation.scenarios import BALANCING, SCENARIO_STARTS, SCENARIOS
+from rip_env.simulation.scoring import Scores
 
-NEEDED = {"narrow": 0.9, "typical": 0.9, "wide": 0.7}  # the share of its own trials that a controller must hold
+NEEDED = 0.9  # the share of its own trials that a controller must hold
+NEEDED_AFTER_TEN_MINUTES, NEEDED_AFTER_A_PUSH = 0.95, 0.8  # the shares of those that are held
+_EASIER_AT_WIDE = 0.7  # for a controller with no requirements, which is only told how it endures
 
 
 class Verdict(NamedTuple):
@@ -24,25 +29,44 @@ class Verdict(NamedTuple):
     uncertainty: str
     unsolved: tuple[str, ...]  # scenarios
     analysis: Analysis
+    endurance: Endurance
+    met: dict[str, float]  # for each requirement on the trials, the share of the held ones that meet it
     blame: Attribution | None = None  # for too few trials held
 
     @property
+    def is_strict(self) -> bool:
+        return self.analysis.controller.requirements is not None
+
+    @property
+    def needed(self) -> float:
+        return _EASIER_AT_WIDE if self.uncertainty == "wide" and not self.is_strict else NEEDED
+
+    @property
     def holds_enough(self) -> bool:
-        return self.trials.held >= NEEDED[self.uncertainty]
+        return self.trials.held >= self.needed
+
+    @property
+    def unmet(self) -> list[str]:
+        return [name for name, share in self.met.items() if share < MET_IN]
 
     @property
     def passes(self) -> bool:
-        return self.holds_enough and not self.unsolved and self.analysis.stable
+        return not self.reasons
 
     @property
     def reasons(self) -> str:
         """Why it fails."""
         reasons = []
+        held, lasting, recovering = self.endurance
         if not self.holds_enough:
-            needed = NEEDED[self.uncertainty]
             reasons.append(
-                f"It holds {self.trials.held:.1%} of its {self.uncertainty} trials, and {needed:.0%} is needed."
+                f"It holds {self.trials.held:.1%} of its {self.uncertainty} trials, and {self.needed:.0%} is needed."
             )
+        if self.is_strict and lasting < NEEDED_AFTER_TEN_MINUTES * held:
+            reasons.append(f"After ten minutes, {NEEDED_AFTER_TEN_MINUTES:.0%} of the held trials must still be held.")
+        if self.is_strict and recovering is not None and recovering < NEEDED_AFTER_A_PUSH * held:
+            reasons.append(f"After a push, {NEEDED_AFTER_A_PUSH:.0%} of the held trials must be held again.")
+        reasons += [f"It must {name} in {MET_IN:.0%} of the held trials." for name in self.unmet]
         if self.unsolved:
             reasons.append(f"On the rates that firmware estimates, it does not solve {', '.join(self.unsolved)}.")
         if not self.analysis.stable:
@@ -53,6 +77,15 @@ class Verdict(NamedTuple):
         text = self.trials.describe(self.analysis.rig, self.uncertainty)
         return f"{text}. They start near upright" if only_balances(self.analysis.controller) else text
 
+    def describe_further_trials(self) -> list[str]:
+        lines = [f"It does {name} in {share:.1%} of the held trials" for name, share in self.met.items()]
+        controller = self.analysis.controller
+        if controller.max_command < controller.rig.command_limit:
+            lines.append(
+                f"Its command never exceeds {controller.max_command:g} {controller.rig.motor.unit}".replace("²", "^2")
+            )
+        return [self.endurance.describe(), *lines]
+
 
 def as_exported(controller: Controller) -> Controller:
     """The controller that the header equals. Firmware has only angles, so it always estimates rates."""
@@ -60,20 +93,29 @@ def as_exported(controller: Controller) -> Controller:
 
 
 def verdict_of(controller: TracedController, threads: int | None = None, report: Report | None = None) -> Verdict:
-    """A `report` on it at its own uncertainty saves running the trials again. An LQR need only balance."""
+    """A `report` on it saves analysing it again. An LQR need only balance."""
     rig, uncertainty, lifted = controller.rig, own_uncertainty(controller), only_balances(controller)
     unguarded = FlashedLaw.of(controller).without_guard()  # the ideal rig has no end stops to guard
     scores = run_episodes(controller, Conditions.of(rig), SCENARIO_STARTS, threads=threads, law=unguarded)
     needed = BALANCING if lifted else SCENARIOS
     unsolved = tuple(name for name, good in zip(SCENARIOS, scores.solved, strict=True) if name in needed and not good)
-    if report and not lifted:
-        trials = report.hardware
-    else:
-        trials = run_trials(controller, rig, threads=threads, realism=Realism.of(rig, uncertainty), from_upright=lifted)
-    verdict = Verdict(trials, uncertainty, unsolved, (report and report.analysis) or analyze(controller))
+    trials = trial_scores(controller, rig, threads=threads, realism=Realism.of(rig, uncertainty), from_upright=lifted)
+    analysis = (report and report.analysis) or analyze(controller)
+    endurance = endurance_of(controller, uncertainty, threads)
+    met = _met(controller.requirements or Requirements(), trials)
+    verdict = Verdict(Trials.of(trials, rig), uncertainty, unsolved, analysis, endurance, met)
     if controller.uncertainty and not verdict.holds_enough:
         return verdict._replace(blame=attribute(controller, threads))
     return verdict
+
+
+def _met(requirements: Requirements, trials: Scores) -> dict[str, float]:
+    meets = {}
+    if requirements.max_arm:
+        meets[f"keep the arm within {requirements.max_arm:g} rad"] = trials.peak_arm <= requirements.max_arm
+    if requirements.settle:
+        meets[f"settle within {requirements.settle:g} s"] = trials.holding_time <= requirements.settle
+    return {name: float((each & trials.held).sum() / max(trials.held.sum(), 1)) for name, each in meets.items()}
 
 
 def advice(controller: TracedController, verdict: Verdict) -> str:
@@ -88,6 +130,8 @@ def advice(controller: TracedController, verdict: Verdict) -> str:
         )
     if verdict.blame:
         return verdict.blame.describe()
+    if verdict.holds_enough and verdict.unmet:
+        return "Ask for less, or try another --seed or a narrower --uncertainty."
     if isinstance(controller, Controller):
         return "No one fault explains it. Try another --seed, or more species_generations in --config."
     return "No one fault explains it. Try a narrower --uncertainty, or rip-env evolve."

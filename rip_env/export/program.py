@@ -17,7 +17,8 @@ _TANH_END = 6.0  # where it is within 2e-5 of 1
 # On a 16 MHz AVR, the cycles of each operation or call, and of the rest of a step with its guard. They are fitted to
 # benchmarks/avr_step.py.
 _CYCLES = {"term": 135, "multiply": 145, "add": 115, "subtract": 115, "bounded": 25, "square": 145}
-_CYCLES |= {"tanh": 550, "logistic": 950, "sin": 700, "cos": 700, "sin_pi": 1600, "cos_pi": 1600, "gauss": 2900}
+_CYCLES |= {"tanh": 550, "logistic": 950, "sin": 700, "cos": 700, "sin_pi": 1600, "cos_pi": 1600, "gauss": 900}
+_CYCLES |= {"bounded_exp": 650, "divide": 480}
 _FIXED_CYCLES, _MEGAHERTZ = 3000, 16
 _FIXED_BYTES, _BYTES_AN_OPERATION = 4500, 30
 
@@ -38,7 +39,8 @@ class BoardC(C):
         "nearest": "rintf({})",
         "sin": "rip_sin({})",
         "cos": "rip_cos({})",
-        **{name: f"{name}f({{}})" for name in ("floor", "exp", "log", "sqrt", "asinh")},
+        "exp": "rip_expf({})",
+        **{name: f"{name}f({{}})" for name in ("floor", "log", "sqrt", "asinh")},
     }
     built_in: Mapping[str, str] = {
         "beyond": "rip_beyond({}, {})",
@@ -91,6 +93,8 @@ def avr_tables() -> dict[str, Any]:
         "sines": np.rint(65535 * np.sin(np.pi / 2 * steps)).astype(int),
         "sine_scale": 2**24 / (np.pi / 2),
         "tanhs": np.rint(65535 * np.tanh(_TANH_END * steps)).astype(int),
+        "powers": np.rint(65535 * (2**steps - 1)).astype(int),
+        "power_scale": 2**16 / np.log(2),
         "tanh_end": _TANH_END,
     }
 

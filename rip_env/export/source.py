@@ -16,7 +16,7 @@ from rip_env.controllers.network_law import HUGE_WEIGHT
 from rip_env.controllers.neural import Controller
 from rip_env.controllers.traced import TracedController
 from rip_env.evaluation.trials import only_balances
-from rip_env.evaluation.verdict import NEEDED, Verdict, advice, verdict_of
+from rip_env.evaluation.verdict import Verdict, advice, verdict_of
 from rip_env.export.program import HEADER, avr_tables, printed_controller, printed_guard
 from rip_env.physics.drives import Stepper
 from rip_env.physics.rig import Rig, check_arm_limit
@@ -76,12 +76,13 @@ def check_function_name(path: Path) -> None:
 def _record(controller: TracedController, verdict: Verdict) -> list[str]:
     """The paragraphs of the opening comment."""
     scenarios = "both balancing scenarios" if only_balances(controller) else "four scenarios"
-    needed = f"must hold {NEEDED[verdict.uncertainty]:.0%} of the trials, solve {scenarios} and be stable at upright"
+    needed = f"must hold {verdict.needed:.0%} of the trials, solve {scenarios} and be stable at upright"
     outcome = "it passes" if verdict.passes else "IT FAILS"
     caution = "It has not been tried on hardware." if verdict.passes else "Do not rely on it on a real rig."
     paragraphs = [
         f"Verdict: {outcome} in simulation, where it {needed}. {caution} {verdict.reasons}",
         f"{verdict.describe_trials().replace('²', '^2')}.",
+        *(f"{line}." for line in verdict.describe_further_trials()),
         f"{verdict.analysis.margins.describe()}.",
         *verdict.analysis.notes,
     ]
@@ -96,7 +97,7 @@ def _record(controller: TracedController, verdict: Verdict) -> list[str]:
 def template_values(rig: Rig, language: Language, controller: TracedController | None = None) -> dict[str, Any]:
     """What the templates of the guard read, and those of a controller if there is one."""
     if controller:
-        limits = Limits.of(rig, controller.law.rate_filter, controller.swings_up)
+        limits = Limits.of(rig, controller.law.rate_filter, controller.swings_up, controller.max_command)
         steps = {"law": printed_controller(controller, language)}
     else:
         limits, steps = Limits.of(rig, weight_at(rig.period)), {}

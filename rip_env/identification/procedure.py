@@ -186,7 +186,9 @@ def _share_scale(parameters: Parameters, solution: fit.Solution) -> dict[str, fl
 
 def _rig(parameters: Parameters, x: Mapping[str, float], written: tuple[str, ...]) -> Rig:
     start, rig = parameters.start, parameters.rig(x)
-    changes: dict[str, dict[str, float | None]] = {"hardware": {"delay_steps": None} if DELAY in written else {}}
+    # A log with no drive leaves the delay and the motor as unknown as they were.
+    hardware = {"delay_steps": None, "uncertainty": "typical"} if DELAY in written else {}
+    changes: dict[str, dict[str, float | str | None]] = {"hardware": dict(hardware)}
     for key in (*written, *redundant(start)):
         value = parameters.hardware(x, key) if key in (DELAY, DEAD_ZONE) else value_of(rig, key)
         if key in written or value != value_of(start, key):

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 from importlib import resources
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 from pydantic.dataclasses import dataclass
@@ -25,6 +25,13 @@ MAX_DELAY_STEPS = 100
 _TWO_TURNS = 12.6  # rad, as people round it
 Length = Annotated[Finite, Field(gt=0, le=5)]  # m; the limit catches millimetres
 DelaySteps = Annotated[Natural, Field(le=MAX_DELAY_STEPS)]
+
+
+Uncertainty = Literal["narrow", "typical", "wide"]
+
+
+def _lower_case(name: object) -> object:
+    return name.strip().lower() if isinstance(name, str) else name
 
 
 def _check_period(seconds: float) -> float:
@@ -77,6 +84,7 @@ class Hardware:
     pendulum_counts: Counts | None = None
     dead_zone: NonNegative = 0.0  # taken off the size of every command, in its unit
     angle_noise: Annotated[Finite, Field(ge=0, le=0.1)] = 0.0  # rad: the standard deviation of each reading
+    uncertainty: Annotated[Uncertainty, BeforeValidator(_lower_case)] = "wide"  # how well the file knows the rig
 
     def __post_init__(self) -> None:
         if self.delay is not None:
@@ -113,7 +121,7 @@ class Rig:
     motor : Motor, CurrentMotor or Stepper
         The drive: its ``kind``, its constants and its limit.
     hardware : Hardware, optional
-        The control period, the encoders, their noise, the delay, the dead zone and the end stops.
+        The control period, the encoders, their noise, the delay, the dead zone, the end stops and the uncertainty.
 
     Attributes
     ----------

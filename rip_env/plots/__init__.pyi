@@ -1,4 +1,5 @@
 # ruff: noqa: TID252 - lazy_loader reads only relative imports
+from .adaptation import plot_adaptation as plot_adaptation
 from .animation import animate as animate
 from .learning import plot_learning as plot_learning
 from .network import plot_network as plot_network

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from neuro.errors import InputError
 from neuro.network import picture
-from rip_env.controllers.equations import shown_network
+from rip_env.controllers.equations import shown_law
 from rip_env.controllers.neural import Controller
 from rip_env.controllers.wiring import COMMANDS, SIGNALS, label
 from rip_env.policy.network import Policy
@@ -14,7 +14,7 @@ from rip_env.policy.network import Policy
 def plot_controller(controller: Controller, ax: Axes | None = None) -> Figure:
     signals, unit = [item.signal for item in controller.inputs], controller.rig.motor.unit
     return picture.plot_network(
-        shown_network(controller.law),
+        shown_law(controller.law).networks.network(0),
         [label(name) for name in signals],
         [f"f ({unit})" if controller.mirror else f"u ({unit})"],
         ax,

@@ -19,7 +19,7 @@ from neuro.network.phenotype import new_memory, step_rows
 from neuro.network.step import step_network
 from neuro.symbolic import Memory, Real, Tape, clip, maximum, named, where
 
-POLICY = Format("policy", megabytes=64, migrations=(dict,))  # version 2 may have leaky nodes
+POLICY = Format("policy", megabytes=64, migrations=(dict, dict))  # each version has more kinds of node
 _FIRST = np.zeros(1, np.int64)
 
 

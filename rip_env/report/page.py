@@ -20,8 +20,9 @@ from rip_env.evaluation.report import evaluate
 from rip_env.evaluation.tolerance import OURS, Tolerance
 from rip_env.evaluation.trajectory import Trajectory
 from rip_env.evaluation.trials import only_balances
-from rip_env.evaluation.verdict import NEEDED, Verdict, advice, as_exported, verdict_of
+from rip_env.evaluation.verdict import Verdict, advice, as_exported, verdict_of
 from rip_env.physics.rig import Rig
+from rip_env.plots.adaptation import plot_adaptation
 from rip_env.plots.animation import gif
 from rip_env.plots.network import plot_controller
 from rip_env.plots.time_series import plot_trajectories, time_shown, verdict
@@ -74,6 +75,10 @@ def network_picture(controller: Controller) -> Picture:
     return Picture(as_image(plot_controller(controller)), "The network's links and their weights")
 
 
+def adaptation_picture(controller: Controller) -> Picture:
+    return Picture(as_image(plot_adaptation(controller)), "What it learns on a weak, a nominal and a strong drive")
+
+
 def animation(run: Trajectory) -> Picture:
     data = gif(run, min(time_shown([run]), _LONGEST_FILM), speed=1.0, size=360)
     return Picture("data:image/gif;base64," + base64.b64encode(data).decode(), f"The {run.name} scenario, in real time")
@@ -118,7 +123,6 @@ def write_report(controller: TracedController, path: PathLike, overwrite: bool =
         "rig_tables": dict(_rig_tables(rig)),
         "kind": controller.name if isinstance(controller, LQR) else "An evolved controller",
         "verdict": verdict,
-        "needed": NEEDED[verdict.uncertainty],
         "advice": "" if verdict.passes else advice(controller, verdict),
         "report": report,
         "gains": [[name, *(f"{gain:.3g}" for gain in row)] for name, row in verdict.analysis.gains.iterrows()],
@@ -132,6 +136,7 @@ def write_report(controller: TracedController, path: PathLike, overwrite: bool =
         "tolerance": tolerance,
         "tolerance_pictures": tolerance_pictures(tolerance),
         "network": isinstance(flashed, Controller) and network_picture(flashed),
+        "adaptation": isinstance(flashed, Controller) and flashed.law.adapts and adaptation_picture(flashed),
         "equations": isinstance(flashed, Controller) and flashed.equations(),
     }
     templates = jinja2.Environment(

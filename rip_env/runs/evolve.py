@@ -26,6 +26,9 @@ def evolve_controller(
     *,
     preset: str | None = None,
     uncertainty: str | None = None,
+    max_command: float | None = None,
+    max_arm: float | None = None,
+    settle: float | None = None,
     generations: int | None = None,
     config: ConfigLike | None = None,
     threads: int | None = None,
@@ -43,10 +46,14 @@ def evolve_controller(
     seed : int, optional
         By default 0. The same seed gives the same controller.
     preset : {"default", "robust", "ideal", "paper"}, optional
-        "default" is for a rig that was measured, and "robust" for one that is known from a data sheet. "ideal" has
-        exact sensors and no delay, and "paper" follows the NEAT-DBM paper.
+        "default" trains for what the rig's file says it knows, and "robust" has more links and generations. "ideal"
+        has exact sensors and no delay, and "paper" follows the NEAT-DBM paper.
     uncertainty : {"narrow", "typical", "wide"}, optional
-        How roughly the rig is known. It is "typical" for "default", and "wide" for "robust".
+        How roughly the rig is known. By default the rig's ``hardware.uncertainty``, and "wide" for "robust".
+    max_command : float, optional
+        The command never exceeds this, in the drive's unit.
+    max_arm, settle : float, optional
+        In 95% of the held trials, the arm stays within so many rad, and the run settles within so many seconds.
     generations : int, optional
         Run exactly this many. By default the schedule ends the run.
     config : dict, str or path, optional
@@ -78,7 +85,8 @@ def evolve_controller(
         raise InputError("to resume, give the run's folder as --out, and leave out --overwrite")
     checkpoint = None if out is None else Checkpoint(Path(out) / files.CHECKPOINT_FILE, CHECKPOINT)
     base, blank, state = _load(checkpoint) if checkpoint and resume else (Request.default(), None, None)
-    request = base.changed(rig, preset, seed, generations, config, uncertainty)
+    requirements = {"max_command": max_command, "max_arm": max_arm, "settle": settle}
+    request = base.changed(rig, preset, seed, generations, config, uncertainty, **requirements)
     if checkpoint and resume:
         request.check_continues(base, checkpoint.path)
     else:

@@ -12,7 +12,7 @@ from neuro.neat.genome import LONGEST_MEMORY
 from neuro.network import Network, Networks
 from neuro.network.activations import LEAKY
 from rip_env.training.curriculum import Curriculum
-from rip_env.training.presets import PRESETS
+from rip_env.training.presets import PRESETS, settings_of
 from rip_env.training.request import Request
 from rip_env.training.scaling import output_scale, scaled_inputs
 from rip_env.training.setup import blank_controller
@@ -67,7 +67,11 @@ def _request(old: Saved) -> Saved:
     if config["hardware"]:
         kept["uncertainty"] = config.get("uncertainty", "narrow")
         kept["rate_filter"] = config["rate_filter"] or PRESETS[preset].rate_filter
-    request = parse(Request, old | {"preset": preset, "config": override(PRESETS[preset], kept, "")}, "its settings")
+    request = parse(
+        Request,
+        old | {"preset": preset, "config": override(settings_of(preset, kept.get("uncertainty")), kept, "")},
+        "its settings",
+    )
     if config["hardware"] and config["dead_zone"]:
         request = override(request, {"rig": {"hardware": {"dead_zone": config["dead_zone"]}}}, "its dead zone")
     scale, blank = output_scale(request.rig) if config["scale_output"] else 1.0, blank_controller(request)
@@ -75,6 +79,7 @@ def _request(old: Saved) -> Saved:
         blank,
         inputs=scaled_inputs(request.rig, config["inputs"], config["input_gain"], scale),
         output_scale=scale,
+        requirements=None,
         dead_zone=blank.dead_zone if config.get("cancel_dead_zone") else 0.0,
     )
     return to_dict(request) | {"controller": to_dict(blank)}
@@ -103,4 +108,5 @@ def _tuned(topology: Saved, mean: np.ndarray) -> Saved:
     return to_dict(packed._replace(weight=weights).network(0))
 
 
-CHECKPOINT = Format("checkpoint", megabytes=1024, migrations=(_name_the_fields, _onto_the_driver))
+# Version 4 has more kinds of node, and requirements.
+CHECKPOINT = Format("checkpoint", megabytes=1024, migrations=(_name_the_fields, _onto_the_driver, dict))

@@ -11,19 +11,17 @@ from typing import TYPE_CHECKING, Any
 from neuro.io.config import to_dict
 from neuro.io.files import as_text, atomic
 from neuro.io.formats import Format
-from rip_env.controllers.neural import Controller, save_champions, without_memory
+from rip_env.controllers.neural import Controller, save_champions
 from rip_env.evaluation.attribution import Attribution
 from rip_env.evaluation.report import Report, evaluate
-from rip_env.evaluation.trials import run_trials
 from rip_env.evaluation.verdict import Verdict, verdict_of
 from rip_env.runs import folder as files
-from rip_env.simulation.realism import Realism
 from rip_env.training.request import Request
 
 if TYPE_CHECKING:
     import pandas as pd
 
-SUMMARY = Format("summary", megabytes=1)
+SUMMARY = Format("summary", megabytes=1, migrations=(dict,))  # version 2 has more of the verdict
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,9 +40,7 @@ class EvolutionResult:
         Every best controller so far, by the generation at which it took over.
     verdict : Verdict
         Whether it ``passes`` as firmware would run it, with its ``trials``, its ``unsolved`` scenarios, its
-        ``analysis`` and the ``reasons`` for a failure.
-    held_without_memory : float, optional
-        After a run for hardware, the share of the report's trials that is held with the network's memory cut.
+        ``analysis``, its ``endurance`` and the ``reasons`` for a failure.
 
     Attributes
     ----------
@@ -61,7 +57,6 @@ class EvolutionResult:
     report: Report
     champions: dict[int, Controller]
     verdict: Verdict
-    held_without_memory: float | None = None
 
     @functools.cached_property
     def history(self) -> "pd.DataFrame":
@@ -83,12 +78,9 @@ class EvolutionResult:
 
 
 def result_of(champions: dict[int, Controller], rows: list[dict[str, Any]], threads: int | None) -> EvolutionResult:
-    controller, held = champions[max(champions)], None
+    controller = champions[max(champions)]
     report = evaluate(controller, threads=threads)
-    if controller.uncertainty:
-        realism = Realism.of(report.rig, report.uncertainty)
-        held = run_trials(without_memory(controller), report.rig, threads=threads, realism=realism).held
-    return EvolutionResult(controller, rows, report, champions, verdict_of(controller, threads, report), held)
+    return EvolutionResult(controller, rows, report, champions, verdict_of(controller, threads, report))
 
 
 def write_result(folder: Path, request: Request, result: EvolutionResult, seconds: float) -> None:
@@ -105,7 +97,8 @@ def write_result(folder: Path, request: Request, result: EvolutionResult, second
         "seconds": round(seconds, 2),
         "config": to_dict(request.config),
         "holds": result.holds,
-        "held_without_memory": result.held_without_memory,
+        "endurance": result.verdict.endurance._asdict(),
+        "requirements_met": result.verdict.met,
         "worst_fault": result.blame and result.blame.fault,
     }
     SUMMARY.save_json(folder / files.SUMMARY_FILE, result.report.to_dict() | run)

@@ -8,18 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neuro.compiled.threads import Threads
-from neuro.symbolic import Memory, Real, repeat
+from neuro.symbolic import Memory, Real, equal, repeat, where
 from neuro.symbolic.kernel import LANES, Kernel, Trace
-from rip_env.physics.dynamics import State
+from rip_env.physics.dynamics import State, tap
 from rip_env.physics.plant import Plant
 from rip_env.simulation.conditions import START_FIELDS, Conditions
 from rip_env.simulation.scoring import Scores, Tally, begin_tally, count_step
 from rip_env.simulation.task import LIMIT, Task, target_at
-from rip_env.simulation.world import Effects, World, move, observe
+from rip_env.simulation.world import Effects, World, move, observe, own_plant
 
 # What is tallied. Less is quicker.
 EVERYTHING = Tally._fields
-TRAINING = tuple(name for name in EVERYTHING if name not in ("shaped", "settling_steps"))
+TRAINING = tuple(name for name in EVERYTHING if name not in ("shaped", "settling_steps", "unheld_steps"))
 CASE_FIELDS = len(START_FIELDS) + len(World._fields)
 _FLUSH = 2.0**-10  # adding and subtracting it in float32 rounds away less than 1e-10
 
@@ -40,6 +40,7 @@ class Episode(NamedTuple):
     dead_zone: float
     is_quick: bool  # in float32, for a search
     tallied: tuple[str, ...]
+    remembered: tuple[str, ...] = ()  # fields of the law's memory, whose last values follow the tallies
 
     @property
     def dtype(self) -> type[np.floating[Any]]:
@@ -62,6 +63,9 @@ class Episode(NamedTuple):
     def advance(self, case: Sequence[Real], memory: Memory, command: Real) -> None:
         world = World(*case[len(START_FIELDS) :])
         x = move(self.plant, self.effects, world, memory.part("world"), State.load(memory), command)
+        if self.task.push:
+            is_now = equal(memory.part("tally").steps + 1, round(self.task.push_time / self.plant.period))
+            x = tap(own_plant(self.plant, self.effects, world), x, where(is_now, self.task.push, 0.0))
         if self.is_quick:  # a perfect balance would decay to subnormal floats, which are slow
             x = State(*((value + _FLUSH) - _FLUSH for value in x[:4]), x.sin, x.cos)  # type: ignore[call-arg]
         x.store(memory)
@@ -102,7 +106,7 @@ class Law:
             parameters = self.parameters.astype(episode.dtype, order="C")
         kernel = _episode_loop(episode, self.rule, parameters.shape[1])
         table = episode.table(cases, kernel.lanes)
-        totals = np.empty((len(parameters), len(episode.tallied), table.shape[1]), episode.dtype)
+        totals = np.empty((len(parameters), len(episode.tallied + episode.remembered), table.shape[1]), episode.dtype)
         job, turn = kernel.on(table, totals, parameters), np.zeros(1, np.int64)
         threads.split(lambda *_: job.share(turn), job.size)
         return totals.swapaxes(0, 1)
@@ -124,7 +128,8 @@ def _episode_loop(episode: Episode, rule: Rule, n_parameters: int) -> Kernel:
     tally = last.part("tally")
     tally.fault = last.part("law").fault
     lanes = LANES if episode.is_quick else LANES // 2  # as many bytes in either precision
-    return Kernel(trace, {row: tally[name] for row, name in enumerate(episode.tallied)}, lanes)
+    results = [*(tally[name] for name in episode.tallied), *(last.part("law")[name] for name in episode.remembered)]
+    return Kernel(trace, dict(enumerate(results)), lanes)
 
 
 def rollout(
@@ -141,7 +146,24 @@ def rollout(
     A `quick` run is a search's: it is in float32, and its faults are `Effects.is_rough`. A score is NaN, or false,
     unless what it needs is `tallied`.
     """
-    found = _tallies(law, conditions, cases, threads, quick, tuple(tallied))
+    return _scores(_tallies(law, conditions, cases, threads, quick, tuple(tallied)), tallied, conditions)
+
+
+def rollout_with_memory(
+    law: Law,
+    conditions: Conditions,
+    cases: NDArray[np.float64],
+    threads: Threads,
+    tallied: Collection[str],
+    remembered: Collection[str],
+) -> tuple[Scores, dict[str, NDArray[Any]]]:
+    """A quick run of a traced law, and the last values of these fields of its memory."""
+    found = _tallies(law, conditions, cases, threads, True, tuple(tallied), tuple(remembered))
+    memory = dict(zip(remembered, found[len(tallied) :], strict=True))
+    return _scores(found[: len(tallied)], tallied, conditions), memory
+
+
+def _scores(found: NDArray[Any], tallied: Collection[str], conditions: Conditions) -> Scores:
     totals = np.full((len(EVERYTHING), *found.shape[1:]), np.nan)
     totals[[EVERYTHING.index(name) for name in tallied]] = found
     return Scores.of(totals, conditions)
@@ -155,10 +177,16 @@ def total_costs(law: Law, conditions: Conditions, cases: NDArray[np.float64], th
 
 
 def _tallies(
-    law: Law, conditions: Conditions, cases: NDArray[Any], threads: Threads, quick: bool, tallied: tuple[str, ...]
+    law: Law,
+    conditions: Conditions,
+    cases: NDArray[Any],
+    threads: Threads,
+    quick: bool,
+    tallied: tuple[str, ...],
+    remembered: tuple[str, ...] = (),
 ) -> NDArray[Any]:
     effects = conditions.effects and conditions.effects._replace(is_rough=quick)
-    episode = Episode(conditions.plant, effects, conditions.task, conditions.dead_zone, quick, tallied)
+    episode = Episode(conditions.plant, effects, conditions.task, conditions.dead_zone, quick, tallied, remembered)
     totals = law.tallies(episode, cases, threads)[:, :, : len(cases)]
     totals[:, law.unusable] = np.inf
     return totals

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -20,6 +21,7 @@ from rip_env.simulation.rates import estimate_rate
 
 Array = NDArray[np.float64]
 COMMANDS = ("command_1", "command_2", "command_3")  # the fields of a law's memory that hold its past commands
+BALANCED = "balanced"  # the field that rises to 1 as adaptation fades out
 _STATE = State._fields[:4]
 _TOLERANCE = 1e-10  # of a memory at rest
 _NEWTON_STEPS = 30
@@ -60,12 +62,22 @@ class ControlLaw(Law):
         """Whether it would remember a spike for long."""
         return False
 
+    @property
+    def learned_fields(self) -> list[str]:
+        """Those of its memory that keep what it has learned on the way up, and stand still in balance."""
+        return []
+
+    @property
+    def adapts(self) -> bool:
+        return bool(self.learned_fields)
+
     def on_given_rates(self) -> Self:
         """Without an estimate of its own."""
         return self
 
-    def gains(self) -> Gains:
-        return Upright(self).rest().gains
+    def gains(self, learned: Mapping[str, Array] = {}) -> Gains:
+        """`learned` has each controller's value of each of the `learned_fields`."""
+        return Upright(self, learned).rest().gains
 
 
 class Rest(NamedTuple):
@@ -78,21 +90,26 @@ class Rest(NamedTuple):
 class Upright:
     """A law's derivative with the pendulum upright. A dead zone's inverse is left out, as the dead zone is."""
 
-    def __init__(self, law: ControlLaw) -> None:
+    def __init__(self, law: ControlLaw, learned: Mapping[str, Array] = {}) -> None:
         parameters = law.parameters
         self._rate_filter = law.rate_filter
         self._derivative, self._fields = _derivative(law.on_given_rates().for_ideal_drive().rule, parameters.shape[1])
         self._parameters = {str(number): column for number, column in enumerate(parameters.T)}
         self._memory = np.zeros((len(parameters), len(self._fields)))  # each rest is sought from the last
-        self._is_free = np.array([name not in COMMANDS for name in self._fields], bool)
+        held = {**learned, BALANCED: np.ones(len(parameters))}
+        self._is_command = np.isin(self._fields, COMMANDS)
+        self._held = [place for place, name in enumerate(self._fields) if name in held]
+        for place in self._held:
+            self._memory[:, place] = held[self._fields[place]]
+        self._free = np.setdiff1d(np.flatnonzero(~self._is_command), self._held).astype(int)
 
     def rest(self, arm: float = 0.0, command: float = 0.0, settling: int = 0, with_corners: bool = False) -> Rest:
         """With the arm and the past commands steady at these values.
 
         The other memory first takes `settling` steps, so that Newton's method finds the rest that a run comes to.
         """
-        memory, free = self._memory, np.flatnonzero(self._is_free)
-        memory[:, ~self._is_free] = command
+        memory, free = self._memory, self._free
+        memory[:, self._is_command] = command
         state = dict.fromkeys(_STATE, 0.0) | {"theta": np.full(len(memory), arm)}
         for step in range(settling + _NEWTON_STEPS):
             corners = set[Symbol]() if with_corners else None
@@ -105,6 +122,7 @@ class Upright:
                 jacobian = (1 + 1e-12) * np.eye(len(free)) - system[:, free[:, None], free]
                 change[:] = np.linalg.solve(jacobian, change[..., None])[..., 0]
             memory[:, free] = (memory[:, free] + change).clip(-VALUE_LIMIT, VALUE_LIMIT)
+        system[..., self._held] = 0  # they are constants of the loop
         names = {symbol.name for symbol in corners or ()}
         return Rest(Gains.without_unread(system, self._rate_filter), values[:, -1], is_found, names)
 

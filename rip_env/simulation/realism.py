@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import math
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,6 @@ from rip_env.simulation.rates import weight_at
 from rip_env.simulation.world import Effects, Load, World
 
 TRIAL_VARIATION, TRIAL_SPRING = 0.1, 2e-3  # N·m/rad
-Uncertainty = Literal["narrow", "typical", "wide"]
 UNCERTAINTIES = {"narrow": 0.0, "typical": 0.5, "wide": 1.0}  # the width of `Ranges.of`; "narrow" has its own lines
 _Small = Annotated[Finite, Field(ge=0, le=100)]
 

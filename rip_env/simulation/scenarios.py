@@ -17,6 +17,7 @@ SCENARIOS = {
 }
 BALANCING = ("stabilize", "stabilize-arm")
 SCENARIO_STARTS = np.array(list(SCENARIOS.values()))
+NEAR_HANGING = 0.0, np.pi - 0.05, 0.0, 0.0  # as a real pendulum hangs, a little off the bottom
 RANDOM = "random"
 RANDOM_RANGE = np.array([math.pi / 2, math.pi, 2.0, 2.0])
 

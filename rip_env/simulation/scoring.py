@@ -29,6 +29,7 @@ class Tally(NamedTuple):
     final_drive: Any  # the square of the action beyond the dead zone
     band_excursion: Any
     settling_steps: Any
+    unheld_steps: Any
     peak_arm: Any
     fault: Any  # the guard's, at the end
 
@@ -44,6 +45,7 @@ class Scores(NamedTuple):
     final_action: NDArray[np.float64]  # RMS
     band_excursion: NDArray[np.float64]  # the largest final one
     settling_time: NDArray[np.float64]  # s until it is within the bands for good
+    holding_time: NDArray[np.float64]  # likewise, for the wider bands of "held"
     peak_arm: NDArray[np.float64]  # rad from the centre
     hit_stop: NDArray[np.bool_]  # the run goes on through it, so that a search can tell a near miss from a wild one
     stopped: NDArray[np.bool_]  # by the guard
@@ -71,6 +73,7 @@ class Scores(NamedTuple):
             final_action=final_action,
             band_excursion=tally.band_excursion,
             settling_time=tally.settling_steps * period,
+            holding_time=tally.unheld_steps * period,
             peak_arm=tally.peak_arm,
             hit_stop=hit_stop,
             stopped=stopped,
@@ -99,6 +102,7 @@ def count_step(tally: Memory, task: Task, plant: Plant, dead_zone: float, x: Sta
     tally.changes += change * change
     tally.peak_arm = maximum(tally.peak_arm, abs(x.theta))
     tally.settling_steps = where(in_band(task, relative), tally.settling_steps, tally.steps + 2.0)
+    tally.unheld_steps = where(band_excursion(task, relative) < 1.0, tally.unheld_steps, tally.steps + 2.0)
     with tally.only_if(tally.steps >= steps - hold):
         tally.final_drop += 0.5 - 0.5 * x.cos
         tally.final_power += action * action

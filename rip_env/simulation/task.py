@@ -7,6 +7,7 @@ from neuro.symbolic import Real, Truth, maximum, where, wrap
 from rip_env.physics.dynamics import State
 from rip_env.physics.plant import Plant
 
+PUSH = 7.0  # rad/s: a tap that knocks the pendulum over, from which a controller must recover
 RATE_RANGE = 30.0  # rad/s
 LIMIT = 1e5  # rad and rad/s. No real rig gets near it, so a simulation beyond it has diverged.
 
@@ -24,6 +25,8 @@ class Task(NamedTuple):
     quiet: float = 0.02  # the RMS share of the drive's limit
     target: float = 0.0  # rad
     target_time: float = 0.0  # s; until then the target is 0
+    push: float = 0.0  # rad/s that a tap adds to the pendulum, in a traced loop
+    push_time: float = 0.0  # s
 
     def steps(self, period: float) -> tuple[int, int]:
         """Those of the whole episode, and of its hold."""

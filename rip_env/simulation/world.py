@@ -132,11 +132,17 @@ def step(plant: Plant, x: State, command: Real) -> State:
     return _substeps(plant.substeps, x, lambda x, _: integrate(plant, x, command, plant.period / plant.substeps))
 
 
+def own_plant(plant: Plant, effects: Effects | None, world: World) -> Plant:
+    """With the coefficients that were drawn for an episode."""
+    drawn = {name: value for name, value in world._asdict().items() if name in Plant._fields}
+    return plant._replace(**drawn) if effects else plant
+
+
 def move(plant: Plant, effects: Effects | None, world: World, memory: Memory, x: State, command: Real) -> State:
     """One control period, after an `observe`."""
     if effects is None:
         return step(plant, x, command)
-    plant = plant._replace(**{name: value for name, value in world._asdict().items() if name in Plant._fields})
+    plant = own_plant(plant, effects, world)
     if effects.push_odds:
         # Given that the draw is under the odds, it is uniform below them.
         draw = noise.uniform(world.seed, _counter(memory, _PUSH)) * (1 / effects.push_odds)

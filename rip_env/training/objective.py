@@ -44,20 +44,22 @@ class Weights:
     unrest: float = 9.0  # a further weight on the final action, up to `most_unrest`
     most_unrest: float = 0.15
     excursion: float = 2.0  # on its logarithm, from halfway to the edge of "held"
-    not_held: float = 1.0
+    not_held: float = 3.0
+    lateness: float = 6.0  # for each share of a required settling time, from `free_lateness` to twice that time
+    free_lateness: float = 0.75
     shaking: float = 5.0  # at twice `most_unrest`, where rigs are so lively that the loop may be unstable
     instability: float = 1.0  # for a loop that diverges at the edge of its margins
     # On Σ log(1 + cost) over the scenarios, by uncertainty.
     slowness_at_narrow: float = 1.4
     slowness_at_typical: float = 2.5
-    slowness_at_wide: float = 0.3
+    slowness_at_wide: float = 0.4
 
     # The end stops.
-    free_travel: float = 0.7  # the share of the way to one
-    travel: float = 7.0  # for each further share, up to `most_travel`
-    most_travel: float = 0.6
+    free_travel: float = 0.55  # the share of the way to one
+    travel: float = 9.0  # for each further share, up to `most_travel`
+    most_travel: float = 0.75
     far_travel: float = 0.5  # on the logarithm of any
-    hit_stop: float = 6.0
+    hit_stop: float = 3.0
     no_stops: float = 3.0  # rad that stand in for those of a rig with none
 
     # Validation on the ideal rig.
@@ -81,6 +83,7 @@ class Objective:
     slowness: float = 0.0  # one of the weights of that name
     arm_limit: float = np.inf
     shakes_beyond: float | None = None  # the dead zone as an action, where shaking is penalised
+    settle: float | None = None  # s, as required
     weights: Weights = Weights()
 
     # Terms, each (controllers, cases).
@@ -107,7 +110,14 @@ class Objective:
         w = self.weights
         excess = np.clip(scores.peak_arm / min(self.arm_limit, w.no_stops) - w.free_travel, 0, 100)
         travel = w.travel * np.minimum(excess, w.most_travel) + w.far_travel * np.log1p(excess)
-        return travel + w.hit_stop * scores.hit_stop + w.not_held * ~scores.held
+        lateness = (
+            np.clip(scores.holding_time / self.settle, w.free_lateness, 2) - w.free_lateness if self.settle else 0
+        )
+        return travel + w.hit_stop * scores.hit_stop + w.lateness * lateness + w.not_held * ~self.is_good(scores)
+
+    def is_good(self, scores: Scores) -> NDArray[np.bool_]:
+        """Whether a trial is held, and as soon as is required."""
+        return scores.held & (scores.holding_time <= self.settle) if self.settle else scores.held
 
     def shaking(self, scores: Scores) -> Array:
         w = self.weights
@@ -154,7 +164,7 @@ class Objective:
     def hardware_loss(self, scenarios: Scores, trials: Scores, growth: Array, shortfall: float) -> float:
         """`shortfall` is the share held that would be enough, less the one that is."""
         w = self.weights
-        has_failed = ~trials.held | (trials.peak_arm >= w.stop_margin * self.arm_limit)
+        has_failed = ~self.is_good(trials) | (trials.peak_arm >= w.stop_margin * self.arm_limit)
         of_trials = (self.holding(trials) + self.outcome(trials) + w.failed_trial * has_failed).mean()
         of_margins = w.narrow_margins * (growth.any() + growth.max().clip(0, 1))
         of_scenarios = w.unsolved * (not scenarios.solved.all()) + w.noisy * (not scenarios.quiet.all())

@@ -7,26 +7,44 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from neuro import neat
-from neuro.io.config import CHECKED, Count, Finite, Natural, NonNegative, Share
+from neuro.io.config import CHECKED, Count, Finite, Natural, NonNegative, Positive, Share
 from neuro.neat import MutationOdds, NEATConfig
-from rip_env.controllers.wiring import COMMANDS, STATE, ZONED, check_signals
+from rip_env.controllers.requirements import Requirements
+from rip_env.controllers.wiring import (
+    CATCHABLE,
+    COMMANDS,
+    LEARNING_SIGNALS,
+    SIGNALS,
+    STAND_INS,
+    STATE,
+    ZONED,
+    check_signals,
+)
+from rip_env.physics.rig import Uncertainty
 from rip_env.simulation.rates import RATE_FILTER
-from rip_env.simulation.realism import Uncertainty
 from rip_env.training.problem import Regimen
 
 Generations = Annotated[Count, Field(le=1_000_000)]
 IDEAL_INPUTS = ("pendulum", "cos_pendulum", *ZONED)
+_HARDWARE_INPUTS = (
+    *(
+        f"{plain}_{STAND_INS.get(zone, zone)}" if zone else plain
+        for plain, zone in map(SIGNALS.__getitem__, IDEAL_INPUTS)
+    ),
+    "energy",
+    *(f"{name}_{CATCHABLE}" for name in COMMANDS),
+)
 _TYPICAL = Regimen.usual("typical")
 _NEAT = NEATConfig(max_connections=40, activations=("relu", "tanh"), node_wiring=0.3, odds=MutationOdds(add_node=0.05))
 
 
 @dataclass(frozen=True, config=CHECKED)
 class TrainingConfig:
-    """The defaults are the `default` preset. docs/training.md explains each."""
+    """The defaults are the `default` preset at "typical". docs/training.md explains each."""
 
     generations: Generations | None = None  # exactly this many; None lets the search end the run
     uncertainty: Uncertainty | None = "typical"  # None is the ideal rig
-    inputs: tuple[str, ...] = (*IDEAL_INPUTS, "energy", *(f"{name}_when_up" for name in COMMANDS))
+    inputs: tuple[str, ...] = _HARDWARE_INPUTS
     mirror: bool = True
     rate_filter: Share | None = RATE_FILTER  # 0 gives exact rates, and None does so on the paper's kind of rig
     founders: Annotated[Count, Field(le=100)] = 6
@@ -36,15 +54,24 @@ class TrainingConfig:
     episode_periods: Annotated[Finite, Field(ge=1, le=15)] = _TYPICAL.periods
     chatter: NonNegative = _TYPICAL.chatter  # the weight on the RMS change of the action in 10 ms
     neat: NEATConfig = _NEAT
+    max_command: Positive | None = None
+    max_arm: Positive | None = None
+    settle: Positive | None = None
 
     def __post_init__(self) -> None:
         check_signals(self.inputs)
         if self.uncertainty and not self.rate_filter:
             raise ValueError("a real rig gives no rates, so 'rate_filter' must be above 0; or use --preset ideal")
+        if not self.uncertainty and (self.max_arm or self.settle):
+            raise ValueError("max_arm and settle are about hardware trials, so they need --preset default or robust")
 
     @property
     def regimen(self) -> Regimen:
-        return Regimen(self.starts, self.episode_periods, self.chatter)
+        return Regimen(self.starts, self.episode_periods, self.chatter, settle=self.settle)
+
+    @property
+    def requirements(self) -> Requirements:
+        return Requirements(self.max_command, self.max_arm, self.settle)
 
 
 _IDEAL = TrainingConfig(
@@ -56,13 +83,17 @@ _IDEAL = TrainingConfig(
     chatter=Regimen.usual(None).chatter,
     neat=dataclasses.replace(_NEAT, max_connections=32, activations=("relu", "abs")),
 )
+_WIDE = TrainingConfig(
+    uncertainty="wide",
+    inputs=(*TrainingConfig().inputs, *LEARNING_SIGNALS),
+    species_generations=2000,
+    episode_periods=Regimen.usual("wide").periods,
+    neat=dataclasses.replace(_NEAT, population=128, max_connections=60),
+)
 PRESETS = {
-    "default": TrainingConfig(),
-    "robust": TrainingConfig(
-        uncertainty="wide",
-        species_generations=2000,
-        episode_periods=Regimen.usual("wide").periods,
-        neat=dataclasses.replace(_NEAT, max_connections=80),
+    "default": _WIDE,
+    "robust": dataclasses.replace(
+        _WIDE, species_generations=3000, neat=dataclasses.replace(_WIDE.neat, max_connections=90)
     ),
     "ideal": _IDEAL,
     "paper": dataclasses.replace(
@@ -76,3 +107,10 @@ PRESETS = {
         neat=neat.PRESETS["paper"],
     ),
 }
+
+
+def settings_of(preset: str, uncertainty: str | None) -> TrainingConfig:
+    """A rig that is well known leaves little to learn, so there `default` is smaller and does not adapt."""
+    if preset == "default" and uncertainty != "wide":
+        return TrainingConfig()
+    return PRESETS[preset]

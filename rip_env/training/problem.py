@@ -9,15 +9,17 @@ from numpy.typing import NDArray
 
 from neuro.compiled.threads import Threads
 from neuro.search.problem import Problem, Score, Stage
+from rip_env.physics.dynamics import State, tap
 from rip_env.physics.plant import STABLE
 from rip_env.physics.rig import Rig
 from rip_env.simulation.conditions import START_FIELDS, Conditions
-from rip_env.simulation.episodes import TRAINING, Law, rollout
+from rip_env.simulation.episodes import TRAINING, Law, rollout, rollout_with_memory
 from rip_env.simulation.linear_loop import ControlLaw, GrowthRates
 from rip_env.simulation.ranges import Ranges
 from rip_env.simulation.realism import UNCERTAINTIES, Realism
-from rip_env.simulation.scenarios import SCENARIO_STARTS, hanging_starts, random_starts
+from rip_env.simulation.scenarios import NEAR_HANGING, SCENARIO_STARTS, hanging_starts, random_starts
 from rip_env.simulation.scoring import Scores
+from rip_env.simulation.task import PUSH
 from rip_env.training.objective import N_SCENARIOS, Objective, Weights
 
 Cases = NDArray[np.float64]
@@ -25,11 +27,14 @@ WIDER = 1.15  # than the trials, so that their edge is learned
 NARROW_LINES = {"variation": 0.15, "spring": 2.5e-3}
 # At "wide", one rig in so many has these factors.
 LIVELY_EVERY = 3
-LIVELY_DAMPING = 0.0, 0.5
+LIVELY_DAMPING = 0.0, 0.3
 LIVELY_GAIN = 1.1, 1.7
+PUSHED_EVERY = 8  # one trial in so many starts with a push
+PUSH_SIZES = 0.7, 1.3  # times the verdict's
 FIRST_FAULTS = 0.2  # the share of their size at which faults start
 FAULTS_GROW = 100  # generations to their full size
-SUFFICIENT = {None: 0.98, "narrow": 0.975, "typical": 0.975, "wide": 0.93}  # of the validation cases, to end a run
+SUFFICIENT = {None: 0.98, "narrow": 0.99, "typical": 0.99, "wide": 0.975}  # of the validation cases, to end a run
+SUFFICIENT_AFTER_A_PUSH = 0.8
 # The loop must stay stable with its gain times or over the first, and with the second's periods of added delay.
 NEEDED_MARGINS = 1.45, 0.55
 TRAINED_MARGINS = 1.5, 0.6
@@ -40,11 +45,12 @@ class Regimen(NamedTuple):
     periods: float  # an episode's length, in swings of the pendulum
     chatter: float  # its weight
     is_brisk: bool = True  # whether the scenarios' cost counts beside the trials'
+    settle: float | None = None  # s, as required
 
     @classmethod
     def usual(cls, uncertainty: str | None) -> "Regimen":
         """With faults an episode is long, since an integrator shows its worth late."""
-        return cls(32, 1.8, 0.1) if uncertainty is None else cls(32, 10.0 if uncertainty == "wide" else 6.0, 3.0)
+        return cls(32, 1.8, 0.1) if uncertainty is None else cls(32, 7.5 if uncertainty == "wide" else 6.0, 3.0)
 
 
 class Laws(NamedTuple):
@@ -72,8 +78,11 @@ class IdealProblem(Problem[Any, Any]):
         return random_starts(rng, 512)
 
     def run(self, law: Law, cases: Cases, stage: Stage, tallied: Collection[str] = TRAINING) -> Scores:
-        task = self.coarse.task.shortened(self._length(stage) * self.regimen.periods * self.coarse.plant.swing_seconds)
-        return rollout(law, self.coarse._replace(task=task), cases, self.threads, quick=True, tallied=tallied)
+        return rollout(law, self._conditions(stage), cases, self.threads, quick=True, tallied=tallied)
+
+    def _conditions(self, stage: Stage) -> Conditions:
+        seconds = self._length(stage) * self.regimen.periods * self.coarse.plant.swing_seconds
+        return self.coarse._replace(task=self.coarse.task.shortened(seconds))
 
     def _length(self, stage: Stage) -> float:
         """Over the usual. Each setback gives a weak motor longer."""
@@ -113,6 +122,7 @@ class HardwareProblem(IdealProblem):
 
     _EARLY = 3.9  # swings in a population's episode, while the faults are small
     _OWN_TRIALS, _WIDER_TRIALS = 512, 256  # for validation
+    _PUSHED_TRIALS = 128  # likewise, after those
 
     def __init__(
         self, rig: Rig, uncertainty: str, regimen: Regimen, laws: Laws, threads: Threads, rng: np.random.Generator
@@ -129,16 +139,33 @@ class HardwareProblem(IdealProblem):
             slowness=getattr(Weights, f"slowness_at_{uncertainty}") if regimen.is_brisk else 0.0,
             arm_limit=self.coarse.arm_limit,
             shakes_beyond=self.coarse.dead_zone / rig.command_limit if self._lively else None,
+            settle=regimen.settle,
         )
+        self._tallied = (*TRAINING, "unheld_steps") if regimen.settle else TRAINING
         self._trained_margins = GrowthRates(rig, *TRAINED_MARGINS)
         self._needed_margins = GrowthRates(rig, *NEEDED_MARGINS)
         # The rig's own dead zone stays whole, since a controller cancels it.
         self._faultless = np.concatenate(Realism(dead_zone=rig.hardware.dead_zone).draw(rig, rng, 1))
+        # A swing-up of the rig as its file has it. An adaptive loop's margins are those after this case.
+        stated = dataclasses.replace(Realism.of(rig), variation=0, spring=0)
+        self._nominal = np.concatenate([NEAR_HANGING, *stated.draw(rig, rng, 1)])
 
     def _validation_cases(self, rng: np.random.Generator) -> Cases:
         rig = self._drawn.rig
         own = Conditions.of(rig, Realism.of(rig, self._uncertainty)).cases(hanging_starts(rng, self._OWN_TRIALS), rng)
-        return np.vstack([own, self._on_drawn_rigs(hanging_starts(rng, self._WIDER_TRIALS), rng)])
+        wider = self._on_drawn_rigs(hanging_starts(rng, self._WIDER_TRIALS), rng)
+        return np.vstack([own, wider, self._on_drawn_rigs(self._pushed_starts(rng, self._PUSHED_TRIALS), rng)])
+
+    def _pushed_starts(self, rng: np.random.Generator, count: int) -> Cases:
+        """Upright, just after a push."""
+        rates = PUSH * rng.uniform(*PUSH_SIZES, count)
+        pushed = tap(self._drawn.plant, State.of(*rng.uniform(-0.03, 0.03, (4, count))), rates)
+        return np.column_stack(pushed[: len(START_FIELDS)])
+
+    def _trial_starts(self, rng: np.random.Generator, count: int) -> Cases:
+        """Most are near hanging, as a real rig's are."""
+        pushed = self._pushed_starts(rng, count // PUSHED_EVERY)
+        return np.vstack([pushed, hanging_starts(rng, count - len(pushed))])
 
     def _length(self, stage: Stage) -> float:
         return super()._length(stage) * (1 if stage.phase is None else min(self._EARLY / self.regimen.periods, 1))
@@ -158,33 +185,40 @@ class HardwareProblem(IdealProblem):
         return cases
 
     def _fresh(self, count: int, stage: Stage, rng: np.random.Generator) -> Cases:
-        """Most starts are near hanging, as a real rig's are."""
-        anywhere = random_starts(rng, count // 8)
-        starts = np.vstack([SCENARIO_STARTS, anywhere, hanging_starts(rng, count - len(anywhere) - N_SCENARIOS)])
+        anywhere = random_starts(rng, count // 12)
+        starts = np.vstack([SCENARIO_STARTS, anywhere, self._trial_starts(rng, count - len(anywhere) - N_SCENARIOS)])
         share = min(FIRST_FAULTS + (1 - FIRST_FAULTS) * stage.age / FAULTS_GROW, 1)
-        return self.with_faults(starts, N_SCENARIOS, share, rng)
+        cases = self.with_faults(starts, N_SCENARIOS, share, rng)
+        if stage.has_final_structure:
+            cases[N_SCENARIOS] = self._nominal
+        return cases
 
     def costs(self, candidates: Any, cases: Cases, stage: Stage) -> NDArray[np.float64]:
         law = self.laws.many(candidates, stage)
-        costs = self.objective.on_hardware(self.run(law, cases, stage))
-        if stage.is_fine:  # if they counted from the start, the margins would cost trials
-            costs += self.objective.instability(self._trained_margins(law.gains()))
+        fields = law.learned_fields if stage.has_final_structure else []
+        scores, memory = rollout_with_memory(law, self._conditions(stage), cases, self.threads, self._tallied, fields)
+        costs = self.objective.on_hardware(scores)
+        # If they counted from the start, the margins would cost trials.
+        if stage.is_fine and (fields or not law.adapts):
+            learned = {name: np.nan_to_num(values[:, N_SCENARIOS], posinf=0.0) for name, values in memory.items()}
+            costs += self.objective.instability(self._trained_margins(law.gains(learned)))
         return costs
 
     def failures(self, candidate: Any, stage: Stage, rng: np.random.Generator) -> Cases | None:
         if stage.age < FAULTS_GROW:
             return None
-        cases = self._on_drawn_rigs(hanging_starts(rng, 1024), rng)
+        cases = self._on_drawn_rigs(self._trial_starts(rng, 1024), rng)
         scores = self.run(self.laws.one(candidate), cases, stage)
         return cases[~scores.held[0] | (scores.peak_arm[0] > 0.9 * self.coarse.arm_limit)]
 
     def validate(self, candidate: Any) -> Score:
         law, scenarios = self.laws.one(candidate), self.scenarios(candidate)
-        trials = rollout(law, self._accurate, self._validation, self.threads, quick=True, tallied=TRAINING)
-        growth = self._needed_margins(law.gains())
-        held = float(trials.held[0, : self._OWN_TRIALS].mean())
+        trials = rollout(law, self._accurate, self._validation, self.threads, quick=True, tallied=self._tallied)
+        growth = np.zeros((1, 3)) if law.adapts else self._needed_margins(law.gains())
+        held = float(self.objective.is_good(trials)[0, : self._OWN_TRIALS].mean())
         shortfall = SUFFICIENT[self._uncertainty] - held
-        is_sufficient = bool(scenarios.solved.all() and shortfall <= 0 and not growth.any())
+        recovers = trials.held[0, -self._PUSHED_TRIALS :].mean() >= SUFFICIENT_AFTER_A_PUSH
+        is_sufficient = bool(scenarios.solved.all() and shortfall <= 0 and recovers and not growth.any())
         loss = self.objective.hardware_loss(scenarios, trials, growth, shortfall)
         return Score(loss, is_sufficient, facts_of(scenarios, held))
 

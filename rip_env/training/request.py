@@ -11,7 +11,7 @@ from neuro.io.config import CHECKED, Natural, choose, override, parse
 from neuro.io.files import PathLike, read_toml
 from rip_env.physics.rig import Rig, RigLike, built_in_rigs, load_rig
 from rip_env.simulation.realism import UNCERTAINTIES
-from rip_env.training.presets import PRESETS, TrainingConfig
+from rip_env.training.presets import PRESETS, TrainingConfig, settings_of
 
 ConfigLike = Mapping[str, Any] | PathLike
 
@@ -29,6 +29,7 @@ class Request:
             _check_takes_uncertainty(self.preset)
         if PRESETS[self.preset].uncertainty and not self.config.uncertainty:
             raise ValueError(f"the {self.preset} preset needs an uncertainty; for an ideal rig use --preset ideal")
+        self.config.requirements.check(self.rig)
         if self.preset == "paper" and (self.config.species_generations or not self.config.generations):
             raise ValueError("the paper preset has one population; set 'generations', and not 'species_generations'")
 
@@ -44,22 +45,34 @@ class Request:
         generations: int | None,
         changes: ConfigLike | None,
         uncertainty: str | None = None,
+        **requirements: float | None,
     ) -> Self:
         """This request with every argument that is not None put in. The arguments come before the settings."""
         table, source = _settings({} if changes is None else changes)
         named = table.pop("preset", self.preset)
         preset = choose("preset", named if preset is None else preset, PRESETS)
-        given: dict[str, Any] = {} if generations is None else {"generations": generations}
+        rig = self._rig(rig)
+        arguments = {"generations": generations, **requirements}
+        given: dict[str, Any] = {name: value for name, value in arguments.items() if value is not None}
+        is_same_run = (preset, rig) == (self.preset, self.rig)
         if (named := table.get("uncertainty") if uncertainty is None else uncertainty) is not None:
             given["uncertainty"] = choose("uncertainty", named, UNCERTAINTIES)
             _check_takes_uncertainty(preset)
-        config = override(self.config if preset == self.preset else PRESETS[preset], given, "the arguments")
+        elif preset == "default" and not is_same_run and "uncertainty" not in table:
+            given["uncertainty"] = rig.hardware.uncertainty
+        if is_same_run and given.get("uncertainty", self.config.uncertainty) == self.config.uncertainty:
+            config = self.config
+        else:
+            config = settings_of(preset, given.get("uncertainty"))
+        config = override(override(config, given, "the arguments"), table | given, source)
+        fields = {"rig": rig, "seed": self.seed if seed is None else seed, "preset": preset, "config": config}
+        return parse(type(self), fields, "the arguments")
+
+    def _rig(self, rig: RigLike | None) -> Rig:
         if isinstance(rig, str) and rig.lower() == self.rig.name in built_in_rigs():
             # A built-in rig's [hardware] table may have been corrected since the run began, and the run keeps its own.
-            rig = dataclasses.replace(load_rig(rig), hardware=self.rig.hardware)
-        fields = {"rig": load_rig(self.rig if rig is None else rig), "seed": self.seed if seed is None else seed}
-        fields |= {"preset": preset, "config": override(config, table | given, source)}
-        return parse(type(self), fields, "the arguments")
+            return dataclasses.replace(load_rig(rig), hardware=self.rig.hardware)
+        return load_rig(self.rig if rig is None else rig)
 
     def check_continues(self, saved: Self, checkpoint: PathLike) -> None:
         """A resumed run may change only how many generations it runs."""

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from rip_env.controllers.neural import Input
-from rip_env.controllers.wiring import COMMANDS, SIGNALS
+from rip_env.controllers.wiring import COMMANDS, LEARNING, SIGNALS
 from rip_env.physics.linear import lqr_gain
+from rip_env.physics.plant import Plant
 from rip_env.physics.rig import Rig
 
 _USUAL_GAIN = 5.0  # the share of the limit for a radian of lean, on rigs like Quanser's
@@ -32,6 +33,24 @@ def scaled_inputs(rig: Rig, signals: Sequence[str], gain: float, output: float) 
         "cos_pendulum": 3.0,
         "energy": 2.0,
     } | dict.fromkeys(COMMANDS, 0.3 / output)
-    sizes = [scales[plain] * (2 if zone == "when_down" else 1) for plain, zone in parts]
+    learning = _learning_scales(rig, output)
+    sizes = [
+        learning[plain] if zone == LEARNING else scales[plain] * (2 if zone == "when_down" else 1)
+        for plain, zone in parts
+    ]
     # Rounded, so that the last bits of a Riccati solver cannot change a run.
     return tuple(Input(name, float(f"{size:.4g}")) for name, size in zip(signals, sizes, strict=True))
+
+
+def _learning_scales(rig: Rig, output: float) -> dict[str, float]:
+    """An acceleration is scaled as the command that causes it at upright, and a rate by the pendulum's own."""
+    plant = Plant.of(rig)
+    leverage, own_rate = plant.C / plant.B, np.sqrt(plant.G / plant.B)
+    acceleration = output * plant.command_limit * plant.torque_per_unit / (plant.A - plant.C * leverage)
+    return {
+        "arm_acceleration": 1 / acceleration,
+        "sideways_acceleration": 1 / (leverage * acceleration),
+        "arm_rate": 1 / own_rate,
+        "sideways_rate": 1 / own_rate,
+        "sin_cos_pendulum": 1.0,
+    } | dict.fromkeys(COMMANDS, 1 / output)

@@ -7,12 +7,13 @@ import numpy as np
 from neuro.compiled.threads import Threads
 from neuro.evolution.method import NEATDBM
 from neuro.network import Network, Networks, Node
+from neuro.network.spare import with_spare_links
 from neuro.search.problem import Stage
 from neuro.search.run import Run
 from rip_env.controllers.interpreted import InterpretedLaw
 from rip_env.controllers.network_law import NetworkLaw
 from rip_env.controllers.neural import Controller
-from rip_env.controllers.wiring import SIGNALS
+from rip_env.controllers.wiring import CATCHABLE, SIGNALS
 from rip_env.physics.linear import check_motor
 from rip_env.physics.rig import DEFAULT_PERIOD
 from rip_env.simulation.rates import RATE_FILTER
@@ -36,11 +37,23 @@ def blank_controller(request: Request) -> Controller:
         rate_filter = RATE_FILTER
     network = Network(len(inputs), (Node("linear", ()),), (len(inputs) + 1,))
     dead_zone = rig.hardware.dead_zone if config.uncertainty else 0.0
-    return Controller(rig, inputs, config.mirror, network, rate_filter or None, dead_zone, output, config.uncertainty)
+    return Controller(
+        rig,
+        inputs,
+        config.mirror,
+        network,
+        rate_filter or None,
+        dead_zone,
+        output,
+        config.uncertainty,
+        config.requirements,
+    )
 
 
 def new_run(request: Request, blank: Controller, threads: Threads) -> Run:
     config, rig = request.config, request.rig
+    if config.max_arm:  # training takes it for an end stop
+        rig = dataclasses.replace(rig, hardware=dataclasses.replace(rig.hardware, arm_limit=config.max_arm))
     problem = problem_for(rig, config.uncertainty, config.regimen, _laws(blank.law), threads, request.seed)
     time_scale = float(np.clip(config.neat.time_scale * DEFAULT_PERIOD / rig.period, 0.1, 1e4))  # from steps of 10 ms
     method = NEATDBM(
@@ -50,7 +63,8 @@ def new_run(request: Request, blank: Controller, threads: Threads) -> Run:
         founders=config.founders,
         generations=config.species_generations,
         leaky_nodes=LEAKY_NODES[config.uncertainty],
-        remembered=[number for number, name in enumerate(config.inputs) if SIGNALS[name][1] == "when_up"],
+        remembered=[number for number, name in enumerate(config.inputs) if SIGNALS[name][1] in ("when_up", CATCHABLE)],
+        reserved=blank.law.wiring.learning_inputs,
     )
     if not config.uncertainty:  # its generations are cheap, so its species start denser and compete for longer
         method = method._replace(wiring=1.0, round=0.12)
@@ -60,11 +74,18 @@ def new_run(request: Request, blank: Controller, threads: Threads) -> Run:
 
 def _laws(blank: NetworkLaw) -> Laws:
     """To trace a loop takes as long as some tens of generations, so only a species' children get one."""
-    interpreted = InterpretedLaw(blank.wiring, blank.scales, blank.networks)
+    wiring, reserved = blank.wiring, blank.wiring.learning_inputs
+    ordinary = [number for number in range(len(wiring.signals)) if number not in reserved]
+    of_populations = wiring._replace(signals=tuple(wiring.signals[number] for number in ordinary))
+
+    def interpreted(networks: Networks) -> NetworkLaw:
+        if networks.n_inputs == len(ordinary):
+            return InterpretedLaw(of_populations, blank.scales[ordinary], networks)
+        return InterpretedLaw(wiring, blank.scales, networks)
 
     def many(networks: Networks, stage: Stage) -> NetworkLaw:
         if stage.phase is not None:
-            return interpreted.with_networks(networks)
-        return blank.with_networks(networks if stage.has_final_structure else networks.with_spare_links())
+            return interpreted(networks)
+        return blank.with_networks(networks if stage.has_final_structure else with_spare_links(networks, reserved))
 
-    return Laws(many, interpreted.with_network)
+    return Laws(many, lambda network: interpreted(Networks.of([network])))

@@ -1,4 +1,4 @@
-"""Models as format versions 2 and 3 were first written. These samples are never rewritten."""
+"""Models as format versions 2 to 4 were first written. These samples are never rewritten."""
 
 import json
 from pathlib import Path
@@ -11,7 +11,7 @@ from classifiers import TableModel
 SAMPLES = Path(__file__).parents[1] / "data/formats"
 
 
-@pytest.mark.parametrize("version", ["2", "3"])
+@pytest.mark.parametrize("version", ["2", "3", "4"])
 @pytest.mark.parametrize("method", ["neat", "bais", "gap-elm"])
 def test_a_model_reads_its_units_dates_and_sentinel_and_gives_the_probabilities_that_it_gave(method, version):
     folder, new = SAMPLES / version / "models", SAMPLES / "2/models/new.csv"

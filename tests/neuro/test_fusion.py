@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -41,16 +43,18 @@ def alone(networks, index, inputs, values):
 
 
 def random_network(rng):
-    """With loops, leaky nodes, parallel links, nodes that have no links, and the output anywhere."""
+    """With loops, every kind of node, parallel links, nodes that have no links, and the output anywhere."""
     size = rng.integers(1, 7)
     values = INPUTS + 1 + size
     nodes = [
         Node(
             str(rng.choice(NAMES)),
             tuple((int(rng.integers(values)), rng.normal()) for _ in range(rng.integers(7))),
-            rng.choice([1, 1, rng.uniform(1, 9)]),
+            time_constant,
+            int(rng.integers(values)) if rng.random() < 0.3 else None,
+            bool(time_constant > 5),
         )
-        for _ in range(size)
+        for time_constant in rng.choice([1, 1, 1, *rng.uniform(1, 9, 2)], size)
     ]
     return Network(INPUTS, tuple(nodes), (int(rng.integers(INPUTS + 1, values)),))
 
@@ -67,6 +71,7 @@ def test_each_lane_equals_its_own_network_to_the_last_bit(seed, count):
 def test_networks_of_one_topology_fuse_into_no_more_links():
     rng = np.random.default_rng(0)
     network = random_network(rng)
+    network = replace(network, nodes=tuple(replace(node, gate=None) for node in network.nodes))  # those are not shared
     packed = len(Networks.of([network]).source)
     variants = Networks.of([network]).variants(rng.uniform(size=(8, packed)))
     assert side_by_side(variants, np.arange(8), np.zeros((1, INPUTS)))[1] == packed > 0

@@ -130,6 +130,8 @@ def test_the_elementary_functions_keep_their_stated_error(dtype, error):
         ("relu", lambda x: x.clip(0), None),
         ("cos", lambda x: np.cos(np.pi * x), "even"),
         ("square", np.square, "even"),
+        ("exp", lambda x: np.exp(x.clip(-4, 4)), None),
+        ("clip", lambda x: x.clip(-1, 1), "odd"),
     ],
 )
 def test_an_activation(name, reference, kind):

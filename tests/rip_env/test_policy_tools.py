@@ -37,15 +37,20 @@ def test_evolve_goes_on_from_a_given_network():
 
 @pytest.mark.parametrize("actions", [DiscreteActions(2, -1), BoxActions((-2.0, 0.0), (2.0, 5.0), (2,))])
 def test_exports_act_as_the_policy_does(actions, tmp_path):
-    rng = np.random.default_rng(0)
+    rng, last = np.random.default_rng(0), len(NAMES) + 5
     nodes = tuple(
         Node(
-            name, tuple((int(source), rng.normal(0, 0.6)) for source in rng.integers(17, size=4)), 1 + 3 * (i % 4 == 1)
+            name,
+            tuple((int(source), rng.normal(0, 0.6)) for source in rng.integers(last + 1, size=4)),
+            1 + 3 * (i % 4 == 1),
         )
         for i, name in enumerate([*NAMES, "linear", "linear"])
     )
-    nodes = (*nodes[:-1], Node("linear", (*nodes[-1].links, (1, 2.0))))
-    policy, rows = Policy((1, 0, -2), (0.5, 1, 2), actions, Network(3, nodes, (15, 16))), rng.normal(size=(40, 3))
+    nodes = (*nodes[:-1], Node("linear", (*nodes[-1].links, (1, 9.0))))
+    policy, rows = (
+        Policy((1, 0, -2), (0.5, 1, 2), actions, Network(3, nodes, (last - 1, last))),
+        rng.normal(size=(40, 3)),
+    )
     expected = np.reshape([policy(row) for row in rows], (40, -1))
     policy.export(tmp_path / "p.py")
     exported = runpy.run_path(str(tmp_path / "p.py"))["Policy"]()

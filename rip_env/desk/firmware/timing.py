@@ -11,7 +11,7 @@ from rip_env.physics.drives import Stepper
 from rip_env.physics.rig import Rig
 
 # Seconds on a 16 MHz AVR.
-USUAL_CONTROLLER = 1.2e-3  # the step of a `default` one, with its guard
+USUAL_CONTROLLER = 1.3e-3  # the step of a `default` one for a fitted rig, with its guard
 _OWN, _ANALOG = 0.55e-3, 0.12e-3  # the supervisor's, and a conversion's
 _I2C, _MULTIPLEXER = 0.28e-3, 0.12e-3  # on any board
 _USUAL_LAG = 0.006  # s that a sensor's filter and a drive may add to a fitted delay

@@ -1,4 +1,4 @@
-"""Leaky nodes and delayed links, against a direct reading of the genes."""
+"""Leaky, integrating and product nodes and delayed links, against a direct reading of the genes."""
 
 import functools
 import math
@@ -12,11 +12,11 @@ from neuro import Evaluation, Loop
 from neuro.compiled.jit import kernel
 from neuro.compiled.lanes import zeros
 from neuro.neat import NEAT, PRESETS, MutationOdds, NEATConfig, pack
-from neuro.neat.genome import CHANGE, NOW, PREVIOUS
+from neuro.neat.genome import CHANGE, GATE, NOW, PREVIOUS
 from neuro.network.activations import NAMES
 from neuro.network.interpreter import propagate
 
-MEMORY = {"link_delay": 0.6, "node_leak": 0.5, "activations": ("tanh",)}
+MEMORY = {"link_delay": 0.6, "node_leak": 0.5, "node_integrator": 0.4, "node_product": 0.4, "activations": ("tanh",)}
 
 
 @kernel
@@ -56,14 +56,18 @@ def by_recursion(nodes, links, inputs):
         if node in under_way:
             raise Cycle
         under_way.add(node)
-        total = 0.0
+        total, gate = 0.0, 1.0
         for link in links[(links["target"] == node) & (links["enabled"] > 0)]:
             now, before = value(link["source"], t), value(link["source"], t - 1)
-            total += link["weight"] * {NOW: now, PREVIOUS: before, CHANGE: now - before}[link["reads"]]
+            gate = now if link["reads"] == GATE else gate
+            total += link["weight"] * {GATE: 0, NOW: now, PREVIOUS: before, CHANGE: now - before}[link["reads"]]
         under_way.remove(node)
         if node not in hidden:
             return total
-        total = math.tanh(total) if NAMES[hidden[node]["activation"]] == "tanh" else total
+        total = gate * (math.tanh(total) if NAMES[hidden[node]["activation"]] == "tanh" else total)
+        total = min(max(total, -1000), 1000)
+        if hidden[node]["integrates"]:
+            return min(max(value(node, t - 1) + total / math.exp(hidden[node]["log_time_constant"]), -2.5), 2.5)
         return value(node, t - 1) + (total - value(node, t - 1)) / math.exp(hidden[node]["log_time_constant"])
 
     return [value(3, t) for t in range(len(inputs))]
@@ -86,7 +90,21 @@ def test_a_packed_network_does_what_its_genes_say(seed):
 )
 def test_the_genes_appear_only_where_they_are_allowed(config, remembers):
     genomes = grown(config, 0)
-    assert genomes.links["reads"].any() == genomes.nodes["log_time_constant"].any() == remembers
+    assert np.isin(genomes.links["reads"], (PREVIOUS, CHANGE)).any() == remembers
+    assert genomes.nodes["log_time_constant"].any() == genomes.nodes["integrates"].any() == remembers
+    assert (genomes.links["reads"] == GATE).any() == (config != PRESETS["paper"])
+
+
+def test_most_seeds_find_a_product_with_a_product_node():
+    inputs, costs = np.random.default_rng(0).uniform(-2, 2, (40, 2)), []
+    config = NEATConfig(recurrent=False, node_product=0.5, activations=("linear",))
+
+    def evaluate(genomes):
+        return Evaluation(((outputs_of(genomes, inputs) - inputs.prod(axis=1)) ** 2).mean(axis=1))
+
+    for seed in range(7):
+        costs.append(Loop(NEAT(2, 1, config, seed), evaluate).run(150).optimizer.costs[0])
+    assert np.median(costs) < 0.01
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -11,7 +11,6 @@ from scipy.sparse.csgraph import shortest_path
 from neuro import Evaluation, InputError, Loop
 from neuro.neat import NEAT, PRESETS, MutationOdds, pack
 from neuro.neat.speciation import fill_distances, speciate, survivors
-from neuro.network.activations import NAMES
 
 PAPER = PRESETS["paper"]
 INPUTS, OUTPUTS = 3, 2
@@ -70,7 +69,7 @@ def test_change_activation_renumbers_the_node_and_keeps_its_links():
         rename = {before: after}
         assert new_links == {i: (rename.get(a, a), rename.get(b, b), *rest) for i, (a, b, *rest) in old_links.items()}
         seen.add(new[after])
-    assert seen == set(range(len(NAMES)))
+    assert seen == set(range(11))
 
 
 def test_remove_connection_spares_those_from_input_to_output():

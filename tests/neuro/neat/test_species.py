@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from neuro.neat import NEATConfig, Phenotype
 from neuro.network import Network, Networks, Node
 from neuro.species.covariance import Covariance, Rates
-from neuro.species.growth import with_hidden_node, with_leaky_node
+from neuro.species.growth import Growing
 from neuro.species.species import Species
 from neuro.species.structure import Structure
 
@@ -25,6 +25,11 @@ FOUNDER = Network(
     ),
     (5, 6),
 )
+BORN, NONE = Growing(*Structure.of(FOUNDER)), frozenset()
+
+
+def network_of(growing):
+    return growing.structure.network(growing.vector)
 
 
 def outputs(network):
@@ -34,8 +39,9 @@ def outputs(network):
 
 def grown(seed):
     rng = np.random.default_rng(seed)
-    species = Species.of(with_hidden_node(with_leaky_node(FOUNDER, 5.0, [0, 2]), CONFIG, 0.7, rng), CONFIG)
-    species = species.with_links(3, CONFIG, 20, rng)
+    growing = BORN.with_leaky_node(5.0, [0, 2]).with_hidden_node(CONFIG, 0.7, NONE, rng)
+    species = Species.of(network_of(growing), CONFIG)
+    species = species.with_links(3, CONFIG, NONE, 20, rng)
     return species.selected(species.covariance.draw(rng, 8))
 
 
@@ -46,16 +52,16 @@ def test_a_structure_and_its_vector_are_the_network():
 
 
 def test_new_nodes_are_silent_or_nearly():
-    leaky = with_leaky_node(FOUNDER, 5.0, [0, 2])
-    np.testing.assert_allclose(outputs(leaky), outputs(FOUNDER), atol=1e-12)
-    hidden = with_hidden_node(leaky, CONFIG, 1.0, np.random.default_rng(0))
+    leaky = BORN.with_leaky_node(5.0, [0, 2]).with_adaptive_gain(9.0, [0, 1], np.random.default_rng(0))
+    np.testing.assert_allclose(outputs(network_of(leaky)), outputs(FOUNDER), atol=1e-12)
+    hidden = network_of(leaky.with_hidden_node(CONFIG, 1.0, NONE, np.random.default_rng(0)))
     assert 0 < np.abs(outputs(hidden) - outputs(FOUNDER)).max() < 0.5
 
 
 @given(st.integers(0, 1000))
 def test_new_links_change_nothing_until_they_get_weight(seed):
     species = grown(seed)
-    wider = species.with_links(2, CONFIG, 40, np.random.default_rng(seed))
+    wider = species.with_links(2, CONFIG, NONE, 40, np.random.default_rng(seed))
     assert len(set(wider.structure.genes)) == len(wider.mean) > len(species.mean)
     np.testing.assert_allclose(outputs(wider.network), outputs(species.network), atol=1e-12)
 
@@ -69,6 +75,36 @@ def test_pruning_a_link_equals_giving_it_a_weight_of_0(seed, data):
     zeroed = species.children(species.removals([gene])).network(0)
     np.testing.assert_allclose(outputs(pruned.network), outputs(zeroed), atol=1e-9)
     assert len(pruned.network.links) == pruned.structure.n_links < structure.n_links
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_pruning_can_take_an_adaptive_gain_apart_in_any_order(seed):
+    rng = np.random.default_rng(seed)
+    structure, vector = BORN.with_adaptive_gain(3.0, [0, 1], rng)
+    vector = vector + rng.normal(0, 0.3, len(vector)) * [structure.is_weight(gene) for gene in structure.genes]
+    assert len(structure.network(vector).links) == structure.n_links == BORN.structure.n_links + 9
+    while structure.gates:
+        is_rule = [structure.activations[target - 4] in ("clip", "exp") for _, target in structure.genes]
+        gene = rng.choice([i for i, each in enumerate(structure.genes) if is_rule[i] and structure.is_weight(each)])
+        vector[gene] = 0
+        zeroed = outputs(structure.network(vector))
+        structure, kept = structure.without(gene)
+        vector = vector[kept]
+        np.testing.assert_allclose(outputs(structure.network(vector)), zeroed, atol=1e-12)
+    assert structure == BORN.structure
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_only_a_rule_of_adaptation_comes_to_read_the_reserved_inputs(seed):
+    rng, reserved, config = np.random.default_rng(seed), frozenset([1, 2]), NEATConfig()
+    growing = Growing(*Structure.of(Network(3, (Node("linear", ((0, 1.0),)),), (4,))))
+    species = Species.of(network_of(growing.with_adaptive_gain(3.0, [1], rng)), config)
+    for age in range(6):
+        growing = Growing(species.structure, species.mean).with_hidden_node(config, 0.5, reserved, rng)
+        species = species.grown(growing, age).with_links(5, config, reserved, age, rng)
+    for node in species.network.nodes:
+        sources = {source for source, _ in node.links}
+        assert sources <= reserved if node.activation == "clip" else not sources & reserved
 
 
 def test_the_link_from_a_delay_node_stays_1():

@@ -11,6 +11,7 @@ from exported import Firmware, Twin
 
 import rip_env
 from rip_env.controllers.guard import FAULTS
+from rip_env.evaluation.endurance import endurance_of
 
 SAMPLES = Path(__file__).parents[2] / "data/formats/2"
 RIGS = ("qube-servo-2", "geared-50hz", "stepper-200hz")
@@ -48,7 +49,7 @@ def test_it_stops_no_sound_rig_and_soon_stops_a_failed_one_in_another_simulator(
         faults, lost = bench.false_stops("typical", 100)
         assert len(faults) > 90 and not faults.any() and not lost
         for failure, limit, fault in [
-            ("frozen pendulum", 0.5, "PENDULUM_FROZEN"),
+            ("frozen pendulum", 0.7, "PENDULUM_FROZEN"),
             ("frozen arm", 2, "ARM_FROZEN"),
             ("reversed motor", 3, "REVERSED"),
         ]:
@@ -135,3 +136,20 @@ def test_the_twin_runs_on_micropython(rig, tmp_path):
     )
     commands = json.loads(subprocess.check_output(["micropython", "main.py"], cwd=tmp_path))
     assert commands == pytest.approx([twin.guard(*row, twin.step(*row)) for row in rows], abs=1e-3)
+
+
+def test_a_reading_that_stands_still_is_nudged_and_passes_once_it_moves(exported):
+    """A sound rig can balance so: its arm creeps, and its pendulum stays within one count."""
+    arm = np.arange(100) * 0.001
+    for moves_at, fault in ((42, 0), (100, NUMBER["PENDULUM_FROZEN"])):
+        pendulum = np.where(np.arange(100) < moves_at, 0.0, 0.003 * (np.arange(100) % 2))
+        commands, faults = guarded(exported["qube-servo-2"], arm, pendulum, np.zeros(100))
+        assert not commands[:28].any() and -4 < commands[41] < commands[35] < 0
+        assert faults[-1] == fault and not commands[-20:].any()
+
+
+@pytest.mark.slow
+def test_it_stops_no_sound_rig_with_coarse_encoders_in_ten_minutes(make_rig):
+    controller = rip_env.EnergySwingUp(make_rig("srv02", hardware={"encoder_counts": 400}), "typical")
+    held, lasting, _ = endurance_of(controller, "typical")
+    assert lasting >= held - 1 > 40

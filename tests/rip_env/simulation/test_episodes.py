@@ -10,6 +10,7 @@ from neuro import Evaluation, Loop
 from neuro.compiled.threads import Threads
 from neuro.neat import NEAT, PRESETS, pack
 from neuro.network import Networks
+from neuro.network.spare import with_spare_links
 from neuro.species.structure import Structure
 from rip_env import LQR, Realism, load_rig, simulate
 from rip_env.controllers.interpreted import InterpretedLaw
@@ -92,9 +93,9 @@ def test_spare_links_change_nothing(seed):
     children = structure.networks(vector + np.random.default_rng(seed).normal(0, 0.02, (3, len(vector))))
     plain, spare = (
         rollout(controller.law.with_networks(each), conditions, unseen_starts(8), Threads(1)).cost
-        for each in (children, children.with_spare_links())
+        for each in (children, with_spare_links(children))
     )
-    assert len(children.with_spare_links().weight) > 2 * len(children.weight) and np.ptp(plain, axis=0).all()
+    assert len(with_spare_links(children).weight) > 2 * len(children.weight) and np.ptp(plain, axis=0).all()
     np.testing.assert_allclose(spare, plain, rtol=1e-11)
 
 

@@ -45,7 +45,7 @@ def test_the_plan_that_a_callback_gets_comes_true():
 
 @pytest.mark.parametrize("preset", ["ideal", pytest.param("default", marks=pytest.mark.slow), "paper"])
 def test_resuming_anywhere_ends_where_an_unbroken_run_does(tmp_path, no_plots, preset):
-    config = {} if preset == "paper" else SHORT | {"species_generations": 150}
+    config = {} if preset == "paper" else SHORT | {"species_generations": 150, "neat": {"population": 32}}
     last = 60 if preset == "paper" else len(evolve_controller(preset=preset, config=config).history) + 8
     evolve_controller(preset=preset, generations=last, config=config, out=tmp_path / "whole")
     evolve_controller(preset=preset, generations=1, config=config, out=tmp_path / "parts")

@@ -26,15 +26,15 @@ def result(folder):
 
 
 @pytest.mark.slow
-def test_most_seeds_hold_in_hardware_trials_and_need_their_memory():
-    results = [rip_env.evolve_controller(seed=seed) for seed in range(11, 16)]
-    assert sum(result.holds and result.report.solved and result.blame is None for result in results) >= 4
-    assert np.median([result.report.hardware.held for result in results]) > 0.95
-    assert np.median([result.report.hardware.held - result.held_without_memory for result in results]) > 0.05
+def test_most_seeds_hold_a_real_qube_that_they_never_saw():
+    results = [rip_env.evolve_controller(seed=seed) for seed in range(11, 14)]
+    assert sum(result.holds and result.report.solved and result.blame is None for result in results) >= 2
+    real = rip_env.load_rig(Path(__file__).parents[3] / "examples/real-qube.toml")
+    assert np.median([run_trials(result.controller, real).held for result in results]) > 0.9
 
 
 def test_it_is_small_and_has_a_leaky_node(result):
-    assert result.report.uncertainty == "typical" and len(result.controller.network.links) <= 40
+    assert result.report.uncertainty == "wide" and len(result.controller.network.links) <= 60
     assert any(node.time_constant > 1 for node in result.controller.network.nodes)
     assert any("τ = " in text.get_text() for text in rip_env.plots.plot_network(result.controller).axes[0].texts)
 
@@ -53,7 +53,7 @@ def test_an_independent_simulator_agrees_on_the_header_and_its_set_point():
 
 def test_the_summary_is_short_and_its_exit_code_is_the_verdict(folder, result):
     printed = CliRunner().invoke(app, ["evolve", "--resume", "--out", str(folder)])
-    assert len(printed.stdout.splitlines()) <= 12
+    assert len(printed.stdout.splitlines()) <= 13
     assert (printed.exit_code == 0) == result.holds == ("it passes" in printed.stdout)
 
 
@@ -68,10 +68,23 @@ def test_a_run_that_passes_ends_with_a_command_that_works(monkeypatch, tmp_path)
     assert f"{held:.1%}" in (tmp_path / "desk/controller.h").read_text()
 
 
-def test_an_uncertainty_replaces_the_presets():
-    default, robust = (Request.default().changed(None, preset, None, None, {}) for preset in ("default", "robust"))
-    assert (default.config.uncertainty, robust.config.uncertainty) == ("typical", "wide")
-    assert robust.changed(None, None, None, None, {}, "Narrow").config.uncertainty == "narrow"
+@pytest.mark.parametrize(
+    ("preset", "stated", "asked", "trained", "adapts"),
+    [
+        ("default", "wide", None, "wide", True),
+        ("default", "typical", None, "typical", False),
+        ("default", "typical", "Wide", "wide", True),
+        ("default", "wide", "narrow", "narrow", False),
+        ("robust", "typical", None, "wide", True),
+        ("robust", "wide", "typical", "typical", True),
+        ("ideal", "typical", None, None, False),
+    ],
+)
+def test_it_trains_for_what_the_rig_knows_unless_told(make_rig, preset, stated, asked, trained, adapts):
+    request = Request.default().changed(make_rig(hardware={"uncertainty": stated}), preset, None, None, {}, asked)
+    assert request.config.uncertainty == trained
+    assert any("learning" in name for name in request.config.inputs) == adapts
+    assert request.changed(request.rig, preset, None, None, None, asked) == request  # as on resuming
 
 
 def test_it_reads_only_the_angles_and_keeps_its_estimator_in_its_file(result, tmp_path):

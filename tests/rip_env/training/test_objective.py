@@ -7,7 +7,7 @@ import pytest
 from rip_env.simulation.scoring import Scores
 from rip_env.training.objective import Objective, Weights
 
-OBJECTIVE = Objective(chatter=3.0, slowness=2.5, arm_limit=2.0, shakes_beyond=0.02)
+OBJECTIVE = Objective(chatter=3.0, slowness=2.5, arm_limit=2.0, shakes_beyond=0.02, settle=2.0)
 GOOD = {
     "cost": 0.7,
     "shaped": 0.5,
@@ -17,6 +17,7 @@ GOOD = {
     "final_action": 0.05,
     "band_excursion": 0.3,
     "settling_time": 1.0,
+    "holding_time": 1.0,
     "peak_arm": 1.0,
     "hit_stop": False,
     "stopped": False,
@@ -88,6 +89,7 @@ def test_briskness_cannot_buy_a_tenth_of_the_trials():
 @pytest.mark.parametrize("name", [each.name for each in dataclasses.fields(Weights) if "slowness" not in each.name])
 def test_every_weight_counts(name):
     runs = scores(final_drop=0.2, final_action=0.25, band_excursion=3.0, peak_arm=3.5, hit_stop=True, quiet=False)
+    runs.holding_time[0, 4] = 1.9
     runs.cost[:] = np.linspace(0.5, 6, 12)
     runs.solved[0, 0] = runs.held[0, 5] = False
     runs.peak_arm[0, 6:] = np.linspace(1.2, 5, 6)
