@@ -95,7 +95,7 @@ def test_an_arm_limit_in_degrees_is_refused_but_a_controller_that_has_one_opens(
 def test_a_hard_rig_holds_through_its_header_or_is_refused_with_the_cause(rig, run, no_plots):
     import bench
 
-    evolved = run(["evolve", "--rig", str(DATA / f"rigs/{rig}.toml")])
+    evolved = run(["evolve", "--rig", str(DATA / f"rigs/{rig}.toml"), "--uncertainty", "typical"])
     if rig == "nano" or evolved.exit_code == 0:
         with bench.Bench(rip_env.Controller.load("run")) as simulator:
             assert evolved.exit_code == 0 and simulator.trials("typical")[0] > 0.87
