@@ -1,4 +1,4 @@
-"""Files with products and integrators: a controller and a checkpoint of version 4, and the formats that came with it."""
+"""Files with products and integrators: a controller and a checkpoint of version 4, and the formats of their time."""
 
 import shutil
 from pathlib import Path
