@@ -16,7 +16,8 @@ def test_a_rig_that_is_far_off_is_recovered(record, truth, mismatch, kind, rate)
     assert mismatch(result.start, truth) > 0.2
     assert mismatch(result.rig, truth) < 0.03
     assert max(result.error_after) < min(result.error_before) / 5
-    assert result.rig.hardware == replace(result.start.hardware, delay=0.0) and result.rig.motor.max_voltage == 10
+    assert result.rig.hardware == replace(result.start.hardware, delay=0.0, uncertainty="typical")
+    assert result.rig.motor.max_voltage == 10
     assert result.notes == () and result.delay == 0
 
 
