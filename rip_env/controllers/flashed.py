@@ -20,6 +20,11 @@ _SPIKE_RATE, _LEAST_SPIKE = 60.0, 0.6  # rad/s that a joint cannot reach in one 
 _CALM = 10  # readings
 
 
+def limits_for(controller: TracedController, rig: Rig) -> Limits:
+    """Give those of its guard on a rig, for the trials and the exports alike."""
+    return Limits.of(rig, controller.law.rate_filter, controller.swings_up, controller.max_command)
+
+
 @dataclass(frozen=True)
 class FlashedRule:
     rule: Rule  # on given rates
@@ -67,10 +72,7 @@ class FlashedLaw(Law):
     @classmethod
     def of(cls, controller: TracedController, rig: Rig | None = None) -> Self:
         """The guard's limits are those of `rig`, by default the controller's own."""
-        limits = Limits.of(
-            rig or controller.rig, controller.law.rate_filter, controller.swings_up, controller.max_command
-        )
-        return cls(controller.law, controller.rig.period, limits)
+        return cls(controller.law, controller.rig.period, limits_for(controller, rig or controller.rig))
 
     @property
     def rule(self) -> FlashedRule:

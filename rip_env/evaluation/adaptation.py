@@ -13,7 +13,7 @@ from rip_env.controllers.traced import Stepper
 from rip_env.evaluation.trajectory import Trajectory, simulate
 from rip_env.physics.rig import Rig
 from rip_env.simulation.ranges import Ranges
-from rip_env.simulation.realism import Realism
+from rip_env.simulation.realism import stated_realism
 from rip_env.simulation.scenarios import NEAR_HANGING
 
 
@@ -50,7 +50,7 @@ def learning_of(controller: Controller, rig: Rig, strength: float = 1.0) -> Lear
     slow, gate = law.slow_nodes, network.output_gate
     watched = _Watched(law, [names[value] for value in (*slow, *([gate] if gate in names else []))])
     ranges = Ranges(gain=(strength, strength))
-    realism = dataclasses.replace(Realism.of(rig), variation=0, spring=0, arm_limit=None, ranges=ranges)
+    realism = dataclasses.replace(stated_realism(rig), arm_limit=None, ranges=ranges)
     run = simulate(watched, rig, NEAR_HANGING, realism=realism)
     series = np.array(watched.rows)[: len(run.time)].T
     last = {value: series[place, -1] for place, value in enumerate(slow)}

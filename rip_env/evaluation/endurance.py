@@ -27,7 +27,7 @@ class Endurance(NamedTuple):
 
 
 def endurance_of(controller: TracedController, uncertainty: str, threads: int | None = None) -> Endurance:
-    """On the first of the verdict's trials, with the guard."""
+    """Run the same COUNT trials under each task, with the guard. They are drawn as the verdict's are."""
     realism, lifted = Realism.of(controller.rig, uncertainty), only_balances(controller)
     held, *others = (
         trial_scores(controller, controller.rig, COUNT, threads, realism, lifted, task=task).held

@@ -11,6 +11,7 @@ from neuro.errors import InputError, Refusal
 from neuro.network import code
 from neuro.symbolic.languages import Language
 from neuro.symbolic.printing import definitions
+from rip_env.controllers.flashed import limits_for
 from rip_env.controllers.guard import FAULTS, Limits
 from rip_env.controllers.network_law import HUGE_WEIGHT
 from rip_env.controllers.neural import Controller
@@ -97,7 +98,7 @@ def _record(controller: TracedController, verdict: Verdict) -> list[str]:
 def template_values(rig: Rig, language: Language, controller: TracedController | None = None) -> dict[str, Any]:
     """What the templates of the guard read, and those of a controller if there is one."""
     if controller:
-        limits = Limits.of(rig, controller.law.rate_filter, controller.swings_up, controller.max_command)
+        limits = limits_for(controller, rig)
         steps = {"law": printed_controller(controller, language)}
     else:
         limits, steps = Limits.of(rig, weight_at(rig.period)), {}

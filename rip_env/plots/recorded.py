@@ -16,7 +16,7 @@ from rip_env.identification.logs import Log, read_logs
 from rip_env.identification.options import check_options
 from rip_env.physics.rig import Rig
 from rip_env.plots import time_series
-from rip_env.simulation.realism import Realism
+from rip_env.simulation.realism import stated_realism
 
 _FASTEST = 200.0  # rad/s; a log that seems faster is in another unit
 _SIMULATED: list[dict[str, Any]] = [{"color": "0.7", "linewidth": 2.5}] * 3
@@ -46,7 +46,7 @@ def simulate_like(log: Log, actor: Actor, rig: Rig, **aim: Any) -> Trajectory:
     ahead = min(3, len(log.time) - 1)
     rates = (log.angles[:, ahead] - log.angles[:, 0]) / (log.time[ahead] - log.time[0])
     hanging = math.cos(log.angles[1, 0]) < -0.99  # the firmware starts from rest, and then kicks the arm at once
-    realism = dataclasses.replace(Realism.of(rig), variation=0, spring=0)
+    realism = stated_realism(rig)
     return simulate(actor, rig, np.r_[log.angles[:, 0], rates * (not hanging)], realism=realism, **aim)
 
 

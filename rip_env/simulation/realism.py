@@ -237,3 +237,8 @@ def load_realism(realism: RealismLike, rig: Rig) -> Realism | None:
     if realism and realism.arm_limit != rig.hardware.arm_limit:
         check_arm_limit(realism.arm_limit, "realism")
     return None if realism == Realism() else realism
+
+
+def stated_realism(rig: Rig) -> Realism:
+    """Give the faults of the rig's [hardware] table, with no parameter redrawn."""
+    return dataclasses.replace(Realism.of(rig), variation=0, spring=0)

@@ -16,7 +16,7 @@ from rip_env.simulation.conditions import START_FIELDS, Conditions
 from rip_env.simulation.episodes import TRAINING, Law, rollout, rollout_with_memory
 from rip_env.simulation.linear_loop import ControlLaw, GrowthRates
 from rip_env.simulation.ranges import Ranges
-from rip_env.simulation.realism import UNCERTAINTIES, Realism
+from rip_env.simulation.realism import UNCERTAINTIES, Realism, stated_realism
 from rip_env.simulation.scenarios import NEAR_HANGING, SCENARIO_STARTS, hanging_starts, random_starts
 from rip_env.simulation.scoring import Scores
 from rip_env.simulation.task import PUSH
@@ -147,8 +147,7 @@ class HardwareProblem(IdealProblem):
         # The rig's own dead zone stays whole, since a controller cancels it.
         self._faultless = np.concatenate(Realism(dead_zone=rig.hardware.dead_zone).draw(rig, rng, 1))
         # A swing-up of the rig as its file has it. An adaptive loop's margins are those after this case.
-        stated = dataclasses.replace(Realism.of(rig), variation=0, spring=0)
-        self._nominal = np.concatenate([NEAR_HANGING, *stated.draw(rig, rng, 1)])
+        self._nominal = np.concatenate([NEAR_HANGING, *stated_realism(rig).draw(rig, rng, 1)])
 
     def _validation_cases(self, rng: np.random.Generator) -> Cases:
         rig = self._drawn.rig
