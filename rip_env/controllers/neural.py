@@ -36,7 +36,7 @@ def _name_the_uncertainty(saved: dict[str, Any]) -> dict[str, Any]:
 CONTROLLER = Format("controller", megabytes=8, migrations=(_name_the_uncertainty, dict, dict))
 CHAMPIONS = Format("champions", megabytes=256, migrations=(dict, dict))  # each version has more kinds of node
 CONTROLLER_FILE, CHAMPIONS_FILE = "controller.json", "champions.json"
-_MOST_ROOM = 3.0  # rad that the arm may use for a catch
+_ROOM_WITHOUT_STOPS = 3.0  # rad that the arm may use for a catch
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -114,7 +114,7 @@ class Controller(TracedController):
     def law(self) -> NetworkLaw:
         rig, limit = self.rig, self.rig.command_limit
         plant = Plant.scaled(rig, Factors(), 0.0)
-        room = min(rig.hardware.arm_limit or math.inf, _MOST_ROOM)
+        travel = (self.requirements and self.requirements.max_arm) or rig.hardware.arm_limit
         wiring = Wiring(
             signals=tuple(item.signal for item in self.inputs),
             mirror=self.mirror,
@@ -124,7 +124,9 @@ class Controller(TracedController):
             rate_filter=weight_at(rig.period, self.rate_filter or 0.0),
             kinetic=plant.kinetic,
             dead_zone=self.dead_zone,
-            fastest_chase=0.5 * room * math.sqrt(plant.G / plant.B),
+            falling_time=math.sqrt(plant.B / plant.G),
+            room=travel or _ROOM_WITHOUT_STOPS,
+            has_stops=bool(travel),
         )
         # The network reads a past command as a share of the limit.
         scales = [item.scale / (limit if SIGNALS[item.signal][0] in COMMANDS else 1) for item in self.inputs]

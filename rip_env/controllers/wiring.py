@@ -17,10 +17,16 @@ EVEN = ("cos_pendulum", "energy")  # they keep their sign in a mirror
 # A zone's weight is max(cos α, 0), 1 − |cos α| or max(−cos α, 0). They add up to 1.
 ZONES = ("when_up", "when_level", "when_down")
 ZONED = tuple(f"{name}_{zone}" for zone in ZONES for name in ("arm", "sin_pendulum", "arm_rate", "pendulum_rate"))
-# For hardware. While the arm is fast, weight moves from the first to the second: such a chase ends at an end stop.
+# For hardware. While the arm overruns, weight moves from the first to the second: such a chase ends at an end stop.
 STAND_INS = {"when_up": "when_catchable", "when_level": "when_swinging"}
 CATCHABLE, SWINGING = STAND_INS.values()
-_CHASE_FADES = 0.4  # over this share of the fastest chase
+OVERRUN = "overrun"  # how much too fast the arm heads for an end stop
+_LOOK_AHEAD = 1.4  # in units of the pendulum's time of falling
+# Shares of the arm's room, for where it would be by then.
+_FREE_REACH = 0.6  # up to here nothing overruns
+_FULL_OVERRUN = 0.35  # so much further is an overrun of 1
+_FREE_MOVE = 0.03  # so short a move is none either, so that the arm can balance near a stop
+_HASTE = 4.0  # the most overrun for a move beyond that, over its length
 # What a rule of adaptation reads. Each is odd, and fades out while the pendulum is balanced, or the rule would drift.
 LEARNING = "while_learning"
 _MOTIONS = ("arm_acceleration", "sideways_acceleration", "sideways_rate", "sin_cos_pendulum")
@@ -35,7 +41,7 @@ SIGNALS: dict[str, tuple[str, str | None]] = {name: (name, None) for name in PLA
     for name in PLAIN
     if name not in ("pendulum", "cos_pendulum")
 }
-SIGNALS |= LEARNING_SIGNALS
+SIGNALS |= LEARNING_SIGNALS | {OVERRUN: (OVERRUN, None)}
 _SYMBOLS = ("θ", "α", "dθ/dt", "dα/dt", "sin α", "cos α", "energy", "u[k−1]", "u[k−2]", "u[k−3]")
 _MOTION_SYMBOLS = ("d²θ/dt²", "cos α d²α/dt²", "cos α dα/dt", "sin α cos α")
 
@@ -43,7 +49,7 @@ _MOTION_SYMBOLS = ("d²θ/dt²", "cos α d²α/dt²", "cos α dα/dt", "sin α c
 def label(name: str) -> str:
     """A signal's name in a picture."""
     plain, zone = SIGNALS[name]
-    symbol = (_SYMBOLS + _MOTION_SYMBOLS)[(PLAIN + _MOTIONS).index(plain)]
+    symbol = dict(zip(PLAIN + _MOTIONS, _SYMBOLS + _MOTION_SYMBOLS, strict=True)).get(plain, plain)
     return f"{symbol} {zone.replace('_', ' ')}" if zone else symbol
 
 
@@ -63,7 +69,9 @@ class Wiring(NamedTuple):
     rate_filter: float  # the weight at this period; 0 takes the rates as they are given
     kinetic: float  # of the energy
     dead_zone: float  # which is added to the size of every command
-    fastest_chase: float  # rad/s of the arm
+    falling_time: float  # s; √(B/G)
+    room: float  # rad either side that the arm may use
+    has_stops: bool  # if not, the room is about the target
 
     @property
     def negated(self) -> list[int] | None:
@@ -96,10 +104,8 @@ class Wiring(NamedTuple):
             "when_level": named("level", 1.0 - abs(x.cos)),
             "when_down": named("down", maximum(-x.cos, 0.0)),
         }
-        too_fast = (1 / (_CHASE_FADES * self.fastest_chase)) * abs(x.theta_dot) - (1 / _CHASE_FADES - 1)
-        lost = named(
-            "lost", zones["when_up"] * minimum(maximum(too_fast, 0.0), 1.0), "It lets a fall go on, if the arm is fast."
-        )
+        plain[OVERRUN] = self._overrun(x.theta if self.has_stops else arm, x.theta_dot)
+        lost = named("lost", zones["when_up"] * minimum(abs(plain[OVERRUN]), 1.0), "Then it lets a fall go on.")
         zones[CATCHABLE] = named("catchable", zones["when_up"] - lost)
         zones[SWINGING] = named("swinging", zones["when_level"] + lost)
         if self.learning_inputs:
@@ -107,6 +113,15 @@ class Wiring(NamedTuple):
             zones[LEARNING] = self._learning(memory, x)
         parts = [SIGNALS[name] for name in self.signals]
         return [named(f"{name}_{zone}", plain[name] * zones[zone]) if zone else plain[name] for name, zone in parts]
+
+    def _overrun(self, arm: Real, arm_rate: Real) -> Real:
+        move = named("move", (_LOOK_AHEAD * self.falling_time) * arm_rate)
+        reach = named("reach", arm + move, "Where the arm will soon be, at this speed.")
+        beyond = named("beyond", reach - clip(reach, _FREE_REACH * self.room))
+        haste = named("haste", _HASTE * (move - clip(move, _FREE_MOVE * self.room)))
+        outwards = minimum(maximum(beyond, minimum(haste, 0.0)), maximum(haste, 0.0))  # between 0 and the haste
+        overrun = (1 / (_FULL_OVERRUN * self.room)) * outwards
+        return named(OVERRUN, overrun, "How much too fast the arm heads for an end stop.")
 
     def _motions(self, memory: Memory, x: State) -> dict[str, Real]:
         arm_acceleration = (1 / self.period) * (x.theta_dot - memory.last_arm_rate)

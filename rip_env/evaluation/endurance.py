@@ -5,11 +5,10 @@ from typing import NamedTuple
 from rip_env.controllers.traced import TracedController
 from rip_env.evaluation.trials import only_balances, trial_scores
 from rip_env.simulation.realism import Realism
-from rip_env.simulation.task import PUSH, TASK, Task
+from rip_env.simulation.task import PUSHED, TASK, Task
 
 COUNT = 64
 LONG = Task(seconds=600.0)
-PUSHED = Task(seconds=16.0, push_time=6.0, push=PUSH)  # after the push it has as long as a trial
 
 
 class Endurance(NamedTuple):

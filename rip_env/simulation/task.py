@@ -41,6 +41,7 @@ class Task(NamedTuple):
 
 
 TASK = Task()
+PUSHED = Task(seconds=16.0, push_time=6.0, push=PUSH)  # after the push it has as long as a trial
 
 
 def target_at(task: Task, period: float, step: Real) -> Real:

@@ -43,6 +43,7 @@ class Weights:
     drop: float = 6.0  # or hanging still would cost less than trying
     unrest: float = 9.0  # a further weight on the final action, up to `most_unrest`
     most_unrest: float = 0.15
+    late_unrest: float = 35.0  # and a further one, as far as the trials are held
     excursion: float = 2.0  # on its logarithm, from halfway to the edge of "held"
     not_held: float = 3.0
     lateness: float = 6.0  # for each share of a required settling time, from `free_lateness` to twice that time
@@ -52,7 +53,7 @@ class Weights:
     # On Σ log(1 + cost) over the scenarios, by uncertainty.
     slowness_at_narrow: float = 1.4
     slowness_at_typical: float = 2.5
-    slowness_at_wide: float = 0.4
+    slowness_at_wide: float = 3.5
 
     # The end stops.
     free_travel: float = 0.55  # the share of the way to one
@@ -75,6 +76,7 @@ class Weights:
     noisy: float = 0.1
     shortfall: float = 20.0  # of the share held, up to `most_shortfall`, so that briskness cannot buy lost trials
     most_shortfall: float = 0.25
+    push_shortfall: float = 4.0
 
 
 @dataclass(frozen=True)
@@ -125,8 +127,11 @@ class Objective:
             return np.zeros_like(scores.final_action)
         return w.shaking * np.clip((scores.final_action - self.shakes_beyond) / w.most_unrest - 1, 0, 1)
 
-    def _slowness(self, scenario_costs: Array) -> Any:
-        return self.slowness * np.log1p(np.minimum(scenario_costs, 100)).sum(axis=-1)
+    def _polish(self, scenario_costs: Array, final_actions: Array) -> Any:
+        """For slow scenarios, and for trials that are not quiet."""
+        w = self.weights
+        slowness = self.slowness * np.log1p(np.minimum(scenario_costs, 100)).sum(axis=-1)
+        return slowness + w.late_unrest * np.minimum(final_actions, w.most_unrest).mean(axis=-1)
 
     # Training costs, each (controllers,).
 
@@ -144,9 +149,11 @@ class Objective:
     def on_hardware(self, scores: Scores) -> Array:
         holding = self.holding(scores)
         trials = (holding + self.outcome(scores) + self.shaking(scores))[:, N_SCENARIOS:]
-        # Slowness counts only as far as trials are held, since it works against the first steps towards an integrator.
-        slowness = scores.held[:, N_SCENARIOS:].mean() ** 2 * self._slowness(scores.cost[:, :N_SCENARIOS])
-        return _mixed(self.weights.faultless_share, holding[:, :N_SCENARIOS], trials) + slowness
+        # Polish counts only as far as trials are held. It works against the first steps towards an integrator, and
+        # nothing is as quiet as hanging still.
+        polish = self._polish(scores.cost[:, :N_SCENARIOS], scores.final_action[:, N_SCENARIOS:])
+        held = scores.held[:, N_SCENARIOS:].mean()
+        return _mixed(self.weights.faultless_share, holding[:, :N_SCENARIOS], trials) + held**2 * polish
 
     def instability(self, growth: Array) -> Array:
         """From growth rates (controllers, tests) in units of the pendulum's own."""
@@ -161,15 +168,19 @@ class Objective:
         of_starts = np.where(starts.solved & starts.quiet, self.settling(starts), w.failed_start).mean()
         return float(w.scenarios * of_scenarios + of_starts)
 
-    def hardware_loss(self, scenarios: Scores, trials: Scores, growth: Array, shortfall: float) -> float:
-        """`shortfall` is the share held that would be enough, less the one that is."""
+    def hardware_loss(
+        self, scenarios: Scores, trials: Scores, growth: Array, shortfall: float, push_shortfall: float
+    ) -> float:
+        """A shortfall is the share held that would be enough, less the one that is."""
         w = self.weights
         has_failed = ~self.is_good(trials) | (trials.peak_arm >= w.stop_margin * self.arm_limit)
         of_trials = (self.holding(trials) + self.outcome(trials) + w.failed_trial * has_failed).mean()
         of_margins = w.narrow_margins * (growth.any() + growth.max().clip(0, 1))
         of_scenarios = w.unsolved * (not scenarios.solved.all()) + w.noisy * (not scenarios.quiet.all())
         of_shortfall = w.shortfall * np.clip(shortfall, 0, w.most_shortfall)
-        return float(of_trials + of_margins + of_scenarios + of_shortfall + self._slowness(scenarios.cost).item())
+        of_shortfall += w.push_shortfall * max(push_shortfall, 0)
+        polish = self._polish(scenarios.cost, trials.final_action).item()
+        return float(of_trials + of_margins + of_scenarios + of_shortfall + polish)
 
 
 def _compressed(cost: Array) -> Array:

@@ -14,6 +14,7 @@ from rip_env.controllers.wiring import (
     CATCHABLE,
     COMMANDS,
     LEARNING_SIGNALS,
+    OVERRUN,
     SIGNALS,
     STAND_INS,
     STATE,
@@ -32,6 +33,7 @@ _HARDWARE_INPUTS = (
         for plain, zone in map(SIGNALS.__getitem__, IDEAL_INPUTS)
     ),
     "energy",
+    OVERRUN,
     *(f"{name}_{CATCHABLE}" for name in COMMANDS),
 )
 _TYPICAL = Regimen.usual("typical")
@@ -86,14 +88,15 @@ _IDEAL = TrainingConfig(
 _WIDE = TrainingConfig(
     uncertainty="wide",
     inputs=(*TrainingConfig().inputs, *LEARNING_SIGNALS),
-    species_generations=2000,
+    founders=3,
+    species_generations=3000,
     episode_periods=Regimen.usual("wide").periods,
-    neat=dataclasses.replace(_NEAT, population=128, max_connections=60),
+    neat=dataclasses.replace(_NEAT, population=72, max_connections=60),
 )
 PRESETS = {
     "default": _WIDE,
     "robust": dataclasses.replace(
-        _WIDE, species_generations=3000, neat=dataclasses.replace(_WIDE.neat, max_connections=90)
+        _WIDE, species_generations=4500, neat=dataclasses.replace(_WIDE.neat, population=96, max_connections=90)
     ),
     "ideal": _IDEAL,
     "paper": dataclasses.replace(

@@ -19,7 +19,7 @@ from rip_env.simulation.ranges import Ranges
 from rip_env.simulation.realism import UNCERTAINTIES, Realism, stated_realism
 from rip_env.simulation.scenarios import NEAR_HANGING, SCENARIO_STARTS, hanging_starts, random_starts
 from rip_env.simulation.scoring import Scores
-from rip_env.simulation.task import PUSH
+from rip_env.simulation.task import PUSH, PUSHED
 from rip_env.training.objective import N_SCENARIOS, Objective, Weights
 
 Cases = NDArray[np.float64]
@@ -28,13 +28,15 @@ NARROW_LINES = {"variation": 0.15, "spring": 2.5e-3}
 # At "wide", one rig in so many has these factors.
 LIVELY_EVERY = 3
 LIVELY_DAMPING = 0.0, 0.3
-LIVELY_GAIN = 1.1, 1.7
+LIVELY_INERTIA = 0.6, 1.0
+LIVELY_GAIN = 1.1, 1.6
+LIVELY_LATENESS = 0.3  # their delay is longer by at most this share of what it may be shorter
 PUSHED_EVERY = 8  # one trial in so many starts with a push
 PUSH_SIZES = 0.7, 1.3  # times the verdict's
 FIRST_FAULTS = 0.2  # the share of their size at which faults start
 FAULTS_GROW = 100  # generations to their full size
 SUFFICIENT = {None: 0.98, "narrow": 0.99, "typical": 0.99, "wide": 0.975}  # of the validation cases, to end a run
-SUFFICIENT_AFTER_A_PUSH = 0.8
+SUFFICIENT_AFTER_A_PUSH = 0.92  # of the share that is held
 # The loop must stay stable with its gain times or over the first, and with the second's periods of added delay.
 NEEDED_MARGINS = 1.45, 0.55
 TRAINED_MARGINS = 1.5, 0.6
@@ -122,7 +124,7 @@ class HardwareProblem(IdealProblem):
 
     _EARLY = 3.9  # swings in a population's episode, while the faults are small
     _OWN_TRIALS, _WIDER_TRIALS = 512, 256  # for validation
-    _PUSHED_TRIALS = 128  # likewise, after those
+    _PUSHED_TRIALS = 96  # of the first, which are run again with the verdict's push
 
     def __init__(
         self, rig: Rig, uncertainty: str, regimen: Regimen, laws: Laws, threads: Threads, rng: np.random.Generator
@@ -152,8 +154,7 @@ class HardwareProblem(IdealProblem):
     def _validation_cases(self, rng: np.random.Generator) -> Cases:
         rig = self._drawn.rig
         own = Conditions.of(rig, Realism.of(rig, self._uncertainty)).cases(hanging_starts(rng, self._OWN_TRIALS), rng)
-        wider = self._on_drawn_rigs(hanging_starts(rng, self._WIDER_TRIALS), rng)
-        return np.vstack([own, wider, self._on_drawn_rigs(self._pushed_starts(rng, self._PUSHED_TRIALS), rng)])
+        return np.vstack([own, self._on_drawn_rigs(hanging_starts(rng, self._WIDER_TRIALS), rng)])
 
     def _pushed_starts(self, rng: np.random.Generator, count: int) -> Cases:
         """Upright, just after a push."""
@@ -216,10 +217,14 @@ class HardwareProblem(IdealProblem):
         growth = np.zeros((1, 3)) if law.adapts else self._needed_margins(law.gains())
         held = float(self.objective.is_good(trials)[0, : self._OWN_TRIALS].mean())
         shortfall = SUFFICIENT[self._uncertainty] - held
-        recovers = trials.held[0, -self._PUSHED_TRIALS :].mean() >= SUFFICIENT_AFTER_A_PUSH
-        is_sufficient = bool(scenarios.solved.all() and shortfall <= 0 and recovers and not growth.any())
-        loss = self.objective.hardware_loss(scenarios, trials, growth, shortfall)
+        push_shortfall = SUFFICIENT_AFTER_A_PUSH * held - self._held_after_a_push(law)
+        is_sufficient = bool(scenarios.solved.all() and max(shortfall, push_shortfall) <= 0 and not growth.any())
+        loss = self.objective.hardware_loss(scenarios, trials, growth, shortfall, push_shortfall)
         return Score(loss, is_sufficient, facts_of(scenarios, held))
+
+    def _held_after_a_push(self, law: Law) -> float:
+        conditions, cases = self._accurate._replace(task=PUSHED), self._validation[: self._PUSHED_TRIALS]
+        return float(rollout(law, conditions, cases, self.threads, quick=True, tallied=self._tallied).held.mean())
 
 
 def facts_of(scenarios: Scores, starts_solved: float) -> dict[str, float]:
@@ -245,8 +250,18 @@ def _wider(rig: Rig, uncertainty: str) -> Realism:
 
 
 def _livelier(realism: Realism) -> Realism:
-    """A data sheet's damping stands in for dry friction, and its drive is often the weakest that is shipped."""
+    """Fits of real rigs are lighter than their data sheets, less damped and more strongly driven.
+
+    Their loops are often quick too, and a controller that counts on a delay then shakes.
+    """
+    sooner = realism.ranges.delay[0]
     ranges = dataclasses.replace(
-        realism.ranges, arm_damping=LIVELY_DAMPING, pendulum_damping=LIVELY_DAMPING, gain=LIVELY_GAIN
+        realism.ranges,
+        arm_damping=LIVELY_DAMPING,
+        pendulum_damping=LIVELY_DAMPING,
+        arm_inertia=LIVELY_INERTIA,
+        pendulum_inertia=LIVELY_INERTIA,
+        gain=LIVELY_GAIN,
+        delay=(sooner, -LIVELY_LATENESS * sooner),
     )
     return dataclasses.replace(realism, ranges=ranges)

@@ -42,7 +42,7 @@ def every_loss(objective, runs, growth=NO_GROWTH, shortfall=0.0, setbacks=1):
         objective.on_hardware(runs),
         objective.instability(growth),
         objective.ideal_loss(scenarios, runs),
-        objective.hardware_loss(scenarios, runs, growth, shortfall),
+        objective.hardware_loss(scenarios, runs, growth, shortfall, shortfall),
     ]
 
 
@@ -83,7 +83,9 @@ def test_one_diverged_trial_costs_a_bounded_amount():
 def test_briskness_cannot_buy_a_tenth_of_the_trials():
     slow, brisk, trials = scores(4, cost=0.9), scores(4, cost=0.45), scores(100)
     lossy = trials._replace(held=np.arange(100)[None] >= 12)
-    assert OBJECTIVE.hardware_loss(slow, trials, NO_GROWTH, 0) < OBJECTIVE.hardware_loss(brisk, lossy, NO_GROWTH, 0.1)
+    assert OBJECTIVE.hardware_loss(slow, trials, NO_GROWTH, 0, 0) < OBJECTIVE.hardware_loss(
+        brisk, lossy, NO_GROWTH, 0.1, 0
+    )
 
 
 @pytest.mark.parametrize("name", [each.name for each in dataclasses.fields(Weights) if "slowness" not in each.name])
