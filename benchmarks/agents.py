@@ -2,9 +2,10 @@
 
 python benchmarks/agents.py [SEEDS]
 
-The rows at `typical` are from the trials that benchmarks/baseline.py runs.
+The rows at `typical` and `wide` are from the trials that benchmarks/baseline.py runs.
 """
 
+import functools
 import sys
 import time
 
@@ -30,9 +31,9 @@ def quality(seed: int) -> dict[str, float]:
     return row | {"unseen": report.unseen_solved, "unseen_cost": report.unseen_cost, "core_seconds": seconds}
 
 
-def with_faults(seed: int) -> dict[str, float]:
+def with_faults(uncertainty: str, seed: int) -> dict[str, float]:
     began = time.process_time()
-    controller = to_controller(train_ppo(seed=seed, realism="typical", history=4))
+    controller = to_controller(train_ppo(seed=seed, realism=uncertainty, history=4))
     seconds, report = time.process_time() - began, rip_env.evaluate(controller, threads=1)
     row = {"held": report.hardware.held, "rms": report.hardware.rms_volts, "cost": report.cost}
     return row | {"links": len(controller.network.links), "core_seconds": seconds}
@@ -51,7 +52,8 @@ def steps_a_second(native: bool) -> float:
 def main(seeds: str = "5") -> None:
     ours, dummy = steps_a_second(True), steps_a_second(False)
     print(f"steps a second: {ours:,.0f} against {dummy:,.0f}, {ours / dummy:.1f} times", flush=True)
-    for title, measure in {"the ideal rig": quality, "typical, with history=4": with_faults}.items():
+    faulty = {f"{name}, with history=4": functools.partial(with_faults, name) for name in ("typical", "wide")}
+    for title, measure in ({"the ideal rig": quality} | faulty).items():
         runs = pd.DataFrame(Parallel(-1)(delayed(measure)(seed) for seed in range(int(seeds))))
         print(f"\n{title}\n{pd.concat([runs, runs.agg(['min', 'median', 'max'])]).round(3).to_string()}", flush=True)
 

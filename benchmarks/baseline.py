@@ -13,7 +13,7 @@ from joblib import Parallel, delayed
 import rip_env
 from rip_env.training import tuning
 
-EQUAL_EFFORT = {"typical": 1450, "wide": 5800}  # generations of 32 samples, for as many as the species of `default` get
+EQUAL_EFFORT = {"typical": 1450, "wide": 3900}  # generations of 32 samples, for as many as the species of `default` get
 
 
 def measure(rig: str, uncertainty: str, tuned_for: str | None, **effort: int) -> dict[str, float]:

@@ -91,13 +91,10 @@ class Bench:
         held, rms, *_ = self._trials(uncertainty, rig or self.rig, count, guarded=1, target=step, target_time=4.0)
         return held.mean(), rms[held].mean() if held.any() else np.nan
 
-    def endurance(self, uncertainty: str, count: int = 100) -> tuple[float, float]:
-        """Of the trials that are held, the shares that are held after ten minutes and after a push of 7 rad/s."""
-        held, lasting, pushed = (
-            self._trials(uncertainty, self.rig, count, guarded=1, **settings)[0]
-            for settings in ({}, {"seconds": 600.0}, {"seconds": 12.0, "push": 7.0, "push_time": 6.0})
-        )
-        return lasting[held].mean(), pushed[held].mean()
+    def still_held(self, uncertainty: str, count: int, **settings: float) -> float:
+        """Of the trials that are held for ten seconds, the share that is held at the end of a longer or harder one."""
+        held, still = (self._trials(uncertainty, self.rig, count, guarded=1, **each)[0] for each in ({}, settings))
+        return still[held].mean()
 
     def false_stops(self, uncertainty: str, count: int = 500, step: float = 0.0) -> tuple[np.ndarray, int]:
         """The guard's fault in each trial that holds without it, and how many of those do not hold with it."""

@@ -44,7 +44,9 @@ def measure(rig: str, kind: str, seed: int, keep: Path | None) -> dict[str, floa
         row["set_point"] = bench.trials(uncertainty, step=0.5)[0]
         row["held_at_typical"], row["rms_at_typical"] = bench.trials("typical", count=500)
         if rig == "qube-servo-2":
-            row["ten_minutes"], row["pushed"] = bench.endurance(uncertainty, 30)
+            row["ten_minutes"] = bench.still_held(uncertainty, 50, seconds=600.0)
+            for after in (6, 10):
+                row[f"pushed_{after}s"] = bench.still_held(uncertainty, 300, seconds=6 + after, push=7, push_time=6)
             row["real"], row["real_rms"] = bench.trials("narrow", rip_env.load_rig(EXAMPLES / "real-qube.toml"))
     return row
 

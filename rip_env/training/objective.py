@@ -43,7 +43,7 @@ class Weights:
     drop: float = 6.0  # or hanging still would cost less than trying
     unrest: float = 9.0  # a further weight on the final action, up to `most_unrest`
     most_unrest: float = 0.15
-    late_unrest: float = 35.0  # and a further one, as far as the trials are held
+    unrest_at_wide: float = 35.0  # and a further one, or a controller for such rigs is noisy on all of them
     excursion: float = 2.0  # on its logarithm, from halfway to the edge of "held"
     not_held: float = 3.0
     lateness: float = 6.0  # for each share of a required settling time, from `free_lateness` to twice that time
@@ -52,7 +52,7 @@ class Weights:
     instability: float = 1.0  # for a loop that diverges at the edge of its margins
     # On Σ log(1 + cost) over the scenarios, by uncertainty.
     slowness_at_narrow: float = 1.4
-    slowness_at_typical: float = 2.5
+    slowness_at_typical: float = 6.0
     slowness_at_wide: float = 3.5
 
     # The end stops.
@@ -83,6 +83,7 @@ class Weights:
 class Objective:
     chatter: float  # the weight on the action's RMS change in 10 ms
     slowness: float = 0.0  # one of the weights of that name
+    unrest: float = 0.0  # likewise
     arm_limit: float = np.inf
     shakes_beyond: float | None = None  # the dead zone as an action, where shaking is penalised
     settle: float | None = None  # s, as required
@@ -131,7 +132,7 @@ class Objective:
         """For slow scenarios, and for trials that are not quiet."""
         w = self.weights
         slowness = self.slowness * np.log1p(np.minimum(scenario_costs, 100)).sum(axis=-1)
-        return slowness + w.late_unrest * np.minimum(final_actions, w.most_unrest).mean(axis=-1)
+        return slowness + self.unrest * np.minimum(final_actions, w.most_unrest).mean(axis=-1)
 
     # Training costs, each (controllers,).
 

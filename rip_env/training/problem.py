@@ -46,7 +46,7 @@ class Regimen(NamedTuple):
     starts: int  # in a generation
     periods: float  # an episode's length, in swings of the pendulum
     chatter: float  # its weight
-    is_brisk: bool = True  # whether the scenarios' cost counts beside the trials'
+    is_brisk: bool = True  # whether quick scenarios and a quiet hold count, beside the trials
     settle: float | None = None  # s, as required
 
     @classmethod
@@ -139,6 +139,7 @@ class HardwareProblem(IdealProblem):
         self.objective = Objective(
             regimen.chatter,
             slowness=getattr(Weights, f"slowness_at_{uncertainty}") if regimen.is_brisk else 0.0,
+            unrest=Weights.unrest_at_wide if regimen.is_brisk and self._lively else 0.0,
             arm_limit=self.coarse.arm_limit,
             shakes_beyond=self.coarse.dead_zone / rig.command_limit if self._lively else None,
             settle=regimen.settle,

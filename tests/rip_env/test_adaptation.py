@@ -109,7 +109,9 @@ def test_an_independent_simulator_agrees_on_its_verdict():
     assert verdict.passes and lasting == held > 58
     with bench.Bench(ADAPTIVE) as rig:
         assert rig.trials("wide", count=150)[0] == pytest.approx(verdict.trials.held, abs=0.04)
-        assert rig.endurance("wide", 4) == pytest.approx((1, recovering / held), abs=0.3)
+        assert rig.still_held("wide", 4, seconds=600) == 1
+        pushed = rig.still_held("wide", 60, seconds=16, push=7, push_time=6)
+        assert pushed == pytest.approx(recovering / held, abs=0.1)
 
 
 def test_only_a_controller_with_requirements_must_endure_and_hold_90_percent_at_wide():
