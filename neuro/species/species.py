@@ -22,6 +22,7 @@ MOST_LINKED = 400  # genes; with more, a full covariance would cost more than th
 _C_MU_FACTOR = 3.0  # on CMA-ES's rank-μ rate, since a structure does not last long
 _LARGEST_C_MU = 0.3
 _LOOP_SPREAD = 0.3  # the share for a backward link, since a loop runs away at a gain of 1
+_MOST_FOLLOWING = 2.0  # times a pruned gene's move; the covariance says little about so far a leap
 _NEW_SPREAD = 1.4  # a new link's, over the usual one
 
 
@@ -76,7 +77,8 @@ class Species:
 
     def removals(self, genes: Sequence[int]) -> Array:
         """For each of these, the move that takes its weight to 0 while the other genes make up for it."""
-        return np.array([-self.mean[gene] * self.covariance.following(gene) for gene in genes])
+        ratios = np.array([self.covariance.following(gene) for gene in genes])
+        return -self.mean[list(genes), None] * ratios.clip(-_MOST_FOLLOWING, _MOST_FOLLOWING)
 
     def without(self, gene: int) -> tuple[Self, list[int]]:
         """Also gives the genes that are kept."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from neuro.network.step import Output
-from neuro.symbolic import Memory, Real, clip, maximum, minimum, named, wrap
+from neuro.symbolic import Memory, Real, clip, dot, is_zero, maximum, minimum, named, where, wrap
 from rip_env.controllers.traced import STEEPNESS, cancel_dead_zone, past_commands, remember_command
 from rip_env.physics.dynamics import State
 from rip_env.simulation.linear_loop import BALANCED, COMMANDS
@@ -27,6 +27,7 @@ _FREE_REACH = 0.6  # up to here nothing overruns
 _FULL_OVERRUN = 0.35  # so much further is an overrun of 1
 _FREE_MOVE = 0.03  # so short a move is none either, so that the arm can balance near a stop
 _HASTE = 4.0  # the most overrun for a move beyond that, over its length
+_APPROACH = 0.7  # rooms a second, at which such a controller follows a step of its target
 # What a rule of adaptation reads. Each is odd, and fades out while the pendulum is balanced, or the rule would drift.
 LEARNING = "while_learning"
 _MOTIONS = ("arm_acceleration", "sideways_acceleration", "sideways_rate", "sin_cos_pendulum")
@@ -95,6 +96,8 @@ class Wiring(NamedTuple):
             x = x._replace(theta_dot=theta_dot, alpha_dot=alpha_dot)
             memory.arm = x.theta
             memory.pendulum = x.alpha
+        if OVERRUN in self.signals and not is_zero(target):
+            target = self._approached(memory, target)
         arm = named("arm_error", x.theta - target)
         energy = named("energy", energy_error(self.kinetic, x))
         values = arm, wrap(x.alpha), x.theta_dot, x.alpha_dot, x.sin, x.cos, energy, *past_commands(memory)
@@ -104,7 +107,7 @@ class Wiring(NamedTuple):
             "when_level": named("level", 1.0 - abs(x.cos)),
             "when_down": named("down", maximum(-x.cos, 0.0)),
         }
-        plain[OVERRUN] = self._overrun(x.theta if self.has_stops else arm, x.theta_dot)
+        plain[OVERRUN] = self._overrun(x, target)
         lost = named("lost", zones["when_up"] * minimum(abs(plain[OVERRUN]), 1.0), "Then it lets a fall go on.")
         zones[CATCHABLE] = named("catchable", zones["when_up"] - lost)
         zones[SWINGING] = named("swinging", zones["when_level"] + lost)
@@ -114,9 +117,18 @@ class Wiring(NamedTuple):
         parts = [SIGNALS[name] for name in self.signals]
         return [named(f"{name}_{zone}", plain[name] * zones[zone]) if zone else plain[name] for name, zone in parts]
 
-    def _overrun(self, arm: Real, arm_rate: Real) -> Real:
-        move = named("move", (_LOOK_AHEAD * self.falling_time) * arm_rate)
-        reach = named("reach", arm + move, "Where the arm will soon be, at this speed.")
+    def _approached(self, memory: Memory, target: Real) -> Real:
+        """A rush towards a new set-point would overrun, and drop the pendulum."""
+        nearer = memory.aim + clip(target - memory.aim, _APPROACH * self.room * self.period)
+        memory.aim = named("aim", where(memory.has_aim > 0, nearer, target), "It follows the target at a steady pace.")
+        memory.has_aim = 1
+        return memory.aim
+
+    def _overrun(self, x: State, target: Real) -> Real:
+        """The free reach is the same share of the way from the target to either stop."""
+        move = named("move", (_LOOK_AHEAD * self.falling_time) * x.theta_dot)
+        shift = _FREE_REACH - 1 if self.has_stops else -1.0
+        reach = named("reach", dot([(shift, target)], x.theta + move), "Where the arm will soon be, at this speed.")
         beyond = named("beyond", reach - clip(reach, _FREE_REACH * self.room))
         haste = named("haste", _HASTE * (move - clip(move, _FREE_MOVE * self.room)))
         outwards = minimum(maximum(beyond, minimum(haste, 0.0)), maximum(haste, 0.0))  # between 0 and the haste

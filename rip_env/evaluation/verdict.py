@@ -81,9 +81,7 @@ class Verdict(NamedTuple):
         lines = [f"It does {name} in {share:.1%} of the held trials" for name, share in self.met.items()]
         controller = self.analysis.controller
         if controller.max_command < controller.rig.command_limit:
-            lines.append(
-                f"Its command never exceeds {controller.max_command:g} {controller.rig.motor.unit}".replace("²", "^2")
-            )
+            lines.append(f"Its command never exceeds {controller.max_command:g} {controller.rig.motor.unit}")
         return [self.endurance.describe(), *lines]
 
 

@@ -82,7 +82,7 @@ def _record(controller: TracedController, verdict: Verdict) -> list[str]:
     caution = "It has not been tried on hardware." if verdict.passes else "Do not rely on it on a real rig."
     paragraphs = [
         f"Verdict: {outcome} in simulation, where it {needed}. {caution} {verdict.reasons}",
-        f"{verdict.describe_trials().replace('²', '^2')}.",
+        f"{verdict.describe_trials()}.",
         *(f"{line}." for line in verdict.describe_further_trials()),
         f"{verdict.analysis.margins.describe()}.",
         *verdict.analysis.notes,
@@ -92,7 +92,7 @@ def _record(controller: TracedController, verdict: Verdict) -> list[str]:
         paragraphs.append(f"It is the {controller.name}, with K = [{gain}] on the two angles and their rates.")
     if only_balances(controller):
         paragraphs.append("It does not swing up, so the guard keeps the drive off until you lift the pendulum upright.")
-    return paragraphs
+    return [paragraph.replace("²", "^2") for paragraph in paragraphs]
 
 
 def template_values(rig: Rig, language: Language, controller: TracedController | None = None) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 
 import rip_env
 from neuro.compiled.threads import Threads
+from neuro.symbolic import Memory
 from rip_env import InputError, Realism
 from rip_env.cli import app
 from rip_env.controllers.equations import shown_law
@@ -22,6 +23,7 @@ from rip_env.evaluation.adaptation import learning_of
 from rip_env.evaluation.endurance import Endurance
 from rip_env.evaluation.trials import run_trials
 from rip_env.evaluation.verdict import verdict_of
+from rip_env.physics.dynamics import State
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.episodes import rollout, rollout_with_memory
 from rip_env.simulation.scenarios import NEAR_HANGING, hanging_starts
@@ -178,3 +180,31 @@ def test_the_plot_has_a_curve_for_each_drive(stored, tmp_path):
     assert CliRunner().invoke(app, f"plot {STORED} --kind adaptation --out {tmp_path / 'a.png'}").exit_code == 0
     with pytest.raises(InputError, match="no slow node"):
         rip_env.plots.plot_adaptation(stored.controller)
+
+
+def overrun(controller, arm, rate, target=0.0):
+    wiring = controller.law.wiring._replace(signals=("overrun",), rate_filter=0.0)
+    return wiring.inputs(Memory(), State.of(arm, 0.0, rate, 0.0), target)[0]
+
+
+def test_the_overrun_is_1_where_the_arm_will_soon_be_at_95_percent_of_the_way_to_its_stop():
+    ahead = 1.4 / 10.68  # s; a QUBE's pendulum falls at 10.68 rad/s
+    assert overrun(ADAPTIVE, 0.5, (0.6 * 2.39 - 0.5) / ahead) == pytest.approx(0, abs=1e-3)
+    assert overrun(ADAPTIVE, -0.5, -(0.95 * 2.39 - 0.5) / ahead) == pytest.approx(-1, abs=1e-3)
+    assert overrun(requiring(max_arm=1.0), 0.0, 0.95 / ahead) == pytest.approx(1, abs=1e-3)
+
+
+@pytest.mark.parametrize("arm", [-3.0, -2.0, 0.0, 2.3])
+def test_an_arm_at_rest_or_on_its_way_in_does_not_overrun(arm):
+    assert overrun(ADAPTIVE, arm, 0.0) == overrun(ADAPTIVE, arm, 0.3) == overrun(ADAPTIVE, arm, -3 * arm) == 0
+
+
+def test_with_no_stops_the_room_is_about_the_target():
+    free = dataclasses.replace(RIG, hardware=dataclasses.replace(RIG.hardware, arm_limit=None))
+    controller = dataclasses.replace(ADAPTIVE, rig=free)
+    assert overrun(controller, 20.0, 5.0, target=20.0) == 0 < overrun(controller, 20.0, 5.0)
+
+
+def test_it_follows_a_step_of_its_target_to_near_a_stop():
+    task = Task(seconds=14.0, target=1.75, target_time=6.0)
+    assert run_trials(ADAPTIVE, RIG, 64, realism=Realism.of(RIG, "typical"), task=task).held > 0.9
