@@ -27,13 +27,15 @@ _FREE_REACH = 0.6  # up to here nothing overruns
 _FULL_OVERRUN = 0.35  # so much further is an overrun of 1
 _FREE_MOVE = 0.03  # so short a move is none either, so that the arm can balance near a stop
 _HASTE = 4.0  # the most overrun for a move beyond that, over its length
-_APPROACH = 0.7  # rooms a second, at which such a controller follows a step of its target
+_APPROACH = 0.8  # 1/s: such a controller follows a step of its target at this times the room that is left
+_LEAST_LEFT = 0.2  # of the room
 # What a rule of adaptation reads. Each is odd, and fades out while the pendulum is balanced, or the rule would drift.
 LEARNING = "while_learning"
 _MOTIONS = ("arm_acceleration", "sideways_acceleration", "sideways_rate", "sin_cos_pendulum")
 LEARNING_SIGNALS = {f"{name}_{LEARNING}": (name, LEARNING) for name in (*COMMANDS, "arm_rate", *_MOTIONS)}
 _FADING_TIME = 3.0  # s of balancing
 _UPRIGHT, _FALL_TIME = 0.97, 0.01  # below this cos α learning comes back, within so many s over the shortfall
+_STRAIN, _STRAIN_TIME = 0.6, 0.2  # so it does beyond this share of the largest command, which ends a loop's shaking
 _LEAST_GAIN, _MOST_UNGAINED = 0.02, 3.0  # by which a past command is divided, and its size then in limits
 # Each signal's plain signal and zone, where it has one.
 SIGNALS: dict[str, tuple[str, str | None]] = {name: (name, None) for name in PLAIN} | {
@@ -119,8 +121,11 @@ class Wiring(NamedTuple):
 
     def _approached(self, memory: Memory, target: Real) -> Real:
         """A rush towards a new set-point would overrun, and drop the pendulum."""
-        nearer = memory.aim + clip(target - memory.aim, _APPROACH * self.room * self.period)
-        memory.aim = named("aim", where(memory.has_aim > 0, nearer, target), "It follows the target at a steady pace.")
+        left = maximum(self.room - abs(memory.aim), _LEAST_LEFT * self.room) if self.has_stops else self.room
+        nearer = memory.aim + clip(target - memory.aim, (_APPROACH * self.period) * left)
+        memory.aim = named(
+            "aim", where(memory.has_aim > 0, nearer, target), "It follows the target, and slows near a stop."
+        )
         memory.has_aim = 1
         return memory.aim
 
@@ -144,13 +149,19 @@ class Wiring(NamedTuple):
         return dict(zip(_MOTIONS, values, strict=True))
 
     def _learning(self, memory: Memory, x: State) -> Real:
-        fall = (self.period / _FALL_TIME) * maximum(_UPRIGHT - x.cos, 0.0)
-        balanced = minimum(maximum(memory[BALANCED] + self.period / _FADING_TIME - fall, 0.0), 1.0)
+        largest = min(self.gain, self.command_limit)
+        fall = maximum(_UPRIGHT - x.cos, 0.0)
+        strain = maximum(abs(memory.last_command) - _STRAIN * largest, 0.0)
+        setbacks = (-self.period / _FALL_TIME, fall), (-self.period / _STRAIN_TIME / largest, strain)
+        balanced = minimum(maximum(dot(setbacks, memory[BALANCED] + self.period / _FADING_TIME), 0.0), 1.0)
         memory[BALANCED] = named(BALANCED, balanced)
-        return named("learning", 1.0 - balanced, "Adaptation fades out in balance, and a fall brings it back.")
+        return named(
+            "learning", 1.0 - balanced, "Adaptation fades out in balance, and a fall or a strain brings it back."
+        )
 
     def command(self, memory: Memory, output: Output) -> Real:
         command = named("u", clip(self.gain * output.value, self.command_limit))
+        memory.last_command = command
         if isinstance(output.gain, float) and output.gain == 1:
             remember_command(memory, command)
         else:

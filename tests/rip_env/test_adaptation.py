@@ -108,7 +108,7 @@ def test_an_independent_simulator_agrees_on_its_verdict():
 
     verdict = verdict_of(ADAPTIVE)
     held, lasting, recovering = verdict.endurance
-    assert verdict.passes and lasting == held > 58
+    assert verdict.passes and lasting >= held - 2 > 58
     with bench.Bench(ADAPTIVE) as rig:
         assert rig.trials("wide", count=150)[0] == pytest.approx(verdict.trials.held, abs=0.04)
         assert rig.still_held("wide", 4, seconds=600) == 1

@@ -88,7 +88,7 @@ def test_briskness_cannot_buy_a_tenth_of_the_trials():
     )
 
 
-@pytest.mark.parametrize("name", [each.name for each in dataclasses.fields(Weights) if "slowness" not in each.name])
+@pytest.mark.parametrize("name", [each.name for each in dataclasses.fields(Weights) if "_at_" not in each.name])
 def test_every_weight_counts(name):
     runs = scores(final_drop=0.2, final_action=0.25, band_excursion=3.0, peak_arm=3.5, hit_stop=True, quiet=False)
     runs.holding_time[0, 4] = 1.9
@@ -102,3 +102,10 @@ def test_every_weight_counts(name):
         return [every_loss(objective, runs, np.full((1, 4), 0.5), 0.4).tolist() for objective in objectives]
 
     assert losses(Weights(**{name: 0.9 * getattr(Weights, name)})) != losses(Weights())
+
+
+def test_a_noisy_hold_costs_only_as_far_as_trials_are_held():
+    noisy, lost = scores(final_action=0.1), scores(final_action=0.1, held=False)
+    quiet = dataclasses.replace(OBJECTIVE, unrest=30.0)
+    assert quiet.on_hardware(noisy) - OBJECTIVE.on_hardware(noisy) == pytest.approx(3.0)
+    assert quiet.on_hardware(lost) == OBJECTIVE.on_hardware(lost)
