@@ -149,10 +149,9 @@ class Wiring(NamedTuple):
         return dict(zip(_MOTIONS, values, strict=True))
 
     def _learning(self, memory: Memory, x: State) -> Real:
-        largest = min(self.gain, self.command_limit)
         fall = maximum(_UPRIGHT - x.cos, 0.0)
-        strain = maximum(abs(memory.last_command) - _STRAIN * largest, 0.0)
-        setbacks = (-self.period / _FALL_TIME, fall), (-self.period / _STRAIN_TIME / largest, strain)
+        strain = maximum(abs(memory.last_command) - _STRAIN * self.command_limit, 0.0)
+        setbacks = (-self.period / _FALL_TIME, fall), (-self.period / _STRAIN_TIME / self.command_limit, strain)
         balanced = minimum(maximum(dot(setbacks, memory[BALANCED] + self.period / _FADING_TIME), 0.0), 1.0)
         memory[BALANCED] = named(BALANCED, balanced)
         return named(
