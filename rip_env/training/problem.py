@@ -255,7 +255,7 @@ def _livelier(realism: Realism) -> Realism:
 
     Their loops are often quick too, and a controller that counts on a delay then shakes.
     """
-    sooner = realism.ranges.delay[0]
+    sooner = min(realism.ranges.delay or (0.0,))
     ranges = dataclasses.replace(
         realism.ranges,
         arm_damping=LIVELY_DAMPING,
