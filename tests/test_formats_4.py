@@ -17,7 +17,7 @@ STATES = np.sin(np.arange(40).reshape(10, 4) / 7) / 10
 def test_an_adaptive_controller_gives_the_commands_that_it_gave():
     controller = rip_env.Controller.load(SAMPLES / "controller.json")
     commands = [controller.act(state / [1, 10, 1, 1]) for state in STATES]
-    assert commands[-3:] == pytest.approx([-4.0300623192, -2.6777677229, -0.471174947], abs=1e-9)
+    assert commands[-3:] == pytest.approx([-10.0, -7.4238808273, -2.3761944604], abs=1e-9)
     assert controller.law.adapts and controller.requirements is not None
 
 

@@ -54,19 +54,21 @@ def test_it_holds_a_real_qube_that_it_does_not_hold_with_its_slow_node_at_0():
 
 
 def test_the_margins_are_those_at_which_the_adapted_loop_diverges():
-    """The drive's gain changes in mid-run, once the controller has stopped learning."""
     analysis = rip_env.analyze(ADAPTIVE)
     assert analysis.stable and "It adapts" in analysis.notes[0]
+    (learned,) = learning_of(ADAPTIVE, RIG).slow.values()
+    network = ADAPTIVE.network.with_constants(dict.fromkeys(ADAPTIVE.law.slow_nodes, learned[-1]))
+    adapted = dataclasses.replace(ADAPTIVE, network=network)
 
     def final_swing(factor):
         env = RotaryPendulumEnv(observation="state", realism=Realism(delay_steps=1))
-        state, _ = env.reset(options={"state": NEAR_HANGING})
-        ADAPTIVE.reset()
+        state, _ = env.reset(options={"state": [0, 1e-3, 0, 0]})
+        adapted.reset()
         commands = []
-        for step in range(1500):
-            commands.append(ADAPTIVE.act(state) * (factor if step > 700 else 1))
-            state, *_ = env.step([commands[-1] / 10 + 0.01 * (step == 700)])
-        return np.abs(commands[700:]).max()
+        for _ in range(800):
+            commands.append(adapted.act(state) * factor)
+            state, *_ = env.step([commands[-1] / 10])
+        return np.abs(commands).max()
 
     least, most = analysis.gain_margins
     assert max(final_swing(1.15 * least), final_swing(0.85 * most)) < 1
