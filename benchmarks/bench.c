@@ -5,41 +5,58 @@
 #define TURN 6.283185307179586
 #define QUEUE 128 /* commands on their way */
 
-enum { SOUND, FROZEN_PENDULUM, FROZEN_ARM, REVERSED_MOTOR };
+enum { SOUND, FROZEN_PENDULUM, FROZEN_ARM, REVERSED_MOTOR, NO_PENDULUM, STUCK_COMMAND };
 
 typedef struct {
     double A, B, C, G, torque, arm_damping, pendulum_damping, spring, arm_friction, pendulum_friction;
     double max_speed; /* of a stepper; 0 for other drives */
     double dead_zone, delay, zero_error, arm_step, pendulum_step, period, target, target_time;
     double guarded, failure, failure_time; /* from that time on, the reading or the motor that `failure` names */
-    double stated_dead_zone, seconds, push, push_time; /* a push adds rad/s to the pendulum */
-    double arm, pendulum, arm_rate, pendulum_rate;
+    double stop, stated_dead_zone, seconds, push, push_time; /* a push adds rad/s to the pendulum */
+    double stuck; /* the command that a failed controller gives */
+    double backlash, motor_inertia, motor_damping, tilt, arm_weight; /* the motor's are parts of A and arm_damping */
+    double arm, pendulum, arm_rate, pendulum_rate, motor, motor_rate;
 } trial;
 
 typedef struct {
     double cost, peak_arm, final_arm, final_pendulum, final_rms, fault, fault_time;
     double final_drive; /* the RMS command beyond the stated dead zone */
+    double impact;      /* the arm's speed where it first reaches `stop` */
 } outcome;
 
 static double limited(double x, double limit) { return fmax(-limit, fmin(limit, x)); }
 static double counted(double angle, double step) { return step ? step * rint(angle / step) : angle; }
 
+/* The teeth are a stiff spring with a damper, which can only push. */
+static double through_gears(trial *p, double command, double h) {
+    const double play = p->motor - p->arm, depth = play - limited(play, p->backlash / 2), rate = 2500;
+    const double arm = p->A - p->motor_inertia - p->C * p->C / p->B, inertia = 1 / (1 / p->motor_inertia + 1 / arm);
+    double torque = depth ? inertia * rate * (rate * depth + 1.4 * (p->motor_rate - p->arm_rate)) : 0;
+    torque = torque * depth > 0 ? torque : 0;
+    const double momentum = p->motor_inertia * p->motor_rate + h * (p->torque * command - torque);
+    p->motor_rate = (momentum - limited(momentum, h * p->arm_friction)) / (p->motor_inertia + h * p->motor_damping);
+    p->motor += h * p->motor_rate;
+    return torque + p->motor_damping * p->arm_rate;
+}
+
 static void advance(trial *p, double command, double h) {
     const double s = sin(p->pendulum), c = cos(p->pendulum), v = p->arm_rate, w = p->pendulum_rate;
-    const double m11 = p->A + p->B * s * s, m12 = -p->C * c, m22 = p->B, det = m11 * m22 - m12 * m12;
-    const double second = p->G * s - p->pendulum_damping * w + p->B * s * c * v * v;
+    const double m11 = p->A - (p->backlash ? p->motor_inertia : 0) + p->B * s * s, m12 = -p->C * c, m22 = p->B, det = m11 * m22 - m12 * m12;
+    const double second = p->G * s - p->pendulum_damping * w + p->B * s * c * v * v - (p->tilt ? p->tilt * p->G * c * cos(p->arm) : 0);
     if (p->max_speed) {
         p->arm_rate = limited(v + h * command, p->max_speed);
         p->pendulum_rate += (h * second - m12 * (p->arm_rate - v)) / m22;
         p->pendulum_rate -= limited(p->pendulum_rate, h * p->pendulum_friction / m22);
     } else {
-        const double first = p->torque * command - p->arm_damping * v - p->spring * p->arm
+        const double drive = p->backlash ? through_gears(p, command, h) : p->torque * command;
+        const double slope = p->tilt ? p->tilt * (p->G * s * sin(p->arm) + p->arm_weight * cos(p->arm)) : 0;
+        const double first = drive + slope - p->arm_damping * v - p->spring * p->arm
                              - 2 * p->B * s * c * v * w - p->C * s * w * w;
         const double i11 = m22 / det, i12 = -m12 / det, i22 = m11 / det;
         const double free_v = v + h * (i11 * first + i12 * second), free_w = w + h * (i12 * first + i22 * second);
         double on_arm = 0, on_pendulum = 0;
         for (int sweep = 0; sweep < (p->pendulum_friction ? 20 : 1); sweep++) {
-            on_arm = limited(-(free_v + i12 * on_pendulum) / i11, h * p->arm_friction);
+            on_arm = limited(-(free_v + i12 * on_pendulum) / i11, p->backlash ? 0 : h * p->arm_friction);
             on_pendulum = limited(-(free_w + i12 * on_arm) / i22, h * p->pendulum_friction);
         }
         p->arm_rate = free_v + i11 * on_arm + i12 * on_pendulum;
@@ -47,6 +64,7 @@ static void advance(trial *p, double command, double h) {
     }
     p->arm += h * p->arm_rate;
     p->pendulum += h * p->pendulum_rate;
+    if (!p->backlash) p->motor = p->arm;
 }
 
 static outcome run(trial p) {
@@ -67,18 +85,21 @@ static outcome run(trial p) {
             p.arm_rate += p.max_speed ? 0 : p.push * p.C * cos(p.pendulum) / (p.A + p.B * s * s);
         }
         const int failure = t >= (int)rint(p.failure_time / p.period) ? (int)p.failure : SOUND;
-        if (failure != FROZEN_ARM) arm_read = (float)counted(p.arm, p.arm_step);
+        if (failure != FROZEN_ARM) arm_read = (float)counted(p.motor, p.arm_step);
         if (failure != FROZEN_PENDULUM) pendulum_read = (float)counted(p.pendulum + p.zero_error, p.pendulum_step);
+        if (failure == NO_PENDULUM) pendulum_read = NAN;
         double command = rip_controller_step(&c, arm_read, pendulum_read);
+        if (failure == STUCK_COMMAND) command = p.stuck;
         const double passed = rip_guard_step(&g, arm_read, pendulum_read, (float)command);
         if (g.fault && !o.fault) o.fault = g.fault, o.fault_time = t * p.period;
         if (p.guarded) command = passed;
         sent[t % QUEUE] = (failure == REVERSED_MOTOR ? -1 : 1) * (command - limited(command, p.dead_zone));
         for (int k = t * parts - late; k < (t + 1) * parts - late; k++) {
             advance(&p, k < 0 ? 0 : sent[k / parts % QUEUE], p.period / parts);
+            if (fabs(p.arm) >= p.stop && o.peak_arm < p.stop) o.impact = fabs(p.arm_rate);
             o.peak_arm = fmax(o.peak_arm, fabs(p.arm));
         }
-        if (!(fabs(p.arm_rate) + fabs(p.pendulum_rate) < 1e4)) return (outcome){1e9, 1e9, 1e9, 1e9, 1e9, o.fault, o.fault_time, 1e9};
+        if (!(fabs(p.arm_rate) + fabs(p.pendulum_rate) < 1e4)) return (outcome){1e9, 1e9, 1e9, 1e9, 1e9, o.fault, o.fault_time, 1e9, o.impact};
         const double arm = fabs(p.arm - target), pendulum = fabs(remainder(p.pendulum, TURN));
         o.cost += p.period * (2 * (arm + pendulum) / TURN + (fabs(p.arm_rate) + fabs(p.pendulum_rate)) / 30);
         if (t >= steps - hold) {

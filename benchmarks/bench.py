@@ -13,9 +13,10 @@ import rip_env
 SOURCE = Path(__file__).with_name("bench.c")
 SCENARIOS = np.array([[0, 0.2, 0, 0], [np.pi / 2, -0.2, 0, 0], [0, np.pi, 0, 0], [np.pi / 2, np.pi, 0, 0]])
 _FIELDS = """A B C G torque arm_damping pendulum_damping spring arm_friction pendulum_friction max_speed dead_zone delay
-zero_error arm_step pendulum_step period target target_time guarded failure failure_time stated_dead_zone
-seconds push push_time"""
+zero_error arm_step pendulum_step period target target_time guarded failure failure_time stop stated_dead_zone
+seconds push push_time stuck backlash motor_inertia motor_damping tilt arm_weight"""
 FAILURES = {"frozen pendulum": (1, 6.0), "frozen arm": (2, 6.0), "reversed motor": (3, 0.0)}  # the number, and its time
+NO_PENDULUM, STUCK_COMMAND = 4, 5  # further failures
 
 
 def _model(rig: rip_env.Rig, factors: Any = (1,) * 7) -> dict[str, Any]:
@@ -24,13 +25,15 @@ def _model(rig: rip_env.Rig, factors: Any = (1,) * 7) -> dict[str, Any]:
     model = dict.fromkeys(_FIELDS.split(), 0.0) | {"period": rig.hardware.period, "seconds": 10.0}
     model |= {"B": factors[3] * pendulum.inertia_about_com + m * centre**2, "C": m * arm.length * centre}
     model |= {"G": m * 9.81 * centre, "pendulum_damping": factors[5] * pendulum.damping}
-    model["pendulum_friction"] = pendulum.friction
+    model |= {"pendulum_friction": pendulum.friction, "arm_weight": m * 9.81 * arm.length}
     if motor.kind == "stepper":
         return model | {"max_speed": motor.max_speed}
     torque, back_emf = motor.efficiency * motor.gear_ratio * motor.torque_constant, 0
     if motor.kind == "voltage":
         torque, back_emf = torque / (factors[6] * motor.resistance), motor.gear_ratio * motor.back_emf_constant
     model |= {"A": factors[0] * arm.inertia_about_axis + m * arm.length**2, "torque": torque, "spring": arm.spring}
+    model["motor_inertia"] = rig.hardware.motor_share * factors[0] * arm.inertia_about_axis
+    model["motor_damping"] = torque * back_emf
     return model | {"arm_damping": factors[4] * arm.damping + torque * back_emf, "arm_friction": arm.friction}
 
 
@@ -45,6 +48,7 @@ def _faulty(rig: rip_env.Rig, uncertainty: str, rng: np.random.Generator, count:
     model["pendulum_step"] = 2 * np.pi / (table.pendulum_counts or table.encoder_counts or np.inf)
     model["delay"] = table.delay_steps * table.period if table.delay is None else table.delay
     model["dead_zone"] = model["stated_dead_zone"] = table.dead_zone
+    model |= {"backlash": table.backlash, "stop": table.arm_limit or np.inf}
     if uncertainty == "narrow":
         return model | {"spring": between(0.9 * rig.arm.spring, max(1.1 * rig.arm.spring, 2e-3))}
     unit, G = min(table.period, 0.01), nominal["G"]
@@ -55,6 +59,7 @@ def _faulty(rig: rip_env.Rig, uncertainty: str, rng: np.random.Generator, count:
         model["dead_zone"] += between(0, 0.2 * G * w) / nominal["torque"]
         model["arm_friction"] += between(0, 0.13 * G * w)
         model["spring"] += between(0, 0.13 * G * w)
+        model["backlash"] *= between(1 - 0.5 * w, 1 + 0.5 * w)
     return model
 
 
@@ -70,8 +75,10 @@ class Bench:
         self._library = ctypes.CDLL(str(folder / "bench.so"))
 
     def _run(self, model: dict[str, Any], starts: np.ndarray) -> np.ndarray:
-        trials = np.column_stack(np.broadcast_arrays(*model.values(), *starts.T)).astype(float, order="C")
-        outcomes = np.empty((len(trials), 8))
+        trials = np.column_stack(np.broadcast_arrays(*model.values(), *starts.T, *starts.T[::2])).astype(
+            float, order="C"
+        )
+        outcomes = np.empty((len(trials), 9))
         self._library.run_all(trials.ctypes, outcomes.ctypes, len(trials))
         return outcomes.T
 
@@ -110,10 +117,18 @@ class Bench:
         seconds = np.where(fault, when - time, np.inf)
         return seconds[seconds >= 0], fault[seconds >= 0]
 
-    def _trials(self, uncertainty: str, rig: rip_env.Rig, count: int, **settings: float) -> tuple[np.ndarray, ...]:
+    def impacts(self, uncertainty: str, count: int, **failure: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The arm's speed where it first reaches a stop, which is 0 if it never does, and the guard's fault."""
+        *_, fault, _, _, impact = self._outcomes(uncertainty, self.rig, count, guarded=1, **failure)
+        return impact, fault
+
+    def _outcomes(self, uncertainty: str, rig: rip_env.Rig, count: int, **settings: Any) -> np.ndarray:
         rng = np.random.default_rng(72)
         starts = rng.uniform(-1, 1, (count, 4)) * [0.3, 0.1, 0, 0] + SCENARIOS[2]
-        _, peak, arm, pendulum, *others, drive = self._run(_faulty(rig, uncertainty, rng, count) | settings, starts)
+        return self._run(_faulty(rig, uncertainty, rng, count) | settings, starts)
+
+    def _trials(self, uncertainty: str, rig: rip_env.Rig, count: int, **settings: float) -> tuple[np.ndarray, ...]:
+        _, peak, arm, pendulum, *others, drive, _ = self._outcomes(uncertainty, rig, count, **settings)
         calm = drive < 0.25 * rig.command_limit
         return (arm < 0.25) & (pendulum < 0.1) & (peak <= (rig.hardware.arm_limit or np.inf)) & calm, *others
 

@@ -13,7 +13,15 @@ from rip_env.simulation.realism import Realism
 from rip_env.training.baselines import EnergySwingUp
 
 _TRIALS = 200
-_KNOWN_TO_THE_GUARD = ("encoder_counts", "arm_counts", "pendulum_counts", "angle_noise", "arm_limit")
+_KNOWN_TO_THE_GUARD = (
+    "encoder_counts",
+    "arm_counts",
+    "pendulum_counts",
+    "angle_noise",
+    "arm_limit",
+    "backlash",
+    "delay",
+)
 _LEAST_EXPLAINED = 0.15  # the share of the failures that must go with a fault, for it to be named
 
 
@@ -41,6 +49,7 @@ FAULTS = (
     Fault("the stepper's stalling", "Lower motor.max_acceleration, or lighten the arm", {"max_torque": None}),
     Fault("the delay", "Shorten the loop's delay or its period", {"delay": None, "delay_steps": 0}, ("delay",)),
     _DEAD_ZONE,
+    Fault("the backlash", "Take up the gears' play, or drive the arm directly", {"backlash": 0}, ("backlash",)),
     Fault("errors in the masses, inertias and damping", _IDENTIFY, {"variation": 0}, Factors._fields),
     Fault("the error in the drive's gain", _IDENTIFY, {}, ("gain",)),
     Fault("the arm's dry friction", _IDENTIFY, {}, ("friction",)),
@@ -95,7 +104,8 @@ def _only(kept: Fault, realism: Realism) -> Realism:
 
 
 def _held(actor: Actor, rig: Rig, realism: Realism, threads: int | None) -> float:
-    """The guard is made for the sensors and the end stops that the realism has."""
-    table = dataclasses.replace(rig.hardware, **{key: getattr(realism, key) for key in _KNOWN_TO_THE_GUARD})
+    """The guard is made for the sensors, the delay and the end stops that the realism has."""
+    known = {key: getattr(realism, key) for key in _KNOWN_TO_THE_GUARD}
+    table = dataclasses.replace(rig.hardware, delay_steps=realism.delay_steps if realism.delay is None else 1, **known)
     guarded_as = dataclasses.replace(rig, hardware=table)
     return run_trials(actor, rig, _TRIALS, threads, realism, guarded_as=guarded_as).held

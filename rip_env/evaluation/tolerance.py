@@ -21,11 +21,13 @@ from rip_env.training.baselines import EnergySwingUp
 Array = NDArray[np.float64]
 OURS = "this controller"
 _TRIALS, _SIZES = 48, 13
+_UNSWEPT = "pendulum_damping", "resistance"  # the first hardly matters, and the second acts as the gain
+_UNRANGED = {"backlash": 3.0, "tilt": 6.0}  # the most degrees of faults that the uncertainties need not have
 _ENOUGH = 0.9  # the share held, for a size to count as tolerated
 
 
 class Sweep(NamedTuple):
-    key: str  # of `Ranges`, or "encoder"
+    key: str  # of `Ranges`, or "encoder" or "jitter"
     title: str
     unit: str
     shown: float  # the factor from the units of `Ranges` to `unit`
@@ -48,7 +50,7 @@ class Sweep(NamedTuple):
         """The tolerated size over the "wide" one, on the worse side. A side that never fails does not count."""
         limits, centre = self.tolerated(OURS), none(self.key)
         if not limits or not self.ranges:
-            return np.inf if self.key == "encoder" and limits else 0.0
+            return np.inf if limits else 0.0
         sides = zip(limits, self.ranges["wide"], self.sizes[[0, -1]], strict=True)
         return min((abs((size - centre) / (wide - centre)) for size, wide, end in sides if size != end), default=np.inf)
 
@@ -99,16 +101,19 @@ def _sweeps(rig: Rig) -> list[Sweep]:
     sizes = {
         key: np.geomspace(0.4, 2.5, _SIZES) if none(key) else np.linspace(0, 3 * ranges["wide"][key][1], _SIZES)
         for key in errors_of(rig)
-        if key not in ("pendulum_damping", "resistance")  # the first hardly matters, and the second acts as the gain
+        if key not in (*_UNSWEPT, *_UNRANGED)
     }
     delays = np.linspace(-min(rig.delay, sizes["delay"][-1]), sizes["delay"][-1], _SIZES)
     sizes["delay"] = delays[rig.delay + delays <= MAX_DELAY_STEPS * rig.period]
     if "arm_damping" in sizes:
         sizes["arm_damping"] = np.linspace(0, 3, _SIZES)
     steps = np.radians(np.linspace(0.1, 3.7, _SIZES))
+    unranged = {key: np.radians(np.linspace(0, _UNRANGED[key], _SIZES)) for key in errors_of(rig) if key in _UNRANGED}
     return [
         *(Sweep(key, NAMES[key], *unit_of(key, rig), sizes[key], {n: ranges[n][key] for n in ranges}) for key in sizes),
         Sweep("encoder", "both encoders' step", "degrees", 180 / math.pi, steps, {}),
+        *(Sweep(key, NAMES[key], *unit_of(key, rig), each, {}) for key, each in unranged.items()),
+        Sweep("jitter", "timing jitter", "ms either way", 1e3, np.linspace(0, rig.period / 2, _SIZES), {}),
     ]
 
 
@@ -118,6 +123,8 @@ def _shares_held(actors: Mapping[str, Actor], rig: Rig, sweep: Sweep, from_uprig
     def held(actor: Actor, size: float) -> float:
         if sweep.key == "encoder":
             realism = dataclasses.replace(narrow, arm_counts=2 * math.pi / size, pendulum_counts=2 * math.pi / size)
+        elif sweep.key == "jitter":
+            realism = dataclasses.replace(narrow, jitter=size)
         else:
             realism = dataclasses.replace(narrow, ranges=Ranges(**{sweep.key: (size, size)}))
         return run_trials(actor, rig, _TRIALS, realism=realism, from_upright=from_upright).held

@@ -57,6 +57,9 @@ def _torques(p: "Plant", x: State, command: Real) -> Pair:
     arm = p.torque_per_unit * command - p.arm_damping * x.theta_dot - p.spring * x.theta
     arm = arm - (2.0 * centrifugal + p.C * x.sin * x.alpha_dot) * x.alpha_dot
     pendulum = p.G * x.sin - p.pendulum_damping * x.alpha_dot + centrifugal * x.theta_dot
+    if not is_zero(p.tilt):  # it adds the potential tilt · (G s cos θ − m g r sin θ)
+        arm = arm + p.tilt * (p.G * x.sin * sin(x.theta) + p.arm_weight * cos(x.theta))
+        pendulum = pendulum - p.tilt * p.G * x.cos * cos(x.theta)
     return named("arm_torque", arm), named("pendulum_torque", pendulum)
 
 

@@ -106,6 +106,10 @@ class Plant(NamedTuple):
     max_speed: float  # rad/s of a stepper; 0 for other drives
     period: float  # s between commands
     substeps: int
+    arm_weight: float = 0.0  # N·m: m g r
+    motor_inertia_share: float = 0.0  # of A, on the motor's side of any play
+    motor_damping_share: float = 0.0  # of the arm's damping, likewise
+    tilt: float = 0.0  # rad of the base. Only a simulation with faults has any
 
     @classmethod
     def of(cls, rig: RigLike, step_limit: float = ACCURATE) -> Self:
@@ -135,6 +139,9 @@ class Plant(NamedTuple):
             max_speed=motor.max_speed if isinstance(motor, Stepper) else 0.0,
             period=rig.period,
             substeps=1,
+            arm_weight=by.mass * parts.mass * GRAVITY * parts.length,
+            motor_inertia_share=rig.hardware.motor_share * by.arm_inertia * parts.arm_inertia / A,
+            motor_damping_share=1 - by.arm_damping * parts.arm_damping / damping if damping else 0.0,
         )
 
     def with_substeps(self, step_limit: float, rig: Rig) -> Self:

@@ -24,6 +24,7 @@ _BUILT_IN = resources.files("rip_env.physics") / "rigs"
 MAX_DELAY_STEPS = 100
 _TWO_TURNS = 12.6  # rad, as people round it
 Length = Annotated[Finite, Field(gt=0, le=5)]  # m; the limit catches millimetres
+Play = Annotated[Finite, Field(ge=0, le=0.2)]  # rad; the limit catches degrees
 DelaySteps = Annotated[Natural, Field(le=MAX_DELAY_STEPS)]
 
 
@@ -85,6 +86,8 @@ class Hardware:
     dead_zone: NonNegative = 0.0  # taken off the size of every command, in its unit
     angle_noise: Annotated[Finite, Field(ge=0, le=0.1)] = 0.0  # rad: the standard deviation of each reading
     uncertainty: Annotated[Uncertainty, BeforeValidator(_lower_case)] = "wide"  # how well the file knows the rig
+    backlash: Play = 0.0  # the whole play between the motor and the arm
+    motor_share: Annotated[Finite, Field(ge=0.01, le=0.99)] = 0.3  # of the arm's inertia, on the motor's side of it
 
     def __post_init__(self) -> None:
         if self.delay is not None:
@@ -121,7 +124,8 @@ class Rig:
     motor : Motor, CurrentMotor or Stepper
         The drive: its ``kind``, its constants and its limit.
     hardware : Hardware, optional
-        The control period, the encoders, their noise, the delay, the dead zone, the end stops and the uncertainty.
+        The control period, the encoders, their noise, the delay, the dead zone, the backlash, the end stops and the
+        uncertainty.
 
     Attributes
     ----------
@@ -140,8 +144,9 @@ class Rig:
     def __post_init__(self) -> None:
         motor, dead_zone = self.motor, self.hardware.dead_zone
         if isinstance(motor, Stepper):
-            if dead_zone:
-                raise ValueError("'hardware.dead_zone' does not belong to a stepper drive; remove it")
+            for key in ("dead_zone", "backlash"):
+                if getattr(self.hardware, key):
+                    raise ValueError(f"'hardware.{key}' does not belong to a stepper drive; remove it")
             if motor.max_torque and self.arm.inertia_about_axis is None:
                 raise ValueError("'arm.inertia_about_axis' is missing; add it, since motor.max_torque has to turn it")
         elif missing := [f"'arm.{key}'" for key in ("inertia_about_axis", "damping") if getattr(self.arm, key) is None]:

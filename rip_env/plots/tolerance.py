@@ -27,7 +27,7 @@ def plot_tolerance(
         An object with ``reset()`` and ``act(state)``, or a function from observation to action.
     rig : Rig, str or path, optional
         The rig to run on. By default the controller's own, or else "qube-servo-2".
-    ax : twelve Axes, or six for a stepper, optional
+    ax : fifteen Axes, or eight for a stepper, optional
         Where to draw. By default a new figure is made.
     uncertainty : {"narrow", "typical", "wide"}, optional
         What the baseline is tuned for. By default what the controller was evolved for, or else "typical".
@@ -41,7 +41,7 @@ def plot_tolerance(
 
 
 def draw_tolerance(tolerance: Tolerance, ax: Any = None) -> Figure:
-    rows, columns = (3, 4) if len(tolerance.sweeps) > 6 else (2, 3)
+    rows, columns = (3, 5) if len(tolerance.sweeps) > 8 else (2, 4)
     figure, grid = axes_grid(ax, rows, columns, (3.3 * columns, 2.7 * rows + 1), sharey=True)
     for axes, sweep in zip(grid.flat, tolerance.sweeps, strict=True):
         draw_sweep(axes, sweep)

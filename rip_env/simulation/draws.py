@@ -67,8 +67,21 @@ def new_seed(stream: Stream) -> float:
 
 
 # In the order in which they are drawn. "spring" is the whole spring, and "seed" is that of the noise.
-ERRORS = (*Factors._fields, "spring", "seed", "zero_error", "gain", "delay", "dead_zone", "friction")
-SPRING_ROW, _SEED, _ZERO_ERROR, _GAIN, _DELAY, _DEAD_ZONE, _FRICTION = range(len(Factors._fields), len(ERRORS))
+ERRORS = (
+    *Factors._fields,
+    "spring",
+    "seed",
+    "zero_error",
+    "gain",
+    "delay",
+    "dead_zone",
+    "friction",
+    "backlash",
+    "tilt",
+)
+SPRING_ROW, _SEED, _ZERO_ERROR, _GAIN, _DELAY, _DEAD_ZONE, _FRICTION, _BACKLASH, _TILT = range(
+    len(Factors._fields), len(ERRORS)
+)
 
 
 class Distribution(NamedTuple):
@@ -77,6 +90,7 @@ class Distribution(NamedTuple):
     limits: NDArray[np.float64]
     delay: float  # the stated one, in periods
     dead_zone: float  # likewise
+    backlash: float
     period: float
 
 
@@ -97,6 +111,8 @@ def draw_world(distribution: Distribution, stream: Stream, errors: NDArray[Any],
     world[ROW.dead_zone] = yields * (distribution.dead_zone + errors[_DEAD_ZONE])
     world[ROW.delay] = max(distribution.delay + errors[_DELAY] / distribution.period, 0.0)
     world[ROW.zero_error], world[ROW.seed] = errors[_ZERO_ERROR], errors[_SEED]
+    world[ROW.backlash] = yields * max(distribution.backlash + errors[_BACKLASH], 0.0)
+    world[ROW.tilt] = errors[_TILT]
 
 
 @in_place_kernel

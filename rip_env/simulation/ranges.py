@@ -43,12 +43,14 @@ class Ranges:
     friction: Sizes = None  # N·m, of the arm
     spring: Sizes = None  # N·m/rad
     zero_error: Offsets = None  # rad
+    backlash: Offsets = None  # rad; the whole play is never below 0
+    tilt: Offsets = None  # rad of the base
 
     @classmethod
     def of(cls, rig: Rig, width: float) -> Self:
         """The uncertainty "wide" at a width of 1, and "typical" at ½. Torques are in units of m g l."""
         plant, step = Plant.of(rig), min(rig.period, DEFAULT_PERIOD)
-        torque = plant.G * width
+        torque, play = plant.G * width, 0.5 * rig.hardware.backlash * width
         return cls(
             **dict.fromkeys(Factors._fields, (1 - 0.2 * width, 1 + 0.2 * width)),
             gain=(1 - 0.3 * width, 1 + 0.3 * width),
@@ -57,6 +59,7 @@ class Ranges:
             friction=(0, 0.13 * torque),
             spring=(0, 0.13 * torque),
             zero_error=(-0.035 * width, 0.035 * width),
+            backlash=(-play, play) if play else None,
         )
 
     def given(self) -> dict[str, tuple[float, float]]:

@@ -15,7 +15,7 @@ from neuro.errors import InputError
 from neuro.io.config import CHECKED, Count, Finite, choose, parse
 from rip_env.physics.drives import Counts, NonNegative, Positive, Stepper
 from rip_env.physics.plant import ACCURATE, Factors, Parts, Plant
-from rip_env.physics.rig import DelaySteps, Rig, RigLike, check_arm_limit, delay_in_periods, load_rig
+from rip_env.physics.rig import DelaySteps, Play, Rig, RigLike, check_arm_limit, delay_in_periods, load_rig
 from rip_env.simulation.draws import ERRORS, Distribution, Generators, draw_worlds
 from rip_env.simulation.ranges import Ranges, none
 from rip_env.simulation.rates import weight_at
@@ -23,6 +23,7 @@ from rip_env.simulation.world import Effects, Load, World
 
 TRIAL_VARIATION, TRIAL_SPRING = 0.1, 2e-3  # N·m/rad
 UNCERTAINTIES = {"narrow": 0.0, "typical": 0.5, "wide": 1.0}  # the width of `Ranges.of`; "narrow" has its own lines
+_PLAY_STEP, _ROUGH_PLAY_STEP = 0.001, 0.0025  # s, at most, since backlash's impacts are only of first order
 _Small = Annotated[Finite, Field(ge=0, le=100)]
 
 
@@ -66,13 +67,16 @@ class Realism:
         The lowest and highest value of errors that are drawn for each episode, in place of the options above. Factors
         multiply "arm_inertia", "mass", "center_of_mass", "pendulum_inertia", "arm_damping", "pendulum_damping",
         "resistance" and "gain". Amounts are added to "delay" (s), "dead_zone", the arm's "friction" (N·m), "spring"
-        (N·m/rad) and "zero_error" (rad).
+        (N·m/rad), "zero_error", "backlash" and the base's "tilt" (all in rad).
     max_torque : float, optional
         A stepper that needs more N·m than this stalls, and stands still until the episode ends.
+    backlash : float, default 0
+        The whole play between the motor and the arm, in rad. The arm's encoder is on the motor's side of it.
 
     Notes
     -----
-    Until it stalls, a stepper follows its command exactly, so it gets no dead zone, friction, spring or error of gain.
+    Until it stalls, a stepper follows its command exactly, so it gets no dead zone, friction, spring, backlash or error
+    of gain.
 
     Examples
     --------
@@ -100,6 +104,7 @@ class Realism:
     jitter: NonNegative = 0.0
     ranges: Ranges = dataclasses.field(default_factory=Ranges)
     max_torque: Positive | None = None
+    backlash: Play = 0.0
 
     def __post_init__(self) -> None:
         if self.delay is not None and self.delay_steps:
@@ -133,6 +138,7 @@ class Realism:
             delay_steps=table.delay_steps or 0,
             delay=table.delay,
             dead_zone=table.dead_zone,
+            backlash=table.backlash,
             arm_limit=table.arm_limit,
             variation=0 if width else TRIAL_VARIATION,
             spring=0 if width else TRIAL_SPRING,
@@ -160,7 +166,12 @@ class Realism:
             split=bool(delays[0] % 1 or delays[0] < delays[1]) and step_limit <= ACCURATE,
             period=period,
             load=self._load(rig),
+            has_play=self._has_play(rig),
+            is_tilted=any(self.ranges.tilt or ()),
         )
+
+    def _has_play(self, rig: Rig) -> bool:
+        return self.backlash + max(self.ranges.backlash or (0,)) > 0 and not isinstance(rig.motor, Stepper)
 
     def _load(self, rig: Rig) -> Load:
         arm = rig.arm
@@ -168,8 +179,7 @@ class Realism:
             return Load()
         if not isinstance(rig.motor, Stepper) or arm.inertia_about_axis is None:
             raise InputError("realism: max_torque is for a stepper whose rig has arm.inertia_about_axis")
-        inertia = arm.inertia_about_axis + rig.pendulum.mass * arm.length**2
-        return Load(*map(float, (self.max_torque, inertia, arm.damping or 0, arm.spring, arm.friction)))
+        return Load.of(rig, self.max_torque)
 
     def inside_stops(self, starts: NDArray[np.float64]) -> NDArray[np.float64]:
         """Scenarios' starts, with the arm's range of ±π/2 shrunk to two thirds of the way to the stops if need be."""
@@ -182,6 +192,9 @@ class Realism:
         stiffest, own = Plant.scaled(rig, factors, self._springs(rig)[1]), Plant.of(rig)
         sticks = own.sticks or (any(self.ranges.friction or ()) and not own.max_speed)
         substeps = stiffest._replace(sticks=sticks).with_substeps(step_limit, rig).substeps
+        if self._has_play(rig):
+            longest = _PLAY_STEP if step_limit <= ACCURATE else _ROUGH_PLAY_STEP
+            substeps = max(substeps, math.ceil(rig.period / longest - 1e-9))
         return own._replace(substeps=substeps, sticks=sticks)
 
     def draw(self, rig: Rig, rng: np.random.Generator, count: int) -> World:
@@ -199,7 +212,8 @@ class Realism:
         ranges = self.ranges.given() | {"spring": self._springs(rig)}
         limits |= {name: (low, high - low, 0.0) for name, (low, high) in ranges.items()}
         rows = [limits.get(name, (none(name), 0.0, 1.0)) for name in ERRORS]
-        return Distribution(Parts.of(rig), np.array(rows), float(self._delay(rig, 0.0)), self.dead_zone, rig.period)
+        delay = float(self._delay(rig, 0.0))
+        return Distribution(Parts.of(rig), np.array(rows), delay, self.dead_zone, self.backlash, rig.period)
 
     def _delay(self, rig: Rig, added: Any) -> Any:
         """In periods."""

@@ -30,8 +30,10 @@ NAMES = {
     "dead_zone": "dead zone",
     "friction": "arm's dry friction",
     "spring": "cable spring",
+    "backlash": "backlash",
+    "tilt": "base's tilt",
 }
-_OF_THE_ARM = ("gain", "arm_inertia", "arm_damping", "resistance", "dead_zone", "friction", "spring")
+_OF_THE_ARM = ("gain", "arm_inertia", "arm_damping", "resistance", "dead_zone", "friction", "spring", "backlash")
 
 
 def errors_of(rig: Rig) -> list[str]:
@@ -45,6 +47,8 @@ def unit_of(error: str, rig: Rig) -> tuple[str, float]:
     if error in FACTORS:
         return "times the file's", 1.0
     units = {"delay": "ms added", "friction": "mN·m added", "spring": "mN·m/rad added"}
+    if error == "backlash":
+        return "degrees added", 180 / math.pi
     if error in units:
         return units[error], 1e3
     return (f"{rig.motor.unit} added", 1.0) if error == "dead_zone" else ("degrees", 180 / math.pi)

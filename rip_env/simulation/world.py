@@ -1,12 +1,13 @@
 """Sensors, the drive and disturbances around the ideal step. Every simulation is traced from `observe` and `move`."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from neuro.symbolic import Memory, Real, clip, equal, floor, maximum, minimum, nearest, noise, repeat, where, wrap
 from neuro.symbolic.symbols import tape_of
-from rip_env.physics.dynamics import State, command_for, integrate, midpoint, tap
+from rip_env.physics.backlash import Play, step_with_play
+from rip_env.physics.dynamics import Pair, State, command_for, integrate, midpoint, tap
 from rip_env.physics.plant import Plant
+from rip_env.physics.rig import Rig
 from rip_env.simulation.rates import estimate_rate
 
 _PUSH, _JITTER = 4, 5  # the channels of random numbers after those of the four sensors
@@ -14,7 +15,7 @@ _CHANNELS = 8
 
 
 class World(NamedTuple):
-    """What is drawn for each episode. A checkpoint stores these by name, so their order may change."""
+    """What is drawn for each episode."""
 
     A: Any
     B: Any
@@ -29,6 +30,8 @@ class World(NamedTuple):
     delay: Any  # in periods
     zero_error: Any  # rad, in the pendulum's reading
     seed: Any  # of the noise, the pushes and the jitter
+    backlash: Any
+    tilt: Any
 
 
 ROW = World(*range(len(World._fields)))  # in a table
@@ -42,6 +45,22 @@ class Load(NamedTuple):
     damping: float = 0.0
     spring: float = 0.0
     friction: float = 0.0
+
+    @classmethod
+    def of(cls, rig: Rig, max_torque: float = 0.0) -> Self:
+        arm = rig.arm
+        inertia = (arm.inertia_about_axis or 0) + rig.pendulum.mass * arm.length**2
+        return cls(*map(float, (max_torque, inertia, arm.damping or 0, arm.spring, arm.friction)))
+
+    def torque(self, p: Plant, x: State, acceleration: Real) -> Real:
+        loaded = p._replace(
+            A=self.inertia,
+            torque_per_unit=1.0,
+            arm_damping=self.damping,
+            spring=self.spring,
+            arm_friction=self.friction,
+        )
+        return command_for(loaded, x, acceleration)
 
 
 class Effects(NamedTuple):
@@ -58,6 +77,8 @@ class Effects(NamedTuple):
     split: bool  # whether the command changes at its exact time within a period
     period: float  # s
     load: Load
+    has_play: bool
+    is_tilted: bool
     # A search's: the midpoint rule in place of RK4, and noise that is only nearly normal. Their errors are far below
     # the rig's uncertainty.
     is_rough: bool = False
@@ -71,6 +92,9 @@ def _counter(memory: Memory, channel: int) -> Real:
 def _measure(effects: Effects, world: World, memory: Memory, x: State, joint: int) -> tuple[Real, Real]:
     normal = noise.nearly_normal if effects.is_rough else noise.normal
     sensor, angle, rate = memory.part(State._fields[joint]), x[joint], x[joint + 2]
+    if effects.has_play and not joint:  # the arm's encoder is on the motor
+        angle = angle + memory.play
+        rate = rate + memory.play_rate
     if effects.angle_noise:
         angle = angle + effects.angle_noise * normal(world.seed, _counter(memory, joint))
     if joint:
@@ -112,30 +136,24 @@ def _delayed(effects: Effects, world: World, memory: Memory, command: Real) -> t
 
 def _unless_stalled(arm: Load, p: Plant, memory: Memory, x: State, command: Real) -> Real:
     """A stepper that lacks the torque for a command loses step, and stands still for the rest of the episode."""
-    loaded = p._replace(
-        A=arm.inertia, torque_per_unit=1.0, arm_damping=arm.damping, spring=arm.spring, arm_friction=arm.friction
-    )
-    memory.stalled = where(abs(command_for(loaded, x, command)) > arm.max_torque, 1, memory.stalled)
+    memory.stalled = where(abs(arm.torque(p, x, command)) > arm.max_torque, 1, memory.stalled)
     return where(memory.stalled > 0, x.theta_dot * (-1 / p.period), command)
-
-
-def _substeps(count: int, x: State, substep: Callable[[State, Memory], State]) -> State:
-    def body(memory: Memory) -> None:
-        substep(State.load(memory), memory).store(memory)
-
-    return State.load(repeat(count, body, x._asdict(), tape_of(x)))
 
 
 def step(plant: Plant, x: State, command: Real) -> State:
     """One period of the ideal rig, with the command held."""
     command = clip(command, plant.command_limit)
-    return _substeps(plant.substeps, x, lambda x, _: integrate(plant, x, command, plant.period / plant.substeps))
+
+    def substep(inner: Memory) -> None:
+        integrate(plant, State.load(inner), command, plant.period / plant.substeps).store(inner)
+
+    return State.load(repeat(plant.substeps, substep, x._asdict(), tape_of(x)))
 
 
 def own_plant(plant: Plant, effects: Effects | None, world: World) -> Plant:
     """With the coefficients that were drawn for an episode."""
     drawn = {name: value for name, value in world._asdict().items() if name in Plant._fields}
-    return plant._replace(**drawn) if effects else plant
+    return plant._replace(**drawn)._replace(tilt=world.tilt if effects.is_tilted else 0.0) if effects else plant
 
 
 def move(plant: Plant, effects: Effects | None, world: World, memory: Memory, x: State, command: Real) -> State:
@@ -160,16 +178,38 @@ def move(plant: Plant, effects: Effects | None, world: World, memory: Memory, x:
     if effects.load.max_torque:
         first = _unless_stalled(effects.load, plant, memory, x, first)
         second = _unless_stalled(effects.load, plant, memory, x, second)
-    integrator = midpoint if effects.is_rough else integrate
-    if not effects.split:
-        mean = second + share * (first - second)  # it has the same impulse, and the same mean delay
-        return _substeps(plant.substeps, x, lambda x, _: integrator(plant, x, mean, seconds / plant.substeps))
+    return _integrated(plant, effects, world, memory, x, (first, second), share, seconds)
 
-    def piece(x: State, progress: Memory) -> State:
+
+def _integrated(
+    plant: Plant, effects: Effects, world: World, memory: Memory, x: State, commands: Pair, share: Real, seconds: Real
+) -> State:
+    """The first of the commands acts for this share of the time."""
+    integrator, (first, second) = midpoint if effects.is_rough else integrate, commands
+    mean = second + share * (first - second)  # it has the same impulse, and the same mean delay
+
+    def advance(inner: Memory, command: Real, h: Real) -> None:
+        x = State.load(inner)
+        if effects.has_play:
+            play = Play(inner.play, inner.play_rate)
+            x, (inner.play, inner.play_rate) = step_with_play(integrator, plant, world.backlash, x, play, command, h)
+        else:
+            x = integrator(plant, x, command, h)
+        x.store(inner)
+
+    def whole(inner: Memory) -> None:
+        advance(inner, mean, seconds / plant.substeps)
+
+    def piece(inner: Memory) -> None:
         """The sub-step in which the command changes is cut in two."""
-        done, number = progress.done, progress.number
-        progress.number += 1
-        progress.done = minimum(maximum(share, number / plant.substeps), minimum(progress.number / plant.substeps, 1.0))
-        return integrator(plant, x, where(share > done, first, second), (progress.done - done) * seconds)
+        done, number = inner.done, inner.number
+        inner.number += 1
+        inner.done = minimum(maximum(share, number / plant.substeps), minimum(inner.number / plant.substeps, 1.0))
+        advance(inner, where(share > done, first, second), (inner.done - done) * seconds)
 
-    return _substeps(plant.substeps + 1, x, piece)
+    carried = ("play", "play_rate") if effects.has_play else ()
+    start = x._asdict() | {name: memory[name] for name in carried}
+    end = repeat(plant.substeps + effects.split, piece if effects.split else whole, start, tape_of(x))
+    for name in carried:
+        memory[name] = end[name]
+    return State.load(end)

@@ -48,7 +48,7 @@ def test_the_report_stands_alone_has_every_part_and_keeps_a_name_as_text(run):
     addresses = [attributes[key] for _, attributes in page.tags for key in ("src", "href") if key in attributes]
     assert all(each.startswith(("data:image/", "#")) for each in addresses)
     images = [base64.b64decode(each.partition(",")[2]) for each in addresses if each.startswith("data:")]
-    assert [image[:4] for image in images].count(b"GIF8") == 1 and len(images) == 4 + 4 + 1 + 12 + 1
+    assert [image[:4] for image in images].count(b"GIF8") == 1 and len(images) == 4 + 4 + 1 + 15 + 1
     baseline = rip_env.evaluate(rip_env.EnergySwingUp(controller.rig, "typical"))
     for part in (
         "It passes its verdict",
