@@ -42,7 +42,9 @@ def test_a_robust_run_resumes_from_its_heat_and_its_champions_open(tmp_path, no_
 def test_a_controller_is_evaluated_at_its_own_uncertainty():
     saved = json.loads((SAMPLES / "robust/summary.json").read_text())["hardware"]
     report = rip_env.evaluate(rip_env.Controller.load(SAMPLES / "robust"))
-    assert report.uncertainty == "typical" and report.hardware.held == pytest.approx(saved["held"], abs=0.005)
+    assert report.uncertainty == "typical"
+    # The guard's brake saves some of the trials that hit a stop, and no others.
+    assert saved["held"] - 0.005 < report.hardware.held < saved["held"] + saved["hit_stops"]
 
 
 def test_a_network_and_a_policy_act_as_they_did():

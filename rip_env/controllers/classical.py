@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neuro.symbolic import Memory, Real, beyond, clip, dot, is_not, named, where, wrap
-from rip_env.controllers.traced import cancel_dead_zone, past_commands, remember_command
+from rip_env.controllers.traced import cancel_dead_zone, once_caught, past_commands, remember_command
 from rip_env.physics.dynamics import State, command_for
 from rip_env.physics.plant import Plant
 from rip_env.simulation.linear_loop import ControlLaw
@@ -57,6 +57,7 @@ class ClassicalRule:
 
     def step(self, parameters: Sequence[Real], memory: Memory, seen: State, target: Real) -> Real:
         settings, limit = ClassicalSettings(*parameters), self.model.command_limit
+        target = once_caught(memory, self.model.period, seen, target)
         x = from_target(target, seen)._replace(alpha=wrap(seen.alpha))
         named("arm_error", x.theta)
         command = self._swing_up(settings, memory, x) if self.swings_up else _regulate(settings, x, ())

@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neuro.symbolic import Memory, Real, beyond, equal, is_not, named, where, wrap
-from rip_env.controllers.guard import MOST_COUNTED, Limits, are_angles, counted, guard_step, per_period
+from rip_env.controllers.counting import MOST_COUNTED, are_angles, counted, per_period
+from rip_env.controllers.guard import guard_step
+from rip_env.controllers.limits import Limits
 from rip_env.controllers.traced import TracedController
 from rip_env.physics.dynamics import State
 from rip_env.physics.rig import Rig

@@ -1,18 +1,13 @@
-"""The guard: its faults, its limits on a rig, and its step."""
+"""The guard: its faults, and its step."""
 
-import math
-from typing import NamedTuple, Self
-
-from neuro.symbolic import Memory, Real, Truth, beyond, clip, dot, equal, is_not, named, routine, where, wrap
-from neuro.symbolic.symbols import counting_routine
-from rip_env.physics.plant import Plant
-from rip_env.physics.rig import Rig
-from rip_env.simulation.realism import Realism
-from rip_env.simulation.task import PUSH
+from neuro.symbolic import Memory, Real, Truth, beyond, clip, dot, equal, is_not, named, where, wrap
+from rip_env.controllers.brake import braked, follow_arm, overruled
+from rip_env.controllers.counting import MOST_COUNTED, are_angles, counted, per_period
+from rip_env.controllers.limits import Limits
 
 # In the order of their numbers, from 1.
 FAULTS = {
-    "ARM_LIMIT": "the arm reached its limit",
+    "ARM_LIMIT": "the arm reached its limit, or kept heading for it",
     "RUNAWAY": "the arm ran away",
     "PENDULUM_FROZEN": "the pendulum's reading is frozen",
     "ARM_FROZEN": "the arm's reading is frozen, or the arm is blocked",
@@ -21,137 +16,15 @@ FAULTS = {
     "SWING_UP": "the swing-up did not end",
 }
 _NUMBERS = {name: number for number, name in enumerate(FAULTS, start=1)}
-MOST_COUNTED = 32_000  # an AVR's int has 16 bits
-_LARGEST_ANGLE, _LARGEST_COMMAND = 1e5, 1e30
+_LARGEST_COMMAND = 1e30
 _AT_REST = 1e-4  # rad/s of a stepper
-_LEAN = 0.05  # rad: the most that a pendulum whose reading stands still is taken to lean
-_TAP = 5.0  # rad/s that a finger may add in one period
-_FASTEST = 60.0  # rad/s at the first readings, where there is no earlier rate
-
-
-class Limits(NamedTuple):
-    """Angles are in rad, and whole numbers count periods."""
-
-    period: float  # s
-    command: float
-    speed: float  # rad/s of a stepper; 0 for other drives
-    arm: float  # 0 where there are no end stops
-    near_stop: float
-    at_stop: int  # a real arm cannot pass its stop, so staying near it counts too
-    braking: float  # a stepper's stopping distance over its speed squared
-    travel: float  # without stops: how far the arm may get ahead of `drift` a period
-    drift: float
-    jump: float  # how much a reading's change may differ from the last, at rest
-    first_jump: float
-    bad_readings: int  # that are ridden out
-    settling: int  # until the controller's rates have forgotten a jump
-    fading: float  # what is kept of the last good command after a period
-    window: int
-    bend: float  # how much the arm's travel may differ between two windows in which the pendulum stands still
-    bend_a_radian: float  # more, for each that the pendulum is read to lean
-    windows: int
-    creep: float  # how far the arm may move in the later half of so many, under an upright pendulum
-    arm_still: int
-    sway: float  # a change of the pendulum's reading that counts, in that time
-    sways: int
-    push: float  # a command that must move the arm
-    pushing: int
-    nudging: int  # in which a nudge grows to that command
-    smoothing: float
-    memory: float  # what is kept of the work or the slip after a period
-    credit: float  # a delay blurs the sum of the work, so gains count for so much more
-    work: float  # in the command's unit times rad
-    slip: float
-    unseen: float  # how far a stepper may be sent before its reading changes
-    lag: float  # s
-    up: float
-    upright: int
-    swinging: int
-    lifted: float  # how near upright the drive is switched on, for a controller that only balances; else 0
-
-    @classmethod
-    def of(cls, rig: Rig, rate_filter: float, swings_up: bool = True, max_command: float = math.inf) -> Self:
-        """`rate_filter` is the controller's weight at the rig's period."""
-        plant, period, effects = Plant.of(rig), rig.period, Realism.of(rig).effects(rig)
-        arm_step, pendulum_step = (max(step, 1e-3, 3 * effects.angle_noise) for step in effects.encoder_steps)
-        stop, lag, leverage = rig.hardware.arm_limit or 0.0, effects.delay_steps * period + 0.03, plant.C / plant.B
-        acceleration = plant.torque_per_unit * plant.command_limit / (plant.A - plant.C * leverage)
-        weight = plant.G / plant.torque_per_unit  # m g l, as a command
-        stiction = rig.hardware.dead_zone + 2 * plant.arm_friction / plant.torque_per_unit
-        push = max(stiction + 0.6 * weight, 0.35 * plant.command_limit)  # above any dead zone that the file may lack
-
-        def periods(seconds: float) -> int:
-            return max(round(seconds / period), 1)
-
-        sharpest = max(1.5 * max(leverage, 1) * acceleration * period + _TAP, 1.1 * PUSH)  # rad/s added in a period
-        window = periods(0.06)
-        free = (_LEAN * plant.G + 2 * plant.pendulum_friction) / plant.C  # rad/s² that leave the pendulum still
-        return cls(
-            period=period,
-            command=min(plant.command_limit, max_command),
-            speed=plant.max_speed,
-            arm=stop and stop + arm_step / 2,
-            near_stop=stop - max(0.02 * stop, 2 * arm_step),
-            at_stop=periods(0.3),
-            braking=0.5 / min(plant.command_limit, max_command),
-            travel=4 * math.tau,
-            drift=math.pi * period,
-            jump=sharpest * period + 3 * max(arm_step, pendulum_step),
-            first_jump=_FASTEST * period + 3 * max(arm_step, pendulum_step),
-            bad_readings=math.floor(0.1 / period + 1e-9),
-            settling=1 + math.ceil(math.log(2e-3) / math.log(1 - min(max(rate_filter, period / 0.1), 0.999))),
-            fading=math.exp(-period / 0.1),
-            window=window,
-            bend=free * (window * period) ** 2 + 2 * arm_step + 2 * pendulum_step / leverage,
-            bend_a_radian=plant.G / plant.C * (window * period) ** 2,
-            windows=math.floor(0.305 / (window * period)),
-            creep=0.008 + 2.5 * arm_step + 0.5 * plant.pendulum_friction / plant.C,
-            arm_still=periods(1.85 if plant.max_speed else 1.5),
-            sway=1.5 * pendulum_step
-            if plant.pendulum_friction
-            else 0.3 * pendulum_step,  # a stuck one's reading may flicker
-            sways=10,
-            push=min(push, 0.9 * plant.command_limit),
-            pushing=periods(0.25 + lag),
-            nudging=periods(0.13 + lag),
-            smoothing=-math.expm1(-period / lag),
-            memory=math.exp(-period / 2),
-            credit=3.0,
-            work=3 * weight,
-            slip=0.3 + 4 * arm_step,
-            unseen=0.005 + 3 * max(arm_step, math.tau / getattr(rig.motor, "steps", math.inf)),
-            lag=lag,
-            up=0.5,
-            upright=periods(1),
-            swinging=min(periods(15 * plant.swing_seconds), MOST_COUNTED - 1),
-            lifted=0.0 if swings_up else 0.25,
-        )
-
-
-@counting_routine
-def counted(count: Real, most: Real) -> Real:
-    """One more, up to the most."""
-    return where(count < most, count + 1, most)
-
-
-def per_period(change: Real, missed: Real) -> Real:
-    """Of a change since the last good reading."""
-    return where(missed > 0, change / (missed + 1), change)
-
-
-@routine
-def is_angle(x: Real) -> Truth:
-    return is_not(beyond(x, _LARGEST_ANGLE))
-
-
-def are_angles(arm: Real, pendulum: Real) -> tuple[Truth, Real, Real]:
-    """Whether they are, and the two, with the pendulum's wrapped. Otherwise both are 0, so that no NaN spreads."""
-    both = named("are_angles", is_angle(arm) & is_angle(pendulum))
-    return both, named("theta", where(both, arm, 0.0)), named("alpha", wrap(where(both, pendulum, 0.0)))
+_PROOF = 0.15  # of the most work that a motor can take out: so much in either direction shows its sign
 
 
 def guard_step(limits: Limits, g: Memory, arm: Real, pendulum: Real, command: Real, hanging: Truth = False) -> Real:
     """The command for the drive. `hanging` drives a hanging pendulum under a controller that only balances."""
+    if limits.brake:
+        follow_arm(g, arm, 2 * limits.jump)
     are_numbers, arm, pendulum = are_angles(arm, pendulum)
     is_good = _accept(limits, g, are_numbers & is_not(beyond(command, _LARGEST_COMMAND)), arm, pendulum)
     g.missed = named("missed", where(is_good, 0, counted(g.missed, MOST_COUNTED)))
@@ -168,7 +41,9 @@ def guard_step(limits: Limits, g: Memory, arm: Real, pendulum: Real, command: Re
         with g.only_if(named("is_in_hand", is_good & is_not(is_engaged), "A hand may do anything.")):
             _forget_the_motion(limits, g)
     bad = where(g.bad_readings > limits.bad_readings, _NUMBERS["BAD_READING"], 0)
-    g.fault = named("fault", where(equal(g.fault, 0), where(is_watched, found, bad), g.fault), "The first fault stays.")
+    found = where(is_watched, found, bad)
+    fades, wanted = _wanted(limits, g, command)
+    g.fault = named("fault", where(equal(g.fault, 0), found, g.fault), "The first fault stays.")
 
     is_on = equal(g.fault, 0)
     if limits.lifted:
@@ -177,7 +52,8 @@ def guard_step(limits: Limits, g: Memory, arm: Real, pendulum: Real, command: Re
         is_engaged = named("is_engaged", is_up | hanging, note)
         g.engaged = where(is_engaged, 1, 0)
         is_on = is_on & is_engaged
-    return _drive(limits, g, named("is_on", is_on), command)
+    g.settling = where(named("is_on", is_on) & fades & equal(g.missed, 0), g.settling - 1, g.settling)
+    return _drive(limits, g, is_on, wanted)
 
 
 def _accept(limits: Limits, g: Memory, are_numbers: Truth, arm: Real, pendulum: Real) -> Truth:
@@ -303,6 +179,9 @@ def _is_reversed(limits: Limits, g: Memory) -> Truth:
     g.effort = named("effort", dot([(1 - limits.smoothing, g.effort), (limits.smoothing, g.command)]), note)
     work = named("done", g.effort * g.arm_change)
     g.work = dot([(limits.memory, g.work), (where(work < 0.0, 1.0, limits.credit), work)])
+    if limits.brake:
+        is_proven = g.net_work > _PROOF * limits.work
+        g.net_work = where(is_proven, g.net_work, dot([(limits.memory, g.net_work)], work))
     return named("is_reversed", g.work < -limits.work)
 
 
@@ -315,9 +194,8 @@ def _has_slipped(limits: Limits, g: Memory) -> Truth:
 def _is_at_limit(limits: Limits, g: Memory) -> Truth:
     g.at_stop = where(beyond(g.arm, limits.near_stop), counted(g.at_stop, MOST_COUNTED), 0)
     is_there = (g.at_stop > limits.at_stop) | beyond(g.arm, limits.arm)
-    if limits.speed:
-        resting = named("resting", g.arm + limits.braking * g.speed * abs(g.speed), "Where it could stop.")
-        is_there = is_there | beyond(resting, limits.arm)
+    if limits.brake:
+        is_there = is_there | (g.overruled > limits.brake.patience)
     return named("is_at_limit", is_there)
 
 
@@ -327,16 +205,32 @@ def _runs_away(limits: Limits, g: Memory) -> Truth:
     return named("runs_away", beyond(g.travel, limits.travel))
 
 
-def _drive(limits: Limits, g: Memory, is_on: Truth, command: Real) -> Real:
+def _wanted(limits: Limits, g: Memory, command: Real) -> tuple[Truth, Real]:
+    """Whether the last command fades, and what the drive gets if it is on."""
     note = "Through bad readings, and until the controller's rates have forgotten a jump, the last good command fades."
     fades = named("fades", (g.missed > 0) | (g.settling > 0), note)
-    g.settling = where(is_on & equal(g.missed, 0) & (g.settling > 0), g.settling - 1, g.settling)
-    off = 0.0
+    return fades, named("wanted", where(fades, limits.fading * g.command, _nudged(limits, g, command)))
+
+
+def _drive(limits: Limits, g: Memory, is_on: Truth, wanted: Real) -> Real:
     if limits.speed:
         off = where(beyond(g.speed, _AT_REST), (-1 / limits.period) * g.speed, 0.0)
         named("braking", off, "A stepper is slowed to rest.")
-    on = where(fades, limits.fading * g.command, _nudged(limits, g, command))
-    g.command = clip(where(is_on, on, off), limits.command)
+        if limits.brake:
+            speed = named("next_speed", g.speed + limits.period * clip(wanted, limits.command))
+            wanted = overruled(limits.brake, g, is_on, False, speed, wanted, off)
+        command = where(is_on, wanted, off)
+    elif limits.brake:
+        command = braked(limits.brake, g, is_on, _is_in_doubt(limits, g), wanted)
+    else:
+        command = where(is_on, wanted, 0.0)
+    g.command = clip(command, limits.command)
     if limits.speed:
         g.speed = clip(g.speed + limits.period * g.command, limits.speed)
     return g.command
+
+
+def _is_in_doubt(limits: Limits, g: Memory) -> Truth:
+    is_named = equal(g.fault, _NUMBERS["ARM_FROZEN"]) | equal(g.fault, _NUMBERS["REVERSED"])
+    seems_reversed = (g.work < -limits.work) | (g.net_work < -_PROOF * limits.work)
+    return named("is_in_doubt", is_named | seems_reversed, "With a wrong sign or a dead sensor, a brake would drive.")

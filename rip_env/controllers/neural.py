@@ -77,8 +77,8 @@ class Controller(TracedController):
     Attributes
     ----------
     target : float
-        Where the arm should stand, in rad. It starts at 0 and may be set at any time. `reset` leaves it, and it is not
-        saved.
+        Where the arm should stand, in rad. It starts at 0 and may be set at any time. After a swing-up it acts once
+        the pendulum is caught. `reset` leaves it, and it is not saved.
 
     Examples
     --------

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from neuro.errors import InputError
-from neuro.symbolic import Memory, Real, clip, named
+from neuro.symbolic import Memory, Real, clip, is_zero, maximum, named, where
 from neuro.symbolic.kernel import Kernel, MemoryRows, Trace
 from rip_env.controllers import Actor
 from rip_env.controllers.requirements import Requirements
@@ -21,6 +21,8 @@ from rip_env.simulation.linear_loop import COMMANDS, ControlLaw
 from rip_env.simulation.scenarios import MAX_START, check_state
 
 STEEPNESS = 100.0  # of the dead zone's inverse at 0, where a jump would let rounding flip the command
+_CAUGHT = 0.9  # cos α
+_PAUSE, _FADE_IN = 1.0, 2.5  # s from the catch until the set-point begins to act, and from then until it is whole
 _TARGET, _COMMAND, _WATCHED = 4, 5, 6  # rows, after the state's
 
 
@@ -32,6 +34,16 @@ def past_commands(memory: Memory) -> Sequence[Real]:
 def remember_command(memory: Memory, command: Real) -> None:
     for name, newer in reversed(list(zip(COMMANDS, [command, *past_commands(memory)], strict=False))):
         memory[name] = newer
+
+
+def once_caught(memory: Memory, period: float, x: State, target: Real) -> Real:
+    """The set-point that acts. A swing-up about any other than the centre would run the arm into a stop."""
+    if is_zero(target):
+        return target
+    less = maximum(memory.waiting - period / _FADE_IN, 0.0)
+    waiting = where(x.cos < 0.0, 1 + _PAUSE / _FADE_IN, where(x.cos > _CAUGHT, less, memory.waiting))
+    memory.waiting = named("waiting", waiting, "After a swing-up the set-point waits, and then fades in.")
+    return named("set_point", where(memory.waiting > 0.0, target * maximum(1.0 - memory.waiting, 0.0), target))
 
 
 def cancel_dead_zone(command: Real, steepness: Real, size: Real, limit: float) -> Real:
@@ -69,7 +81,7 @@ class TracedController:
 
     @property
     def target(self) -> float:
-        """Where the arm should stand, in rad. It may be set at any time, `reset` leaves it, and it is not saved."""
+        """Where the arm should stand, in rad, once the pendulum is caught. `reset` leaves it, and it is not saved."""
         return vars(self).get("_target", 0.0)
 
     @target.setter

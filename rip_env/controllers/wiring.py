@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from neuro.network.step import Output
 from neuro.symbolic import Memory, Real, clip, dot, is_zero, maximum, minimum, named, where, wrap
-from rip_env.controllers.traced import STEEPNESS, cancel_dead_zone, past_commands, remember_command
+from rip_env.controllers.traced import STEEPNESS, cancel_dead_zone, once_caught, past_commands, remember_command
 from rip_env.physics.dynamics import State
 from rip_env.simulation.linear_loop import BALANCED, COMMANDS
 from rip_env.simulation.rates import estimate_rates
@@ -98,6 +98,7 @@ class Wiring(NamedTuple):
             x = x._replace(theta_dot=theta_dot, alpha_dot=alpha_dot)
             memory.arm = x.theta
             memory.pendulum = x.alpha
+        target = once_caught(memory, self.period, x, target)
         if OVERRUN in self.signals and not is_zero(target):
             target = self._approached(memory, target)
         arm = named("arm_error", x.theta - target)

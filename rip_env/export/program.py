@@ -10,7 +10,8 @@ from neuro.symbolic import Memory, Tape
 from neuro.symbolic.languages import C, Language, Matlab
 from neuro.symbolic.printing import PrintedStep
 from rip_env.controllers.flashed import FlashedLaw
-from rip_env.controllers.guard import Limits, guard_step
+from rip_env.controllers.guard import guard_step
+from rip_env.controllers.limits import Limits
 from rip_env.controllers.traced import TracedController
 
 _TANH_END = 6.0  # where it is within 2e-5 of 1
@@ -19,8 +20,8 @@ _TANH_END = 6.0  # where it is within 2e-5 of 1
 _CYCLES = {"term": 135, "multiply": 145, "add": 115, "subtract": 115, "bounded": 25, "square": 145}
 _CYCLES |= {"tanh": 550, "logistic": 950, "sin": 700, "cos": 700, "sin_pi": 1600, "cos_pi": 1600, "gauss": 900}
 _CYCLES |= {"bounded_exp": 650, "divide": 480}
-_FIXED_CYCLES, _MEGAHERTZ = 3000, 16
-_FIXED_BYTES, _BYTES_AN_OPERATION = 4500, 30
+_FIXED_CYCLES, _MEGAHERTZ = 3500, 16
+_FIXED_BYTES, _BYTES_AN_OPERATION = 7500, 30
 
 
 class BoardC(C):
@@ -48,6 +49,7 @@ class BoardC(C):
         "wrap": "rip_wrap({})",
         "tanh": "rip_tanh({})",
         "is_angle": "rip_is_angle({})",
+        "agree": "rip_agree({}, {})",
     }
 
     def number(self, value: float) -> str:

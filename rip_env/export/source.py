@@ -12,7 +12,8 @@ from neuro.network import code
 from neuro.symbolic.languages import Language
 from neuro.symbolic.printing import definitions
 from rip_env.controllers.flashed import limits_for
-from rip_env.controllers.guard import FAULTS, Limits
+from rip_env.controllers.guard import FAULTS
+from rip_env.controllers.limits import Limits
 from rip_env.controllers.network_law import HUGE_WEIGHT
 from rip_env.controllers.neural import Controller
 from rip_env.controllers.traced import TracedController

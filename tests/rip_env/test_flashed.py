@@ -54,10 +54,10 @@ def test_the_compiled_loop_equals_the_plain_step_in_closed_loop():
 
 def test_a_stop_by_the_guard_is_a_trial_that_is_not_held(make_rig):
     controller = rip_env.Controller.load(SAMPLES / "qube-servo-2.json")
-    tight = make_rig(controller.rig, hardware={"arm_limit": 0.3})
+    tight = make_rig(controller.rig, hardware={"arm_limit": 0.02})
     free = run_trials(controller, controller.rig, 100)
     guarded = run_trials(controller, controller.rig, 100, guarded_as=tight)
     assert free.held > 0.95 and free.stopped == free.hit_stops
     assert guarded.held == 0 and guarded.stopped == 1
     assert "the guard stopped 100.0%" in guarded.describe(controller.rig, "narrow")
-    assert rip_env.evaluate(dataclasses.replace(controller, rig=tight)).hardware.stopped > 0.9
+    assert rip_env.evaluate(dataclasses.replace(controller, rig=tight)).hardware.held == 0

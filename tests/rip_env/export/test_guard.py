@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 from bench import Bench
 from exported import Firmware, Twin
+from guards import impacts
 
 import rip_env
 from rip_env.controllers.guard import FAULTS
 from rip_env.evaluation.endurance import endurance_of
+from rip_env.evaluation.trials import run_trials
 
 SAMPLES = Path(__file__).parents[2] / "data/formats/2"
 RIGS = ("qube-servo-2", "geared-50hz", "stepper-200hz")
@@ -97,7 +99,7 @@ def test_the_arm_is_stopped_at_its_limit_or_against_it(exported):
     for arm, seconds in ((time, 2.39), (-np.minimum(time, 2.38 + 0.003 * np.sin(90 * time)), 2.64)):
         passed, faults = guarded(exported["qube-servo-2"], arm, math.pi + 0.1 * np.sin(9 * time), 0.5 * np.sign(arm))
         assert faults[-1] == NUMBER["ARM_LIMIT"] and time[np.argmax(faults)] == pytest.approx(seconds, abs=0.03)
-        assert not passed[faults > 0].any()
+        assert (passed * np.gradient(arm))[faults > 0].sum() <= 0 and np.abs(passed[faults > 0]).max() < 4
 
 
 def test_an_arm_without_stops_may_not_run_away(exported):
@@ -121,7 +123,7 @@ def test_a_stepper_is_slowed_to_rest_at_its_stop(exported):
             command = each.guard(arm, math.pi + 0.1 * math.sin(step / 20), 20.0)
             arm += 0.005 * (speeds[-1] + 0.0025 * command)
             speeds.append(speeds[-1] + 0.005 * command)
-        assert each.fault() == NUMBER["ARM_LIMIT"] and arm == pytest.approx(1.396, abs=0.05)
+        assert each.fault() == NUMBER["ARM_LIMIT"] and 1.15 < arm < 1.396
         assert max(speeds) > 6 and abs(speeds[-1]) < 1e-3 and np.abs(np.diff(speeds)).max() < 0.005 * 78.51
 
 
@@ -153,3 +155,32 @@ def test_it_stops_no_sound_rig_with_coarse_encoders_in_ten_minutes(make_rig):
     controller = rip_env.EnergySwingUp(make_rig("srv02", hardware={"encoder_counts": 400}), "typical")
     held, lasting, _ = endurance_of(controller, "typical")
     assert lasting >= held - 1 > 40
+
+
+@pytest.mark.parametrize(("rig", "fastest"), [("qube-servo-2", 3.0), ("stepper-200hz", 0.0)])
+def test_no_failure_runs_the_arm_hard_into_a_stop(rig, fastest):
+    with Bench(CONTROLLERS[rig]) as bench:
+        for speeds, faults in impacts(bench, "typical", 25).values():
+            assert speeds.max() <= fastest and np.count_nonzero(faults) > 20
+
+
+@pytest.mark.parametrize(("lost", "brakes"), [("pendulum", True), ("arm", False)])
+def test_it_brakes_on_a_sound_arm_alone_and_not_for_ever(lost, brakes, exported):
+    time = np.arange(500) * 0.01
+    angles = {"arm": 0.5 * np.sin(8 * time), "pendulum": math.pi + 0.1 * np.sin(9 * time)}
+    angles[lost][50:] = math.nan
+    passed, faults = guarded(exported["qube-servo-2"], *angles.values(), np.cos(8 * time))
+    after = passed * (faults > 0)
+    assert faults[-1] == NUMBER["BAD_READING"] and after.any() == brakes and not after[370:].any()
+    assert (after * np.cos(8 * time)).sum() <= 0
+
+
+@pytest.mark.parametrize("rig", ["qube-servo-2", "stepper-200hz"])
+def test_a_set_point_waits_for_the_catch(rig):
+    controller, realism = CONTROLLERS[rig], rip_env.Realism.of(rig, "typical")
+    plain, aimed = (rip_env.simulate(controller, target=target) for target in (0.0, 1.0))
+    caught = np.argmax(np.cos(plain.states[:, 1]) > 0.9)
+    np.testing.assert_array_equal(plain.states[:caught], aimed.states[:caught])
+    assert aimed.solved
+    trials = run_trials(controller, controller.rig, 200, realism=realism, task=aimed.task)
+    assert trials.hit_stops + trials.stopped < 0.02

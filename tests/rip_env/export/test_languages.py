@@ -89,7 +89,7 @@ def test_the_command_exports_an_lqr_that_balances_simulated_hardware(tmp_path):
         ("lqr --out my-law.m", "MATLAB could not call"),
         ("lqr --out sin.m", "MATLAB could not call"),
         ("lqr --out c.txt", ".h, .py or .m"),
-        ("lqr --uncertainty wide", "leave out --uncertainty"),
+        ("lqr --rig srv02 --uncertainty wide", "leave out --uncertainty"),
         (f"{SAMPLES / 'qube-servo-2.json'} --rig srv02", "leave out --rig"),
     ],
 )
