@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.io import loadmat
+from scipy.sparse import issparse
 
 from neuro.errors import InputError
 from neuro.tables.table import Table, check_size, listing
 
+_LONGEST_SPARSE = 10**6  # a small file can state any length
 _CURE = "save plain vectors with save('log.mat', 'time', ..., '-v7'), or write a CSV file"
 
 
@@ -22,7 +24,8 @@ def read_matlab(source: str, data: bytes, max_rows: int | None) -> Table:
     if data.startswith(b"MATLAB 7.") or data[124:128] in (b"\0\2IM", b"\2\0MI"):
         raise InputError(f"{source}: a MATLAB file of version 7.3, which is HDF5; {_CURE}")
     try:
-        with warnings.catch_warnings(action="error"):  # SciPy only warns of a variable that it cannot read
+        with warnings.catch_warnings(action="ignore"):  # of objects and sparse matrices, among others
+            warnings.filterwarnings("error", "Unreadable variable")
             variables = loadmat(io.BytesIO(data), simplify_cells=True)
     except Exception as error:  # SciPy raises many kinds
         raise InputError(f"{source}: cannot read this MATLAB file ({error!s:.100}); {_CURE}") from None
@@ -58,6 +61,8 @@ def _arrays(path: str, value: Any) -> Iterator[tuple[str, NDArray[Any]]]:
     elif isinstance(value, list) or (isinstance(value, np.ndarray) and value.dtype == object and value.ndim):
         for place, item in enumerate(value, start=1):
             yield from _arrays(f"{path}({place})", item)
+    elif issparse(value) and 1 in value.shape and max(value.shape) <= _LONGEST_SPARSE:
+        yield from _arrays(path, value.toarray().ravel())
     elif isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and value.ndim in (1, 2) and value.size > 1:
         native = value.astype(value.dtype.newbyteorder("="))
         yield path, native.T if len(value) < value.shape[-1] else native

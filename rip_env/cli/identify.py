@@ -23,7 +23,7 @@ def identify(
     plot: Annotated[Path | None, _option("FILE", "A .png, .svg or .pdf; RIG.png if left out.")] = None,
     time: Annotated[str, _option("COL", "The column of times.")] = "time",
     command: Annotated[
-        str | None, _option("COL", "The column of commands, in V, A or rad/s²; 'volts' or 'command' if left out.")
+        str | None, _option("COL", "The column of commands, if not 'volts' or 'command'; none for a free swing.")
     ] = None,
     volts: Annotated[str | None, _option("COL", "The same as --command.")] = None,
     arm: Annotated[str, _option("COL", "The column of arm angles.")] = "arm",
@@ -106,11 +106,11 @@ def _check_outputs(out: Path, plot: Path | None, inputs: list[Path], overwrite: 
 
 def _report(result: "Identification") -> None:
     from neuro.io.console import print_table, show
-    from rip_env.identification.model import DEAD_ZONE, DELAY, value_of
+    from rip_env.identification.model import BACKLASH, DEAD_ZONE, DELAY, value_of
     from rip_env.identification.result import verdicts
 
     motor, rows = result.rig.motor, []
-    units = {DELAY: " (s)", DEAD_ZONE: f" ({motor.unit})"}
+    units = {DELAY: " (s)", BACKLASH: " (rad)", DEAD_ZONE: f" ({motor.unit})"}
     for key, verdict in verdicts(result).items():
         values = (f"{value_of(rig, key):.5g}" for rig in (result.start, result.rig))
         error = f"{result.errors[key]:.2g}" if key in result.errors else ""

@@ -126,7 +126,8 @@ def _tolerance(actor: "Actor", rig: str | None, uncertainty: str | None) -> "Fig
 def _recorded(path: Path, actor: "Actor", rig: str | None, until: float | None, aim: dict[str, Any]) -> "Figure":
     from neuro.io.console import say
     from rip_env.evaluation.trajectory import rig_for
-    from rip_env.plots.recorded import plot_recorded, read_run, simulate_like
+    from rip_env.identification.runs import read_run
+    from rip_env.plots.recorded import plot_recorded, simulate_like
 
     notes: list[str] = []
     log = read_run(path, own := rig_for(actor, rig), notes)

@@ -8,6 +8,8 @@ from neuro.tables.table import fold_name
 
 _STAMP = re.compile(r"(?m)^(?:\d\d:\d\d:\d\d[.:]\d+ -?> ?|\[(?:[\d-]+ )?\d\d:\d\d:\d\d(?:[.:]\d+)?\] ?)")
 _PAIR = re.compile(r"([^\W\d][\w ()%/²]*?) ?[:=]\s*([-+]?(?:\d+\.?\d*(?:[eE][-+]?\d+)?|nan))(?:[,;|\s]+|$)")
+_CUT_NUMBER, _TAIL = re.compile(r"(?:[\s,;|][-+]\.?|\d[eE][-+]?)\s*$"), 8  # in so many characters at a line's end
+_WORD = re.compile(r"[^\W\d_]{2}")
 _SAMPLE, _MOST_STRAY = 200, 0.05  # lines; and the share of them that may be left out
 
 
@@ -23,17 +25,26 @@ def tidied(text: str, names: Sequence[str], header_row: int | None, left_out: li
         left_out += [number + 1 for number in filled if number not in rows]
         rows[max(kept[0] - 1, 0)] = ",".join(keys)
         return "\n".join(rows.get(number, "") for number in range(len(lines)))
-    marks = Counter((mark, line.count(mark)) for line in sample for mark in "\t;|," if line.count(mark) > 1)
-    if not marks or header_row is not None:
+    shapes = Counter((mark, len(line.split(mark))) for line in sample for mark in "\t;|," if line.count(mark) > 1)
+    spaced = Counter((None, len(line.split())) for line in sample if len(line.split()) > 2)
+    if not (shapes or spaced):
         return "\n".join(lines)
-    (mark, count), _ = marks.most_common(1)[0]
+    (mark, count), _ = (shapes if shapes.total() >= len(sample) / 2 else spaced or shapes).most_common(1)[0]
     wanted = [fold_name(name) for name in names]
-    headers = [n for n in filled[:_SAMPLE] if lines[n].count(mark) == count and _has_names(lines[n], mark, wanted)]
-    below = [n for n in filled if n > headers[0]] if headers else []
-    stray = [n for n in below if lines[n].count(mark) != count]
-    if headers and len(stray) <= _MOST_STRAY * len(below):
-        for number in [*filled[: filled.index(headers[0])], *stray]:
-            left_out += [number + 1] if lines[number].strip(f"{mark} ") else []
+    whole = (
+        {n for n in filled if lines[n].count(mark) == count - 1}
+        if mark
+        else {n for n in filled if len(lines[n].split()) == count}
+    )
+    header = next((n for n in filled[:_SAMPLE] if n in whole and _has_names(lines[n], mark, wanted)), -1)
+    header = header if header_row is None else -1
+    below = [n for n in filled if n > max(header, (header_row or 0) - 1)]
+    stray = [n for n in below if n not in whole or _CUT_NUMBER.search(lines[n][-_TAIL:])]
+    if header < 0:  # a line with words may be a header that has other names
+        stray = [n for n in stray if not _WORD.search(lines[n])]
+    if len(stray) <= _MOST_STRAY * len(below):
+        for number in [*(n for n in filled if n < header), *stray]:
+            left_out += [number + 1] if lines[number].strip(f"{mark or ''} ") else []
             lines[number] = ""
     return "\n".join(lines)
 
@@ -44,6 +55,6 @@ def _keys(line: str) -> tuple[str, ...]:
     return () if len(line) > 1000 or _PAIR.sub("", line) else tuple(key for key, _ in _PAIR.findall(line))
 
 
-def _has_names(line: str, mark: str, wanted: Sequence[str]) -> bool:
+def _has_names(line: str, mark: str | None, wanted: Sequence[str]) -> bool:
     cells = [fold_name(cell.strip('"# ')) for cell in line.split(mark)]
     return all(any(cell.startswith(name) for cell in cells) for name in wanted)

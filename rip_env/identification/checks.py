@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from neuro.errors import InputError
 from rip_env.identification.fit import Solution, standard_errors
 from rip_env.identification.logs import Floats, Log, TooLittleError
-from rip_env.identification.model import DEAD_ZONE, Model, Parameters, of_one_size
+from rip_env.identification.model import DEAD_ZONE, Model, Parameters, model_of, of_one_size
 from rip_env.physics.drives import Stepper
 from rip_env.physics.dynamics import State, accelerations
 from rip_env.physics.linear import check_motor
@@ -19,6 +19,7 @@ from rip_env.physics.rig import Rig
 LEAST_DRIVEN, LEAST_DRIVEN_SHARE = 0.8, 0.4  # s; and of the time, where the commands are of one size
 # Of the accelerations, at two standard errors. A balancing log lies far from most of those states.
 MOST_DOUBT, MOST_BALANCING_DOUBT = 0.1, 0.2
+_MOST_UNEXPLAINED, _LEAST_DRIVEN_ARM = 0.15, 0.003  # of an arm's bend in a window, and rad
 RECORD_NEXT = "Record about 20 s of random steps of several sizes, strong enough to swing the hanging pendulum widely"
 # The two angles, their rates, and the command's share of its limit, over all that a swing-up meets.
 _STATES = np.random.default_rng(0).uniform(-1, 1, (5, 64)) * np.c_[[math.pi / 2, math.pi, 10, 15, 1]]
@@ -44,6 +45,24 @@ def check_sizes(logs: list[Log], rig: Rig, label: str) -> None:
 def check_explained(driven: NDArray[np.bool_], disturbed: NDArray[np.bool_], label: str) -> None:
     if driven.any() and disturbed[driven].mean() > 0.5:
         raise InputError(f"{label}: the equations fail wherever the motor is driven. {RECORD_NEXT}")
+
+
+def check_coasting(parameters: Parameters, solution: Solution) -> None:
+    """An arm that coasts moves as its pendulum makes it. One whose speed changes otherwise is being driven."""
+    windows = solution.windows
+    missed = windows.predict(model_of(parameters, solution.x, windows.logs), solution.states) - windows.measured
+    for number, log in enumerate(windows.logs):
+        mine = windows.owner == number
+        if log.peak or log.arm_still or not mine.any():
+            continue
+        arm = windows.measured[mine, 0]
+        bend = np.sqrt(np.mean((arm - np.linspace(arm[:, 0], arm[:, -1], arm.shape[1], axis=1)) ** 2))
+        error = np.sqrt(np.mean(missed[mine, 0] ** 2))
+        if error > max(_MOST_UNEXPLAINED * bend, _LEAST_DRIVEN_ARM, log.resolution[0]):
+            raise InputError(
+                f"{log.source}: the arm moves as if it were driven, and the log has no commands. Log them, and name "
+                "their column with --command. For a free swing, switch the motor off and let go of the arm"
+            )
 
 
 def check_doubt(parameters: Parameters, full: Solution, written: Mapping[str, float], label: str) -> None:

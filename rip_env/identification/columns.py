@@ -13,6 +13,7 @@ from neuro.tables.table import Table, fold_name
 from rip_env.identification.options import LogOptions, command_flag
 from rip_env.physics.rig import Rig
 
+NO_COMMAND = "none"
 _UNIT = re.compile(
     r"\s*[(\[](.*)[)\]]$|[_ ]([munµ]?s|m?[va]|m?rad|deg|rev|counts|ticks|steps|pct|percent|%|rad[_/ ]?s\^?[2²])$",
     re.IGNORECASE,
@@ -38,6 +39,9 @@ def find_columns(table: Table, rig: Rig, options: LogOptions, notes: list[str]) 
         return table.names
     names = []
     for flag, name in zip(flags, wanted, strict=True):
+        if name is command and fold_name(name) == NO_COMMAND and not table.has(name):
+            names.append("")
+            continue
         if name is command and len(table.names) == 3 and not (options.command or options.volts or _match(table, name)):
             notes.append(f"{table.source}: there is no column of commands, so the motor was taken to be off.")
             names.append("")
@@ -45,7 +49,8 @@ def find_columns(table: Table, rig: Rig, options: LogOptions, notes: list[str]) 
         try:
             names.append(table.find(_match(table, name) or name))
         except InputError as error:
-            raise InputError(" ".join([f"{error}.", *table.notes, f"Name the column with {flag}"])) from None
+            off = f", or give {flag} {NO_COMMAND} if the motor was off" if name is command else ""
+            raise InputError(" ".join([f"{error}.", *table.notes, f"Name the column with {flag}{off}"])) from None
     if len(set(names)) < len(names):
         twice = " and ".join(flag for flag, name in zip(flags, names, strict=True) if names.count(name) > 1)
         raise InputError(f"{table.source}: {twice} name the same column; give each its own")

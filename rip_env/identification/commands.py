@@ -7,13 +7,16 @@ import numpy as np
 
 from neuro.errors import InputError
 from rip_env.identification.checks import RECORD_NEXT
-from rip_env.identification.logs import Log
+from rip_env.identification.logs import Floats, Log
 from rip_env.identification.options import LogOptions, command_flag
+from rip_env.identification.regression import weigh_evidence
 from rip_env.identification.units import GAIN_RANGE, Trial
 from rip_env.physics.drives import Stepper
+from rip_env.physics.plant import Plant
 from rip_env.physics.rig import Rig
 
 OFF = 0.005  # of the limit, or of 1 if that is less: no larger command means that the motor was off
+_FEW = 0.005  # of the commands
 _ABSURD = 1e5  # no unit is off by such a factor
 MOST_APART, MOST_STEPPER_ERROR = 2.0, 1.05  # factors on a log's commands
 
@@ -32,6 +35,19 @@ def in_drive_unit(log: Log, rig: Rig, options: LogOptions, notes: list[str]) -> 
             "If the motor did get them, raise it in the start rig."
         )
     return replace(log, volts=np.clip(commands, -limit, limit) * (peak > OFF * min(limit, 1)))
+
+
+def check_clipping(trial: Trial, commands: Floats, rig: Rig) -> None:
+    """A program may log a command before it clips it. Refuse those beyond the limit that the motor did get."""
+    if np.mean(np.abs(commands) > 1.02 * rig.command_limit) < _FEW:
+        return
+    whole = weigh_evidence(replace(trial.log, volts=commands), Plant.of(rig), rig.hardware.dead_zone)
+    if min(whole.arm_misfits) < min(trial.evidence.arm_misfits):
+        raise InputError(
+            f"{trial.log.source}: the arm answers to commands of up to {np.abs(commands).max():.3g} {rig.motor.unit}, "
+            f"and motor.max_{rig.motor.quantity} is {rig.command_limit:g}. Correct that in the start rig, or give "
+            "--volts-scale if the column has another unit"
+        )
 
 
 def check_strength(trials: list[Trial], rig: Rig, options: LogOptions) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from neuro.errors import InputError
 from rip_env.identification.checks import check_driven
 from rip_env.identification.clock import steady_time
-from rip_env.identification.commands import check_strength, in_drive_unit
+from rip_env.identification.commands import check_clipping, check_strength, in_drive_unit
 from rip_env.identification.logs import FEWEST_READINGS, Log, TooLittleError, left_out
 from rip_env.identification.options import LogOptions, command_flag
 from rip_env.identification.regression import Evidence
@@ -70,6 +70,7 @@ def settle(logs: list[Log], rig: Rig, options: LogOptions, notes: list[str]) -> 
 
 
 def _in_radians(log: Log, rig: Rig, options: LogOptions, notes: list[str]) -> Trial:
+    commands = log.volts * (options.volts_scale or 1)
     log = in_drive_unit(log, rig, options, notes)
     check_driven(log)
     for name, angle in zip(("arm", "pendulum"), log.angles, strict=True):
@@ -78,6 +79,7 @@ def _in_radians(log: Log, rig: Rig, options: LogOptions, notes: list[str]) -> Tr
             raise TooLittleError(f"{log.source}: the {name} hardly moves; check --{name}, or {cure}")
     trial = choose_unit(log, rig, options)
     _check_lengths(trial, rig)
+    check_clipping(trial, commands, rig)
     return trial
 
 
@@ -144,7 +146,8 @@ def _zero(trial: Trial, options: LogOptions) -> tuple[str | float, float]:
     claim = "neither upright nor hanging" if zero is None else f"not as --pendulum-zero {zero} says"
     raise InputError(
         f"{trial.log.source}: the pendulum's zero is {claim}: upright reads about {found / unit:.4g}. "
-        f"If that is right, give --pendulum-zero {seen or f'{found / unit:.4g}'}"
+        f"If that is right, give --pendulum-zero {seen or f'{found / unit:.4g}'}. If not, check "
+        "hardware.pendulum_counts, and that the encoder loses no counts"
     )
 
 

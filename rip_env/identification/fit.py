@@ -8,14 +8,13 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from rip_env.identification.logs import Floats
-from rip_env.identification.model import DELAY, LOSSES, RUNOUT, Model, Parameters, bounds, model_of
+from rip_env.identification.model import DELAY, LOSSES, Model, Parameters, bounds, model_of
 from rip_env.identification.windows import Windows
 
 PRIOR = 3.0  # a standard deviation so wide that it only steadies what the data leave free
 RATIO_TOLERANCE, LOSS_TOLERANCE = 0.1, 0.25  # the largest standard error, as a share, of what counts as determined
 LEAST_GAIN = 0.01  # the share of the squared error that a term must remove, if the start has none of it
 LEAST_DELAY, DELAY_TOLERANCE = 1e-4, 1e-3  # s: the shortest that shows, and a standard error that always serves
-_RUNOUT_SPAN, _RUNOUT_LEFT = 1.5, 0.7  # rad; and the share of the squared error that may be left
 _NUDGE = 1e-6
 
 
@@ -29,6 +28,15 @@ class Solution:
     states: Floats
     residuals: Floats  # (windows, 2 · samples), weighted
     jacobian: Floats  # (windows, 2 · samples, unknowns)
+
+    @property
+    def squares(self) -> float:
+        return float((self.residuals**2).sum())
+
+    @property
+    def unexplained(self) -> float:
+        """The share of the squared error that is beyond the sensors' noise."""
+        return _unexplained(self, np.ones(self.windows.count, bool)) / max(self.squares, 1e-300)
 
 
 def solve(
@@ -86,16 +94,6 @@ def solve(
     worth = (x - centre) ** 2 / np.diag(inverse) / max(2 * found.cost, 1.0)
     x, error, worth = (dict(zip(keys, values.tolist(), strict=True)) for values in (x, np.sqrt(variance), worth))
     return Solution(x, error, worth, windows, weights, accepted[0], fun, jac)
-
-
-def with_runout(parameters: Parameters, solution: Solution) -> Solution:
-    """With each sensor's error once a turn, if that explains much. Only a joint that turns far can show it."""
-    spans = np.max([np.ptp(log.angles, axis=1) for log in solution.windows.logs], axis=0)
-    extra = {key: 0.0 for keys, span in zip(RUNOUT, spans, strict=True) if span > _RUNOUT_SPAN for key in keys}
-    if not extra:
-        return solution
-    tried = solve(parameters, solution.windows, solution.x | extra, solution.weights, solution.states, evaluations=8)
-    return tried if (tried.residuals**2).sum() < _RUNOUT_LEFT * (solution.residuals**2).sum() else solution
 
 
 def select(parameters: Parameters, solution: Solution) -> Solution:

@@ -69,6 +69,11 @@ class Log:
         gaps = (np.diff(np.unique(angle.round(7))) for angle in self.angles)
         return [float(np.quantile(gap, 0.1)) if len(gap) else 0.0 for gap in gaps]
 
+    @cached_property
+    def middle(self) -> Floats:
+        """Each joint's median reading."""
+        return np.asarray(np.median(self.angles, axis=1))
+
     @property
     def visits_upright(self) -> bool:
         """For a log in the project's conventions. A sensor's error at hanging says little of its error there."""
@@ -210,18 +215,25 @@ def _read_log(part: _Part, options: LogOptions, notes: list[str], share: float) 
     angles = np.array([arm, pendulum[1][partner]])
     paired = np.abs(pendulum[0][partner] - time) <= np.median(np.diff(time)) / 2
     time, command_time = ((times - time[0]) * SECONDS[unit] for times in (time, command_time))
+    skip, cause = options.skip, ""
     if command_time[0] > 0:
-        if command_time[0] > options.skip + 0.1:
+        is_late = command_time[0] > skip + 0.1
+        if is_late and len(np.unique(arm[(time >= skip) & (time < command_time[0])])) >= FEWEST_READINGS:
+            skip, cause = command_time[0], f"the arm moves before the first command, at {command_time[0]:.3g} s"
+            notes.append(f"{part.source}: {cause}, so that start was left out.")
+        elif is_late:
             notes.append(f"{part.source}: the command was taken as 0 until the first, at {command_time[0]:.3g} s.")
         command_time, volts = np.r_[0, command_time], np.r_[0, volts]
-    known = paired & (time >= options.skip)
+    known = paired & (time >= skip)
     seconds = np.ptp(time[known]) if known.any() else 0
+    if cause and (known.sum() < fewest or seconds < shortest):
+        raise TooLittleError(f"{part.source}: {cause}, and too little follows; log every command, from the start")
     if known.sum() < fewest or seconds < shortest:
         raise TooLittleError(
             f"{part.source}: with {names[0]!r:.60} in {unit}, there are {seconds:.3g} s with both angles, and it "
             f"takes {shortest:g} s and {fewest} samples; log for longer, or check --time-unit and --skip"
         )
-    skipped = max(np.searchsorted(command_time, options.skip, "right") - 1, 0) if options.skip else 0
+    skipped = max(np.searchsorted(command_time, skip, "right") - 1, 0) if skip else 0
     if (lost := np.count_nonzero(~paired)) > 0:
         notes.append(f"{part.source}: left out {lost:,} readings of the arm that have none of the pendulum.")
     return Log(

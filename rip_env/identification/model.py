@@ -17,6 +17,8 @@ from rip_env.physics.plant import Plant
 from rip_env.physics.rig import Rig
 
 DELAY, DEAD_ZONE = "hardware.delay", "hardware.dead_zone"
+BACKLASH, MOTOR_SHARE = "hardware.backlash", "hardware.motor_share"
+HARDWARE = DELAY, DEAD_ZONE, BACKLASH, MOTOR_SHARE
 CENTER, BACK_EMF = "pendulum.center_of_mass", "motor.back_emf_constant"
 # Multiples of a size that would matter on this rig, since each may be zero.
 LOSSES = ("arm.damping", "arm.spring", "arm.friction", "pendulum.damping", "pendulum.friction", DEAD_ZONE)
@@ -42,7 +44,8 @@ def redundant(rig: Rig) -> tuple[str, ...]:
 
 
 class Parameters:
-    def __init__(self, start: Rig) -> None:
+    def __init__(self, start: Rig, has_play: bool = False) -> None:
+        self.has_play = has_play or start.hardware.backlash > 0
         self.start, self.plant, self.ratios = start, Plant.of(start), _RATIOS[start.motor.kind]
         p = self.plant
         omega = math.sqrt(p.G / p.B)  # rad/s, of the pendulum on a fixed arm
@@ -54,6 +57,8 @@ class Parameters:
             "pendulum.friction": p.pendulum_friction + 0.01 * p.G,
             DEAD_ZONE: start.hardware.dead_zone + 0.05 * p.command_limit,
             DELAY: 0.01,
+            BACKLASH: 0.01,
+            MOTOR_SHARE: 0.3,
         }
         losses = [key for key in LOSSES if key.startswith("pendulum") or not isinstance(start.motor, Stepper)]
         # The arm's damping includes the back-EMF here.
@@ -61,9 +66,11 @@ class Parameters:
         # A log need not show the rig's delay, so that is measured from 0.
         self.initial = dict.fromkeys(self.ratios, 0.0) | {key: first[key] / self.sizes[key] for key in losses}
         self.initial[DELAY] = 0.0
+        if self.has_play:
+            self.initial |= {key: value_of(start, key) / self.sizes[key] for key in (BACKLASH, MOTOR_SHARE)}
 
     def hardware(self, x: Mapping[str, float], key: str) -> float:
-        """The delay or the dead zone that acts in the logs."""
+        """The value of one of HARDWARE that acts in the logs."""
         return x.get(key, self.initial.get(key, 0.0)) * self.sizes[key]
 
     def values(self, x: Mapping[str, float], center: float) -> dict[str, float]:
@@ -72,9 +79,7 @@ class Parameters:
         (r, swing, rest), scale = self._lengths(x), center / start.pendulum.center_of_mass
         strength = scale / math.exp(x.get("motor.resistance", x.get("motor.torque_constant", 0)))
         values = {
-            key: x[key] * size * (1 if key in (DELAY, DEAD_ZONE) else scale)
-            for key, size in self.sizes.items()
-            if key in x
+            key: x[key] * size * (1 if key in HARDWARE else scale) for key, size in self.sizes.items() if key in x
         }
         values |= {
             "arm.length": r,
@@ -91,7 +96,7 @@ class Parameters:
         return {key: values[key] for key in self.initial if key in x}
 
     def rig(self, x: Mapping[str, float]) -> Rig:
-        """A key that `x` lacks keeps the start's value, and so does all of [hardware]."""
+        """A key that `x` lacks keeps the start's value, and so does [hardware], but for the motor's share."""
         start, center = self.start, self._center(x)
         values = self.values(x, center) | {CENTER: center}
         if (key := "arm.inertia_about_axis") in x:
@@ -104,7 +109,8 @@ class Parameters:
             return {key.split(".")[1]: max(value, 0.0) for key, value in values.items() if key.startswith(table)}
 
         arm, pendulum = replace(start.arm, **of("arm")), replace(start.pendulum, **of("pendulum"))
-        return replace(start, arm=arm, pendulum=pendulum, motor=replace(start.motor, **of("motor")))
+        hardware = replace(start.hardware, motor_share=values.get(MOTOR_SHARE, start.hardware.motor_share))
+        return replace(start, arm=arm, pendulum=pendulum, motor=replace(start.motor, **of("motor")), hardware=hardware)
 
     def _lengths(self, x: Mapping[str, float]) -> tuple[float, float, float]:
         """The arm's; B / (m l), which is that of the simple pendulum of the same period; and (A − C²/B) / (m l)."""
@@ -130,6 +136,8 @@ class Parameters:
 
 LEAN_UNIT, BIAS_UNIT = 0.03, 0.05  # rad, and a share of the command's limit
 RUNOUT = ("runout arm sin", "runout arm cos"), ("runout pendulum sin", "runout pendulum cos")
+SCALES, DRIFT = ("scale arm", "scale pendulum"), "drift"
+SCALE_UNIT, DRIFT_UNIT = 0.1, 0.1  # a share, and rad
 # A motor that is off may be shorted or open, and a hand may steady the arm. So such logs get an arm of their own.
 _COASTING = {"coasting inertia": 0.0, "coasting damping": 0.3, "coasting friction": 0.05, "coasting spring": 0.05}
 
@@ -146,6 +154,9 @@ class Model:
     bias: Floats  # each log's steady pull on the arm, as a command: from a spring that is not at rest at 0
     # rad, for each joint: an off-centre magnet adds a sin x + b (cos x − 1) to its reading x.
     runout: tuple[tuple[float, ...], ...] = ((0.0, 0.0), (0.0, 0.0))
+    backlash: float | None = None  # None simulates a rigid drive
+    scales: tuple[float, ...] = (0.0, 0.0)  # the share by which each joint's readings move too far
+    drift: float = 0.0  # rad that the pendulum's zero moves, from a log's start to its end
 
 
 def first_guess(parameters: Parameters, logs: list[Log]) -> dict[str, float]:
@@ -180,6 +191,8 @@ def of_one_size(logs: list[Log]) -> bool:
 def bounds(parameters: Parameters, key: str) -> tuple[float, float]:
     if key == DELAY:
         return -6.0, 10.0
+    if key in (BACKLASH, MOTOR_SHARE):
+        return (0.0, 15.0) if key == BACKLASH else (0.05, 3.25)
     if key == DEAD_ZONE:
         return 0.0, 0.99 * parameters.start.command_limit / parameters.sizes[key]
     if key in LOSSES or _COASTING.get(key):
@@ -199,7 +212,9 @@ def model_of(parameters: Parameters, x: Mapping[str, float], logs: list[Log], pl
     delay, dead_zone = (parameters.hardware(x, key) for key in (DELAY, DEAD_ZONE))
     runout = tuple(tuple(x.get(key, 0) * LEAN_UNIT for key in keys) for keys in RUNOUT)
     pulls = bias * BIAS_UNIT * plant.command_limit
-    return Model(plants, delay, dead_zone, np.exp(gain), lean * LEAN_UNIT, pulls, runout)
+    backlash = parameters.hardware(x, BACKLASH) if parameters.has_play else None
+    scales, drift = tuple(x.get(key, 0) * SCALE_UNIT for key in SCALES), x.get(DRIFT, 0) * DRIFT_UNIT
+    return Model(plants, delay, dead_zone, np.exp(gain), lean * LEAN_UNIT, pulls, runout, backlash, scales, drift)
 
 
 def _locked(p: Plant) -> Plant:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from neuro.errors import InputError
 from neuro.io.config import override
-from rip_env.identification import checks, disturbances, fit
+from rip_env.identification import checks, disturbances, faults, fit
 from rip_env.identification.checks import cautions
 from rip_env.identification.commands import check_gain
 from rip_env.identification.conventions import settle
@@ -20,8 +20,8 @@ from rip_env.identification.fit import standard_errors
 from rip_env.identification.logs import Floats, Log, LogLike, read_logs
 from rip_env.identification.model import (
     BACK_EMF,
-    DEAD_ZONE,
     DELAY,
+    HARDWARE,
     LEAN_UNIT,
     Parameters,
     first_guess,
@@ -81,7 +81,14 @@ def identify(
     checks.check_sizes(clean, start, label)
     windows = _cut(clean, parameters, math.sqrt(np.median([each.gravity for each in evidence])), label, notes)
     held = np.arange(windows.count) % 4 == 2
-    x, disturbed, usual, states = _fit_robustly(parameters, windows, held, [each.disturbed for each in evidence])
+    suspect = [each.disturbed for each in evidence]
+    plain, disturbed = _fit_robustly(parameters, windows, held, suspect, first_guess(parameters, clean))
+    if guess := faults.guess_with_play(parameters, plain):
+        parameters = Parameters(named, has_play=True)
+        plain, disturbed = _fit_robustly(parameters, windows, held, suspect, first_guess(parameters, clean) | guess)
+    full = faults.with_runout(parameters, plain)
+    checks.check_coasting(parameters, full)
+    faults.check_counts(parameters, plain, full, label)
     notes += disturbances.describe(windows, disturbed)
     if disturbed.mean() > MOST_DISTURBED or not (held & ~disturbed).any():
         raise InputError(
@@ -89,17 +96,18 @@ def identify(
             "stop acts on the rig; leave out a disturbed start with --skip, or log again"
         )
     checks.check_explained(windows.driven(), disturbed, label)
-    used = ~held & ~disturbed
-    full = fit.solve(parameters, windows.subset(used), x, 1 / usual[used], states[used], evaluations=15)
-    full = fit.with_runout(parameters, full)
     solution = fit.select(parameters, full)
     x = solution.x
 
     prompt = fit.shows_no_delay(parameters, full, solution)
     written = tuple(key for key in parameters.initial if (prompt or x.get(key, 0) > 0 if key == DELAY else key in x))
+    if not any(log.peak for log in clean):  # the arm of such a log is its own, since a hand may steady it
+        written = tuple(key for key in written if key.startswith("pendulum"))
     fitted = _rig(parameters, x, written)
     before, after = (model_of(parameters, x, clean, Plant.of(each)) for each in (start, fitted))
-    before = replace(before, dead_zone=start.hardware.dead_zone)
+    before = replace(before, dead_zone=start.hardware.dead_zone, backlash=start.hardware.backlash or None)
+    if not any(log.peak for log in clean):
+        after = model_of(parameters, x, clean)
     ahead = forecast(windows.subset(held & ~disturbed), before, after)
     _check(ahead, parameters, x, label)
     checks.check_doubt(parameters, full, x, label)
@@ -147,11 +155,11 @@ def _cut(logs: list[Log], parameters: Parameters, omega: float, label: str, note
 
 
 def _fit_robustly(
-    parameters: Parameters, windows: Windows, held: NDArray[np.bool_], suspect: list[Floats]
-) -> tuple[dict[str, float], NDArray[np.bool_], Floats, Floats]:
-    """Every unknown, which windows are disturbed, their usual errors, and their states. Sets `windows.balance`."""
+    parameters: Parameters, windows: Windows, held: NDArray[np.bool_], suspect: list[Floats], x: dict[str, float]
+) -> tuple[fit.Solution, NDArray[np.bool_]]:
+    """The fit of every unknown from the guess `x`, and which windows are disturbed. Sets `windows.balance`."""
     logs = windows.logs
-    x, trusted = first_guess(parameters, logs), ~disturbances.touching(windows, suspect)
+    trusted = ~disturbances.touching(windows, suspect)
     if (trusted & ~held).sum() < windows.count / 4:
         trusted[:] = True
     # Half-length windows first, which a poor start cannot lead astray.
@@ -171,7 +179,8 @@ def _fit_robustly(
         if number == 1:
             x = _share_scale(parameters, solution)
     assert states is not None
-    return x, ~trusted, usual, states
+    used = trusted & ~held if (trusted & ~held).any() else ~held
+    return fit.solve(parameters, windows.subset(used), x, 1 / usual[used], states[used], evaluations=15), ~trusted
 
 
 def _share_scale(parameters: Parameters, solution: fit.Solution) -> dict[str, float]:
@@ -190,10 +199,12 @@ def _rig(parameters: Parameters, x: Mapping[str, float], written: tuple[str, ...
     hardware = {"delay_steps": None, "uncertainty": "typical"} if DELAY in written else {}
     changes: dict[str, dict[str, float | str | None]] = {"hardware": dict(hardware)}
     for key in (*written, *redundant(start)):
-        value = parameters.hardware(x, key) if key in (DELAY, DEAD_ZONE) else value_of(rig, key)
+        value = parameters.hardware(x, key) if key in HARDWARE else value_of(rig, key)
         if key in written or value != value_of(start, key):
             table, name = key.split(".")
             changes.setdefault(table, {})[name] = float(f"{value:.5g}")
+    if "arm.length" not in written:
+        rig = replace(rig, arm=replace(rig.arm, length=start.arm.length))
     return override(rig, changes, "the fitted rig")
 
 

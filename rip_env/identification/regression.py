@@ -16,6 +16,8 @@ from rip_env.physics.plant import Plant
 FEWEST_ROWS, MOST_ROWS = 40, 4000
 DELAYS = (0.0, 0.02, 0.04, 0.07)  # s
 DEAD_ZONES = (0.3, 0.5, 0.7, 0.85)  # shares of a large command
+_AWAY = 0.98  # the cosine of the pendulum's angle from its usual one
+_ODD = 2.0  # times that a pendulum may differ in length from the start rig's, before other rows are tried
 _CELLS = 4  # to a smoothing width
 
 
@@ -36,7 +38,7 @@ class Evidence:
 class _Signals:
     """Means over the cells of an even grid, on which every term of an equation is smoothed alike."""
 
-    def __init__(self, log: Log, width: float) -> None:
+    def __init__(self, log: Log, width: float, only_swings: bool) -> None:
         self.step = max(log.period, width / _CELLS)
         self.sigma = max(width / self.step, 1.0)
         margin = math.ceil(3 * self.sigma)
@@ -53,6 +55,9 @@ class _Signals:
         # On a whirling arm the pendulum stands out sideways, and gravity is lost in the centrifugal term.
         calm = rows[gaussian_filter1d(np.abs(self.theta_dot), self.sigma)[rows] * width < 1]
         rows = calm if len(calm) >= FEWEST_ROWS else rows
+        # Play in the gears swamps the small motions of balancing, so a swing-up is better evidence where there is one.
+        away = rows[np.cos(self.alpha[rows] - np.median(self.alpha[rows] if len(rows) else 0)) < _AWAY]
+        rows = away if only_swings and len(away) >= FEWEST_ROWS else rows
         self.rows = rows[:: 1 + len(rows) // MOST_ROWS]
         self.time = edges[self.rows]
 
@@ -65,7 +70,15 @@ class _Signals:
 
 def weigh_evidence(log: Log, start: Plant, dead_zone: float) -> Evidence:
     """For a log in radians, whatever its signs and zero."""
-    x = _Signals(log, 0.25 * math.sqrt(start.B / start.G))
+    found = _evidence(log, start, dead_zone, only_swings=False)
+    if 1 / _ODD < found.gravity * start.B / start.G < _ODD and found.misfit < 0.3:
+        return found
+    other = _evidence(log, start, dead_zone, only_swings=True)
+    return other if other.misfit < 0.5 * found.misfit else found
+
+
+def _evidence(log: Log, start: Plant, dead_zone: float, only_swings: bool) -> Evidence:
+    x = _Signals(log, 0.25 * math.sqrt(start.B / start.G), only_swings)
     if len(x.rows) < FEWEST_ROWS:
         return Evidence(0.0, 0.0, 0.0, False, 1.0, (1.0, 1.0), math.nan, x.time)
     upright = 0.0

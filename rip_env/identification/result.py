@@ -12,7 +12,7 @@ from neuro.io.files import PathLike, atomic
 from neuro.io.outputs import check_output
 from rip_env.identification.conventions import Conventions
 from rip_env.identification.logs import Floats, Log
-from rip_env.identification.model import LOSSES, Model, redundant, value_of
+from rip_env.identification.model import BACKLASH, LOSSES, Model, redundant, value_of
 from rip_env.identification.windows import Windows
 from rip_env.physics.rig import Rig
 
@@ -143,7 +143,8 @@ class Identification:
             lines += ["", f"[{table}]"]
             for name, value in values.items():
                 key = f"{table}.{name}".removesuffix("_steps")
-                if value is not None and (value or key in known or key not in LOSSES):  # a stepper lacks some losses
+                is_absent = not value and key in (*LOSSES, BACKLASH)
+                if value is not None and (key in known or not is_absent):  # a stepper lacks some losses
                     error = f"± {self.errors[key]:.2g}, " if key in self.errors else ""
                     comment = f"  # {error}{known[key]}" if key in known else ""
                     lines.append(tomli_w.dumps({name: value}).rstrip("\n") + comment)

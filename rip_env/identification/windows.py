@@ -11,39 +11,49 @@ from numpy.typing import NDArray
 from neuro.symbolic.kernel import Kernel, Trace
 from rip_env.identification.logs import Floats, Log
 from rip_env.identification.model import Model
+from rip_env.physics.backlash import Play, step_with_play
 from rip_env.physics.dynamics import State, integrate
 from rip_env.physics.plant import Plant
 
 _WIDTH = 16
-_COMMAND, _ROWS = 4, 5  # a step's rows are the state, and then its command
+_COMMAND, _ROWS = 4, 5  # a step's rows are the state, and then its command. Any play's come after those
 MOST_SAMPLES = 72  # in a window; a faster log is thinned
 MOST_UNEVEN = 20.0  # times that one joint's errors may weigh the other's
 _NUDGE = 1e-6
-_SIZES = np.array([0.3, 0.3, 5, 5])  # rad and rad/s: the longest step in a state
+_SIZES = np.array([0.3, 0.3, 5, 5, 1])  # the longest step in a state: in rad, rad/s and, with backlash, half of that
 
 
-def _simulate(plant: Plant, starts: Floats, commands: Floats, h: float) -> Floats:
-    """`starts` is (4, lanes) and `commands` (steps, lanes). Gives (steps + 1, _ROWS, lanes), for each step's edge."""
-    history = np.empty((len(commands) + 1, _ROWS, starts.shape[1]))
-    history[0, :_COMMAND] = starts
+def _simulate(plant: Plant, backlash: float | None, starts: Floats, commands: Floats, h: float) -> Floats:
+    """From `starts` (states, lanes) and `commands` (steps, lanes), give the rows at each step's edge."""
+    has_play = backlash is not None
+    history = np.empty((len(commands) + 1, _ROWS + len(Play._fields) * has_play, starts.shape[1]))
+    history[0] = 0
+    history[0, :_COMMAND] = starts[:_COMMAND]
+    if backlash:
+        history[0, _ROWS] = 0.5 * backlash * starts[_COMMAND].clip(-1, 1)
     history[:-1, _COMMAND] = commands
-    kernel = _integrator(plant.sticks, bool(plant.pendulum_friction), bool(plant.max_speed))
-    kernel.on(history[:-1], history[1:], np.array([*plant, h], float)).run()
+    kernel = _integrator(plant.sticks, bool(plant.pendulum_friction), bool(plant.max_speed), has_play)
+    kernel.on(history[:-1], history[1:], np.array([*plant, backlash or 0, h], float)).run()
     return history
 
 
 @functools.cache
-def _integrator(sticks: bool, has_pendulum_friction: bool, is_stepper: bool) -> Kernel:
+def _integrator(sticks: bool, has_pendulum_friction: bool, is_stepper: bool, has_play: bool) -> Kernel:
     """A fit tries many plants, so their numbers are parameters."""
     trace = Trace(np.float64)
-    *numbers, h = map(trace.parameter, range(len(Plant._fields) + 1))
-    plant: Any = Plant._make(numbers)._replace(sticks=sticks)
+    *numbers, backlash, h = map(trace.parameter, range(len(Plant._fields) + 2))
+    plant: Any = Plant._make(numbers)._replace(sticks=sticks, tilt=0.0)
     if not has_pendulum_friction:
         plant = plant._replace(pendulum_friction=0.0)
     if not is_stepper:
         plant = plant._replace(max_speed=0.0)
-    x = integrate(plant, State.of(*map(trace.row, range(_COMMAND))), trace.row(_COMMAND), h)
-    return Kernel(trace, dict(enumerate(x[:_COMMAND])), _WIDTH)
+    x, command = State.of(*map(trace.row, range(_COMMAND))), trace.row(_COMMAND)
+    if not has_play:
+        return Kernel(trace, dict(enumerate(integrate(plant, x, command, h)[:_COMMAND])), _WIDTH)
+    play = Play(trace.row(_ROWS), trace.row(_ROWS + 1))
+    x, play = step_with_play(integrate, plant, backlash, x._replace(theta=x.theta - play.angle), play, command, h)
+    read = x._replace(theta=x.theta + play.angle)  # by the encoder, on the motor
+    return Kernel(trace, dict(enumerate(read[:_COMMAND])) | dict(enumerate(play, start=_ROWS)), _WIDTH)
 
 
 class Windows:
@@ -80,31 +90,43 @@ class Windows:
             self.guess[mine] = np.column_stack([*log.angles[:, first[mine]], *rates])
         self.elapsed = self.time - self.time[:, :1]
         edge, self._share = np.divmod(self.elapsed[:, None] / step, 1)
-        self._places = (_ROWS * edge.astype(int) + [[0], [1]]) * len(self._lanes) + np.arange(self.count)[:, None, None]
+        self._edges = edge.astype(int) * len(self._lanes)
+        self._joints = np.array([[0], [1]]) * len(self._lanes) + np.arange(self.count)[:, None, None]
         self._delayed: tuple[tuple[float, ...], Floats] | None = None
 
     def subset(self, keep: NDArray[np.bool_]) -> "Windows":
         return Windows(self.logs, self.owner[keep], self.first[keep], self.seconds, self.step, self.balance)
 
     def predict(self, model: Model, states: Floats) -> Floats:
-        """The readings that follow from `states` (windows, 4), which are readings too."""
-        lean = model.lean[self.owner, None] * [0, 1, 0, 0]
+        """The readings that follow from `states` (windows, 4 or 5), which are readings too."""
+        lean = model.lean[self.owner, None] * (np.arange(states.shape[1]) == 1)
         commands = self._commands(model) + model.bias[self.owner[self._lanes]]
         starts, angles = (states - lean)[self._lanes].T, None
         for plant in dict.fromkeys(model.plants):  # one, unless the motor was off in some logs
-            run = _simulate(plant, starts, commands, self.step)
+            run = _simulate(plant, model.backlash, starts, commands, self.step)
             mine = np.array([plant == other for other in model.plants])[self.owner[self._lanes]]
             angles = run if angles is None else np.where(mine, run, angles)
         assert angles is not None
         # A step is so short that a straight line between its edges will do.
-        before, after = angles.take(self._places), angles.take(self._places + _ROWS * len(self._lanes))
+        places = angles.shape[1] * self._edges + self._joints
+        before, after = angles.take(places), angles.take(places + angles[0].size)
         with np.errstate(invalid="ignore", over="ignore"):
             predicted = before + self._share * (after - before) + lean[:, :2, None]
             for joint, (sine, cosine) in enumerate(model.runout):
                 if sine or cosine:
                     angle = predicted[:, joint]
                     angle += sine * np.sin(angle) + cosine * (np.cos(angle) - 1)
+            if any(model.scales) or model.drift:
+                predicted = self._misread(model, predicted)
         return np.fmax(np.fmin(predicted, self.measured + 100), self.measured - 100)  # finite, even if it diverged
+
+    def _misread(self, model: Model, angles: Floats) -> Floats:
+        """By sensors with wrong counts, and a zero that drifts."""
+        middles = np.array([log.middle for log in self.logs])[self.owner, :, None]
+        lengths = np.array([log.time[-1] for log in self.logs])[self.owner, None]
+        angles = angles + np.array(model.scales)[:, None] * (angles - middles)
+        angles[:, 1] += model.drift * (self.time / lengths - 0.5)
+        return angles
 
     def errors(self, model: Model, states: Floats, used: NDArray[np.bool_] | None = None) -> Floats:
         """(windows, 2 · samples), and 0 where a sample is not used."""
@@ -118,9 +140,10 @@ class Windows:
         """As `refine_states`, but the best from several starts: a joint that sticks makes local minima."""
         used = self.used if used is None else used
         plants = [plant._replace(arm_friction=0.0, pendulum_friction=0.0, sticks=False) for plant in model.plants]
-        starts = [] if known is None else [known]
+        width = _COMMAND + (model.backlash is not None)
+        starts = [] if known is None else [np.pad(known, ((0, 0), (0, width - known.shape[1])))]
         for guide in [model, replace(model, plants=plants)] if plants != model.plants else [model]:
-            states = self.guess
+            states = np.pad(self.guess, ((0, 0), (0, width - _COMMAND)))
             for share in (0.3, 0.6):  # near upright, a rough guess holds only for a short time
                 enough = (self.elapsed <= share * self.seconds) | (np.cumsum(used, axis=1) <= 3)
                 states = self.refine_states(guide, states, 3, used & enough)[0]
@@ -135,17 +158,18 @@ class Windows:
     ) -> tuple[Floats, Floats, Floats]:
         """By Levenberg-Marquardt: the states, their errors, and an orthonormal basis of what a state can change."""
         errors, damping = self.errors(model, states, used), np.full((self.count, 1), 1e-4)
+        sizes = _SIZES[: states.shape[1]]
         for _ in range(rounds):
-            nudged = [self.errors(model, states + nudge, used) for nudge in np.diag(_NUDGE * _SIZES)]
+            nudged = [self.errors(model, states + nudge, used) for nudge in np.diag(_NUDGE * sizes)]
             basis, triangle = np.linalg.qr((np.stack(nudged, axis=2) - errors[..., None]) / _NUDGE)
-            normal = triangle.mT @ triangle + damping[..., None] * np.eye(4)
+            normal = triangle.mT @ triangle + damping[..., None] * np.eye(len(sizes))
             change = np.linalg.solve(normal, triangle.mT @ (basis.mT @ errors[..., None]))[..., 0]
-            change *= _SIZES / np.maximum(np.abs(change).max(axis=1, keepdims=True), 1)
+            change *= sizes / np.maximum(np.abs(change).max(axis=1, keepdims=True), 1)
             tried = self.errors(model, states - change, used)
             better = (tried**2).sum(axis=1, keepdims=True) <= (errors**2).sum(axis=1, keepdims=True)
             states, errors = np.where(better, states - change, states), np.where(better, tried, errors)
             damping = np.where(better, damping / 3, np.maximum(30 * damping, 0.1))
-            if np.abs(change / _SIZES).max() < 1e-5:
+            if np.abs(change / sizes).max() < 1e-5:
                 break
         return states, errors, basis
 

@@ -1,6 +1,5 @@
 """A recorded run, over the same run in simulation."""
 
-import dataclasses
 import math
 from typing import Any
 
@@ -8,37 +7,18 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from neuro.errors import InputError
-from neuro.io.files import PathLike
 from neuro.io.plots import axes_grid, plain
 from rip_env.controllers import Actor
 from rip_env.evaluation.trajectory import Trajectory, simulate
-from rip_env.identification.logs import Log, read_logs
-from rip_env.identification.options import check_options
+from rip_env.identification.logs import Log
 from rip_env.physics.rig import Rig
 from rip_env.plots import time_series
 from rip_env.simulation.realism import stated_realism
 
-_FASTEST = 200.0  # rad/s; a log that seems faster is in another unit
 _SIMULATED: list[dict[str, Any]] = [{"color": "0.7", "linewidth": 2.5}] * 3
 _RECORDED: list[dict[str, Any]] = [
     {"color": each, "linewidth": 1} for each in (time_series.PENDULUM, time_series.ARM, "k")
 ]
-
-
-def read_run(path: PathLike, rig: Rig, notes: list[str]) -> Log:
-    """As `record` writes it. It need not fit the equations, since a failed run is the one to look at."""
-    log = read_logs([path], rig, check_options({}), notes, share=0.1)[-1]
-    angles = np.unwrap(log.angles)
-    if (
-        np.quantile(np.abs(np.diff(log.angles)), 0.95) > min(_FASTEST * log.period, 1.5)
-        or log.peak > 1.01 * rig.command_limit
-    ):
-        raise InputError(
-            f"{path}: this is not a run of rig {rig.name} in rad and {rig.motor.unit}; give a log from rip-env record"
-        )
-    if abs(log.period / rig.period - 1) > 0.05:
-        notes.append(f"{path}: its period is {log.period:.3g} s, and that of rig {rig.name} is {rig.period:g} s.")
-    return dataclasses.replace(log, angles=angles)
 
 
 def simulate_like(log: Log, actor: Actor, rig: Rig, **aim: Any) -> Trajectory:
