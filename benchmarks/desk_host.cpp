@@ -49,7 +49,15 @@ static void pass(double microseconds) {
 }
 
 void pinMode(int pin, int mode) { modes[pin] = mode, watch_outputs(); }
-void digitalWrite(int pin, int level) { duties[pin] = level, watch_outputs(); }
+
+void digitalWrite(int pin, int level) {
+#ifdef LED_BOOTS_A_RADIO
+    static bool has_booted;
+    if (pin == LED_BUILTIN && !has_booted) has_booted = true, clock_now += 340e3;
+#endif
+    duties[pin] = level, watch_outputs();
+}
+
 void analogWrite(int pin, int value) { duties[pin] = value >= 0 && value <= pwm_range ? value / pwm_range : NAN; }
 int digitalRead(int pin) { return inputs[pin]; }
 int analogRead(int pin) { return inputs[pin]; }

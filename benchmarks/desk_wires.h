@@ -27,7 +27,7 @@ static void set_analog(int pin, int counts);
 static wires *desk;
 static int counts[2], stepping;
 static double since, rose, next_edge[2], edge_interval[2];
-static struct bus { int sda, scl, bits, byte, bytes, reading, pulling, device, pointer, latched, selected; } buses[2];
+static struct bus { int sda, scl, bits, byte, bytes, reading, pulling, device, pointer, latched, selected; double changed; } buses[2];
 enum { MULTIPLEXER = 2 };
 
 static int pin_of(int joint, int line) { return desk->pins[ARM_A + 2 * joint + line]; }
@@ -58,7 +58,14 @@ static void take_byte(int number) {
 static void watch_bus(int number) {
     struct bus *b = buses + number;
     const int sda = !pulls_low(pin_of(number, 0)), scl = !pulls_low(pin_of(number, 1));
-    if (scl && b->scl && sda != b->sda) { /* a start, or a stop */
+    /* An AS5600 asks for 0.26 µs of a high SCL, which a weak pull-up takes 0.6 µs to raise, and for 0.5 µs of a low one.
+     * A start or a stop needs as long as a high. */
+    const int is_timed = scl != b->scl || (scl && sda != b->sda);
+    const int is_hasty = is_timed && now() - b->changed < (b->scl ? 0.86 : 0.5);
+    if (is_timed) b->changed = now();
+    if (is_hasty) {
+        b->bytes = -1, b->pulling = 0;
+    } else if (scl && b->scl && sda != b->sda) { /* a start, or a stop */
         b->bits = b->byte = b->reading = b->pulling = 0, b->bytes = sda ? -1 : 0;
     } else if (b->bytes >= 0 && scl && !b->scl) {
         if (b->bits++ < 8) b->byte = (b->byte << 1 | sda) & 255;

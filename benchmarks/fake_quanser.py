@@ -38,11 +38,13 @@ def module(rig: rip_env.Rig) -> types.ModuleType:
     """Its `cards` are those that were opened."""
     hardware = types.ModuleType("quanser.hardware")
 
+    hardware.identifier = "0"
+
     class HIL:
         INFINITE = -1
 
         def __init__(self, kind: str, number: str) -> None:
-            if (kind, number) not in (("qube_servo2_usb", "0"), ("qube_servo3_usb", "0")):
+            if kind not in ("qube_servo2_usb", "qube_servo3_usb") or number != hardware.identifier:
                 raise HILError("no such card")
             self.kind, self.pendulum, self.volts, self.enabled, self.inputs = kind, Pendulum(rig), 0.0, False, [0, 0, 0]
             self.endings, self.options, self.watchdog = [], None, None

@@ -78,7 +78,7 @@ class Host:
         macros = [f"-D{name}={number}" for name, number in self._numbers.items()]
         macros += [f"-D{BOARDS[board].macro or 'ARDUINO'}", *flags]
         checks = "-std=c++17 -O1 -Wall -Wextra -Werror -fsanitize=undefined,float-cast-overflow -fno-sanitize-recover"
-        sources = HERE / "desk_host.cpp", folder / "board.cpp", "-xc++", folder / f"{folder.name}.ino"
+        sources = HERE / "desk_host.cpp", folder / "rip_board.cpp", "-xc++", folder / f"{folder.name}.ino"
         self.library = _library("c++", *checks.split(), "-fno-gnu-unique", *macros, f"-I{HERE / 'host'}", *sources)
 
     def number(self, pin: str, analog: bool = False) -> int:

@@ -11,7 +11,7 @@
 
 using std::max;
 using std::min;
-enum { LOW, HIGH, CHANGE, INPUT, INPUT_PULLUP, OUTPUT, OUTPUT_OPEN_DRAIN, OUTPUT_OPENDRAIN = OUTPUT_OPEN_DRAIN };
+enum { LOW, HIGH, CHANGE, INPUT, INPUT_PULLUP, OUTPUT, OUTPUT_OPEN_DRAIN, OUTPUT_OPENDRAIN = OUTPUT_OPEN_DRAIN, OPEN_DRAIN = 16 };
 class __FlashStringHelper;
 #define F(text) ((const __FlashStringHelper *)(text))
 #define pgm_read_byte(address) (*(const uint8_t *)(address))
@@ -43,6 +43,7 @@ inline void every(double microseconds, void (*handler)()) {
 }
 
 #if defined(ARDUINO_PICO_MAJOR)
+#define LED_BOOTS_A_RADIO  // as on a Pico W
 inline void gpio_set_dir(int pin, bool is_output) { pinMode(pin, is_output ? OUTPUT : INPUT); }
 inline void analogWriteFreq(uint32_t) {}
 inline void analogWriteRange(uint32_t range) { pwm_range = range; }

@@ -43,6 +43,8 @@ def load_for_hardware(
 ) -> Controller | LQR:
     """On its own rig. The energy swing-up is tuned for faults, since the one for an ideal rig fails on a real one."""
     baseline = baseline_named(text)
+    if baseline and not rig:
+        raise InputError(f"{text} will drive a motor, so it must be designed for your rig; name that with --rig")
     if uncertainty and baseline is not EnergySwingUp:
         raise InputError(f"only energy-swing-up is tuned here, and {text} is not; leave out --uncertainty")
     loaded = load_controller(text, rig, generation, uncertainty or "typical")

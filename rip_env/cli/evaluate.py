@@ -1,6 +1,15 @@
 """`rip-env evaluate`."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
 from rip_env.cli.options import ControllerArgument, GenerationOption, JsonOption, RigOption, UncertaintyOption
+
+if TYPE_CHECKING:
+    from rip_env.controllers.traced import TracedController
+    from rip_env.evaluation.recorded import RunVerdict
 
 
 def evaluate(
@@ -8,22 +17,60 @@ def evaluate(
     rig: RigOption = None,
     generation: GenerationOption = None,
     uncertainty: UncertaintyOption = None,
+    log: Annotated[Path | None, typer.Option(metavar="LOG.csv", help="Judge this recorded run of it.")] = None,
+    target: Annotated[float | None, typer.Option(metavar="RAD", help="With --log: the run's last set-point.")] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Score a controller, on its own rig or another."""
+    """Score a controller, on its own rig or another, or judge a recorded run of it."""
     import rip_env
-    from neuro.io.console import command
+    from neuro.io.console import command, show
     from rip_env.cli.arguments import load_controller
     from rip_env.cli.tables import print_balancing, print_json, print_report
+    from rip_env.evaluation.torque import unchecked_torque
     from rip_env.evaluation.trials import only_balances, run_trials
 
     with command():
         loaded = load_controller(controller, rig, generation, uncertainty)
+        if log:
+            verdict = _judged(log, loaded, rig, uncertainty, target or 0.0)
+            if as_json:
+                print_json(verdict.to_dict())
+            else:
+                for line in verdict.describe():
+                    show(line)
+            raise typer.Exit(0 if verdict.held else 1)
+        if target is not None:
+            raise rip_env.InputError("--target is the set-point of a recorded run, so it needs --log")
         report = rip_env.evaluate(loaded, rig, uncertainty=uncertainty)
         if as_json:
-            print_json(report.to_dict())
-        elif only_balances(loaded):
+            return print_json(report.to_dict())
+        if only_balances(loaded):
             realism = rip_env.Realism.of(report.rig, report.uncertainty)
             print_balancing(report, run_trials(loaded, report.rig, realism=realism, from_upright=True))
         else:
             print_report(report)
+        if torque := unchecked_torque(loaded, report.rig, report.uncertainty):
+            show(torque)
+
+
+def _judged(
+    path: Path, controller: "TracedController", rig: str | None, uncertainty: str | None, target: float
+) -> "RunVerdict":
+    import numpy as np
+
+    from neuro.io.console import say
+    from rip_env.controllers.traced import check_target
+    from rip_env.evaluation.recorded import Expectation, RunVerdict
+    from rip_env.evaluation.trajectory import rig_for
+    from rip_env.evaluation.trials import only_balances, own_uncertainty, run_trials
+    from rip_env.identification.runs import read_run
+    from rip_env.simulation.realism import Realism
+
+    own, notes = rig_for(controller, rig), list[str]()
+    log = read_run(path, own, notes)
+    for note in notes:
+        say(note, "yellow")
+    realism = Realism.of(own, uncertainty or own_uncertainty(controller))
+    trials = run_trials(controller, own, realism=realism, from_upright=only_balances(controller))
+    commands = log.volts[np.searchsorted(log.command_time, log.time + 1e-9) - 1]
+    return RunVerdict.of(log.time, log.angles, commands, Expectation.of(own, trials), check_target(target))

@@ -38,4 +38,4 @@ def export(
             show(footprint.describe())
             if footprint.seconds > _SPARE * period:
                 say(f"An AVR cannot keep its period of {1000 * period:g} ms. Use a faster board.", "yellow")
-    say(f"Wrote {out}.")
+    say(f"Wrote {out}, for rig {loaded.rig.name}.")

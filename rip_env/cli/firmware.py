@@ -41,4 +41,5 @@ def firmware(
             print_export_verdict(project.verdict)
         for warning in project.warnings:
             say(warning, "yellow")
-    say(f"Wrote the {'controller' if project.verdict else 'logger'} to {out}. Upload it, and then run rip-env record.")
+    kind = "controller" if project.verdict else "logger"
+    say(f"Wrote the {kind} for rig {project.rig.name} to {out}. Upload it, and then run rip-env record.")

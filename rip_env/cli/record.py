@@ -24,6 +24,9 @@ def record(
         str | None,
         typer.Option(metavar="qube-servo-2|qube-servo-3|MODULE:CLASS", help="Run the loop on this computer."),
     ] = None,
+    card: Annotated[
+        str | None, typer.Option(metavar="ID", help="A QUBE's identifier, if it is not 0, as for one in QLabs.")
+    ] = None,
     seconds: Annotated[
         float | None, typer.Option(metavar="N", help="If left out, 20 of the logger, or a controller until Ctrl-C.")
     ] = None,
@@ -42,8 +45,10 @@ def record(
     with command():
         if bool(port) == bool(device):
             raise InputError("give either --port, for a board with the firmware, or --device")
-        if port and (subject or rig or force):
-            raise InputError("a board runs what was uploaded to it; with --port, leave out the run, --rig and --force")
+        if port and (subject or rig or force or card):
+            raise InputError(
+                "a board runs what was uploaded to it; with --port, leave out the run, --rig, --card and --force"
+            )
         if out.suffix.lower() != ".csv":
             raise InputError(f"{out}: end the name after --out in .csv")
         if seconds is not None and not 0 < seconds <= 86_400:
@@ -52,18 +57,36 @@ def record(
             raise InputError(f"--target-at is {target_at:g}; give a time from 0 to the end of the run")
         check_output(out, overwrite)
         run = {"out": out, "seconds": seconds, "on_change": say, **parse_target(target, target_at)}
-        recorder = _on_device(device, subject, rig, force, run) if device else _on_board(str(port), run)
+        recorder = _on_device(device, card, subject, rig, force, run) if device else _on_board(str(port), run)
     if recorder.rows:
         say(f"Wrote {out}: {recorder.rows:,} samples in {recorder.elapsed:.1f} s{recorder.losses}.")
     if recorder.late:
         say(f"{len(recorder.late)} ticks were late, by up to {1000 * max(recorder.late):.1f} ms.", "yellow")
     if recorder.problem:
         say(f"{'The run ended early' if recorder.rows else 'Nothing was recorded'}: {recorder.problem}.", "red")
+    is_good = _judge(recorder)
     if recorder.interrupted:
         say("Interrupted; the motor was told to stop.")
         raise typer.Exit(130)
-    if recorder.problem:
+    if recorder.problem or not is_good:
         raise typer.Exit(1)
+
+
+def _judge(recorder: "Recorder | DeviceRecorder") -> bool:
+    """Print the verdict on a controller's run. The logger's has none."""
+    import numpy as np
+
+    from neuro.io.console import show
+    from rip_env.evaluation.recorded import RunVerdict
+
+    if not (recorder.expectation and recorder.rows):
+        return True
+    time, commands, *angles = np.loadtxt(recorder.out, delimiter=",", skiprows=1, ndmin=2, unpack=True)
+    target = (recorder.target or 0.0) if time[-1] >= recorder.target_at else 0.0
+    verdict = RunVerdict.of(time, np.array(angles), commands, recorder.expectation, target)
+    for line in verdict.describe():
+        show(line)
+    return verdict.held
 
 
 def _on_board(port: str, run: dict[str, Any]) -> "Recorder":
@@ -79,12 +102,15 @@ def _on_board(port: str, run: dict[str, Any]) -> "Recorder":
     return recorder
 
 
-def _on_device(name: str, subject: str | None, rig: str | None, force: bool, run: dict[str, Any]) -> "DeviceRecorder":
+def _on_device(
+    name: str, card: str | None, subject: str | None, rig: str | None, force: bool, run: dict[str, Any]
+) -> "DeviceRecorder":
     """With no progress bar, whose thread would make the loop late."""
     from neuro.errors import InputError
+    from neuro.io.console import say
     from rip_env.cli.arguments import baseline_named, load_subject
     from rip_env.cli.tables import print_export_verdict
-    from rip_env.desk.devices.opening import built_in, opener
+    from rip_env.desk.devices.opening import built_in, opener, rig_on_device
     from rip_env.desk.devices.recorder import DeviceRecorder
     from rip_env.desk.devices.supervisor import Supervisor
 
@@ -94,8 +120,12 @@ def _on_device(name: str, subject: str | None, rig: str | None, force: bool, run
         rig = rig or built_in(name)
     if not subject or (baseline_named(subject) and not rig):
         raise InputError(f"--device {name} needs to know its rig; give a run, a rig, or a baseline with --rig")
-    supervisor = Supervisor(load_subject(subject, rig, None), force)
-    recorder, open_device = DeviceRecorder(supervisor, **run), opener(name, supervisor.rig)
+    loaded = load_subject(subject, rig, None)
+    own = rig_on_device(name, loaded, force)
+    open_device = opener(name, own, card)
+    supervisor = Supervisor(loaded, own, force)
+    recorder = DeviceRecorder(supervisor, **run)
+    say(f"It will run on rig {own.name}.")
     if supervisor.verdict:
         print_export_verdict(supervisor.verdict)
     recorder.run(open_device)

@@ -29,7 +29,8 @@ def print_summary(result: EvolutionResult, folder: Path) -> None:
     noise = ", but it chatters, which wears a motor" if report.solved and not report.quiet else ""
     show(f"Rig: {report.rig.name}, after {len(result.rows):,} generations")
     show(f"Network: {_size(controller)}")
-    show(f"{scenarios}{noise}. The four-scenario cost is {cost_text(report.cost)}")
+    show(f"{scenarios} on the ideal rig, which has no end stops{noise}")
+    show(f"The four-scenario cost is {cost_text(report.cost)}")
     solved = share_text(report.unseen_solved, report.unseen_starts)
     show(f"Unseen starts solved: {solved}, at a mean cost of {cost_text(report.unseen_cost)}")
     show(verdict.describe_trials())
@@ -70,7 +71,7 @@ def print_json(data: object) -> None:
 
 
 def print_report(report: Report) -> None:
-    show(f"Rig: {report.rig.name}")
+    show(f"Rig: {report.rig.name}. The scenarios and the unseen starts are on the ideal rig, which has no end stops.")
     rows = [[name, *run_cells(run)] for name, run in report.runs.items()]
     total = ["all four", yes_no(report.solved), yes_no(report.quiet), cost_text(report.cost)]
     print_table(["scenario"], run_columns(report.rig), [*rows, total])
@@ -84,7 +85,7 @@ def print_report(report: Report) -> None:
 
 def print_balancing(report: Report, trials: Trials) -> None:
     """For a controller that makes no swing-up."""
-    show(f"Rig: {report.rig.name}. An LQR only balances, so the swing-up scenarios are left out.")
+    show(f"Rig: {report.rig.name}. The LQR's two scenarios are on the ideal rig, which has no end stops.")
     print_table(["scenario"], run_columns(report.rig), [[name, *run_cells(report.runs[name])] for name in BALANCING])
     show(f"{trials.describe(report.rig, report.uncertainty)}. They start near upright")
     print_margins(report.analysis)

@@ -43,12 +43,14 @@ class Trials(NamedTuple):
     hit_stops: float  # a share
     rms_volts: float  # over the last 2 s, averaged over those that hold; NaN if none does
     stopped: float = 0.0  # the share that the guard stops
+    peak_arm: float = math.nan  # rad, the most in those that hold
 
     @classmethod
     def of(cls, scores: Scores, rig: Rig) -> Self:
         rms = rig.command_limit * scores.final_action[scores.held].mean() if scores.held.any() else math.nan
         held, hit_stops, stopped = (float(each.mean()) for each in (scores.held, scores.hit_stop, scores.stopped))
-        return cls(len(scores.held), held, hit_stops, float(rms), stopped)
+        peak = scores.peak_arm[scores.held].max() if scores.held.any() else math.nan
+        return cls(len(scores.held), held, hit_stops, float(rms), stopped, float(peak))
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -60,7 +62,9 @@ class Trials(NamedTuple):
         holding = f"; {self.rms_volts:.2f} {rig.motor.unit} RMS while holding" if self.held else ""
         text = f"Hardware trials held: {held} of {self.trials:,} at {uncertainty} uncertainty"
         stopped = f"; the guard stopped {self.stopped:.1%}" if self.stopped else ""
-        return f"{text}{holding}; {hit} hit an end stop{stopped}"
+        travel = f"the arm needs {self.peak_arm:.2f} rad either side, and " if self.held else ""
+        unchecked = f"{travel}its travel was not checked, since the rig has no arm_limit"
+        return f"{text}{holding}; {f'{hit} hit an end stop' if rig.hardware.arm_limit else unchecked}{stopped}"
 
 
 def stated_uncertainty(controller: object) -> str | None:

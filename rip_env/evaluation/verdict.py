@@ -12,6 +12,7 @@ from rip_env.evaluation.attribution import Attribution, attribute
 from rip_env.evaluation.endurance import Endurance, endurance_of
 from rip_env.evaluation.episodes import run_episodes
 from rip_env.evaluation.report import Report
+from rip_env.evaluation.torque import unchecked_torque
 from rip_env.evaluation.trials import Trials, only_balances, own_uncertainty, trial_scores
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.rates import RATE_FILTER
@@ -31,6 +32,7 @@ class Verdict(NamedTuple):
     analysis: Analysis
     endurance: Endurance
     met: dict[str, float]  # for each requirement on the trials, the share of the held ones that meet it
+    torque: str | None = None  # what a stepper needs, where that was not checked
     blame: Attribution | None = None  # for too few trials held
 
     @property
@@ -82,7 +84,7 @@ class Verdict(NamedTuple):
         controller = self.analysis.controller
         if controller.max_command < controller.rig.command_limit:
             lines.append(f"Its command never exceeds {controller.max_command:g} {controller.rig.motor.unit}")
-        return [self.endurance.describe(), *lines]
+        return [self.endurance.describe(), *lines, *filter(None, [self.torque])]
 
 
 def as_exported(controller: Controller) -> Controller:
@@ -101,7 +103,15 @@ def verdict_of(controller: TracedController, threads: int | None = None, report:
     analysis = (report and report.analysis) or analyze(controller)
     endurance = endurance_of(controller, uncertainty, threads)
     met = _met(controller.requirements or Requirements(), trials)
-    verdict = Verdict(Trials.of(trials, rig), uncertainty, unsolved, analysis, endurance, met)
+    verdict = Verdict(
+        Trials.of(trials, rig),
+        uncertainty,
+        unsolved,
+        analysis,
+        endurance,
+        met,
+        unchecked_torque(controller, rig, uncertainty),
+    )
     if controller.uncertainty and not verdict.holds_enough:
         return verdict._replace(blame=attribute(controller, threads))
     return verdict

@@ -1,5 +1,6 @@
 import dataclasses
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -138,3 +139,14 @@ def test_the_tolerance_picture_shows_what_trials_with_that_fault_give():
     assert len(panels) == 12 and held[abs(milliseconds).argmin()] > 80 and held[-1] == 0
     late = dataclasses.replace(rig, hardware=dataclasses.replace(rig.hardware, delay_steps=7))
     assert milliseconds[-1] == pytest.approx(60) and rip_env.evaluate(ROBUST, late, starts=48).hardware.held == 0
+
+
+def test_it_says_what_the_rigs_file_left_unchecked():
+    def printed(rig):
+        return " ".join(CliRunner().invoke(app, ["evaluate", "lqr", "--rig", rig]).stdout.split())
+
+    free, stepper = printed("srv02"), printed("stepper-200hz")
+    assert "travel was not checked" in free and "hit an end stop" not in free and "torque" not in free
+    assert "torque was not checked" in stepper and "hit an end stop" in stepper and "has no end stops" in stepper
+    # Under full acceleration, the pendulum's mass at the arm's end takes 0.034 Nm at most.
+    assert 0.003 < float(re.search(r"needs ([\d.]+) Nm", stepper)[1]) < 0.04

@@ -13,7 +13,7 @@ def desk_for(folder, subject, board="uno", pins="", edit=None, processor=None, t
     (folder / "pins.toml").write_text(pins)
     write_project(subject, board, folder / "desk", folder / "pins.toml")
     if edit:
-        (source := folder / "desk/supervisor.h").write_text(source.read_text().replace(*edit))
+        (source := folder / "desk/rip_supervisor.h").write_text(source.read_text().replace(*edit))
     rig = truth or getattr(subject, "rig", subject)
     return Desk(folder / "desk", board, rig, processor=processor and processor(folder / "desk"), **desk)
 

@@ -31,7 +31,7 @@ def check_rig(name: str, rig: Rig) -> None:
 class Qube:
     paced = True
 
-    def __init__(self, name: str, period: float) -> None:
+    def __init__(self, name: str, period: float, identifier: str) -> None:
         try:
             from quanser import hardware
         except ImportError:
@@ -39,10 +39,10 @@ class Qube:
         self._hardware, self._task, self._reads = hardware, None, 0
         self._check_every = max(round(_CHECK_SECONDS / period), 1)
         try:
-            self._card = hardware.HIL(CARDS[name], "0")
+            self._card = hardware.HIL(CARDS[name], identifier)
         except hardware.HILError as error:
             raise InputError(
-                f"cannot open the {name} ({error.get_error_message()}); check its cable and power"
+                f"cannot open the {name} ({error.get_error_message()}); check its cable, its power and --card"
             ) from None
         try:
             with self._translated():

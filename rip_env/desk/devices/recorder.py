@@ -14,12 +14,16 @@ from neuro.io.console import on_signal
 from rip_env.desk.devices import Device, DeviceFault
 from rip_env.desk.devices.pacing import Metronome, wait_until
 from rip_env.desk.devices.supervisor import Supervisor, SupervisorPhase
-from rip_env.desk.firmware.recorder import LOGGER_SECONDS, check_target, new_log, write_row
+from rip_env.desk.firmware.motions import FOUND
+from rip_env.desk.firmware.recorder import LOGGER_SECONDS, check_target, found_text, new_log, write_row
 from rip_env.desk.firmware.stream import farthest_target
 from rip_env.desk.firmware.timing import command_delay
+from rip_env.evaluation.recorded import Expectation
 
 _PATIENCE = 120.0  # s for the pendulum to come to rest
-_ENDINGS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
+# Each would end or suspend the process, and leave the drive at its last command.
+_SIGNALS = "INT TERM HUP BREAK QUIT TSTP TTIN TTOU ALRM USR1 USR2 XCPU"
+_ENDINGS = [getattr(signal, f"SIG{name}") for name in _SIGNALS.split() if hasattr(signal, f"SIG{name}")]
 _STATUS = {
     SupervisorPhase.WAITING: "Waiting for the pendulum to hang still.",
     SupervisorPhase.TESTING: "Testing the motor and the sensors.",
@@ -47,6 +51,12 @@ class DeviceRecorder:
     def losses(self) -> str:
         lost = round(self.elapsed / self.supervisor.rig.period) + 1 - self.rows
         return f"; {lost} samples lost" * (lost > 0)
+
+    @property
+    def expectation(self) -> Expectation | None:
+        """None for the logger."""
+        verdict = self.supervisor.verdict
+        return Expectation.of(self.supervisor.rig, verdict.trials) if verdict else None
 
     def __post_init__(self) -> None:
         rig, controller = self.supervisor.rig, self.supervisor.controller
@@ -93,7 +103,7 @@ class DeviceRecorder:
         self.late, pending, shown, waited = metronome.late, 0.0, None, 0.0
         while supervisor.phase is not SupervisorPhase.STOPPED:
             if supervisor.phase is not shown and (shown := supervisor.phase) in _STATUS:
-                self.on_change(_STATUS[shown])
+                self._announce(shown)
             metronome.wait()
             readings = _angles(device.read())
             missed = metronome.check(driving=supervisor.phase > SupervisorPhase.WAITING)
@@ -105,7 +115,7 @@ class DeviceRecorder:
                 wait_until(metronome.tick + self._delay)
                 device.write(pending)
             if supervisor.phase is SupervisorPhase.RUNNING:
-                self._record(pending)
+                self._record()
             elif supervisor.phase is SupervisorPhase.WAITING and (waited := waited + period) > _PATIENCE:
                 supervisor.stop("the readings never stood still; for noisy sensors, give hardware.angle_noise")
         self.problem = supervisor.problem
@@ -113,13 +123,17 @@ class DeviceRecorder:
             metronome.wait()
             device.read()
 
-    def _record(self, command: float) -> None:
+    def _announce(self, phase: SupervisorPhase) -> None:
+        found = [FOUND[part] for part, sign in self.supervisor.signs.items() if sign < 0]
+        self.on_change(" ".join([*map(found_text, found), _STATUS[phase]]))
+
+    def _record(self) -> None:
         supervisor = self.supervisor
         self.elapsed = round((supervisor.age - 1) * supervisor.rig.period, 9)
         if math.isfinite(supervisor.arm):
             if not self.rows:
                 self._file: IO[str] = self._opened.enter_context(new_log(self.out))
-            write_row(self._file, self.elapsed, command, supervisor.arm, supervisor.swing + math.pi)
+            write_row(self._file, self.elapsed, supervisor.command, supervisor.arm, supervisor.swing + math.pi)
             self.rows += 1
         if self.target is not None and self.elapsed >= self.target_at:
             supervisor.controller.target = self.target

@@ -1,4 +1,4 @@
-"""The twin of the firmware's supervisor.h: wait, test, calm, run and stop, with the exported controller and guard."""
+"""The twin of the firmware's supervisor: wait, test, calm, run and stop, with the exported controller and guard."""
 
 import enum
 import math
@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from rip_env.controllers.traced import TracedController
-from rip_env.desk.firmware.motions import Motions, self_test_faults
+from rip_env.desk.firmware.motions import SELF_TEST_FAULTS, Motions
 from rip_env.evaluation.verdict import Verdict
 from rip_env.export.program import PYTHON
 from rip_env.export.source import source, template_values, templates
@@ -19,23 +19,23 @@ def _clip(x: float, limit: float) -> float:
 
 
 class SelfTest:
-    """A command that grows until the arm has moved. A hanging pendulum lags, so it must turn the other way."""
+    """A command that grows until the arm has moved. A hanging pendulum lags, so it turns the other way."""
 
     def __init__(self, sizes: Motions, rig: Rig, arm: float) -> None:
         self._sizes, self._dead_zone = sizes, rig.hardware.dead_zone
         self._start, self._sign = arm, -1.0 if arm > 0 else 1.0
         self.size = 0.0
+        self.signs: dict[str, float] = {}  # of the motor and the pendulum's sensor, once it has passed
 
-    def outcome(self, age: int, arm: float, swing: float) -> str | None:
-        """None until it is over, and then "passed" or a key of `self_test_faults`."""
-        sizes, moved, lag = self._sizes, self._sign * (arm - self._start), -self._sign * swing
-        if abs(moved) > sizes.arm_moved and abs(lag) > sizes.pendulum_moved:
-            if moved > 0:
-                return "passed" if lag > 0 else "pendulum_reversed"
-            return "arm_reversed" if lag > 0 else "motor_reversed"
+    def judge(self, age: int, arm: float, swing: float) -> str | None:
+        """Give a key of SELF_TEST_FAULTS, if it has failed."""
+        sizes, moved = self._sizes, arm - self._start
+        if abs(moved) > sizes.arm_moved and abs(swing) > sizes.pendulum_moved:
+            self.signs = {"motor": math.copysign(1, moved * self._sign), "pendulum": math.copysign(1, -moved * swing)}
+            return None
         if abs(moved) > 3 * sizes.arm_moved:
             return "pendulum_still"
-        if abs(lag) > 4 * sizes.pendulum_moved and abs(moved) <= sizes.arm_moved / 3:
+        if abs(swing) > 4 * sizes.pendulum_moved and abs(moved) <= sizes.arm_moved / 3:
             return "arm_still"
         return "nothing_moves" if age > sizes.test_periods else None
 
@@ -96,7 +96,6 @@ class Excitation(Centring):
 
 
 _ASKED_TO_STOP = -1  # as the guard's fault, so that it stops the drive in its usual way
-_FAULTS = self_test_faults("change the {}'s sign in your device, or check its wiring")
 
 
 class SupervisorPhase(enum.IntEnum):
@@ -109,16 +108,15 @@ class SupervisorPhase(enum.IntEnum):
 
 
 class Supervisor:
-    """With a rig it is the logger."""
+    """With a rig as its subject it is the logger. `rig` is the one that it runs on, and gives the guard its limits."""
 
-    def __init__(self, subject: TracedController | Rig, force: bool) -> None:
+    def __init__(self, subject: TracedController | Rig, rig: Rig, force: bool) -> None:
         self.verdict: Verdict | None = None
+        self.rig = rig
         if isinstance(subject, Rig):
-            self.rig = subject
-            text = templates("export", PYTHON).get_template("guard.py.jinja").render(template_values(subject, PYTHON))
+            text = templates("export", PYTHON).get_template("guard.py.jinja").render(template_values(rig, PYTHON))
         else:
-            self.rig = subject.rig
-            text, self.verdict = source(subject, PYTHON, force)
+            text, self.verdict = source(subject, PYTHON, force, rig)
         names: dict[str, Any] = {}
         exec(text, names)  # our own export, in which a user's text is only a cleaned comment
         exported = SimpleNamespace(**names)
@@ -128,11 +126,13 @@ class Supervisor:
         self.phase, self.age = SupervisorPhase.WAITING, 0  # periods in that phase
         self.problem: str | None = None
         self.arm = self.swing = math.nan  # rad from the centre, and from hanging
+        self.command = 0.0  # the last, before the motor's sign
+        self.signs = {"motor": 1.0, "pendulum": 1.0}  # against the arm's sensor
         self._angles: list[float] = []  # the last good readings, unwrapped
         self._ranges, self._zeros = [(0.0, 0.0)] * 2, [0.0, 0.0]
 
     def step(self, readings: Sequence[float]) -> float:
-        """The command. Readings may wrap, and one that is not finite counts as none."""
+        """What the device gets. Readings may wrap, and one that is not finite counts as none."""
         is_read = all(map(math.isfinite, readings))
         if is_read:
             pairs = zip(self._angles or readings, readings, strict=True)
@@ -141,22 +141,40 @@ class Supervisor:
             self._wait_until_still(is_read)
             return 0.0
         self.arm = self._angles[0] - self._zeros[0] if is_read else math.nan
-        self.swing = self._angles[1] - self._zeros[1]
+        self.swing = self.signs["pendulum"] * (self._angles[1] - self._zeros[1])
+        if self.phase is SupervisorPhase.TESTING and is_read:
+            self._judge_self_test()
         asked, guard = self._next_command(), self._guard
         guard.hanging = self.phase < SupervisorPhase.RUNNING
-        command = guard.step(self.arm, self.swing + math.pi, asked)
+        self.command = guard.step(self.arm, self.swing + math.pi, asked)
         self.age += 1
         if guard.fault:
             self.stop(self._reasons[guard.fault])
-        if self.phase is SupervisorPhase.STOPPING and command == 0 and abs(guard.speed) <= 1e-4:
+        is_calm = not guard.brakes or guard.fault == _ASKED_TO_STOP
+        if self.phase is SupervisorPhase.STOPPING and self.command == 0 and abs(guard.speed) <= 1e-4 and is_calm:
             self._enter(SupervisorPhase.STOPPED)
-        return command
+        return self.signs["motor"] * self.command
 
-    def stop(self, problem: str | None = None) -> None:
+    def stop(self, problem: str | None = None, is_in_doubt: bool = False) -> None:
+        """The guard brakes first, unless the signs are in doubt."""
+        if is_in_doubt or self.phase is SupervisorPhase.TESTING:
+            self._guard.brakes = 0
         if self.phase < SupervisorPhase.STOPPING:
             self.problem = problem
             self._guard.fault = self._guard.fault or _ASKED_TO_STOP
             self._enter(SupervisorPhase.STOPPED if self.phase is SupervisorPhase.WAITING else SupervisorPhase.STOPPING)
+
+    def _judge_self_test(self) -> None:
+        if fault := self._test.judge(self.age, self.arm, self.swing):
+            self.stop(f"self-test: {SELF_TEST_FAULTS[fault]}")
+        elif self._test.signs:
+            self.signs = self._test.signs
+            self.swing *= self.signs["pendulum"]
+            if min(self.signs.values()) < 0:  # what the guard has seen had the wrong signs
+                speed = self.signs["motor"] * self._guard.speed
+                self._guard.reset()
+                self._guard.speed = speed
+            self._enter(SupervisorPhase.CALMING)
 
     def _enter(self, phase: SupervisorPhase) -> None:
         self.phase, self.age = phase, 0
@@ -180,12 +198,9 @@ class Supervisor:
     def _next_command(self) -> float:
         guard = self._guard
         if self.phase is SupervisorPhase.TESTING and math.isfinite(self.arm):
-            command, outcome = self._test.command(self.age), self._test.outcome(self.age, self.arm, self.swing)
-            if outcome == "passed":
-                self._enter(SupervisorPhase.CALMING)
-            elif outcome:
-                self.stop(f"self-test: {_FAULTS[outcome]}")
-            return command
+            return self._test.command(self.age)
+        if self.phase is SupervisorPhase.CALMING and abs(self.swing) > self._sizes.fallen:
+            self.stop(f"self-test: {SELF_TEST_FAULTS['pendulum_fell']}", is_in_doubt=True)
         if self.phase is SupervisorPhase.CALMING and self.age >= self._sizes.calm_periods:
             self._excitation = Excitation(self._sizes, self.rig, guard, self._test.size)
             self._enter(SupervisorPhase.RUNNING)

@@ -23,6 +23,7 @@ class Board(NamedTuple):
     pwm: tuple[str, ...]
     analog: tuple[str, ...]
     reserved: Mapping[str, str] = {}  # with the reason
+    without_pull_up: tuple[str, ...] = ()
     aliases: Mapping[str, str] = {}
     avr: Mapping[str, AvrPin] = {}
     adc_bits: int = 12
@@ -138,6 +139,7 @@ BOARDS = {
         pins=_numbers(range(49)),
         pwm=_numbers(range(49)),
         analog=_numbers(range(21), range(25, 28), range(32, 40)),
+        without_pull_up=_numbers(range(34, 40)),
     ),
     "stm32": Board(
         title="an STM32",
@@ -148,7 +150,8 @@ BOARDS = {
         pins=tuple(f"P{port}{n}" for port in "ABCDEFGH" for n in range(16)),
         pwm=(*_STM32_PWM.split(), *_numbers(range(6, 10), prefix="PC")),
         analog=(*_numbers(range(8), prefix="PA"), "PB0", "PB1", *_numbers(range(6), prefix="PC")),
-        reserved=dict.fromkeys(("PA13", "PA14"), "the programmer uses it"),
+        reserved=dict.fromkeys(("PA13", "PA14"), "the programmer uses it")
+        | dict.fromkeys(("PA2", "PA3", "PA9", "PA10"), "most boards' serial port takes it, and holds it high"),
     ),
     "teensy": Board(
         title="a Teensy 4",
@@ -167,7 +170,7 @@ BOARDS = {
         chip="arduino",
         macro=None,
         platformio={"platform": "atmelsam", "board": "zero"},
-        defaults=_defaults(9, 8, 7, "A0", 2, 3, 11, 12),
+        defaults=_defaults(9, 8, 7, "A0", 2, 3, 12, "A1"),  # each has an interrupt of its own on an Uno R4
         pins=_ANY_PIN,
         pwm=_ANY_PIN,
         analog=_ANY_PIN,

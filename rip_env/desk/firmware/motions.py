@@ -9,20 +9,13 @@ from rip_env.physics.rig import Rig
 TEST_SECONDS, LONGEST_LOG = 0.8, 300  # s
 _USUAL_COUNTS = 4096  # for a device whose rig states none
 _JERK = 100.0  # rad/s³ of the arm, in the self-test
-
-
-def self_test_faults(cure: str, counts_steps: bool = False) -> dict[str, str]:
-    """What the self-test may find. The `cure` for a sign has a place for "motor", "arm" or "pendulum"."""
-    culprit = "the motor or the pendulum's sensor" if counts_steps else "the pendulum's sensor"
-    return {
-        "pendulum_reversed": f"did the pendulum hang when the zero was taken? If so, {culprit} is reversed: "
-        + cure.format("pendulum"),
-        "arm_reversed": f"the arm's sensor is reversed: {cure.format('arm')}",
-        "motor_reversed": f"the motor is reversed: {cure.format('motor')}",
-        "pendulum_still": "the arm moves and the pendulum's reading does not: check its sensor, and that it hangs free",
-        "arm_still": "the pendulum moves and the arm's reading does not: check its sensor",
-        "nothing_moves": "nothing moves: check the motor's supply, the driver's wiring and the sensors",
-    }
+SELF_TEST_FAULTS = {
+    "pendulum_still": "the arm moves and the pendulum's reading does not: check its sensor, and that it hangs free",
+    "arm_still": "the pendulum moves and the arm's reading does not: check its sensor",
+    "nothing_moves": "nothing moves: check the motor's supply, the driver's wiring and the sensors",
+    "pendulum_fell": "the pendulum fell: it must hang when the zero is taken",
+}
+FOUND = {"motor": "the motor is reversed", "pendulum": "the pendulum's sensor is reversed"}  # against the arm's sensor
 
 
 class Motions(NamedTuple):
@@ -34,6 +27,7 @@ class Motions(NamedTuple):
     ramp: tuple[float, float]  # the self-test's command is the dead zone + a n + b n² after n periods
     arm_moved: float
     pendulum_moved: float
+    fallen: float  # a pendulum that stood passes for a reversed sensor, until it is so far from its zero
     calm_periods: int
     stiffness: float  # of the pull to the centre
     damping: float  # on the arm's change in a period
@@ -60,8 +54,9 @@ class Motions(NamedTuple):
             still=(max(still, 2 * steps[0]), max(still, 2 * steps[1])),
             test_periods=test_periods,
             ramp=(slope, (most - slope * test_periods) / test_periods**2),
-            arm_moved=max(0.05, 3.5 * arm_step, 2 * pendulum_moved / leverage),
+            arm_moved=max(0.05, 3.5 * arm_step, 2 * pendulum_moved / leverage) + table.backlash,
             pendulum_moved=pendulum_moved,
+            fallen=1.5,
             calm_periods=round(3 * math.tau / swing / period),
             stiffness=inertia * (0.3 * swing) ** 2,
             damping=inertia * 0.5 * swing / period,

@@ -177,6 +177,8 @@ def _pin_problems(pins: Pins, board: Board) -> Iterator[str]:
                 yield f"{key} has {name!r:.20}, which is no pin of {board.title}; write one like {board.pins[9]}"
             elif name in board.reserved:
                 yield f"{key} has pin {name}, but {board.reserved[name]}; choose another"
+            elif key == "button" and name in board.without_pull_up:
+                yield f"the button has pin {name}, which has no pull-up, so noise would start the motor; choose another"
             elif name in taken:
                 yield f"pin {name} is in both {taken[name]} and {key}, by the file or by default; give each its own"
             elif name not in able:

@@ -11,11 +11,12 @@ from neuro.io.config import choose
 from neuro.io.outputs import check_output, write_derived
 from rip_env.controllers.traced import TracedController
 from rip_env.desk.firmware.boards import AVR_CLOCK, BOARDS, Board
-from rip_env.desk.firmware.motions import LONGEST_LOG, Motions, self_test_faults
+from rip_env.desk.firmware.motions import FOUND, LONGEST_LOG, SELF_TEST_FAULTS, Motions
 from rip_env.desk.firmware.pins import LINES, Pins, load_pins
-from rip_env.desk.firmware.stream import BAUD, COMMAND_UNITS, Announcement, farthest_target
+from rip_env.desk.firmware.stream import BAUD, COMMAND_UNITS, Announcement, expectation_text, farthest_target
 from rip_env.desk.firmware.timing import Ticks, command_delay, step_seconds
 from rip_env.desk.firmware.wiring import cautions, connections, own_turn, with_sensors
+from rip_env.evaluation.recorded import Expectation
 from rip_env.evaluation.trials import only_balances
 from rip_env.evaluation.verdict import Verdict
 from rip_env.export.program import HEADER, Footprint
@@ -25,13 +26,14 @@ from rip_env.physics.linear import check_load
 from rip_env.physics.rig import Rig
 
 PINS_FILE, HOOKS_FILE, PLATFORMIO_FILE = "pins.toml", "hooks.h", "platformio.ini"
-_FILES = ("board.h", "board.cpp", "link.h", "motions.h", "supervisor.h", "README.md")
-_SIGNATURE = b"by rip-neuro"  # near the start of a sketch
+_PREFIXED = ("board.h", "board.cpp", "link.h", "motions.h", "supervisor.h")  # or one would hide a core's own board.h
+_SIGNATURE = b"written by rip-neuro."  # near the start of a source
 _OWN_FLASH = 11_000  # bytes beside the header's
 _LAG_CURE = ". If identify found it in a log of this firmware, write lag = {:.4f} at the top of pins.toml instead"
 
 
 class Project(NamedTuple):
+    rig: Rig
     files: dict[str, str]
     wiring: list[tuple[str, str]]  # each pin, and where it goes
     cautions: list[str]
@@ -54,8 +56,9 @@ def write_project(
     config = config or (own_pins if own_pins.is_file() else None)
     project = _project(subject, board, sketch, config, force)
     files = {name: text for name, text in project.files.items() if not _is_the_users(out / name, text, config)}
-    # A folder that was copied or renamed has its old sketch, with which it would not build.
-    old = [path for path in out.glob("*.ino") if path.name not in files and _SIGNATURE in path.read_bytes()[:2000]]
+    # A folder that was copied or renamed, or is from another release, has sources with which it would not build.
+    sources = (path for pattern in ("*.ino", "*.h", "*.cpp") for path in out.glob(pattern))
+    old = [path for path in sources if path.name not in project.files and _SIGNATURE in path.read_bytes()[:300]]
     changed = [out / name for name, text in files.items() if not _holds(out / name, text)]
     for path in (*changed, *old):
         check_output(path, overwrite)
@@ -93,6 +96,10 @@ def _project(subject: TracedController | Rig, board: Board, sketch: str, config:
     counts = float(rig.hardware.arm_counts or 0), float(rig.hardware.pendulum_counts or 0)
     announcement = Announcement(bool(controller), rig.period, rig.command_limit, *counts, farthest_target(rig))
     wiring, careful = connections(pins), list(cautions(rig, pins, board))
+    # The logger always takes a whole period, so that a fitted delay is one that any controller can keep.
+    delay = command_delay(rig, busy, pins.lag, _LAG_CURE) if controller else rig.period
+    ticks = Ticks.of(rig, rig.motor, pins, board) if isinstance(rig.motor, Stepper) and pins.motor.step else None
+    header, verdict = source(controller, HEADER, force, rig) if controller else (None, None)
     values: dict[str, Any] = template_values(rig, HEADER) | {
         "controller": controller,
         "lifted": only_balances(controller),
@@ -102,13 +109,15 @@ def _project(subject: TracedController | Rig, board: Board, sketch: str, config:
         "sketch": sketch,
         "wiring": wiring,
         "cautions": careful,
-        # The logger always takes a whole period, so that a fitted delay is one that any controller can keep.
-        "delay": command_delay(rig, busy, pins.lag, _LAG_CURE) if controller else rig.period,
-        "ticks": Ticks.of(rig, rig.motor, pins, board) if isinstance(rig.motor, Stepper) and pins.motor.step else None,
+        "delay": delay,
+        "ticks": ticks,
         "turns": [own_turn(joint, each) for joint, each in zip(pins.joints.values(), counts, strict=True)],
         "steps": [math.tau / each for each in counts],
         "motions": Motions.of(rig),
-        "self_test": self_test_faults("change {}.reversed in pins.toml", pins.arm.sensor == "steps"),
+        "self_test": SELF_TEST_FAULTS,
+        "found": FOUND,
+        "brakes": bool(rig.hardware.arm_limit) and not isinstance(rig.motor, Stepper),
+        "expected": verdict and expectation_text(Expectation.of(rig, verdict.trials)),
         "dead_zone": rig.hardware.dead_zone,
         "longest_log": LONGEST_LOG,
         "announcement": announcement,
@@ -116,15 +125,15 @@ def _project(subject: TracedController | Rig, board: Board, sketch: str, config:
         "command_units": COMMAND_UNITS,
         "avr_clock": AVR_CLOCK,
     }
-    sources = {name: name for name in (*_FILES, PINS_FILE, HOOKS_FILE, PLATFORMIO_FILE)}
-    sources |= {f"{sketch}.ino": "sketch.ino", "chip.h": f"chips/{board.chip}.h", "controller.h": "guard_alone.h"}
+    sources = {name: name for name in ("README.md", PINS_FILE, HOOKS_FILE, PLATFORMIO_FILE)}
+    sources |= {f"rip_{name}": name for name in _PREFIXED}
+    sources |= {f"{sketch}.ino": "sketch.ino", "rip_chip.h": f"chips/{board.chip}.h", "controller.h": "guard_alone.h"}
     environment = templates("desk.firmware")
     environment.filters["pins"] = _as_toml
     files = {name: environment.get_template(f"{each}.jinja").render(values) for name, each in sources.items()}
-    verdict = None
-    if controller:
-        files["controller.h"], verdict = source(controller, HEADER, force, rig)
-    return Project(files, wiring, careful, list(_warnings(busy, rig, pins, board)), verdict)
+    if header:
+        files["controller.h"] = header
+    return Project(stated, files, wiring, careful, list(_warnings(busy, rig, pins, board)), verdict)
 
 
 def _as_toml(names: tuple[str, ...]) -> str:

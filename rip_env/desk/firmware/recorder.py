@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from neuro.errors import InputError
-from rip_env.desk.firmware.stream import BAUD, Announcement, Decoder, Event, Sample
+from rip_env.desk.firmware.stream import BAUD, Announcement, Decoder, Event, Sample, with_text
+from rip_env.evaluation.recorded import Expectation
 
 LOGGER_SECONDS = 20.0
 _PING, _BOOT, _SILENCE = 0.1, 6.0, 3.0  # s. The board stops after 1 s without a ping.
@@ -30,10 +31,12 @@ class Recorder:
     late: list[float] = field(default_factory=list)  # s, of each missed deadline
     problem: str | None = None  # why the run ended early
     decoder: Decoder = field(default_factory=Decoder)
+    expectation: Expectation | None = None  # None for the logger
     _board: Announcement | None = None
     _tick: int = -1
     _status: str = ""
     _moving: bool = False
+    _is_aimed: bool = False
 
     @property
     def losses(self) -> str:
@@ -85,6 +88,7 @@ class Recorder:
             board = Announcement.parse(message.text)
             check_target(self.target, board.has_controller, board.farthest)
             self._board, self.decoder.damaged = board, 0  # opening the port may have cut a line short
+            self.expectation = board.expectation
             self.seconds = self.seconds or (None if board.has_controller else LOGGER_SECONDS)
 
     def _hear(self, event: Event) -> bool:
@@ -92,6 +96,10 @@ class Recorder:
         idle = event.kind in ("waiting", "ready")
         if event.kind == "late" and event.text.isdigit():
             self.late.append(int(event.text) / 1e6)
+        elif event.kind == "expected":
+            self.expectation = self.expectation and with_text(self.expectation, event.text)
+        elif event.kind == "found":
+            self.on_change(found_text(event.text))
         elif event.kind == "testing":
             self._moving = True
             self._show("Testing the motor and the sensors.")
@@ -117,9 +125,9 @@ class Recorder:
         self.elapsed, command, arm, pendulum = board.row(sample)
         write_row(self._file, self.elapsed, command, arm, pendulum)
         self.rows, self.lost, self._tick = self.rows + 1, self.lost + sample.tick - self._tick - 1, sample.tick
-        if self.target is not None and self.elapsed >= self.target_at:
+        if self.target is not None and self.elapsed >= self.target_at and not self._is_aimed:
             self._send(f"target {self.target:.4f}")
-            self.target = None
+            self._is_aimed = True
         self.on_progress(self.elapsed)
         return self.seconds is not None and self.elapsed >= self.seconds
 
@@ -133,7 +141,7 @@ class Recorder:
             self._port.write(f"{line}\n".encode())
 
     def _stop(self) -> None:
-        """Closing the port may reset the board, so a stepper is first given time to come to rest."""
+        """Closing the port may reset the board, so the arm is first given time to come to rest."""
         deadline = time.monotonic() + 1.5 * self._moving
         with contextlib.suppress(OSError):
             while self._board:
@@ -141,6 +149,10 @@ class Recorder:
                 heard = Decoder().feed(self._port.read(4096))
                 if time.monotonic() > deadline or any(m[0] in ("stopped", "fault", "rig") for m in heard):
                     break
+
+
+def found_text(finding: str) -> str:
+    return f"The self-test found that {finding}, and allows for that."
 
 
 def check_target(target: float | None, has_controller: bool, farthest: float) -> None:

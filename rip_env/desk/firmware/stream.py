@@ -1,4 +1,4 @@
-"""The lines that the firmware sends. link.h and supervisor.h are the other end."""
+"""The lines that the firmware sends. rip_link.h and rip_supervisor.h are the other end."""
 
 import itertools
 import math
@@ -6,6 +6,7 @@ import re
 from typing import NamedTuple, Self
 
 from neuro.errors import InputError
+from rip_env.evaluation.recorded import Expectation
 from rip_env.physics.rig import Rig
 
 BAUD = 500_000  # exact on a 16 MHz clock
@@ -24,7 +25,7 @@ class Sample(NamedTuple):
 
 
 class Event(NamedTuple):
-    kind: str  # rig, waiting, ready, testing, late, ignored, stopped or fault
+    kind: str  # rig, expected, waiting, ready, testing, found, late, ignored, braking, stopped or fault
     text: str
 
 
@@ -58,11 +59,28 @@ class Announcement(NamedTuple):
             )
         return cls(kind == "controller", period, limit, arm, pendulum, farthest)
 
+    @property
+    def expectation(self) -> Expectation | None:
+        """As much as this line tells. None for the logger."""
+        return Expectation(self.command_limit) if self.has_controller else None
+
     def row(self, sample: Sample) -> tuple[float, float, float, float]:
         """Time, the command and the angles, in the project's conventions."""
         arm, pendulum = sample.arm / self.arm_counts, sample.pendulum / self.pendulum_counts + 0.5
         command = self.command_limit * sample.command / COMMAND_UNITS
         return sample.tick * self.period, command, math.tau * arm, math.tau * pendulum
+
+
+def expectation_text(expected: Expectation) -> str:
+    return f"{expected.rms:.4g} {expected.stop:.6g} {expected.dead_zone:.6g} {expected.unit.replace('²', '^2')}"
+
+
+def with_text(expected: Expectation, text: str) -> Expectation:
+    try:
+        rms, stop, dead_zone, unit = text.split()
+        return Expectation(expected.limit, unit.replace("^2", "²"), float(dead_zone), float(stop), float(rms))
+    except ValueError:
+        return expected
 
 
 def farthest_target(rig: Rig) -> float:

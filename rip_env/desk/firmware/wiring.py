@@ -97,7 +97,12 @@ def cautions(rig: Rig, pins: Pins, board: Board) -> Iterator[str]:
     motor, sensors = pins.motor, {joint.sensor for joint in pins.joints.values()}
     yield "The pins float while the board resets, so give the driver's inputs resistors of 10 kΩ that keep it off."
     if motor.full_scale and not motor.hook:
-        yield f"The largest duty is taken to give {motor.full_scale:g} {rig.motor.unit}: see full_scale in pins.toml."
+        source = "The driver's supply" if rig.motor.kind == "voltage" else "The current at the largest duty"
+        yield (
+            f"{source} must be {motor.full_scale:g} {rig.motor.unit}, or the gain is wrong. If it is not, correct "
+            f"motor.max_{rig.motor.quantity} in the rig's file and full_scale in pins.toml. Neither caps the command: "
+            "for that, evolve with --max-command."
+        )
     if rig.motor.kind == "voltage" and len(motor.direction) == 2:
         yield (
             "The bridge must brake while its PWM is off, as a TB6612 does. An L298N coasts then, so give its IN1 and "
@@ -105,6 +110,14 @@ def cautions(rig: Rig, pins: Pins, board: Board) -> Iterator[str]:
         )
     if "as5600" in sensors:
         yield "Many AS5600 boards are built for 3.3 V alone, with VDD5V and VDD3V3 joined. 5 V would harm those."
+    if bare := [
+        pin
+        for joint in pins.joints.values()
+        if joint.sensor == "quadrature"
+        for pin in joint.pins
+        if pin in board.without_pull_up
+    ]:
+        yield f"An encoder with open collectors needs a pull-up resistor on pin {' and '.join(bare)}."
     if "analog" in sensors:
         yield "If an analog sensor's track has a gap, turn it so that the gap is where the pendulum is level."
     if board.chip not in ("avr", "arduino"):

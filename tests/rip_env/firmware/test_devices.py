@@ -1,6 +1,7 @@
 """`record --device`, on a fake of Quanser's driver and on classes of a user's."""
 
 import functools
+import json
 import math
 import os
 import signal
@@ -116,6 +117,8 @@ def fail(error):
         (lambda card, clock: fail(ZeroDivisionError("oops")), 1, "ZeroDivisionError was raised: oops"),
         (lambda card, clock: os.kill(os.getpid(), signal.SIGINT) or time.sleep(5), 130, "Interrupted"),
         (lambda card, clock: os.kill(os.getpid(), signal.SIGTERM) or time.sleep(5), 130, "Interrupted"),
+        (lambda card, clock: os.kill(os.getpid(), signal.SIGQUIT) or time.sleep(5), 130, "Interrupted"),
+        (lambda card, clock: os.kill(os.getpid(), signal.SIGTSTP) or time.sleep(5), 130, "Interrupted"),
         (lambda card, clock: card.inputs.__setitem__(0, 1), 1, "amplifier"),
         (lambda card, clock: setattr(card, "watchdog", None), 1, "watchdog"),
         (lambda card, clock: clock.sleep(0.2), 1, "stale"),
@@ -153,7 +156,7 @@ def test_a_device_that_does_not_keep_time_is_read_once_a_period(clock):
 def test_a_stepper_of_ones_own_with_wrapped_angles_holds_and_is_brought_to_rest(run):
     reading = "(arm + 6) % math.tau, pendulum % math.tau"
     Path("mine.py").write_text(OWN.format(rig="stepper-200hz", reading=reading))
-    assert run(f"record {SAMPLES / 'stepper-200hz.json'} --device mine:Mine --out log.csv --seconds 0.4").exit_code == 0
+    assert run(f"record {SAMPLES / 'stepper-200hz.json'} --device mine:Mine --out log.csv --seconds 0.4").exit_code == 1
     assert run(f"record {SAMPLES / 'stepper-200hz.json'} --device mine.py:Mine --out 2.csv --seconds 5").exit_code == 0
     moving, held = sys.modules["mine"].Mine.made
     assert abs(moving.pendulum.state[2]) < 1e-3 < abs(moving.pendulum.history[-6][2]) and moving.closed
@@ -163,9 +166,6 @@ def test_a_stepper_of_ones_own_with_wrapped_angles_holds_and_is_brought_to_rest(
 @pytest.mark.parametrize(
     ("reading", "message"),
     [
-        ("-arm, pendulum", "the arm's sensor is reversed"),
-        ("arm, -pendulum", "the pendulum's sensor is reversed"),
-        ("-arm, -pendulum", "the motor is reversed"),
         ("arm, 0", "the pendulum's reading does not"),
         ("0, 0", "nothing moves|blocked"),
         ("arm", "must give the arm's and the pendulum's angles"),
@@ -192,6 +192,9 @@ def test_a_wrong_device_is_named_and_nothing_is_recorded(reading, message, run):
         ("qube-servo-2 --device pathlib:Path", 2, "it has no read()"),
         ("--device mine:Mine", 2, "needs to know its rig"),
         ("--device qube-servo-2 --target 1", 2, "no set-point"),
+        ("srv02 --device qube-servo-3", 1, "does not move as a qube-servo-3"),
+        (f"{SAMPLES.parents[1] / 'rigs/srv02-seed5.json'} --device qube-servo-3", 1, "On the qube-servo-3 it holds"),
+        ("qube-servo-2 --device mine:Mine --card 1", 2, "identifier of a QUBE"),
         (f"{SAMPLES.parent / '1/default'} --device qube-servo-2", 1, "fails its verdict"),
     ],
 )
@@ -212,3 +215,48 @@ def test_four_commands_balance_a_qube_that_is_30_percent_off(run, quanser):
         assert run(line).exit_code == 0
     states = np.array(driver.cards[-1].pendulum.history)[-200:]
     assert np.abs(states[:, 0]).max() < 0.25 and np.cos(states[:, 1]).min() > math.cos(0.1)
+
+
+@pytest.mark.parametrize("rig", ["qube-servo-2", "stepper-200hz"])
+@pytest.mark.parametrize(
+    ("reading", "found"),
+    [("-arm, pendulum", ["motor", "pendulum"]), ("arm, -pendulum", ["pendulum"]), ("-arm, -pendulum", ["motor"])],
+)
+def test_the_self_test_finds_the_signs_and_the_arms_sensor_sets_the_direction(rig, reading, found, run):
+    Path("mine.py").write_text(OWN.format(rig=rig, reading=reading))
+    outcome = run(f"record {SAMPLES / rig}.json --device mine:Mine --out log.csv --seconds 9 --target 0.5")
+    (device,) = sys.modules["mine"].Mine.made
+    assert (
+        outcome.exit_code == 0
+        and [part for part in ("motor", "pendulum") if f"that the {part}" in outcome.stderr] == found
+    )
+    assert device.pendulum.history[-50][0] == pytest.approx(-0.5 if reading[0] == "-" else 0.5, abs=0.15)
+    log = pd.read_csv("log.csv")[:100]
+    assert np.corrcoef(log.command[:-3], np.diff(log.arm, 2)[1:])[0, 1] > 0.3
+
+
+def test_a_run_gets_a_verdict_of_its_own_which_evaluate_repeats(run, quanser):
+    driver = quanser()
+    driver.identifier = "0@virtual"
+    good = run(f"record {RUN} --device qube-servo-2 --card 0@virtual --out good.csv --seconds 5")
+    again = run(f"evaluate {RUN} --log good.csv")
+    assert good.exit_code == again.exit_code == 0 and "This run: held." in again.stdout and again.stdout in good.stdout
+    log, figures = pd.read_csv("good.csv"), json.loads(run(f"evaluate {RUN} --log good.csv --json").stdout)
+    assert figures["peak_arm"] == pytest.approx(log.arm.abs().max()) and 0.3 < figures["up_at"] < 2
+    assert figures["rms_volts"] == pytest.approx(np.sqrt((log.command[-201:] ** 2).mean()), rel=0.01)
+    edits = {
+        "end stop": {"arm": log.arm.mask(log.time.between(0.5, 0.6), 2.38)},
+        "from upright": {"pendulum": log.pendulum + 0.2 * (log.time > 4.5)},
+        "from its target": {"arm": log.arm + 0.4},
+        "shook": {"command": 4.0 * (-1) ** log.index},
+    }
+    for reason, edit in edits.items():
+        log.assign(**edit).to_csv("bad.csv", index=False)
+        outcome = run(f"evaluate {RUN} --log bad.csv")
+        assert outcome.exit_code == 1 and reason in outcome.stdout
+
+
+def test_a_run_that_ends_hanging_fails(run, quanser, make_rig):
+    quanser(make_rig(pendulum={"damping": 1.5e-3}))
+    outcome = run(f"record {RUN} --device qube-servo-2 --out log.csv --seconds 4")
+    assert outcome.exit_code == 1 and "never up" in outcome.stdout and "NOT HELD" in outcome.stdout

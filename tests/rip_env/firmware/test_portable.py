@@ -3,6 +3,7 @@
 import dataclasses
 import math
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -68,10 +69,12 @@ def test_a_command_comes_after_the_delay_that_was_judged(stated, pins, kept, tmp
     monkeypatch.setattr("rip_env.evaluation.verdict.Verdict.passes", True)
     late = dataclasses.replace(QUBE, rig=make_rig(hardware={"delay": stated}))
     desk = started(desk_for(tmp_path, late, "pico", pins), 2)
-    while (
-        not isinstance(desk.messages[-1], Sample) or abs(desk.messages[-1].command / 1000 - desk.history[-1][4]) < 0.3
-    ):
+    while not (
         desk.run(0.001, ping=True)
+        and isinstance(desk.messages[-1], Sample)
+        and abs(desk.messages[-1].command / 1000 - desk.history[-1][4]) > 0.3
+    ):
+        assert desk.time < 10
     volts = desk.messages[-1].command / 1000
     desk.run(0.012)
     assert np.isclose(np.array(desk.history)[-12:, 4], volts, atol=0.05).argmax() in (kept - 1, kept)
@@ -134,13 +137,42 @@ def test_an_lqr_waits_until_the_pendulum_is_lifted_and_then_holds_it(tmp_path):
     assert math.cos(desk.state[1]) > 0.999 and not events(desk, "fault")
 
 
-def test_a_pendulum_that_stands_at_power_up_is_asked_about(tmp_path, make_rig):
+def test_a_pendulum_that_stands_at_power_up_is_not_taken_for_a_reversed_sensor(tmp_path, make_rig):
     stuck = make_rig(pendulum={"friction": 2e-5})
-    desk = started(desk_for(tmp_path, "qube-servo-2", "pico", truth=stuck, swing=-math.pi), 1)
-    assert "did the pendulum hang" in events(desk, "fault")[0] and "pendulum.reversed" in events(desk, "fault")[0]
+    desk = started(desk_for(tmp_path, "qube-servo-2", "pico", truth=stuck, swing=-math.pi), 2)
+    assert "it must hang" in events(desk, "fault")[0] and drive_is_off(desk)
+    assert not any(isinstance(each, Sample) for each in desk.messages)
 
 
 @pytest.mark.slow
 def test_the_energy_swing_up_runs_as_firmware(tmp_path):
     desk = started(desk_for(tmp_path, rip_env.EnergySwingUp(uncertainty="typical"), "esp32"), 7)
     assert np.cos(np.array(desk.history)[-2000:, 1]).min() > 0.995 and not events(desk, "fault")
+
+
+@pytest.mark.parametrize("signs", [(-1, 1, 1), slow((1, -1, 1)), slow((1, 1, -1)), slow((-1, -1, -1))])
+@pytest.mark.parametrize(("controller", "pins"), [(QUBE, ""), (STEPPER, ""), slow(STEPPER, 'arm.sensor = "steps"')])
+def test_the_self_test_finds_the_signs_and_uses_them(controller, pins, signs, tmp_path):
+    desk = started(desk_for(tmp_path, controller, "teensy", pins, signs=signs), 6)
+    assert np.cos(np.array(desk.history)[-1000:, 1]).min() > 0.99 and not events(desk, "fault")
+    arm = signs[0] if pins else signs[1]  # counted steps follow the motor
+    assert len(events(desk, "found")) == (signs[0] != arm) + (signs[2] != arm)
+
+
+def test_after_a_fault_the_board_brakes_and_then_lets_go(tmp_path):
+    desk = started(desk_for(tmp_path, QUBE, "teensy"), 1.5)
+    while abs(desk.state[2]) < 8:
+        assert desk.time < 6
+        desk.run(0.001, ping=True)
+    desk.frozen[1] = True
+    desk.run(4, ping=True)
+    assert events(desk, "braking") and events(desk, "fault") and drive_is_off(desk) and not desk.duty(7)
+    assert np.abs(np.array(desk.history)[:, 0]).max() < 2.39
+
+
+@pytest.mark.parametrize("flag", ["ESP32C3", "ESP32 -DBOARD_HAS_PSRAM", "ESP32H2"])
+def test_an_esp32_whose_memory_has_the_pins_does_not_compile(flag, tmp_path, capfd):
+    flags = f"-DESP_ARDUINO_VERSION_MAJOR=3 -DCONFIG_IDF_TARGET_{flag}".split()
+    with pytest.raises(subprocess.CalledProcessError):
+        desk_for(tmp_path, "qube-servo-2", "esp32", processor=lambda at: Host(at, "esp32", *flags))
+    assert "memory" in capfd.readouterr().err

@@ -8,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 import rip_env
+from neuro.io.outputs import write_derived
 from rip_env.cli import app
 
 RUN = Path(__file__).parents[2] / "data/formats/2/qube-servo-2.json"
@@ -24,7 +25,7 @@ def firmware(folder, subject="qube-servo-2", board="uno", pins=None, name="desk"
 def test_a_rig_gives_the_logger_and_a_run_the_controller(tmp_path):
     for subject, has_controller in (("qube-servo-2", False), (RUN, True)):
         assert firmware(tmp_path, subject, "Mega").exit_code == 0
-        assert ("rip_controller_step" in (tmp_path / "desk/supervisor.h").read_text()) == has_controller
+        assert ("rip_controller_step" in (tmp_path / "desk/rip_supervisor.h").read_text()) == has_controller
     (settings := configparser.ConfigParser()).read(tmp_path / "desk/platformio.ini")
     assert settings["env:megaatmega2560"]["framework"] == "arduino" and (tmp_path / "desk/desk.ino").exists()
 
@@ -33,11 +34,11 @@ def test_pins_may_be_typed_in_any_way_and_the_folder_remembers_them(tmp_path):
     typed = 'Button = []\n[Motor]\nPWM = ["D10", "9"]\nreversed = true\n'
     typed += '[arm]\nsensor = "AS5600"\ngear = 0.5\npins = ["a4", "A5"]'
     assert firmware(tmp_path, pins=typed).exit_code == 0
-    board, pins = ((tmp_path / "desk" / name).read_text() for name in ("board.cpp", "pins.toml"))
+    board, pins = ((tmp_path / "desk" / name).read_text() for name in ("rip_board.cpp", "pins.toml"))
     assert tomllib.loads(pins)["motor"] | {"pwm": [10, 9], "direction": []} == tomllib.loads(pins)["motor"]
     (tmp_path / "desk/pins.toml").write_text(edited := pins + "# my note\n")
     assert firmware(tmp_path).exit_code == 0
-    assert [(tmp_path / "desk" / name).read_text() for name in ("board.cpp", "pins.toml")] == [board, edited]
+    assert [(tmp_path / "desk" / name).read_text() for name in ("rip_board.cpp", "pins.toml")] == [board, edited]
 
 
 @pytest.mark.parametrize(
@@ -60,6 +61,11 @@ def test_pins_may_be_typed_in_any_way_and_the_folder_remembers_them(tmp_path):
         ("qube-servo-2", "due", "", "choose from uno, nano, mega"),
         ("qube-servo-2", "stm32", 'arm.pins = ["PA0", "PB6"]\nmotor.pwm = "PB7"', "share an interrupt"),
         ("qube-servo-2", "stm32", 'motor.pwm = "PA5"', "no fine PWM"),
+        ("qube-servo-2", "stm32", 'motor.pwm = "PA9"', "serial port"),
+        ("qube-servo-2", "stm32", 'motor.enable = "pa2"', "serial port"),
+        ("qube-servo-2", "esp32", "button = 35", "no pull-up"),
+        ("lqr", "uno", "", "--rig"),
+        ("energy-swing-up", "uno", "", "--rig"),
         ("qube-servo-2", "pico", "motor.enable = 25", "no pin of a Raspberry Pi Pico"),
         ("qube-servo-2", "pico", 'pendulum = {sensor = "analog", pins = 5}', "use 26, 27 or 28"),
         ("qube-servo-2", "uno", 'arm = {sensor = "as5600", pins = [4, 5]}', "set arm.gear = 0.5"),
@@ -140,7 +146,7 @@ def test_every_key_comes_back_from_the_folders_own_file(tmp_path):
     first = {path.name: path.read_text() for path in (tmp_path / "desk").iterdir()}
     assert firmware(tmp_path, "stepper-200hz", "pico").exit_code == 0
     assert first == {path.name: path.read_text() for path in (tmp_path / "desk").iterdir()}
-    assert "select(0x72, 3)" in first["board.cpp"] and "analogRead(27)" in first["board.cpp"]
+    assert "select(0x72, 3)" in first["rip_board.cpp"] and "analogRead(27)" in first["rip_board.cpp"]
 
 
 def test_the_users_files_are_kept_and_a_copied_folder_has_one_sketch(tmp_path):
@@ -149,6 +155,15 @@ def test_the_users_files_are_kept_and_a_copied_folder_has_one_sketch(tmp_path):
         with (tmp_path / "desk" / name).open("a") as file:
             file.write("mine")
     copy = shutil.copytree(tmp_path / "desk", tmp_path / "copy")
-    assert firmware(tmp_path, "lqr", "esp32", name="copy").exit_code == 0
+    assert firmware(tmp_path, RUN, "esp32", name="copy").exit_code == 0
     assert [path.name for path in copy.glob("*.ino")] == ["copy.ino"]
     assert all((copy / name).read_text().endswith("mine") for name in ("hooks.h", "platformio.ini"))
+
+
+def test_it_names_its_rig_and_its_supply_and_clears_the_sources_of_another_release(tmp_path):
+    write_derived(tmp_path / "desk/board.h", "// All that depends on the board, written by rip-neuro.", False)
+    (tmp_path / "desk/mine.h").write_text("mine")
+    outcome = firmware(tmp_path)
+    assert "for rig qube-servo-2" in outcome.stderr and "supply must be 10 V" in " ".join(outcome.stdout.split())
+    headers = {path.name for path in (tmp_path / "desk").glob("*.h") if not path.name.startswith("rip_")}
+    assert headers == {"controller.h", "hooks.h", "mine.h"}

@@ -19,7 +19,8 @@ import rip_env
 from rip_env.cli import app
 from rip_env.desk.firmware import recorder
 from rip_env.desk.firmware.stream import Announcement, Decoder, Event, Sample
-from rip_env.plots.recorded import plot_recorded, read_run, simulate_like
+from rip_env.identification.runs import read_run
+from rip_env.plots.recorded import plot_recorded, simulate_like
 
 tty = pytest.importorskip("tty")
 RUN = Path(__file__).parents[2] / "data/formats/2/qube-servo-2.json"
@@ -70,7 +71,8 @@ def test_a_log_is_in_the_projects_units_and_damaged_lines_are_counted(tmp_path):
     run = samples(range(200))
     run[5], run[9], run[20] = run[5].replace(b"25", b"26"), run[9][4:], b"\xff\x00\n"
     outcome, log, heard = record(tmp_path, [line("#late 3100"), *run], "--seconds", "1", "--target", "-0.5")
-    assert outcome.exit_code == 0 and "3 damaged lines, 3 samples lost" in outcome.stderr and "3.1 ms" in outcome.stderr
+    assert outcome.exit_code == 1 and "NOT HELD" in outcome.stdout
+    assert "3 damaged lines, 3 samples lost" in outcome.stderr and "3.1 ms" in outcome.stderr
     assert len(log) == 98 and dict(log.iloc[-1]) == pytest.approx(
         {"time": 1, "command": -2.5, "arm": 100 * math.tau / 2048, "pendulum": 1.5 * math.pi}
     )
@@ -136,3 +138,10 @@ def test_a_recorded_run_lies_on_its_simulation_and_degrees_are_refused(tmp_path)
     assert CliRunner().invoke(app, command).exit_code == 0 and (tmp_path / "both.png").exists()
     table.assign(arm=np.degrees(table.arm), pendulum=np.degrees(table.pendulum)).to_csv(path, index=False)
     assert "in rad" in CliRunner().invoke(app, command).stderr
+
+
+@pytest.mark.parametrize(("arm", "code"), [(10, 0), (770, 1)])
+def test_a_boards_run_is_judged_by_what_the_board_expects(arm, code, tmp_path):
+    run = [line(f"{tick},500,{arm * (tick == 9)},512") for tick in range(320)]
+    outcome, *_ = record(tmp_path, run, "--seconds", "3", hello=(HELLO[0], "#expected 0.42 2.39 0 V", HELLO[1]))
+    assert outcome.exit_code == code and "0.50 V RMS, where the trials predict 0.42 V" in outcome.stdout
