@@ -105,7 +105,7 @@ class Bench:
 
     def false_stops(self, uncertainty: str, count: int = 500, step: float = 0.0) -> tuple[np.ndarray, int]:
         """The guard's fault in each trial that holds without it, and how many of those do not hold with it."""
-        (held, _, fault, _), (guarded, *_) = (
+        (held, *_), (guarded, _, fault, _) = (
             self._trials(uncertainty, self.rig, count, guarded=on, target=step, target_time=4.0) for on in (0, 1)
         )
         return fault[held], int(np.sum(held & ~guarded))

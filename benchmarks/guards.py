@@ -12,7 +12,7 @@ from bench import FAILURES, NO_PENDULUM, STUCK_COMMAND, Bench
 import rip_env
 from rip_env.controllers.guard import FAULTS
 
-WITHIN = dict(zip(FAILURES, (0.7, 2, 3), strict=True))  # s
+WITHIN = dict(zip(FAILURES, (0.5, 2, 3), strict=True))  # s
 
 
 def named(faults: np.ndarray) -> dict[str, int]:

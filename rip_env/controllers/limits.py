@@ -12,6 +12,7 @@ from rip_env.simulation.task import PUSH
 
 _LEAN = 0.05  # rad: the most that a pendulum whose reading stands still is taken to lean
 _TAP = 5.0  # rad/s that a finger may add in one period
+_QUBE_STILLNESS = 190.0  # 1/(s √rad)
 _FASTEST = 60.0  # rad/s at the first readings, where there is no earlier rate
 
 
@@ -72,6 +73,10 @@ class Limits(NamedTuple):
         sharpest = max(1.5 * max(leverage, 1) * acceleration * period + _TAP, 1.1 * PUSH)  # rad/s added in a period
         window = periods(0.06)
         free = (_LEAN * plant.G + 2 * plant.pendulum_friction) / plant.C  # rad/s² that leave the pendulum still
+        # A sound pendulum's reading stands still for longer if it falls slowly or has coarse steps. A QUBE has 1.
+        stillness = max(_QUBE_STILLNESS * math.sqrt(pendulum_step * plant.B / plant.G), 1.0)
+        stillness *= 2 if plant.max_speed else 1  # nor does any friction keep a stepper's loop moving
+        creep = (0.008 + 2.5 * arm_step) * min(0.25 * stillness**2, 1.0)
         command = min(plant.command_limit, max_command)
         near_stop = stop - max(0.02 * stop, 2 * arm_step)
         play = rig.hardware.backlash  # by which the arm's reading can move alone
@@ -93,14 +98,14 @@ class Limits(NamedTuple):
             window=window,
             bend=free * (window * period) ** 2 + 2 * arm_step + 2 * pendulum_step / leverage + 2 * play,
             bend_a_radian=plant.G / plant.C * (window * period) ** 2,
-            windows=math.floor(0.305 / (window * period)),
-            creep=0.008 + 2.5 * arm_step + 0.5 * plant.pendulum_friction / plant.C + play,
+            windows=math.floor(min(0.19 * stillness, 0.305) / (window * period)),
+            creep=creep + 0.5 * plant.pendulum_friction / plant.C + play,
             arm_still=periods(1.85 if plant.max_speed else 1.5),
             sway=pendulum_step * (1.5 if plant.pendulum_friction else 0.3),  # a stuck one's reading may flicker
             sways=10,
             push=min(push, 0.9 * plant.command_limit),
             pushing=periods(0.25 + lag),
-            nudging=periods(0.13 + lag),
+            nudging=periods(0.02 + lag),
             smoothing=-math.expm1(-period / lag),
             memory=math.exp(-period / 2),
             credit=3.0,

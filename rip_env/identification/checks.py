@@ -19,7 +19,8 @@ from rip_env.physics.rig import Rig
 LEAST_DRIVEN, LEAST_DRIVEN_SHARE = 0.8, 0.4  # s; and of the time, where the commands are of one size
 # Of the accelerations, at two standard errors. A balancing log lies far from most of those states.
 MOST_DOUBT, MOST_BALANCING_DOUBT = 0.1, 0.2
-_MOST_UNEXPLAINED, _LEAST_DRIVEN_ARM = 0.15, 0.003  # of an arm's bend in a window, and rad
+_MOST_UNEXPLAINED = 0.15  # of a coasting arm's bend in a window
+_UNEXPLAINED_RANGE = 0.005, 0.012  # rad within which that lies
 RECORD_NEXT = "Record about 20 s of random steps of several sizes, strong enough to swing the hanging pendulum widely"
 # The two angles, their rates, and the command's share of its limit, over all that a swing-up meets.
 _STATES = np.random.default_rng(0).uniform(-1, 1, (5, 64)) * np.c_[[math.pi / 2, math.pi, 10, 15, 1]]
@@ -58,7 +59,7 @@ def check_coasting(parameters: Parameters, solution: Solution) -> None:
         arm = windows.measured[mine, 0]
         bend = np.sqrt(np.mean((arm - np.linspace(arm[:, 0], arm[:, -1], arm.shape[1], axis=1)) ** 2))
         error = np.sqrt(np.mean(missed[mine, 0] ** 2))
-        if error > max(_MOST_UNEXPLAINED * bend, _LEAST_DRIVEN_ARM, log.resolution[0]):
+        if error > max(np.clip(_MOST_UNEXPLAINED * bend, *_UNEXPLAINED_RANGE), log.resolution[0]):
             raise InputError(
                 f"{log.source}: the arm moves as if it were driven, and the log has no commands. Log them, and name "
                 "their column with --command. For a free swing, switch the motor off and let go of the arm"

@@ -27,7 +27,7 @@ from rip_env.physics.rig import Rig
 
 PINS_FILE, HOOKS_FILE, PLATFORMIO_FILE = "pins.toml", "hooks.h", "platformio.ini"
 _PREFIXED = ("board.h", "board.cpp", "link.h", "motions.h", "supervisor.h")  # or one would hide a core's own board.h
-_SIGNATURE = b"written by rip-neuro."  # near the start of a source
+_SIGNATURE = b"by rip-neuro"  # near the start of a source
 _OWN_FLASH = 11_000  # bytes beside the header's
 _LAG_CURE = ". If identify found it in a log of this firmware, write lag = {:.4f} at the top of pins.toml instead"
 
@@ -57,8 +57,8 @@ def write_project(
     project = _project(subject, board, sketch, config, force)
     files = {name: text for name, text in project.files.items() if not _is_the_users(out / name, text, config)}
     # A folder that was copied or renamed, or is from another release, has sources with which it would not build.
-    sources = (path for pattern in ("*.ino", "*.h", "*.cpp") for path in out.glob(pattern))
-    old = [path for path in sources if path.name not in project.files and _SIGNATURE in path.read_bytes()[:300]]
+    sources = (path for pattern in ("*.ino", "chip.h", *_PREFIXED) for path in out.glob(pattern))
+    old = [path for path in sources if path.name not in project.files and _SIGNATURE in path.read_bytes()[:2000]]
     changed = [out / name for name, text in files.items() if not _holds(out / name, text)]
     for path in (*changed, *old):
         check_output(path, overwrite)

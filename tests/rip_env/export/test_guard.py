@@ -51,7 +51,7 @@ def test_it_stops_no_sound_rig_and_soon_stops_a_failed_one_in_another_simulator(
         faults, lost = bench.false_stops("typical", 100)
         assert len(faults) > 90 and not faults.any() and not lost
         for failure, limit, fault in [
-            ("frozen pendulum", 0.7, "PENDULUM_FROZEN"),
+            ("frozen pendulum", 0.5, "PENDULUM_FROZEN"),
             ("frozen arm", 2, "ARM_FROZEN"),
             ("reversed motor", 3, "REVERSED"),
         ]:
@@ -143,10 +143,10 @@ def test_the_twin_runs_on_micropython(rig, tmp_path):
 def test_a_reading_that_stands_still_is_nudged_and_passes_once_it_moves(exported):
     """A sound rig can balance so: its arm creeps, and its pendulum stays within one count."""
     arm = np.arange(100) * 0.001
-    for moves_at, fault in ((42, 0), (100, NUMBER["PENDULUM_FROZEN"])):
+    for moves_at, fault in ((26, 0), (100, NUMBER["PENDULUM_FROZEN"])):
         pendulum = np.where(np.arange(100) < moves_at, 0.0, 0.003 * (np.arange(100) % 2))
         commands, faults = guarded(exported["qube-servo-2"], arm, pendulum, np.zeros(100))
-        assert not commands[:28].any() and -4 < commands[41] < commands[35] < 0
+        assert not commands[:17].any() and -4 < commands[24] < commands[20] < 0
         assert faults[-1] == fault and not commands[-20:].any()
 
 
