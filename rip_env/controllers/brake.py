@@ -8,10 +8,11 @@ from rip_env.controllers.counting import MOST_COUNTED, counted, is_angle
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import DEFAULT_PERIOD, Rig
 
-_WEAKEST = 0.7  # the share of its stated deceleration that a motor is taken to have
-# A swinging pendulum drags the arm on for so many times of falling, times their coupling. A sound controller uses
-# that to turn in time, so the larger figure is only for a command that has kept its sign for _STUCK times of falling.
-_DRAGGING, _MOST_DRAGGING, _STUCK = 0.8, 2.6, 1.5
+# A sound controller turns the arm late, and an early brake would drop its pendulum. So only for a command that has
+# kept its sign for long is the motor taken to be weak, and the pendulum to drag the arm on.
+_STUCK = 1.2  # that long, in times of falling
+_WEAKEST = 0.7  # the share of its stated deceleration
+_DRAGGING = 3.5  # times of falling, times the coupling of the two joints
 _SLOW = 1.0  # rad/s, at which an arm needs no brake
 _CALM, _LONGEST = 0.6, 3.0  # s: once the drive is off, the brake ends after so long a calm, and at the latest
 _PATIENCE = 1.5  # swings for which a controller may be overruled. A sound one gives its catch up by then
@@ -26,6 +27,7 @@ class Brake(NamedTuple):
     braking: float  # the way from there to rest, over the speed squared
     patience: int
     most_coasting: float = 0.0  # for a command that seems stuck
+    most_braking: float = 0.0
     stuck: int = 0
     momentum: float = 0.0  # the speed that a command has yet to add
     gain: float = 0.0  # the command that stops a speed
@@ -46,15 +48,17 @@ class Brake(NamedTuple):
         lightest = plant.A - plant.C**2 / plant.B  # with the pendulum upright or hanging
         lasting = latency / (1 + 0.5 * latency * plant.arm_damping / lightest)  # s; back-EMF cuts an acceleration short
         momentum = plant.torque_per_unit / lightest * lasting * period
+        braking = 0.5 * plant.A / torque / period**2
         falling = math.sqrt(plant.B / plant.G)  # s
         dragging = falling * plant.C / plant.A
         return cls(
             stop=stop,
             patience=patience,
-            coasting=(latency + _DRAGGING * dragging) / period,
-            most_coasting=(latency + _MOST_DRAGGING * dragging) / period,
+            coasting=latency / period,
+            most_coasting=(latency + _DRAGGING * dragging) / period,
             stuck=round(_STUCK * falling / period),
-            braking=0.5 * plant.A / (_WEAKEST * torque) / period**2,
+            braking=braking,
+            most_braking=braking / _WEAKEST,
             momentum=0.35 * momentum,
             gain=1.3 / momentum,
             slow=_SLOW * period,
@@ -81,8 +85,12 @@ def agree(a: Real, b: Real) -> Truth:
 
 def _would_pass_stop(brake: Brake, g: Memory, speed: Real) -> Truth:
     """Whether an arm that moves outwards at this speed can no longer come to rest before its stop."""
-    coasting = where(g.steady < brake.stuck, brake.coasting, brake.most_coasting) if brake.stuck else brake.coasting
-    way = dot([(brake.braking, abs(speed))], coasting)
+    coasting, braking = brake.coasting, brake.braking
+    if brake.stuck:
+        is_stuck = named("is_stuck", g.steady >= brake.stuck)
+        coasting = where(is_stuck, brake.most_coasting, coasting)
+        braking = where(is_stuck, brake.most_braking, braking)
+    way = dot([(braking, abs(speed))], coasting)
     resting = named("resting", dot([(way, speed)], g.brake_arm), "Where it could stop.")
     return named("would_pass", beyond(resting, brake.stop) & agree(resting, speed))
 
@@ -96,7 +104,7 @@ def overruled(
     overrules = named("overrules", (_would_pass_stop(brake, g, speed) | is_unfinished) & may & is_trusted(g))
     g.overrules = where(overrules, 1, 0)
     g.overruled = where(overrules & is_outwards, counted(g.overruled, MOST_COUNTED), 0)
-    is_enough = is_not(is_outwards) & beyond(wanted, stopping)
+    is_enough = is_not(is_outwards) & beyond(wanted, abs(stopping))
     return where(overrules & is_not(is_enough), stopping, wanted)
 
 

@@ -184,3 +184,12 @@ def test_a_set_point_waits_for_the_catch(rig):
     assert aimed.solved
     trials = run_trials(controller, controller.rig, 200, realism=realism, task=aimed.task)
     assert trials.hit_stops + trials.stopped < 0.02
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+@pytest.mark.parametrize("asked", [-0.3, 0.0, 4.0])
+def test_an_arm_that_races_to_a_stop_is_braked_in_full_on_either_side(side, asked, exported):
+    time = np.arange(21) * 0.01
+    arm = side * np.cumsum(np.minimum(2 * time, 0.14))
+    passed, faults = guarded(exported["qube-servo-2"], arm, math.pi + 0.1 * np.sin(9 * time), side * asked)
+    assert passed[5] == pytest.approx(side * asked) and passed[-1] == -10 * side and not faults.any()
