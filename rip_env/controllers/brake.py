@@ -10,7 +10,7 @@ from rip_env.physics.rig import DEFAULT_PERIOD, Rig
 
 # A sound controller turns the arm late, and an early brake would drop its pendulum. So only for a command that has
 # kept its sign for long is the motor taken to be weak, and the pendulum to drag the arm on.
-_STUCK = 1.2  # that long, in times of falling
+_STUCK = 2.6  # that long, in times of falling. It is half as long for a command that does not change at all
 _WEAKEST = 0.7  # the share of its stated deceleration
 _DRAGGING = 3.5  # times of falling, times the coupling of the two joints
 _SLOW = 1.0  # rad/s, at which an arm needs no brake
@@ -118,7 +118,9 @@ def braked(brake: Brake, g: Memory, is_on: Truth, is_in_doubt: Truth, wanted: Re
     stopping = named("stopping", -brake.gain * speed, is_shown=False)
     is_fast = named("is_fast", beyond(g.brake_change, brake.slow))
     is_leaving = is_fast & agree(g.brake_change, g.brake_arm)
-    g.steady = where(agree(wanted, g.last_wanted), counted(g.steady, brake.stuck), 0)
+    steady = named("steadier", counted(g.steady, brake.stuck))
+    steady = where(equal(wanted, g.last_wanted), counted(steady, brake.stuck), steady)
+    g.steady = where(agree(wanted, g.last_wanted), steady, 0)
     g.last_wanted = wanted
     on = overruled(brake, g, is_on & is_not(is_in_doubt), is_leaving, speed, wanted, stopping)
 

@@ -191,5 +191,6 @@ def test_a_set_point_waits_for_the_catch(rig):
 def test_an_arm_that_races_to_a_stop_is_braked_in_full_on_either_side(side, asked, exported):
     time = np.arange(21) * 0.01
     arm = side * np.cumsum(np.minimum(2 * time, 0.14))
-    passed, faults = guarded(exported["qube-servo-2"], arm, math.pi + 0.1 * np.sin(9 * time), side * asked)
-    assert passed[5] == pytest.approx(side * asked) and passed[-1] == -10 * side and not faults.any()
+    wanted = side * np.where(time < 0.1, 4.0, asked)
+    passed, faults = guarded(exported["qube-servo-2"], arm, math.pi + 0.1 * np.sin(9 * time), wanted)
+    assert passed[2] == 4 * side and passed[-1] == -10 * side and not faults.any()
