@@ -41,7 +41,8 @@ def on(make_rig, **hardware):
     ],
 )
 def test_the_fault_that_was_planted_is_blamed(make_rig, hardware, fault):
-    found = attribute(on(make_rig, **hardware))
+    sound = rip_env.Controller.load(DATA / "formats/2/qube-servo-2.json")  # the planted fault is the only cause
+    found = attribute(dataclasses.replace(sound, rig=make_rig(sound.rig, hardware=hardware)))
     assert found.fault == fault and found.held_without > 0.9
 
 
@@ -136,7 +137,7 @@ def test_the_tolerance_picture_shows_what_trials_with_that_fault_give():
     rig = rip_env.load_rig()
     panels = {axes.get_title().split("\n")[0]: axes for axes in rip_env.plots.plot_tolerance(ROBUST, rig).axes}
     milliseconds, held = panels["delay"].lines[0].get_data()
-    assert len(panels) == 12 and held[abs(milliseconds).argmin()] > 80 and held[-1] == 0
+    assert len(panels) == 15 and held[abs(milliseconds).argmin()] > 80 and held[-1] == 0
     late = dataclasses.replace(rig, hardware=dataclasses.replace(rig.hardware, delay_steps=7))
     assert milliseconds[-1] == pytest.approx(60) and rip_env.evaluate(ROBUST, late, starts=48).hardware.held == 0
 

@@ -101,7 +101,8 @@ def test_bad_input_is_named(arguments, message, tmp_path, monkeypatch):
 
 @pytest.mark.slow
 def test_the_command_exports_the_energy_swing_up_that_is_tuned_for_hardware(tmp_path):
-    assert CliRunner().invoke(app, ["export", "energy-swing-up", "--out", str(tmp_path / "c.h")]).exit_code == 0
+    command = ["export", "energy-swing-up", "--rig", "qube-servo-2", "--out", str(tmp_path / "c.h")]
+    assert CliRunner().invoke(app, command).exit_code == 0
     firmware = Firmware(EnergySwingUp(uncertainty="typical"), tmp_path)
     assert (tmp_path / "c.h").read_text() == (tmp_path / "controller.h").read_text()
     firmware.act = lambda state: firmware.guard(*state[:2], firmware.step(*state[:2]))

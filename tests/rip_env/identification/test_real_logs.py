@@ -119,4 +119,6 @@ def test_a_damaged_log_is_read_or_refused(tmp_path_factory, cuts):
 @pytest.mark.parametrize("kind", identify_hard.KINDS)
 def test_a_hard_log_is_refused_or_gives_a_rig_within_10_percent(kind):
     errors = [identify_hard.trial(kind, seed).get("error") for seed in range(300, 305)]
-    assert max(filter(None, errors)) < 10
+    fitted = [error for error in errors if error is not None]
+    assert max(fitted, default=0) < 10
+    assert fitted or kind in ("counts", "no-command")
