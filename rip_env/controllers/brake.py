@@ -45,7 +45,7 @@ class Brake(NamedTuple):
         if plant.max_speed:
             return cls(stop, latency + 0.5 * min(period, DEFAULT_PERIOD), 0.5 / command, patience)
         torque = plant.torque_per_unit * max(command - rig.hardware.dead_zone, 0.1 * command)
-        lightest = plant.A - plant.C**2 / plant.B  # with the pendulum upright or hanging
+        lightest = plant.lightest
         lasting = latency / (1 + 0.5 * latency * plant.arm_damping / lightest)  # s; back-EMF cuts an acceleration short
         momentum = plant.torque_per_unit / lightest * lasting * period
         braking = 0.5 * plant.A / torque / period**2
@@ -84,7 +84,7 @@ def agree(a: Real, b: Real) -> Truth:
 
 
 def _would_pass_stop(brake: Brake, g: Memory, speed: Real) -> Truth:
-    """Whether an arm that moves outwards at this speed can no longer come to rest before its stop."""
+    """Whether an arm that moves outwards is too fast to come to rest before its stop."""
     coasting, braking = brake.coasting, brake.braking
     if brake.stuck:
         is_stuck = named("is_stuck", g.steady >= brake.stuck)

@@ -62,7 +62,7 @@ class Limits(NamedTuple):
         plant, period, effects = Plant.of(rig), rig.period, Realism.of(rig).effects(rig)
         arm_step, pendulum_step = (max(step, 1e-3, 3 * effects.angle_noise) for step in effects.encoder_steps)
         stop, lag, leverage = rig.hardware.arm_limit or 0.0, effects.delay_steps * period + 0.03, plant.C / plant.B
-        acceleration = plant.torque_per_unit * plant.command_limit / (plant.A - plant.C * leverage)
+        acceleration = plant.torque_per_unit * plant.command_limit / plant.lightest
         weight = plant.G / plant.torque_per_unit  # m g l, as a command
         stiction = rig.hardware.dead_zone + 2 * plant.arm_friction / plant.torque_per_unit
         push = max(stiction + 0.6 * weight, 0.35 * plant.command_limit)  # above any dead zone that the file may lack

@@ -171,6 +171,11 @@ class Plant(NamedTuple):
         return 0.5 * self.B / self.G
 
     @property
+    def lightest(self) -> float:
+        """The inertia that the drive meets with the pendulum upright or hanging, in kg·m²: A - C²/B."""
+        return self.A - self.C * (self.C / self.B)
+
+    @property
     def swing_seconds(self) -> float:
         """The pendulum's period, and at least ⅔ s."""
         return max(2 * math.pi * math.sqrt(self.B / self.G), 2 / 3)

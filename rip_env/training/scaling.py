@@ -47,7 +47,7 @@ def _learning_scales(rig: Rig, output: float) -> dict[str, float]:
     """An acceleration is scaled as the command that causes it at upright, and a rate by the pendulum's own."""
     plant = Plant.of(rig)
     leverage, own_rate = plant.C / plant.B, np.sqrt(plant.G / plant.B)
-    acceleration = output * plant.command_limit * plant.torque_per_unit / (plant.A - plant.C * leverage)
+    acceleration = output * plant.command_limit * plant.torque_per_unit / plant.lightest
     return {
         "arm_acceleration": 1 / acceleration,
         "sideways_acceleration": 1 / (leverage * acceleration),

@@ -62,7 +62,7 @@ def _is_like(rig: Rig, device: Rig) -> bool:
     """Whether it could be a fit of the device."""
 
     def ratios(p: Plant) -> NDArray[np.float64]:
-        return np.array([math.sqrt(p.G / p.B), p.C / p.B, p.torque_per_unit / (p.A - p.C**2 / p.B)])
+        return np.array([math.sqrt(p.G / p.B), p.C / p.B, p.torque_per_unit / p.lightest])
 
     return bool((np.abs(np.log(ratios(Plant.of(rig)) / ratios(Plant.of(device)))) < np.log(_ALIKE)).all())
 
