@@ -15,6 +15,8 @@ typedef struct {
     double stop, stated_dead_zone, seconds, push, push_time; /* a push adds rad/s to the pendulum */
     double stuck; /* the command that a failed controller gives */
     double backlash, motor_inertia, motor_damping, tilt, arm_weight; /* the motor's are parts of A and arm_damping */
+    double jitter; /* each tick is early or late by up to this share of the period */
+    double change_time, sag, more_A, more_B, more_C, more_G; /* from then on, the drive has lost that share */
     double arm, pendulum, arm_rate, pendulum_rate, motor, motor_rate;
 } trial;
 
@@ -70,7 +72,8 @@ static void advance(trial *p, double command, double h) {
 static outcome run(trial p) {
     const int steps = (int)rint(p.seconds / p.period), hold = (int)rint(2 / p.period), parts = (int)ceil(p.period / 1e-4);
     const int late = (int)rint(p.delay / p.period * parts);
-    double sent[QUEUE], target = 0;
+    double sent[QUEUE], target = 0, lateness = 0;
+    uint32_t random = 1 + (uint32_t)fabs(1e9 * p.arm);
     float arm_read = 0, pendulum_read = 0;
     outcome o = {0};
     rip_controller c;
@@ -84,6 +87,10 @@ static outcome run(trial p) {
             p.pendulum_rate += p.push;
             p.arm_rate += p.max_speed ? 0 : p.push * p.C * cos(p.pendulum) / (p.A + p.B * s * s);
         }
+        if (p.change_time && t == (int)rint(p.change_time / p.period)) {
+            p.torque *= 1 - p.sag;
+            p.A += p.more_A, p.B += p.more_B, p.C += p.more_C, p.G += p.more_G;
+        }
         const int failure = t >= (int)rint(p.failure_time / p.period) ? (int)p.failure : SOUND;
         if (failure != FROZEN_ARM) arm_read = (float)counted(p.motor, p.arm_step);
         if (failure != FROZEN_PENDULUM) pendulum_read = (float)counted(p.pendulum + p.zero_error, p.pendulum_step);
@@ -94,8 +101,11 @@ static outcome run(trial p) {
         if (g.fault && !o.fault) o.fault = g.fault, o.fault_time = t * p.period;
         if (p.guarded) command = passed;
         sent[t % QUEUE] = (failure == REVERSED_MOTOR ? -1 : 1) * (command - limited(command, p.dead_zone));
+        random = random * 1664525 + 1013904223;
+        const double next_lateness = p.jitter * (random / 2147483648.0 - 1), length = 1 + next_lateness - lateness;
+        lateness = next_lateness;
         for (int k = t * parts - late; k < (t + 1) * parts - late; k++) {
-            advance(&p, k < 0 ? 0 : sent[k / parts % QUEUE], p.period / parts);
+            advance(&p, k < 0 ? 0 : sent[k / parts % QUEUE], length * p.period / parts);
             if (fabs(p.arm) >= p.stop && o.peak_arm < p.stop) o.impact = fabs(p.arm_rate);
             o.peak_arm = fmax(o.peak_arm, fabs(p.arm));
         }

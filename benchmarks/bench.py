@@ -14,7 +14,8 @@ SOURCE = Path(__file__).with_name("bench.c")
 SCENARIOS = np.array([[0, 0.2, 0, 0], [np.pi / 2, -0.2, 0, 0], [0, np.pi, 0, 0], [np.pi / 2, np.pi, 0, 0]])
 _FIELDS = """A B C G torque arm_damping pendulum_damping spring arm_friction pendulum_friction max_speed dead_zone delay
 zero_error arm_step pendulum_step period target target_time guarded failure failure_time stop stated_dead_zone
-seconds push push_time stuck backlash motor_inertia motor_damping tilt arm_weight"""
+seconds push push_time stuck backlash motor_inertia motor_damping tilt arm_weight
+jitter change_time sag more_A more_B more_C more_G"""
 FAILURES = {"frozen pendulum": (1, 6.0), "frozen arm": (2, 6.0), "reversed motor": (3, 0.0)}  # the number, and its time
 NO_PENDULUM, STUCK_COMMAND = 4, 5  # further failures
 
@@ -37,7 +38,47 @@ def _model(rig: rip_env.Rig, factors: Any = (1,) * 7) -> dict[str, Any]:
     return model | {"arm_damping": factors[4] * arm.damping + torque * back_emf, "arm_friction": arm.friction}
 
 
+def _of_the_family(limit: float, rng: np.random.Generator, count: int) -> dict[str, Any]:
+    """Rods of 50 g on arms, with the ratios of the manual's table."""
+
+    def between(low: float, high: float) -> Any:
+        return rng.uniform(low, high, count)
+
+    def spread(low: float, high: float) -> Any:
+        return np.exp(between(np.log(low), np.log(high)))
+
+    rate, m = spread(4.5, 15), 0.05
+    rod = 1.5 * 9.81 / rate**2
+    B, G, radius = m * rod**2 / 3, m * 9.81 * rod / 2, spread(0.5, 2) * rod * 2 / 3
+    C = m * radius * rod / 2
+    A = C**2 / (B * between(0.02, 0.6))
+    one_g = (A - C**2 / B) * 9.81 / radius
+    torque = spread(1.2, 30) * one_g
+    model = dict.fromkeys(_FIELDS.split(), 0.0) | {"A": A, "B": B, "C": C, "G": G, "torque": torque / limit}
+    model["arm_damping"] = model["motor_damping"] = torque / spread(15, 600)
+    model |= {"pendulum_damping": between(0, 0.06) * np.sqrt(G * B), "spring": between(0, 0.04) * one_g}
+    model |= {"arm_friction": between(0, 0.12) * one_g, "dead_zone": between(0, 0.2) * one_g / torque * limit}
+    model |= {"period": 0.01, "seconds": 10.0, "delay": between(0.003, 0.015), "jitter": 0.05, "stop": 2.2}
+    model |= {"arm_step": 2 * np.pi / spread(1400, 8192), "pendulum_step": 2 * np.pi / spread(2000, 8192)}
+    model |= {"zero_error": np.radians(between(-1, 1)), "tilt": np.radians(between(-1, 1))}
+    return model | {
+        "backlash": between(0, 0.005),
+        "motor_inertia": 0.3 * (A - m * radius**2),
+        "arm_weight": m * 9.81 * radius,
+    }
+
+
+def _with_tip_mass(model: dict[str, Any], share: float) -> dict[str, Any]:
+    """The pendulum, taken as a uniform rod, gains that share of its mass at the tip."""
+    more = {"A": share * model["C"] ** 2 / (0.75 * model["B"]), "B": 3 * share * model["B"]}
+    more |= {key: 2 * share * model[key] for key in "CG"}
+    return model | {f"more_{key}": value for key, value in more.items()}
+
+
 def _faulty(rig: rip_env.Rig, uncertainty: str, rng: np.random.Generator, count: int) -> dict[str, Any]:
+    if uncertainty == "any":
+        return _of_the_family(rig.command_limit, rng, count)
+
     def between(low: float, high: float) -> Any:
         return rng.uniform(low, high, count)
 
@@ -64,6 +105,8 @@ def _faulty(rig: rip_env.Rig, uncertainty: str, rng: np.random.Generator, count:
 
 
 class Bench:
+    seed = 72  # of the trials
+
     def __init__(self, controller: rip_env.Controller) -> None:
         self.rig, self._folder = controller.rig, tempfile.TemporaryDirectory()
         self._cancelled = controller.dead_zone
@@ -123,14 +166,21 @@ class Bench:
         return impact, fault
 
     def _outcomes(self, uncertainty: str, rig: rip_env.Rig, count: int, **settings: Any) -> np.ndarray:
-        rng = np.random.default_rng(72)
+        return self._run(*self._cases(uncertainty, rig, count, **settings))
+
+    def _cases(self, uncertainty: str, rig: rip_env.Rig, count: int, tip: float = 0.0, **settings: Any) -> tuple:
+        rng = np.random.default_rng(self.seed)
         starts = rng.uniform(-1, 1, (count, 4)) * [0.3, 0.1, 0, 0] + SCENARIOS[2]
-        return self._run(_faulty(rig, uncertainty, rng, count) | settings, starts)
+        return _with_tip_mass(_faulty(rig, uncertainty, rng, count), tip) | settings, starts
 
     def _trials(self, uncertainty: str, rig: rip_env.Rig, count: int, **settings: float) -> tuple[np.ndarray, ...]:
-        _, peak, arm, pendulum, *others, drive, _ = self._outcomes(uncertainty, rig, count, **settings)
-        calm = drive < 0.25 * rig.command_limit
-        return (arm < 0.25) & (pendulum < 0.1) & (peak <= (rig.hardware.arm_limit or np.inf)) & calm, *others
+        p, starts = self._cases(uncertainty, rig, count, **settings)
+        _, peak, arm, pendulum, *others, drive, _ = self._run(p, starts)
+        calm = 0.25 * rig.command_limit
+        if uncertainty == "any":  # 0.4 g, of the rig as it is at the end
+            A, B, C, G = (p[key] + p[f"more_{key}"] for key in "ABCG")
+            calm = 0.4 * (A - C**2 / B) * G / C / (p["torque"] * (1 - p["sag"]))
+        return (arm < 0.25) & (pendulum < 0.1) & (peak <= p["stop"]) & (drive < calm), *others
 
     def __enter__(self) -> Self:
         return self

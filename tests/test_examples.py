@@ -36,6 +36,10 @@ def test_every_example_has_a_test():
     assert [path.name for path in EXAMPLES.glob("*.py") if f"test_{path.stem}" not in globals()] == []
 
 
+def test_any_rig(run):
+    assert abs(np.cos(run("any_rig")["pendulum"][-1]) - 1) < 0.01 and is_drawn("any-rig.png")
+
+
 def test_own_device(run):
     device = run("own_device")["SimulatedRig"]()
     device.write(2.0)

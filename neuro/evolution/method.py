@@ -13,7 +13,7 @@ from neuro.neat.config import NEATConfig
 from neuro.network import Network, Networks
 from neuro.search.problem import Problem, Step, worst_if_not_finite
 from neuro.search.run import Streams
-from neuro.species.life import Breeder, Life
+from neuro.species.life import Breeder, Life, Nature
 from neuro.species.structure import Structure
 
 _FAILURES_A_SETBACK = 4  # populations that get stuck, beyond two for each that does not
@@ -36,6 +36,7 @@ class NEATDBM(NamedTuple):
     endless: bool = False  # whether the last species founds another, so that an attempt never ends
     start: Network | None = None  # a founder that takes the populations' place
     reserved: frozenset[int] = frozenset()  # as in `Life`. Populations do not have these inputs
+    nature: Nature = Nature()
 
     @property
     def max_links(self) -> int:
@@ -55,7 +56,7 @@ class NEATDBM(NamedTuple):
     def life(self) -> Life:
         leaky_nodes = self.leaky_nodes if self.config.recurrent else 0
         remembered = self.remembered or self.ordinary
-        return Life(self.generations, self.max_links, leaky_nodes, remembered, self.wiring, self.reserved)
+        return Life(self.generations, self.max_links, leaky_nodes, remembered, self.wiring, self.reserved, self.nature)
 
     @property
     def population_config(self) -> NEATConfig:

@@ -31,6 +31,13 @@ def say(text: str, style: str | None = None) -> None:
     messages.print(printable(text), style=style, soft_wrap=True)
 
 
+def ask(question: str) -> str:
+    say(question, "bold")
+    if not (answer := sys.stdin.readline()):
+        raise InputError("that needs an answer, and the input has ended; run this in a terminal")
+    return answer.strip()
+
+
 def print_table(labels: Sequence[str], figures: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     table = Table(*labels, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
     for heading in figures:

@@ -13,23 +13,34 @@ from neuro.network import Network, Networks
 from neuro.search.problem import Problem, Stage, Step, worst_if_not_finite
 from neuro.search.run import Streams
 from neuro.species.growth import Growing
-from neuro.species.species import Species
+from neuro.species.species import FIRST_SPREAD, Species
 from neuro.species.structure import Structure
 
 # Shares of a species' life.
 GROWTH_FROM, PRUNING_FROM, GROWTH_UNTIL, TUNING_FROM = 0.1, 0.2, 0.6, 0.7
 CHANGE_EVERY = 20  # generations between changes of structure
 SHELTER = 40  # generations in which a new gene is not pruned
-HIDDEN_NODES = 3  # added at birth
 NEW_LINKS = 2  # at a time
 NODE_EVERY = 20  # changes of structure between new hidden nodes
 LAST_SPREAD = 0.25  # the noise of the draw keeps the spread from shrinking, so tuning shrinks it to this share
 _TIME_CONSTANTS = (30.0, 3.0)  # of the leaky nodes at birth, in units of the time scale
-_ADAPTATION_TIME = 4.5  # likewise
 _LONGEST_MEMORY = 40.0  # likewise; a slower node could drift after the episodes have ended, unseen
 _LATE_WIRING = 0.2  # the share of the values that a hidden node reads, if it comes after birth
 _SCREENED, _SHORTLIST = 128, 6  # links whose removal is tried on a few cases, and on many
 _BIRTH, _GENERATION, _FAILURES = range(2, 5)  # random streams
+
+
+class Nature(NamedTuple):
+    """What a species gains at birth, and how fast it changes after that."""
+
+    hidden_nodes: int = 3
+    is_shallow: bool = False  # whether those read only the inputs and the memory, and with small weights
+    slow_nodes: int = 1  # rules of adaptation, where it has inputs for them. The first sets its gain
+    adaptation_time: float = 4.5  # their time constant, in units of the time scale
+    timing: Sequence[int] = ()  # inputs that set how fast each of them learns
+    spread: float = FIRST_SPREAD
+    pace: int = 1  # changes of structure for each in which it grows
+    haste: float = 1.0  # of its covariance. Over a long life, noise would stretch that until the weights drift away
 
 
 class Life(NamedTuple):
@@ -39,6 +50,7 @@ class Life(NamedTuple):
     remembered: Sequence[int]  # the inputs that they read then
     wiring: float  # the share of the values that a hidden node reads then
     reserved: frozenset[int] = frozenset()  # inputs for a rule of adaptation, which a species then gets at birth
+    nature: Nature = Nature()
 
 
 class Breeder:
@@ -67,12 +79,20 @@ class Breeder:
             for scales in _TIME_CONSTANTS[: max(life.leaky_nodes - leaky, 0)]:
                 growing = growing.with_leaky_node(max(scales * config.time_scale, 1.5), life.remembered)
             if life.reserved and config.recurrent and not growing.structure.gates:
-                time_constant = max(_ADAPTATION_TIME * config.time_scale, 1.5)
-                growing = growing.with_adaptive_gain(time_constant, sorted(life.reserved), rng)
-            for _ in range(HIDDEN_NODES):
-                growing = growing.with_hidden_node(config, life.wiring, life.reserved, rng)
-        self.species = Species.of(growing.structure.network(growing.vector), config)
+                growing = self._adapting(growing, rng)
+            for _ in range(life.nature.hidden_nodes):
+                growing = growing.with_hidden_node(config, life.wiring, life.reserved, rng, life.nature.is_shallow)
+        self.species = Species.of(growing.structure.network(growing.vector), config, life.nature.spread)
         self._peak = self.species.structure.n_links
+
+    def _adapting(self, growing: Growing, rng: np.random.Generator) -> Growing:
+        nature, sources = self._life.nature, sorted(self._life.reserved)
+        time_constant = max(nature.adaptation_time * self._config.time_scale, 1.5)
+        for number in range(nature.slow_nodes):
+            growing = growing.with_slow_node(time_constant, sources, rng)
+            growing = growing if number else growing.with_adaptive_gain()
+            growing = growing.with_timing(nature.timing) if nature.timing else growing
+        return growing
 
     @property
     def fits(self) -> bool:
@@ -102,7 +122,9 @@ class Breeder:
         # Where the cases never change, a child's cost is no luck, and the best child is better than the mean.
         exact = self.fits and problem.redraw_every is None
         contender = species.structure.network(species.mean + moves[order[0]]) if exact else None
-        self.species = species.selected(moves[order], _LONGEST_MEMORY * self._config.time_scale)
+        self.species = species.selected(
+            moves[order], _LONGEST_MEMORY * self._config.time_scale, self._life.nature.haste
+        )
         if tuning:
             shrunk = self.species.covariance.scaled(LAST_SPREAD ** (1 / (1 - TUNING_FROM) / self._life.generations))
             self.species = dataclasses.replace(self.species, covariance=shrunk)
@@ -139,9 +161,10 @@ class Breeder:
 
     def _grow(self, rng: np.random.Generator) -> None:
         config, life = self._config, self._life
-        if config.odds.add_connection:
+        every = life.nature.pace * CHANGE_EVERY
+        if config.odds.add_connection and self.age % every == 0:
             self.species = self.species.with_links(NEW_LINKS, config, life.reserved, self.age, rng)
-        if config.odds.add_node and self.age % (NODE_EVERY * CHANGE_EVERY) == 0:
+        if config.odds.add_node and self.age % (NODE_EVERY * every) == 0:
             growing = Growing(self.species.structure, self.species.mean)
             self.species = self.species.grown(
                 growing.with_hidden_node(config, _LATE_WIRING, life.reserved, rng), self.age

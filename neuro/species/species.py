@@ -34,9 +34,9 @@ class Species:
     births: NDArray[np.int64]  # each gene's, as the species' age
 
     @classmethod
-    def of(cls, founder: Network, config: NEATConfig) -> Self:
+    def of(cls, founder: Network, config: NEATConfig, spread: float = FIRST_SPREAD) -> Self:
         structure, mean = Structure.of(founder)
-        spreads = FIRST_SPREAD * np.array([_share_of_spread(structure, gene) for gene in structure.genes])
+        spreads = spread * np.array([_share_of_spread(structure, gene) for gene in structure.genes])
         if len(mean) > MOST_LINKED:
             covariance = Covariance.of(spreads[None], independent=True)
         else:
@@ -50,9 +50,10 @@ class Species:
     def children(self, moves: Array) -> Networks:
         return self.structure.networks(self.mean + moves)
 
-    def selected(self, ranked: Array, longest_memory: float = math.inf) -> Self:
+    def selected(self, ranked: Array, longest_memory: float = math.inf, haste: float = 1.0) -> Self:
+        """`haste` is a factor on how fast the covariance learns."""
         rates = Rates.of(len(self.mean), len(ranked))
-        rates = replace(rates, c_mu=min(_C_MU_FACTOR * rates.c_mu, _LARGEST_C_MU))
+        rates = replace(rates, c1=haste * rates.c1, c_mu=haste * min(_C_MU_FACTOR * rates.c_mu, _LARGEST_C_MU))
         covariance, move = self.covariance.updated(ranked, rates)
         ceilings = [math.log(longest_memory) if source == TIME else math.inf for source, _ in self.structure.genes]
         return replace(self, mean=np.minimum(self.mean + move, ceilings), covariance=covariance)

@@ -110,12 +110,15 @@ class Structure:
     def without(self, *indices: int) -> tuple[Self, list[int]]:
         """Without those genes, and the nodes that they cut off from the inputs or the outputs. Also the genes kept.
 
-        A hidden product goes with either of its factors. An output does without its gate.
+        A hidden product goes with either of its factors. An output does without its gate, and so does a node whose gate
+        is an exponential, which is 1 once it has no links.
         """
         gone = set(indices)
         links = [gene for number, gene in enumerate(self.genes) if number not in gone and gene[0] != TIME]
         fed = _reached(range(self.nodes.start), links)
-        while dead := {target for gate, target in self.gates if gate not in fed and target in fed} - {*self.outputs}:
+        gains = {node for node, name in zip(self.nodes, self.activations, strict=True) if name == "exp"}
+        products = [(gate, target) for gate, target in self.gates if gate not in gains and target not in self.outputs]
+        while dead := {target for gate, target in products if gate not in fed and target in fed}:
             links = [link for link in links if link[1] not in dead]
             fed = _reached(range(self.nodes.start), links)
         backwards = [(target, source) for source, target in (*links, *self.gates) if source in fed]

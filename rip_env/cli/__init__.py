@@ -14,6 +14,7 @@ from rip_env.cli.plot import plot
 from rip_env.cli.record import record
 from rip_env.cli.report import report
 from rip_env.cli.study import study
+from rip_env.cli.tune import tune
 
 app = typer.Typer(
     help="Evolve, evaluate and plot controllers for a rotary inverted pendulum.",
@@ -23,5 +24,5 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for function in (evolve, evaluate, report, plot, compare, animate, identify, export, firmware, record, study):
+for function in (evolve, evaluate, report, plot, compare, animate, identify, export, firmware, record, tune, study):
     app.command()(function)

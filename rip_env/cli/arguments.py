@@ -7,12 +7,15 @@ from typing import Any
 
 from neuro.errors import InputError
 from neuro.io.config import choose
-from rip_env.controllers.neural import CONTROLLER_FILE, Controller
+from rip_env.cli.basics import Basics
+from rip_env.controllers.neural import CONTROLLER_FILE, Controller, names_any_rig
 from rip_env.physics.rig import DEFAULT_RIG, Rig, RigLike, built_in_rigs, load_rig
+from rip_env.physics.unknown import central_rig
 from rip_env.simulation.realism import UNCERTAINTIES
 from rip_env.simulation.scenarios import check_scenario, check_state
 from rip_env.training.baselines import LQR, EnergySwingUp
 
+Subject = Controller | LQR | Rig
 _BASELINES = {"lqr": LQR, "energyswingup": EnergySwingUp}
 _PI = re.compile(r"([+-]?)(?:pi|π)(?:/([1-9]\d*))?", re.IGNORECASE)
 PUSH_AT, PUSH_RATE = 3.0, 2.0  # s and rad/s, where only the other is given
@@ -30,6 +33,11 @@ def load_controller(
         if generation is not None:
             raise InputError(f"{text} is a baseline and has no generations; leave out --generation")
         return EnergySwingUp(rig or DEFAULT_RIG, uncertainty) if baseline is EnergySwingUp else LQR(rig or DEFAULT_RIG)
+    loaded = _evolved(text, generation)
+    return loaded.on(rig) if rig and loaded.suits_any_rig else loaded
+
+
+def _evolved(text: str, generation: int | None) -> Controller:
     earlier = re.fullmatch(r"(.+)@(\d+)", text)
     if earlier and not Path(text).exists():
         if generation is not None:
@@ -48,20 +56,30 @@ def load_for_hardware(
     if uncertainty and baseline is not EnergySwingUp:
         raise InputError(f"only energy-swing-up is tuned here, and {text} is not; leave out --uncertainty")
     loaded = load_controller(text, rig, generation, uncertainty or "typical")
-    if rig and loaded.rig != load_rig(rig):
+    if rig and not loaded.suits_any_rig and loaded.rig != load_rig(rig):
         raise InputError(f"{text} was evolved for another rig than {rig}; leave out --rig, or evolve one for that rig")
     return loaded
 
 
-def load_subject(text: str, rig: str | None, uncertainty: str | None) -> Controller | LQR | Rig:
-    """What is to run on a real rig: a controller, or for a rig the logger."""
+def load_subject(text: str, rig: str | None, uncertainty: str | None, known: Basics, *needed: str) -> Subject:
+    """What is to run on a real rig: a controller, or for a rig the logger. `needed` is for a rig that has no file."""
+    subject = _subject(text, rig, uncertainty)
+    suits_any_rig = isinstance(subject, Controller) and subject.suits_any_rig
+    if known.flags and (rig or not suits_any_rig):
+        raise InputError(f"{known.flags[0]} is for any-rig with no --rig, and {rig or text} has a rig; leave it out")
+    if isinstance(subject, Controller) and suits_any_rig and (known.flags or subject.rig == central_rig()):
+        return subject.on(known.rig(*needed))
+    return subject
+
+
+def _subject(text: str, rig: str | None, uncertainty: str | None) -> Subject:
     path, named = Path(text), text.lower() in built_in_rigs()
     if named and (path / CONTROLLER_FILE).is_file():
         raise InputError(
             f"{text} is both a built-in rig and a run's folder; give {path / CONTROLLER_FILE} for the run, "
             "or rename the folder"
         )
-    is_controller = baseline_named(text) or path.exists() or path.suffix or "@" in text
+    is_controller = baseline_named(text) or names_any_rig(text) or path.exists() or path.suffix or "@" in text
     if is_controller and not named and path.suffix.lower() != ".toml":
         return load_for_hardware(text, rig, None, uncertainty)
     if rig or uncertainty:

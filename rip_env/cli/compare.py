@@ -41,6 +41,7 @@ def compare(
         trial_realism,
     )
     from rip_env.cli.tables import print_comparison, print_json
+    from rip_env.controllers.agent import on_rig
     from rip_env.evaluation.comparison import shared_uncertainty
     from rip_env.evaluation.trajectory import rig_for, stack
 
@@ -49,7 +50,7 @@ def compare(
         scenario, names = parse_start(start or "swing-up"), controllers or []
         saved = {name: load_controller(name, rig) for name in names if not baseline_named(name)}
         shared = rig_for(next(iter(saved.values()), None), rig)
-        uncertainty = shared_uncertainty(saved.values(), uncertainty)
+        uncertainty = shared_uncertainty((on_rig(each, shared) for each in saved.values()), uncertainty)
         loaded = {name: saved.get(name) or load_controller(name, shared, None, uncertainty) for name in names}
         result = rip_env.compare(
             loaded,

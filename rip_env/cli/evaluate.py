@@ -56,21 +56,13 @@ def evaluate(
 def _judged(
     path: Path, controller: "TracedController", rig: str | None, uncertainty: str | None, target: float
 ) -> "RunVerdict":
-    import numpy as np
-
     from neuro.io.console import say
     from rip_env.controllers.traced import check_target
-    from rip_env.evaluation.recorded import Expectation, RunVerdict
+    from rip_env.desk.judging import verdict_on_log
     from rip_env.evaluation.trajectory import rig_for
-    from rip_env.evaluation.trials import only_balances, own_uncertainty, run_trials
-    from rip_env.identification.runs import read_run
-    from rip_env.simulation.realism import Realism
 
-    own, notes = rig_for(controller, rig), list[str]()
-    log = read_run(path, own, notes)
+    notes: list[str] = []
+    verdict = verdict_on_log(path, controller, rig_for(controller, rig), uncertainty, check_target(target), notes)
     for note in notes:
         say(note, "yellow")
-    realism = Realism.of(own, uncertainty or own_uncertainty(controller))
-    trials = run_trials(controller, own, realism=realism, from_upright=only_balances(controller))
-    commands = log.volts[np.searchsorted(log.command_time, log.time + 1e-9) - 1]
-    return RunVerdict.of(log.time, log.angles, commands, Expectation.of(own, trials), check_target(target))
+    return verdict

@@ -14,7 +14,7 @@ def evolve(
         str | None,
         typer.Option(
             metavar=PRESETS,
-            help="robust has more links and generations than default, and ideal has no faults.",
+            help="robust is larger than default, any-rig is for every rig, and ideal has no faults.",
         ),
     ] = None,
     uncertainty: Annotated[

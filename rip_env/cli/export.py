@@ -21,16 +21,20 @@ def export(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Write a controller and its guard as one file: for C, for Python and MicroPython, or for MATLAB and Octave."""
+    from neuro.errors import InputError
     from neuro.io.console import command, say, show
     from neuro.io.outputs import check_output
     from rip_env.cli.arguments import load_for_hardware
     from rip_env.cli.tables import print_export_verdict
+    from rip_env.controllers.neural import names_any_rig
     from rip_env.export import writing
     from rip_env.export.program import HEADER, Footprint
 
     with command():
         language = writing.language_for(out)
         check_output(out, overwrite)  # before a baseline is tuned
+        if names_any_rig(controller) and not rig:
+            raise InputError("any-rig needs its drive's limit, its sensors and its end stops; name a rig with --rig")
         loaded = load_for_hardware(controller, rig, generation, uncertainty)
         print_export_verdict(writing.export(loaded, out, language, force, overwrite))
         if language is HEADER:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from neuro.io.options import DecimalOption, EncodingOption, HeaderRowOption, OverwriteOption, SheetOption
+from rip_env.cli import basics
 
 if TYPE_CHECKING:
     from rip_env.identification.result import Identification
@@ -18,8 +19,13 @@ def _option(metavar: str, text: str) -> Any:
 
 def identify(
     logs: Annotated[list[Path], typer.Argument(metavar="LOG...", help="CSV, TSV, xlsx or .mat, gzipped or not.")],
-    rig: Annotated[str, _option("NAME|FILE", "The rig to start from: a built-in name or a TOML file.")],
     out: Annotated[Path, _option("RIG.toml", "Where to write the fitted rig.")],
+    rig: Annotated[str | None, _option("NAME|FILE", "A rig to start from: a built-in name or a TOML file.")] = None,
+    limit: basics.LimitOption = None,
+    drive: basics.DriveOption = None,
+    arm_limit: basics.ArmLimitOption = None,
+    steps: basics.StepsOption = None,
+    max_speed: basics.MaxSpeedOption = None,
     plot: Annotated[Path | None, _option("FILE", "A .png, .svg or .pdf; RIG.png if left out.")] = None,
     time: Annotated[str, _option("COL", "The column of times.")] = "time",
     command: Annotated[
@@ -52,11 +58,15 @@ def identify(
     from neuro.io.plots import save_figure
 
     with console.command():
-        plot = _check_outputs(out, plot, [*logs, Path(rig)], overwrite)
+        known = basics.Basics(limit, drive, arm_limit, steps=steps, max_speed=max_speed)
+        if rig and known.flags:
+            raise rip_env.InputError(f"{rig} says what {known.flags[0]} would; leave one of them out")
+        start = rig or known.rig()
+        plot = _check_outputs(out, plot, [*logs, *([Path(rig)] if rig else [])], overwrite)
         with exit_on_interrupt(lambda: say("Interrupted; nothing was written.")):
             result = rip_env.identify(
                 logs,
-                rig,
+                start,
                 name=out.stem.encode(errors="replace").decode()[:200],
                 time=time,
                 volts=volts,

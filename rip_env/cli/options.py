@@ -11,7 +11,7 @@ RigOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON in place of the table.")]
 CONTROLLER_HELP = (
-    "A controller.json, a run's folder, lqr or energy-swing-up. PATH@N is that run's champion at generation N."
+    "A controller.json, a run's folder, any-rig, lqr or energy-swing-up. PATH@N is that run's champion at generation N."
 )
 ControllerArgument = Annotated[str, typer.Argument(metavar="CONTROLLER", help=CONTROLLER_HELP)]
 GenerationOption = Annotated[
@@ -36,8 +36,8 @@ UntilOption = Annotated[
 ]
 CsvOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the trajectories as CSV.")]
 ForceOption = Annotated[bool, typer.Option("--force", help="Write it even if the controller fails its verdict.")]
-PRESETS = "default|robust|ideal|paper"
-UNCERTAINTIES = "narrow|typical|wide"
+PRESETS = "default|robust|any-rig|ideal|paper"
+UNCERTAINTIES = "narrow|typical|wide|any"
 UncertaintyOption = Annotated[
     str | None,
     typer.Option(
@@ -45,10 +45,10 @@ UncertaintyOption = Annotated[
         help="How roughly the rig is known in hardware trials; the controller's own if left out, or else narrow.",
     ),
 ]
-SUBJECT = "RUN|RIG|lqr|energy-swing-up"
-SUBJECT_HELP = "A run, its controller.json or a baseline; or a rig, for the logger alone."
+SUBJECT = "RUN|RIG|any-rig|lqr|energy-swing-up"
+SUBJECT_HELP = "A run, its controller.json, any-rig or a baseline; or a rig, for the logger alone."
 BaselineRigOption = Annotated[
-    str | None, typer.Option(metavar="NAME|FILE", help="The rig that lqr or energy-swing-up is designed for.")
+    str | None, typer.Option(metavar="NAME|FILE", help="The rig for any-rig, lqr or energy-swing-up.")
 ]
 BaselineUncertaintyOption = Annotated[
     str | None, typer.Option(metavar=UNCERTAINTIES, help="What energy-swing-up is tuned for; typical if left out.")
@@ -59,4 +59,15 @@ TargetAtOption = Annotated[
 ]
 HardwareOption = Annotated[
     bool, typer.Option("--hardware", help="Make the run as in a hardware trial, on a rig that --seed draws.")
+]
+BOARDS = "uno|nano|mega|pico|esp32|stm32|teensy|arduino"
+PinsOption = Annotated[
+    Path | None, typer.Option(metavar="pins.toml", help="The wiring; the folder's own, or a default, if left out.")
+]
+PortOption = Annotated[str | None, typer.Option("--port", metavar="PORT", help="A board's, like /dev/ttyACM0 or COM3.")]
+DeviceOption = Annotated[
+    str | None, typer.Option(metavar="qube-servo-2|qube-servo-3|MODULE:CLASS", help="Run the loop on this computer.")
+]
+CardOption = Annotated[
+    str | None, typer.Option(metavar="ID", help="A QUBE's identifier, if it is not 0, as for one in QLabs.")
 ]

@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rip_env.cli import options
+from rip_env.cli import basics, options
 
 if TYPE_CHECKING:
     from rip_env.desk.devices.recorder import DeviceRecorder
-    from rip_env.desk.firmware.recorder import Recorder
 
 
 def record(
@@ -17,21 +16,21 @@ def record(
     subject: Annotated[
         str | None, typer.Argument(metavar=f"[{options.SUBJECT}]", help=f"With --device. {options.SUBJECT_HELP}")
     ] = None,
-    port: Annotated[
-        str | None, typer.Option("--port", metavar="PORT", help="A board's, like /dev/ttyACM0 or COM3.")
-    ] = None,
-    device: Annotated[
-        str | None,
-        typer.Option(metavar="qube-servo-2|qube-servo-3|MODULE:CLASS", help="Run the loop on this computer."),
-    ] = None,
-    card: Annotated[
-        str | None, typer.Option(metavar="ID", help="A QUBE's identifier, if it is not 0, as for one in QLabs.")
-    ] = None,
+    port: options.PortOption = None,
+    device: options.DeviceOption = None,
+    card: options.CardOption = None,
     seconds: Annotated[
         float | None, typer.Option(metavar="N", help="If left out, 20 of the logger, or a controller until Ctrl-C.")
     ] = None,
     target: options.TargetOption = None,
     target_at: options.TargetAtOption = None,
+    limit: basics.LimitOption = None,
+    drive: basics.DriveOption = None,
+    arm_limit: basics.ArmLimitOption = None,
+    counts: basics.CountsOption = None,
+    pendulum_counts: basics.PendulumCountsOption = None,
+    steps: basics.StepsOption = None,
+    max_speed: basics.MaxSpeedOption = None,
     rig: options.BaselineRigOption = None,
     force: Annotated[bool, typer.Option("--force", help="Run a controller that fails its verdict.")] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the log, once a run has begun.")] = False,
@@ -41,13 +40,15 @@ def record(
     from neuro.io.console import command, say
     from neuro.io.outputs import check_output
     from rip_env.cli.arguments import parse_target
+    from rip_env.desk.showing import on_board, print_run
 
     with command():
         if bool(port) == bool(device):
             raise InputError("give either --port, for a board with the firmware, or --device")
-        if port and (subject or rig or force or card):
+        known = basics.Basics(limit, drive, arm_limit, counts, pendulum_counts, steps, max_speed)
+        if port and (subject or rig or force or card or known.flags):
             raise InputError(
-                "a board runs what was uploaded to it; with --port, leave out the run, --rig, --card and --force"
+                "a board runs what was uploaded to it; with --port, leave out the run, its rig, --card and --force"
             )
         if out.suffix.lower() != ".csv":
             raise InputError(f"{out}: end the name after --out in .csv")
@@ -57,70 +58,39 @@ def record(
             raise InputError(f"--target-at is {target_at:g}; give a time from 0 to the end of the run")
         check_output(out, overwrite)
         run = {"out": out, "seconds": seconds, "on_change": say, **parse_target(target, target_at)}
-        recorder = _on_device(device, card, subject, rig, force, run) if device else _on_board(str(port), run)
-    if recorder.rows:
-        say(f"Wrote {out}: {recorder.rows:,} samples in {recorder.elapsed:.1f} s{recorder.losses}.")
-    if recorder.late:
-        say(f"{len(recorder.late)} ticks were late, by up to {1000 * max(recorder.late):.1f} ms.", "yellow")
-    if recorder.problem:
-        say(f"{'The run ended early' if recorder.rows else 'Nothing was recorded'}: {recorder.problem}.", "red")
-    is_good = _judge(recorder)
-    if recorder.interrupted:
-        say("Interrupted; the motor was told to stop.")
-        raise typer.Exit(130)
-    if recorder.problem or not is_good:
+        recorder = _on_device(device, card, subject, rig, known, force, run) if device else on_board(str(port), run)
+    verdict = print_run(recorder)
+    if recorder.problem or (verdict and not verdict.held):
         raise typer.Exit(1)
 
 
-def _judge(recorder: "Recorder | DeviceRecorder") -> bool:
-    """Print the verdict on a controller's run. The logger's has none."""
-    import numpy as np
-
-    from neuro.io.console import show
-    from rip_env.evaluation.recorded import RunVerdict
-
-    if not (recorder.expectation and recorder.rows):
-        return True
-    time, commands, *angles = np.loadtxt(recorder.out, delimiter=",", skiprows=1, ndmin=2, unpack=True)
-    target = (recorder.target or 0.0) if time[-1] >= recorder.target_at else 0.0
-    verdict = RunVerdict.of(time, np.array(angles), commands, recorder.expectation, target)
-    for line in verdict.describe():
-        show(line)
-    return verdict.held
-
-
-def _on_board(port: str, run: dict[str, Any]) -> "Recorder":
-    from neuro.io.console import on_interrupt, progress_bar
-    from rip_env.desk.firmware.recorder import Recorder
-
-    recorder = Recorder(**run)
-    with progress_bar("seconds", None, True) as show, on_interrupt(lambda *_: setattr(recorder, "interrupted", True)):
-        recorder.on_progress = lambda done: show(
-            int(done), f"{recorder.decoder.damaged} damaged lines", recorder.seconds
-        )
-        recorder.run(port)
-    return recorder
-
-
 def _on_device(
-    name: str, card: str | None, subject: str | None, rig: str | None, force: bool, run: dict[str, Any]
+    name: str,
+    card: str | None,
+    subject: str | None,
+    rig: str | None,
+    known: basics.Basics,
+    force: bool,
+    run: dict[str, Any],
 ) -> "DeviceRecorder":
     """With no progress bar, whose thread would make the loop late."""
     from neuro.errors import InputError
     from neuro.io.console import say
     from rip_env.cli.arguments import baseline_named, load_subject
     from rip_env.cli.tables import print_export_verdict
+    from rip_env.controllers.neural import names_any_rig
     from rip_env.desk.devices.opening import built_in, opener, rig_on_device
     from rip_env.desk.devices.recorder import DeviceRecorder
     from rip_env.desk.devices.supervisor import Supervisor
+    from rip_env.physics.unknown import outside_the_family
 
     if not subject:
         subject, rig = rig or built_in(name), None
-    if subject and baseline_named(subject):
+    if subject and (baseline_named(subject) or (names_any_rig(subject) and not known.flags)):
         rig = rig or built_in(name)
     if not subject or (baseline_named(subject) and not rig):
         raise InputError(f"--device {name} needs to know its rig; give a run, a rig, or a baseline with --rig")
-    loaded = load_subject(subject, rig, None)
+    loaded = load_subject(subject, rig, None, known, "arm_limit")
     own = rig_on_device(name, loaded, force)
     open_device = opener(name, own, card)
     supervisor = Supervisor(loaded, own, force)
@@ -128,5 +98,7 @@ def _on_device(
     say(f"It will run on rig {own.name}.")
     if supervisor.verdict:
         print_export_verdict(supervisor.verdict)
+    for warning in outside_the_family(own):
+        say(warning, "yellow")
     recorder.run(open_device)
     return recorder

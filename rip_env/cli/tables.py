@@ -40,7 +40,8 @@ def print_summary(result: EvolutionResult, folder: Path) -> None:
     show(f"Wrote {folder / 'controller.json'} and its plots. For one page about it, run: rip-env report {run}")
     if verdict.passes:
         show("Verdict: it passes, in simulation. It has not been tried on hardware.")
-        show(f"Next: rip-env firmware {run} --board uno --out desk")
+        basics = " --limit X --arm-limit RAD --counts N" * controller.rig.is_unknown
+        show(f"Next: rip-env firmware {run} --board uno --out desk{basics}")
         return
     show(f"Verdict: NOT FIT FOR HARDWARE. {verdict.reasons}")
     show(advice(controller, verdict))

@@ -3,13 +3,14 @@
 import inspect
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from neuro.errors import InputError
 from rip_env.controllers import Actor
+from rip_env.controllers.neural import Controller
 from rip_env.physics.rig import Rig, RigLike, load_rig
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.observations import Observation, ObservationHistory, Observer, check_actions
@@ -20,6 +21,7 @@ PolicyFunction = Callable[[NDArray[np.float32]], Any]
 ControllerLike = Actor | PolicyFunction
 # An agent and a controller both have `reset` and `act`, so only the argument's name shows one that was not wrapped.
 _OBSERVATION = re.compile(r"(?i)o|ob|(.*_)?obs(_.*)?|.*observ.*")
+T = TypeVar("T")
 WRAP_IT = "If it takes the environment's observation and gives a share of the limit, pass rip_env.Agent(it)"
 
 
@@ -142,7 +144,10 @@ def _parameters(function: Any) -> list[str]:
     return [each.name for each in every if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)]
 
 
-def check_fits(controller: object, rig: Rig) -> None:
+def on_rig(controller: T, rig: Rig) -> T:
+    """The controller as it runs on this rig. One that was made for another drive or period is refused."""
+    if isinstance(controller, Controller) and controller.suits_any_rig:
+        controller = controller.on(rig)
     made_for = getattr(controller, "rig", None)
     if isinstance(made_for, Rig) and (made_for.period, made_for.motor.kind) != (rig.period, rig.motor.kind):
         first, second = (f"a {each.motor.kind} drive at a period of {each.period:g} s" for each in (made_for, rig))
@@ -150,11 +155,12 @@ def check_fits(controller: object, rig: Rig) -> None:
             f"the controller was made for {first} (rig {made_for.name}), and rig {rig.name} has {second}; "
             "make one for this rig"
         )
+    return controller
 
 
 def as_actor(controller: ControllerLike, rig: Rig) -> Actor:
     """`controller` with `reset` and `act`, checked against the rig that it is to run on."""
-    check_fits(controller, rig)
+    controller = on_rig(controller, rig)
     if isinstance(agent := controller, Agent) and agent.rig is None:
         return Agent(
             agent.policy, rig, observation=agent.observation, history=agent.history, vectorized=agent.vectorized

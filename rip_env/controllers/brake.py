@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple, Self
 
-from neuro.symbolic import Memory, Real, Truth, beyond, dot, equal, is_not, named, routine, where
+from neuro.symbolic import Memory, Real, Truth, beyond, clip, dot, equal, is_not, maximum, named, routine, where
 from rip_env.controllers.counting import MOST_COUNTED, counted, is_angle
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import DEFAULT_PERIOD, Rig
@@ -16,6 +16,13 @@ _DRAGGING = 3.5  # times of falling, times the coupling of the two joints
 _SLOW = 1.0  # rad/s, at which an arm needs no brake
 _CALM, _LONGEST = 0.6, 3.0  # s: once the drive is off, the brake ends after so long a calm, and at the latest
 _PATIENCE = 1.5  # swings for which a controller may be overruled. A sound one gives its catch up by then
+# For a rig that is not known, in s: the patience, the latency, and the time constant with which the arm is stopped.
+_ANY_PATIENCE, _ANY_LATENCY, _ANY_STOPPING = 1.5, 0.055, 0.04
+_ANY_STUCK, _ANY_COASTING = 0.44, 0.15  # s: a command then seems stuck, and the pendulum may drag the arm so long
+_ANY_BRAKING = 0.8  # the way to rest, in units of speed² / acceleration; ½ would leave no margin
+_REMEMBERED, _SMOOTHED = 20.0, 0.025  # s, for which the drive's strength is kept, and over which it is measured
+_MOST_STOPPING = 1.5  # times the usual command
+_LEAST_AGILITY = 10.0  # rad/s²
 _TRUSTED = 3  # readings of the arm in a row
 
 
@@ -34,6 +41,7 @@ class Brake(NamedTuple):
     slow: float = 0.0
     calm: int = 0
     longest: int = 0
+    is_learned: bool = False
 
     @classmethod
     def of(cls, rig: Rig, command: float, stop: float) -> Self:
@@ -66,6 +74,34 @@ class Brake(NamedTuple):
             longest=round(_LONGEST / period),
         )
 
+    @classmethod
+    def learned(cls, period: float, stop: float) -> Self:
+        """For a DC motor of unknown strength. `braking` and `gain` are then in the units that `learn_drive` finds."""
+        return cls(
+            stop=stop,
+            patience=round(_ANY_PATIENCE / period),
+            coasting=_ANY_LATENCY / period,
+            most_coasting=_ANY_COASTING / period,
+            stuck=round(_ANY_STUCK / period),
+            braking=_ANY_BRAKING,
+            most_braking=_ANY_BRAKING / _WEAKEST,
+            gain=period / _ANY_STOPPING,
+            slow=_SLOW * period,
+            calm=round(_CALM / period),
+            longest=round(_LONGEST / period),
+            is_learned=True,
+        )
+
+
+def learn_drive(g: Memory, period: float) -> None:
+    """The largest command of late, and the arm's largest acceleration, which that command is taken to give."""
+    note = "Nothing is known of the drive, so the guard goes by what it has lately done."
+    kept, weight = math.exp(-period / _REMEMBERED), -math.expm1(-period / _SMOOTHED)
+    g.usual_command = named("usual_command", maximum(kept * g.usual_command, abs(g.effort)), note)
+    acceleration = named("acceleration", weight * (g.arm_change - g.smooth_change))
+    g.smooth_change = g.smooth_change + acceleration
+    g.agility = named("agility", maximum(maximum(kept * g.agility, abs(acceleration)), _LEAST_AGILITY * period**2))
+
 
 def follow_arm(g: Memory, arm: Real, jump: float) -> None:
     note = "The brake follows the arm on its own, since it must work when the pendulum's sensor does not."
@@ -90,6 +126,8 @@ def _would_pass_stop(brake: Brake, g: Memory, speed: Real) -> Truth:
         is_stuck = named("is_stuck", g.steady >= brake.stuck)
         coasting = where(is_stuck, brake.most_coasting, coasting)
         braking = where(is_stuck, brake.most_braking, braking)
+    if brake.is_learned:
+        braking = braking / g.agility
     way = dot([(braking, abs(speed))], coasting)
     resting = named("resting", dot([(way, speed)], g.brake_arm), "Where it could stop.")
     return named("would_pass", beyond(resting, brake.stop) & agree(resting, speed))
@@ -116,12 +154,15 @@ def braked(brake: Brake, g: Memory, is_on: Truth, is_in_doubt: Truth, wanted: Re
     """A DC motor's command. Once the drive is off, it slows the arm until that is calm, and `g.brakes` falls to 0."""
     speed = named("speed_ahead", dot([(brake.momentum, g.command)], g.brake_change), "When a new command acts.")
     stopping = named("stopping", -brake.gain * speed, is_shown=False)
+    if brake.is_learned:
+        stopping = named("own_stopping", g.usual_command * clip(stopping / g.agility, _MOST_STOPPING), is_shown=False)
     is_fast = named("is_fast", beyond(g.brake_change, brake.slow))
     is_leaving = is_fast & agree(g.brake_change, g.brake_arm)
-    steady = named("steadier", counted(g.steady, brake.stuck))
-    steady = where(equal(wanted, g.last_wanted), counted(steady, brake.stuck), steady)
-    g.steady = where(agree(wanted, g.last_wanted), steady, 0)
-    g.last_wanted = wanted
+    if brake.stuck:
+        steady = named("steadier", counted(g.steady, brake.stuck))
+        steady = where(equal(wanted, g.last_wanted), counted(steady, brake.stuck), steady)
+        g.steady = where(agree(wanted, g.last_wanted), steady, 0)
+        g.last_wanted = wanted
     on = overruled(brake, g, is_on & is_not(is_in_doubt), is_leaving, speed, wanted, stopping)
 
     g.off = where(is_on, 0, counted(g.off, brake.longest))

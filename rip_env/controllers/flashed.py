@@ -14,6 +14,7 @@ from rip_env.controllers.limits import Limits
 from rip_env.controllers.traced import TracedController
 from rip_env.physics.dynamics import State
 from rip_env.physics.rig import Rig
+from rip_env.physics.unknown import forgotten
 from rip_env.simulation.episodes import Law, Rule
 from rip_env.simulation.linear_loop import ControlLaw
 from rip_env.simulation.rates import estimate_rates
@@ -22,9 +23,16 @@ _SPIKE_RATE, _LEAST_SPIKE = 60.0, 0.6  # rad/s that a joint cannot reach in one 
 _CALM = 10  # readings
 
 
+def as_known_to(subject: TracedController | Rig | None, rig: Rig) -> Rig:
+    """What the guard and the self-test go by. Under a controller for any rig, they know no more than it does."""
+    return forgotten(rig) if isinstance(subject, TracedController) and subject.suits_any_rig else rig
+
+
 def limits_for(controller: TracedController, rig: Rig) -> Limits:
     """Give those of its guard on a rig, for the trials and the exports alike."""
-    return Limits.of(rig, controller.law.rate_filter, controller.swings_up, controller.max_command)
+    return Limits.of(
+        as_known_to(controller, rig), controller.law.rate_filter, controller.swings_up, controller.max_command
+    )
 
 
 @dataclass(frozen=True)

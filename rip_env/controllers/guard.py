@@ -1,7 +1,7 @@
 """The guard: its faults, and its step."""
 
 from neuro.symbolic import Memory, Real, Truth, beyond, clip, dot, equal, is_not, named, where, wrap
-from rip_env.controllers.brake import braked, follow_arm, overruled
+from rip_env.controllers.brake import braked, follow_arm, learn_drive, overruled
 from rip_env.controllers.counting import MOST_COUNTED, are_angles, counted, per_period
 from rip_env.controllers.limits import Limits
 
@@ -177,12 +177,18 @@ def _lag(limits: Limits, g: Memory) -> Real:
 def _is_reversed(limits: Limits, g: Memory) -> Truth:
     note = "A motor cannot take more energy out of the rig than the rig has."
     g.effort = named("effort", dot([(1 - limits.smoothing, g.effort), (limits.smoothing, g.command)]), note)
+    if limits.is_learned:
+        learn_drive(g, limits.period)
     work = named("done", g.effort * g.arm_change)
     g.work = dot([(limits.memory, g.work), (where(work < 0.0, 1.0, limits.credit), work)])
     if limits.brake:
-        is_proven = g.net_work > _PROOF * limits.work
+        is_proven = g.net_work > _PROOF * _most_work(limits, g)
         g.net_work = where(is_proven, g.net_work, dot([(limits.memory, g.net_work)], work))
-    return named("is_reversed", g.work < -limits.work)
+    return named("is_reversed", g.work < -_most_work(limits, g))
+
+
+def _most_work(limits: Limits, g: Memory) -> Real:
+    return limits.work * g.usual_command if limits.is_learned else limits.work
 
 
 def _has_slipped(limits: Limits, g: Memory) -> Truth:
@@ -232,5 +238,5 @@ def _drive(limits: Limits, g: Memory, is_on: Truth, wanted: Real) -> Real:
 
 def _is_in_doubt(limits: Limits, g: Memory) -> Truth:
     is_named = equal(g.fault, _NUMBERS["ARM_FROZEN"]) | equal(g.fault, _NUMBERS["REVERSED"])
-    seems_reversed = (g.work < -limits.work) | (g.net_work < -_PROOF * limits.work)
+    seems_reversed = (g.work < -_most_work(limits, g)) | (g.net_work < -_PROOF * _most_work(limits, g))
     return named("is_in_doubt", is_named | seems_reversed, "With a wrong sign or a dead sensor, a brake would drive.")

@@ -5,12 +5,14 @@ from typing import NamedTuple, Self
 
 from rip_env.controllers.brake import Brake
 from rip_env.controllers.counting import MOST_COUNTED
+from rip_env.physics.family import SPANS
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import Rig
 from rip_env.simulation.realism import Realism
 from rip_env.simulation.task import PUSH
 
 _LEAN = 0.05  # rad: the most that a pendulum whose reading stands still is taken to lean
+_ANY_PLAY = 0.02  # rad of backlash that an unknown rig may have
 _TAP = 5.0  # rad/s that a finger may add in one period
 _QUBE_STILLNESS = 190.0  # 1/(s √rad)
 _FASTEST = 60.0  # rad/s at the first readings, where there is no earlier rate
@@ -47,13 +49,14 @@ class Limits(NamedTuple):
     smoothing: float
     memory: float  # what is kept of the work or the slip after a period
     credit: float  # a delay blurs the sum of the work, so gains count for so much more
-    work: float  # in the command's unit times rad
+    work: float  # in the command's unit times rad, or in rad where that unit is learned
     slip: float
     unseen: float  # how far a stepper may be sent before its reading changes
     lag: float  # s
     up: float
     upright: int
     swinging: int
+    is_learned: bool  # whether `work` and the brake are scaled by the commands and accelerations that it has seen
     lifted: float  # how near upright the drive is switched on, for a controller that only balances; else 0
 
     @classmethod
@@ -80,7 +83,7 @@ class Limits(NamedTuple):
         command = min(plant.command_limit, max_command)
         near_stop = stop - max(0.02 * stop, 2 * arm_step)
         play = rig.hardware.backlash  # by which the arm's reading can move alone
-        return cls(
+        limits = cls(
             period=period,
             command=command,
             speed=plant.max_speed,
@@ -116,5 +119,25 @@ class Limits(NamedTuple):
             up=0.5,
             upright=periods(1),
             swinging=min(periods(15 * plant.swing_seconds), MOST_COUNTED - 1),
+            is_learned=False,
             lifted=0.0 if swings_up else 0.25,
         )
+        return limits._for_any_rig(max(arm_step, pendulum_step)) if rig.is_unknown else limits
+
+    def _for_any_rig(self, step: float) -> Self:
+        """Those that no sound rig of the family passes."""
+        period, window = self.period, self.window * self.period
+        quickest = SPANS.falling_rate[1] ** 2 / SPANS.reach[0]  # the most G/C
+        limits = self._replace(
+            bend=_LEAN * quickest * window**2 + 6 * step + 2 * _ANY_PLAY,
+            bend_a_radian=quickest * window**2,
+            windows=math.floor(0.305 / window),
+            creep=0.008 + 2.5 * step + _ANY_PLAY,
+            pushing=round(0.55 / period),
+            nudging=round(0.25 / period),  # slowly, since the drive may be very strong
+            swinging=round(15 / period),
+        )
+        if self.speed:  # a stepper's accelerations are known
+            return limits
+        brake = self.brake and Brake.learned(period, self.near_stop)
+        return limits._replace(jump=_FASTEST * period + 3 * step, work=1.0, brake=brake, is_learned=True)

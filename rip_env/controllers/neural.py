@@ -3,7 +3,9 @@
 import dataclasses
 import functools
 import math
+import re
 from collections.abc import Mapping
+from importlib import resources
 from pathlib import Path
 from typing import Any, Self
 
@@ -23,7 +25,8 @@ from rip_env.controllers.requirements import Requirements
 from rip_env.controllers.traced import TracedController
 from rip_env.controllers.wiring import COMMANDS, SIGNALS, Wiring, check_signals
 from rip_env.physics.plant import Factors, Plant
-from rip_env.physics.rig import Rig, Uncertainty
+from rip_env.physics.rig import ANY, Rig, RigLike, Uncertainty, load_rig
+from rip_env.physics.unknown import at_default_period, central_rig
 from rip_env.simulation.rates import RateFilter, weight_at
 
 
@@ -36,6 +39,7 @@ def _name_the_uncertainty(saved: dict[str, Any]) -> dict[str, Any]:
 CONTROLLER = Format("controller", megabytes=8, migrations=(_name_the_uncertainty, dict, dict))
 CHAMPIONS = Format("champions", megabytes=256, migrations=(dict, dict))  # each version has more kinds of node
 CONTROLLER_FILE, CHAMPIONS_FILE = "controller.json", "champions.json"
+ANY_RIG = "any-rig"  # the preset, and the shipped controller that it made
 _ROOM_WITHOUT_STOPS = 3.0  # rad that the arm may use for a catch
 
 
@@ -68,8 +72,9 @@ class Controller(TracedController):
         Added to the size of every command, to cancel the drive's. It is left out on the ideal rig, which has none.
     output_scale : float, default 1
         The network's output is multiplied by it.
-    uncertainty : {"narrow", "typical", "wide"}, optional
-        The hardware trials that it was evolved for. None is an ideal rig.
+    uncertainty : {"narrow", "typical", "wide", "any"}, optional
+        The hardware trials that it was evolved for. None is an ideal rig. With "any", the network reads nothing of
+        `rig`, and its command is scaled to that rig's limit.
     requirements : Requirements, optional
         The ``max_command``, ``max_arm`` and ``settle`` that it was evolved for, each of which may be None. Without
         any, as in a file before version 4, its verdict is the easier one of a controller that was not evolved.
@@ -110,11 +115,16 @@ class Controller(TracedController):
             raise dataclasses.FrozenInstanceError(f"cannot assign to {name!r}; use dataclasses.replace")
         super().__setattr__(name, value)
 
+    @property
+    def suits_any_rig(self) -> bool:
+        return self.uncertainty == ANY
+
     @functools.cached_property
     def law(self) -> NetworkLaw:
         rig, limit = self.rig, self.rig.command_limit
-        plant = Plant.scaled(rig, Factors(), 0.0)
-        travel = (self.requirements and self.requirements.max_arm) or rig.hardware.arm_limit
+        known = central_rig() if self.suits_any_rig else rig
+        plant = Plant.scaled(known, Factors(), 0.0)
+        travel = (self.requirements and self.requirements.max_arm) or known.hardware.arm_limit
         wiring = Wiring(
             signals=tuple(item.signal for item in self.inputs),
             mirror=self.mirror,
@@ -131,6 +141,27 @@ class Controller(TracedController):
         # The network reads a past command as a share of the limit.
         scales = [item.scale / (limit if SIGNALS[item.signal][0] in COMMANDS else 1) for item in self.inputs]
         return NetworkLaw(wiring, np.array(scales), Networks.of([self.network]))
+
+    def on(self, rig: RigLike) -> Self:
+        """Give a controller for any rig the limit, the sensors and the end stops of one. It keeps its own period.
+
+        Parameters
+        ----------
+        rig : Rig, str or path
+            The rig that it is to run on.
+
+        Returns
+        -------
+        Controller
+            The same network, with the same target.
+        """
+        if not self.suits_any_rig:
+            raise InputError(f"the controller was evolved for rig {self.rig.name}; only any-rig can move to another")
+        if (rig := at_default_period(load_rig(rig))) == self.rig:
+            return self
+        moved = dataclasses.replace(self, rig=rig)
+        moved.target = self.target
+        return moved
 
     def equations(self, digits: int = DIGITS) -> str:
         """Write the controller as difference equations in the signals' own units. They are valid Python too.
@@ -171,7 +202,7 @@ class Controller(TracedController):
         Parameters
         ----------
         path : str or path
-            A controller's file, or a run's folder.
+            A controller's file, a run's folder, or "any-rig" for the one that ships with the package.
         generation : int, optional
             Gives the run's champion as it was at this generation.
 
@@ -180,6 +211,11 @@ class Controller(TracedController):
         Controller
             The controller, freshly reset.
         """
+        if names_any_rig(path):
+            if generation is not None:
+                raise InputError(f"{ANY_RIG} ships without its earlier champions; leave out the generation")
+            with resources.as_file(resources.files("rip_env.controllers") / f"{ANY_RIG}.json") as shipped:
+                return cls.load(shipped)
         file = Path(path, CONTROLLER_FILE) if Path(path).is_dir() else Path(path)
         final = parse(cls, CONTROLLER.load_json(file), file)
         if generation is None:
@@ -192,6 +228,12 @@ class Controller(TracedController):
             raise InputError(f"{lineage}: there is no champion before generation {min(networks)}")
         network = networks[max(since for since in networks if since <= generation)]
         return parse(cls, to_dict(final) | {"network": network}, lineage)
+
+
+def names_any_rig(text: PathLike) -> bool:
+    """A controller's file or a run's folder of that name comes first."""
+    is_saved = Path(text).is_file() or Path(text, CONTROLLER_FILE).is_file()
+    return not is_saved and re.sub("[-_ ]", "", str(text).lower()) == "anyrig"
 
 
 def save_champions(path: PathLike, champions: Mapping[int, Controller]) -> None:

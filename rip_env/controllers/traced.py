@@ -72,6 +72,11 @@ class TracedController:
         return min(required or math.inf, self.rig.command_limit)
 
     @property
+    def suits_any_rig(self) -> bool:
+        """Whether it needs to know nothing of its rig but the drive's limit."""
+        return False
+
+    @property
     def law(self) -> ControlLaw:
         raise NotImplementedError
 

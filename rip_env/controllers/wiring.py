@@ -13,7 +13,8 @@ from rip_env.simulation.task import energy_error
 
 STATE = ("arm", "pendulum", "arm_rate", "pendulum_rate", "sin_pendulum", "cos_pendulum")
 PLAIN = (*STATE, "energy", *COMMANDS)
-EVEN = ("cos_pendulum", "energy")  # they keep their sign in a mirror
+NEWNESS, _NEWNESS_TIME = "newness", 1.0  # it falls from 1 to 0 after a reset, with this time constant in s
+EVEN = ("cos_pendulum", "energy", NEWNESS)  # they keep their sign in a mirror
 # A zone's weight is max(cos α, 0), 1 − |cos α| or max(−cos α, 0). They add up to 1.
 ZONES = ("when_up", "when_level", "when_down")
 ZONED = tuple(f"{name}_{zone}" for zone in ZONES for name in ("arm", "sin_pendulum", "arm_rate", "pendulum_rate"))
@@ -44,7 +45,7 @@ SIGNALS: dict[str, tuple[str, str | None]] = {name: (name, None) for name in PLA
     for name in PLAIN
     if name not in ("pendulum", "cos_pendulum")
 }
-SIGNALS |= LEARNING_SIGNALS | {OVERRUN: (OVERRUN, None)}
+SIGNALS |= LEARNING_SIGNALS | {name: (name, None) for name in (OVERRUN, NEWNESS)}
 _SYMBOLS = ("θ", "α", "dθ/dt", "dα/dt", "sin α", "cos α", "energy", "u[k−1]", "u[k−2]", "u[k−3]")
 _MOTION_SYMBOLS = ("d²θ/dt²", "cos α d²α/dt²", "cos α dα/dt", "sin α cos α")
 
@@ -114,6 +115,9 @@ class Wiring(NamedTuple):
         lost = named("lost", zones["when_up"] * minimum(abs(plain[OVERRUN]), 1.0), "Then it lets a fall go on.")
         zones[CATCHABLE] = named("catchable", zones["when_up"] - lost)
         zones[SWINGING] = named("swinging", zones["when_level"] + lost)
+        if NEWNESS in self.signals:
+            plain[NEWNESS] = named(NEWNESS, 1.0 - memory.age, "A rig that is new may be learned faster.")
+            memory.age = named("age", memory.age + (self.period / _NEWNESS_TIME) * plain[NEWNESS])
         if self.learning_inputs:
             plain |= self._motions(memory, x)
             zones[LEARNING] = self._learning(memory, x)

@@ -29,7 +29,7 @@ class Pendulums:
         """Start some episodes, as `Simulator.begin_some` does. The errors are those of `Realism.ranges`."""
         start = self.settings.scenario if start is None else start
         self.simulator.begin_some(columns, places, start, streams, errors, self._targets)
-        if self.settings.realism and (spring := self.settings.rig.arm.spring):
+        if self.settings.drawn is ERRORS and (spring := self.settings.rig.arm.spring):
             errors[SPRING_ROW, places] -= spring
 
     def step(self, actions: Any, reward: Reward, columns: int | slice = slice(None)) -> Any:
@@ -43,9 +43,9 @@ class Pendulums:
         return observer(self.simulator.seen, self.simulator.table[TARGET] if self._targets else None)
 
 
-def by_name(errors: Any) -> dict[str, Any]:
+def by_name(names: tuple[str, ...], errors: Any) -> dict[str, Any]:
     """An info's "parameters"."""
-    named = dict(zip(ERRORS, errors, strict=True))
+    named = dict(zip(names, errors, strict=True))
     del named["seed"]
     return named
 
@@ -78,19 +78,19 @@ class Fleet:
 
     def begin(
         self, mask: NDArray[np.bool_], start: Start | None, streams: Generators
-    ) -> tuple[NDArray[np.float64], NDArray[np.bool_] | None]:
-        """Start the episodes in `mask`. Returns every pendulum's drawn errors, and which have any, if some do."""
+    ) -> tuple[NDArray[np.float64], dict[tuple[str, ...], NDArray[np.bool_]]]:
+        """Start the episodes in `mask`. Returns what was drawn and, for each set of names, which pendulums have it."""
         if (self._waiting & mask).any():
             self._regroup(mask)
-        errors, has_any = np.zeros((len(ERRORS), len(mask))), None
+        errors = np.zeros((len(ERRORS), len(mask)))
+        owners: dict[tuple[str, ...], NDArray[np.bool_]] = {}
         for group, members in self.groups:
             if len(local := (mask if len(members) == len(mask) else mask[members]).nonzero()[0]):
                 chosen = members[local]
                 group.begin(local, chosen, start[chosen] if isinstance(start, np.ndarray) else start, streams, errors)
-                if group.settings.realism:
-                    has_any = np.zeros(len(mask), bool) if has_any is None else has_any
-                    has_any[chosen] = True
-        return errors, has_any
+                if names := group.settings.drawn:
+                    owners.setdefault(names, np.zeros(len(mask), bool))[chosen] = True
+        return errors, owners
 
     def _regroup(self, mask: NDArray[np.bool_]) -> None:
         """Those in `mask` move to their assigned settings, and the others keep their episodes."""

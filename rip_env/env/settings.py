@@ -62,6 +62,11 @@ class Settings:
         return self.conditions.realism
 
     @property
+    def drawn(self) -> tuple[str, ...]:
+        """The names of what a reset draws."""
+        return self.realism.drawn if self.realism else ()
+
+    @property
     def period(self) -> float:
         return self.rig.period
 

@@ -173,7 +173,7 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
         self._pendulum.begin(first, first, start, Generators([self.np_random]), errors)
         observations, info = self._report()
         observations = self._history.begin(slice(None), observations) if self._history else observations
-        parameters = {"parameters": by_name(errors[:, 0].tolist())} if self.settings.realism else {}
+        parameters = {"parameters": by_name(names, errors[:, 0].tolist())} if (names := self.settings.drawn) else {}
         return observations[0], info | {"cost": 0.0} | parameters
 
     def step(self, action: ArrayLike) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:

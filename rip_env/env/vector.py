@@ -17,13 +17,12 @@ from rip_env.env.fleet import Fleet, by_name
 from rip_env.env.settings import ASSIGNABLE, Settings, assignable, chosen_start
 from rip_env.env.single import RotaryPendulumEnv, check_history, check_saved
 from rip_env.physics.rig import DEFAULT_RIG, RigLike
-from rip_env.simulation.draws import ERRORS, Generators
+from rip_env.simulation.draws import Generators
 from rip_env.simulation.observations import Observation, Observer, Reward, action_space, check_actions, check_reward
 from rip_env.simulation.realism import RealismLike
 from rip_env.simulation.scenarios import RANDOM
 from rip_env.simulation.simulator import COST, ENDED, TARGET
 
-_MASKS = [f"_{name}" for name in by_name(ERRORS)]
 MAX_ENVS, EPISODE_STEPS = 2**20, 1000
 Mask = NDArray[np.bool_]
 
@@ -277,13 +276,10 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _begin(self, mask: Mask, start: str | NDArray[np.float64] | None = None) -> dict[str, Any]:
         """Returns the drawn values' part of the info."""
-        errors, has_any = self._fleet.begin(mask, start, self._rngs)
+        errors, owners = self._fleet.begin(mask, start, self._rngs)
         self._steps[mask], self._ended[mask] = 0, False
         self._all_begun = self._all_begun or self._steps.min() >= 0
-        if has_any is None:
-            return {}
-        masks = zip(_MASKS, has_any[None].repeat(len(_MASKS), axis=0), strict=True)
-        return {"parameters": by_name(errors) | dict(masks), "_parameters": has_any}
+        return _parameters(errors, owners) if owners else {}
 
     def _row(self, row: int | slice) -> NDArray[np.float64]:
         return self._fleet.gather(lambda group, _: group.simulator.table[row].copy().T)
@@ -309,3 +305,15 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
             final[index] = observations[index]
         info = self._info(costs, ended)
         return {"final_obs": final, "_final_obs": ended.copy(), "final_info": info, "_final_info": ended.copy()}
+
+
+def _parameters(errors: NDArray[np.float64], owners: dict[tuple[str, ...], Mask]) -> dict[str, Any]:
+    """With Gymnasium's masks. A rig of the family has other names than one with errors, and some of the same."""
+    found: dict[str, Any] = {}
+    for names, owner in owners.items():
+        masks = owner[None].repeat(len(names), axis=0)
+        for name, (values, mask) in by_name(names, zip(errors * owner, masks, strict=True)).items():
+            if name in found:
+                values, mask = values + found[name], mask | found[f"_{name}"]
+            found[name], found[f"_{name}"] = values, mask
+    return {"parameters": found, "_parameters": np.any(list(owners.values()), axis=0)}

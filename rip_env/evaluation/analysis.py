@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neuro.errors import InputError
-from rip_env.controllers.agent import check_fits
+from rip_env.controllers.agent import on_rig
 from rip_env.controllers.neural import Controller
 from rip_env.controllers.traced import TracedController
 from rip_env.evaluation.divergence import simulated_margins
 from rip_env.evaluation.linearization import linearized
 from rip_env.evaluation.margins import Margins, loop_of, margins_of
-from rip_env.physics.rig import Rig, RigLike, load_rig
+from rip_env.evaluation.trajectory import rig_for
+from rip_env.physics.rig import Rig, RigLike
 from rip_env.simulation.conditions import START_FIELDS
 from rip_env.training.baselines import LQR
 
@@ -195,8 +196,8 @@ def analyze(controller: TracedController, rig: RigLike | None = None) -> Analysi
             f"a {type(controller).__name__} cannot be analysed. Give an LQR, an EnergySwingUp or a Controller, such as "
             "Controller.load(path) or rip_env.sb3.to_controller(model)"
         )
-    rig = load_rig(controller.rig if rig is None else rig)
-    check_fits(controller, rig)
+    rig = rig_for(controller, rig)
+    controller = on_rig(controller, rig)
     if controller.law.unusable[0]:
         raise InputError("the controller's weights are too large to analyse")
     return Analysis(controller, rig)

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from neuro.errors import InputError
-from rip_env.controllers.agent import ControllerLike
+from rip_env.controllers.agent import ControllerLike, on_rig
 from rip_env.evaluation.report import Report, evaluate
 from rip_env.evaluation.trajectory import Trajectory, rig_for, simulate
 from rip_env.evaluation.trials import stated_uncertainty
@@ -113,13 +113,13 @@ def compare(
         Draws the "random" scenario and the realism.
     push : (float, float), optional
         A tap on the pendulum: its time in seconds, and the rad/s that it adds.
-    realism : Realism, dict, "hardware", "typical" or "wide", optional
+    realism : Realism, dict, "hardware", "typical", "wide" or "any", optional
         Faults for the chosen run, the four scenarios and the unseen starts. By default there are none.
     baselines : bool, default True
         Whether to add `EnergySwingUp` and `LQR`, designed for the rig.
     starts : int, default 1000
         As in `evaluate`.
-    uncertainty : {"narrow", "typical", "wide"}, optional
+    uncertainty : {"narrow", "typical", "wide", "any"}, optional
         That of the hardware trials, by default that of the first controller that has one, or else the one that
         `realism` names. The baselines then include an `EnergySwingUp` that is tuned for it. With none, the trials are
         "narrow".
@@ -139,8 +139,8 @@ def compare(
     if not isinstance(controllers, Mapping) or not (controllers or baselines):
         raise InputError("give the controllers as a dict from name to controller, with at least one")
     rig = rig_for(next(iter(controllers.values()), None), rig)
-    everyone = dict(controllers)
-    uncertainty = shared_uncertainty(controllers.values(), uncertainty) or uncertainty_named(realism)
+    everyone = {name: on_rig(item, rig) for name, item in controllers.items()}
+    uncertainty = shared_uncertainty(everyone.values(), uncertainty) or uncertainty_named(realism)
     if baselines:
         present = [item for item in everyone.values() if isinstance(item, LQR) and item.rig == rig]
         for baseline in (*(EnergySwingUp(rig, each) for each in dict.fromkeys((uncertainty, None))), LQR(rig)):

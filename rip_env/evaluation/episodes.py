@@ -71,5 +71,5 @@ def run_episodes(
             history = simulator.record(feedback)
         history = history[np.minimum(np.arange(steps + 1), len(history) - 1)]  # an early end lasts
         history[:, :4, (history[:, ENDED] == DIVERGED).any(axis=0)] = np.inf
-        parts.append(score(conditions, history[:, :4], history[:-1, COMMAND]))
+        parts.append(score(conditions, history[:, :4], history[:-1, COMMAND], simulator.cases))
     return Scores(*(np.hstack(each)[0] for each in zip(*parts, strict=True)))

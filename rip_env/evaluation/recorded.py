@@ -5,14 +5,17 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import gaussian_filter1d
 
 from neuro.symbolic import clip, wrap
 from rip_env.evaluation.trials import Trials
+from rip_env.physics.dynamics import State
 from rip_env.physics.rig import Rig
-from rip_env.simulation.task import TASK
+from rip_env.simulation.task import TASK, error, from_target
 
 Array = NDArray[np.float64]
 _UP, _UP_SECONDS = 0.25, 0.5  # the pendulum is up once it stays within so many rad for so long
+_SMOOTHING = 0.015  # s, of the rates
 _AT_STOP = 0.98  # of the way to one; a real arm cannot pass it
 
 
@@ -27,14 +30,15 @@ class Expectation(NamedTuple):
 
     @classmethod
     def of(cls, rig: Rig, trials: Trials) -> Self:
-        table = rig.hardware
-        return cls(rig.command_limit, rig.motor.unit, table.dead_zone, table.arm_limit or math.inf, trials.rms_volts)
+        table, rms = rig.hardware, math.nan if rig.is_unknown else trials.rms_volts
+        return cls(rig.command_limit, rig.motor.unit, table.dead_zone, table.arm_limit or math.inf, rms)
 
 
 class RunVerdict(NamedTuple):
     up_at: float | None  # s
     rms: float  # the command over the last 2 s
     peak_arm: float
+    cost: float  # the task's, on rates that are estimated
     reasons: tuple[str, ...]  # why it was not held
     expected: Expectation
 
@@ -55,7 +59,9 @@ class RunVerdict(NamedTuple):
             "it shook": is_up and drive >= TASK.held_action * expected.limit,
         }
         reasons = tuple(reason for reason, is_so in failings.items() if is_so)
-        return cls(_up_at(time, pendulum), _rms(commands[last]), float(peak), reasons, expected)
+        return cls(
+            _up_at(time, pendulum), _rms(commands[last]), float(peak), _cost(time, angles, target), reasons, expected
+        )
 
     @property
     def held(self) -> bool:
@@ -79,6 +85,13 @@ class RunVerdict(NamedTuple):
 
 def _rms(values: Array) -> float:
     return float(np.sqrt(np.mean(values**2)))
+
+
+def _cost(time: Array, angles: Array, target: float) -> float:
+    if len(time) < 2:
+        return math.inf
+    rates = gaussian_filter1d(np.gradient(angles, time, axis=1), _SMOOTHING / np.median(np.diff(time)))
+    return float(np.ptp(time) * error(from_target(target, State.of(*angles, *rates))).mean())
 
 
 def _up_at(time: Array, pendulum: Array) -> float | None:

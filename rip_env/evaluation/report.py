@@ -40,7 +40,7 @@ class Report:
     hardware : Trials
         The number of ``trials``, the shares that are ``held``, that ``hit_stops`` and that the guard ``stopped``, and
         ``rms_volts`` while holding. Its ``interval`` is the 95% interval of the share held.
-    uncertainty : {"narrow", "typical", "wide"}, default "narrow"
+    uncertainty : {"narrow", "typical", "wide", "any"}, default "narrow"
         That of the hardware trials.
     analysis : Analysis, optional
         What `analyze` gives, for an evolved or a classical controller.
@@ -142,9 +142,9 @@ def evaluate(
         The number of unseen starts. There are as many hardware trials, up to 500.
     threads : int, optional
         By default one for each core. It changes the speed, never the result.
-    uncertainty : {"narrow", "typical", "wide"}, optional
+    uncertainty : {"narrow", "typical", "wide", "any"}, optional
         How roughly the rig is known in the hardware trials. By default the controller's own, or else "narrow".
-    realism : Realism, dict, "hardware", "typical" or "wide", optional
+    realism : Realism, dict, "hardware", "typical", "wide" or "any", optional
         Faults for the four scenarios and the unseen starts, which by default have none.
     seed : int, default 0
         Of the unseen starts, the hardware trials and any faults. No seed gives those of training.
@@ -164,11 +164,9 @@ def evaluate(
     if not 1 <= starts <= MAX_STARTS:
         raise InputError(f"starts is {starts}; give a number from 1 to {MAX_STARTS:,}")
     rig = rig_for(controller, rig)
-    uncertainty = choose(
-        "uncertainty", own_uncertainty(controller) if uncertainty is None else uncertainty, UNCERTAINTIES
-    )
-    runs = {name: simulate(controller, rig, name, seed=seed, realism=realism) for name in SCENARIOS}
     actor = as_actor(controller, rig)
+    uncertainty = choose("uncertainty", own_uncertainty(actor) if uncertainty is None else uncertainty, UNCERTAINTIES)
+    runs = {name: simulate(controller, rig, name, seed=seed, realism=realism) for name in SCENARIOS}
     if not isinstance(actor, TracedController | Agent):
         _doubt_the_unit(runs, rig)
     faults, points = load_realism(realism, rig), unseen_starts(starts, seed)

@@ -14,7 +14,7 @@ from rip_env.evaluation.trajectory import rig_for
 from rip_env.evaluation.trials import only_balances, run_trials, stated_uncertainty
 from rip_env.physics.rig import MAX_DELAY_STEPS, Rig, RigLike
 from rip_env.simulation.ranges import Ranges, none
-from rip_env.simulation.realism import UNCERTAINTIES, Realism
+from rip_env.simulation.realism import WIDTHS, Realism
 from rip_env.simulation.recording import NAMES, errors_of, unit_of
 from rip_env.training.baselines import EnergySwingUp
 
@@ -65,7 +65,7 @@ class Tolerance(NamedTuple):
         """Beside the energy swing-up that is tuned for `uncertainty`, or else for the controller's own."""
         rig, lifted = rig_for(controller, rig), only_balances(controller)
         actors = {OURS: as_actor(controller, rig)}
-        baseline = EnergySwingUp(rig, uncertainty or stated_uncertainty(controller) or "typical")
+        baseline = EnergySwingUp(rig, uncertainty or stated_uncertainty(actors[OURS]) or "typical")
         actors[baseline.name] = baseline
         swept = (each._replace(held=_shares_held(actors, rig, each, lifted)) for each in _sweeps(rig))
         return cls(rig, sorted(swept, key=lambda sweep: sweep.margin), lifted)
@@ -97,7 +97,7 @@ class Tolerance(NamedTuple):
 
 def _sweeps(rig: Rig) -> list[Sweep]:
     """Those of the faults that the rig's drive can have. The added ones go to about three times the "wide" range."""
-    ranges = {name: Ranges.of(rig, UNCERTAINTIES[name]).given() for name in ("typical", "wide")}
+    ranges = {name: Ranges.of(rig, WIDTHS[name]).given() for name in ("typical", "wide")}
     sizes = {
         key: np.geomspace(0.4, 2.5, _SIZES) if none(key) else np.linspace(0, 3 * ranges["wide"][key][1], _SIZES)
         for key in errors_of(rig)

@@ -12,8 +12,8 @@ from rip_env.controllers.agent import ControllerLike, as_actor
 from rip_env.controllers.traced import TracedController, check_target, for_ideal_drive, target_of
 from rip_env.evaluation.episodes import stepped
 from rip_env.physics.rig import DEFAULT_RIG, Rig, RigLike, load_rig
+from rip_env.physics.unknown import at_default_period
 from rip_env.simulation.conditions import START_FIELDS, Conditions
-from rip_env.simulation.draws import ERRORS
 from rip_env.simulation.realism import RealismLike, load_realism, uncertainty_named
 from rip_env.simulation.recording import Drawn, Recording
 from rip_env.simulation.scenarios import check_start
@@ -119,8 +119,9 @@ def stack(runs: Mapping[str, Trajectory], column: str) -> "pd.DataFrame":
 
 
 def rig_for(controller: object, rig: RigLike | None) -> Rig:
-    """The rig asked for, else the controller's own."""
-    return load_rig((getattr(controller, "rig", None) or DEFAULT_RIG) if rig is None else rig)
+    """The rig asked for, else the controller's own. A controller for any rig brings its own period."""
+    rig = load_rig((getattr(controller, "rig", None) or DEFAULT_RIG) if rig is None else rig)
+    return at_default_period(rig) if isinstance(controller, TracedController) and controller.suits_any_rig else rig
 
 
 def simulate(
@@ -148,7 +149,7 @@ def simulate(
         Draws the "random" scenario and the realism.
     push : (float, float), optional
         A tap on the pendulum: its time in seconds, and the rad/s that it adds.
-    realism : Realism, dict, "hardware", "typical" or "wide", optional
+    realism : Realism, dict, "hardware", "typical", "wide" or "any", optional
         Sensor, drive and model faults. By default there are none.
     target : float, optional
         Where the arm should stand, in rad. By default the controller's own ``target``, or else 0.
@@ -180,8 +181,8 @@ def simulate(
     tap = None if push is None else _check_push(push, conditions)
     simulator = Simulator(conditions)
     start = check_start(scenario)
-    sizes = dict(zip(ERRORS, simulator.begin(start, [np.random.default_rng(seed)])[:, 0].tolist(), strict=False))
-    drawn = Drawn(seed, uncertainty_named(realism), sizes) if conditions.realism else None
+    sizes, faults = simulator.begin(start, [np.random.default_rng(seed)])[:, 0].tolist(), conditions.realism
+    drawn = Drawn(seed, uncertainty_named(realism), dict(zip(faults.drawn, sizes, strict=True))) if faults else None
     with stepped(controller if conditions.realism else for_ideal_drive(controller)) as law:
         table = simulator.record(law, tap)[..., 0]
     ended = table[-1, ENDED]

@@ -9,7 +9,7 @@ from rip_env.controllers import Actor
 from rip_env.controllers.flashed import FlashedLaw
 from rip_env.controllers.traced import TracedController
 from rip_env.evaluation.episodes import run_episodes
-from rip_env.physics.rig import Rig
+from rip_env.physics.rig import ANY, Rig
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.realism import Realism
 from rip_env.simulation.scenarios import hanging_starts, upright_starts
@@ -60,16 +60,20 @@ class Trials(NamedTuple):
     def describe(self, rig: Rig, uncertainty: str) -> str:
         held, hit = (share_text(share, self.trials) for share in (self.held, self.hit_stops))
         holding = f"; {self.rms_volts:.2f} {rig.motor.unit} RMS while holding" if self.held else ""
-        text = f"Hardware trials held: {held} of {self.trials:,} at {uncertainty} uncertainty"
         stopped = f"; the guard stopped {self.stopped:.1%}" if self.stopped else ""
+        if uncertainty == ANY:
+            return f"Trials held, each on another rig: {held} of {self.trials:,}; {hit} hit an end stop{stopped}"
+        text = f"Hardware trials held: {held} of {self.trials:,} at {uncertainty} uncertainty"
         travel = f"the arm needs {self.peak_arm:.2f} rad either side, and " if self.held else ""
         unchecked = f"{travel}its travel was not checked, since the rig has no arm_limit"
         return f"{text}{holding}; {f'{hit} hit an end stop' if rig.hardware.arm_limit else unchecked}{stopped}"
 
 
 def stated_uncertainty(controller: object) -> str | None:
-    """That of the trials which it was evolved or tuned for."""
-    return controller.uncertainty if isinstance(controller, TracedController) else None
+    """That of the trials which it was evolved or tuned for. A controller for any rig has none on one that is known."""
+    if not isinstance(controller, TracedController) or (controller.suits_any_rig and not controller.rig.is_unknown):
+        return None
+    return controller.uncertainty
 
 
 def only_balances(controller: object) -> bool:

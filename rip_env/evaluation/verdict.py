@@ -3,6 +3,7 @@
 import dataclasses
 from typing import NamedTuple
 
+from rip_env.controllers.agent import on_rig
 from rip_env.controllers.flashed import FlashedLaw
 from rip_env.controllers.neural import Controller
 from rip_env.controllers.requirements import MET_IN, Requirements
@@ -14,6 +15,8 @@ from rip_env.evaluation.episodes import run_episodes
 from rip_env.evaluation.report import Report
 from rip_env.evaluation.torque import unchecked_torque
 from rip_env.evaluation.trials import Trials, only_balances, own_uncertainty, trial_scores
+from rip_env.physics.rig import ANY
+from rip_env.physics.unknown import central_rig
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.rates import RATE_FILTER
 from rip_env.simulation.realism import Realism
@@ -75,6 +78,11 @@ class Verdict(NamedTuple):
             reasons.append(f"Its loop is unstable at upright, with a pole of size {abs(self.analysis.poles[0]):.3f}.")
         return " ".join(reasons)
 
+    def describe_needs(self) -> str:
+        scenarios = {0: "", 2: ", solve both balancing scenarios", 4: ", solve four scenarios"}
+        solve = scenarios[len(needed_scenarios(self.analysis.controller))]
+        return f"hold {self.needed:.0%} of the trials{solve} and be stable at upright"
+
     def describe_trials(self) -> str:
         text = self.trials.describe(self.analysis.rig, self.uncertainty)
         return f"{text}. They start near upright" if only_balances(self.analysis.controller) else text
@@ -92,12 +100,19 @@ def as_exported(controller: Controller) -> Controller:
     return dataclasses.replace(controller, rate_filter=controller.rate_filter or RATE_FILTER)
 
 
+def needed_scenarios(controller: TracedController) -> tuple[str, ...]:
+    """A controller for any rig learns it on the way up, so only its trials judge it."""
+    return () if controller.suits_any_rig else BALANCING if only_balances(controller) else tuple(SCENARIOS)
+
+
 def verdict_of(controller: TracedController, threads: int | None = None, report: Report | None = None) -> Verdict:
-    """A `report` on it saves analysing it again. An LQR need only balance."""
+    """A `report` on it saves analysing it again. An LQR need only balance, and any-rig need only swing up."""
+    if controller.suits_any_rig and controller.rig.is_unknown:  # the whole family judges it, whatever the drive
+        controller = on_rig(controller, central_rig())
     rig, uncertainty, lifted = controller.rig, own_uncertainty(controller), only_balances(controller)
     unguarded = FlashedLaw.of(controller).without_guard()  # the ideal rig has no end stops to guard
     scores = run_episodes(controller, Conditions.of(rig), SCENARIO_STARTS, threads=threads, law=unguarded)
-    needed = BALANCING if lifted else SCENARIOS
+    needed = needed_scenarios(controller)
     unsolved = tuple(name for name, good in zip(SCENARIOS, scores.solved, strict=True) if name in needed and not good)
     trials = trial_scores(controller, rig, threads=threads, realism=Realism.of(rig, uncertainty), from_upright=lifted)
     analysis = (report and report.analysis) or analyze(controller)
@@ -112,7 +127,7 @@ def verdict_of(controller: TracedController, threads: int | None = None, report:
         met,
         unchecked_torque(controller, rig, uncertainty),
     )
-    if controller.uncertainty and not verdict.holds_enough:
+    if controller.uncertainty and not verdict.holds_enough and uncertainty != ANY:
         return verdict._replace(blame=attribute(controller, threads))
     return verdict
 
@@ -130,6 +145,8 @@ def advice(controller: TracedController, verdict: Verdict) -> str:
     """What to do about a controller that fails."""
     if only_balances(controller):
         return "Try other weights: a larger R asks less of the drive. rip-env evolve allows for the rig's faults."
+    if controller.suits_any_rig and not controller.rig.is_unknown:
+        return "This rig is at the edge of what it can hold. rip-env evolve --rig makes a controller for it alone."
     if not controller.uncertainty:
         return "It was made for an ideal rig; " + (
             "rip-env evolve makes one for hardware by default."

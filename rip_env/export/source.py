@@ -77,8 +77,7 @@ def check_function_name(path: Path) -> None:
 
 def _record(controller: TracedController, verdict: Verdict) -> list[str]:
     """The paragraphs of the opening comment."""
-    scenarios = "both balancing scenarios" if only_balances(controller) else "four scenarios"
-    needed = f"must hold {verdict.needed:.0%} of the trials, solve {scenarios} and be stable at upright"
+    needed = f"must {verdict.describe_needs()}"
     outcome = "it passes" if verdict.passes else "IT FAILS"
     caution = "It has not been tried on hardware." if verdict.passes else "Do not rely on it on a real rig."
     paragraphs = [
@@ -91,6 +90,8 @@ def _record(controller: TracedController, verdict: Verdict) -> list[str]:
     if isinstance(controller, LQR):
         gain = ", ".join(f"{each:.6g}" for each in controller.gain)
         paragraphs.append(f"It is the {controller.name}, with K = [{gain}] on the two angles and their rates.")
+    if controller.suits_any_rig:
+        paragraphs.append("It learns its rig as it swings up, so start it with the pendulum hanging.")
     if only_balances(controller):
         paragraphs.append("It does not swing up, so the guard keeps the drive off until you lift the pendulum upright.")
     return [paragraph.replace("²", "^2") for paragraph in paragraphs]

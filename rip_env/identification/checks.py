@@ -104,7 +104,7 @@ def _accelerations(p: Plant, dead_zone: float) -> Floats:
     return np.array(accelerations(p, x, np.sign(share) * np.maximum(np.abs(share) * p.command_limit - dead_zone, 0), x))
 
 
-def cautions(rig: Rig, start: Rig, model: Model, logs: list[Log]) -> list[str]:
+def cautions(rig: Rig, start: Rig | None, model: Model, logs: list[Log]) -> list[str]:
     notes, unit = [], rig.motor.unit
     if model.delay < 0:
         notes.append(
@@ -135,6 +135,21 @@ def cautions(rig: Rig, start: Rig, model: Model, logs: list[Log]) -> list[str]:
             "The commands are all of one size, so a dead zone cannot be told from a weaker motor. The motor's values "
             f"hold only if the dead zone is {rig.hardware.dead_zone:g} {unit}; log steps of several sizes."
         )
+    notes += _against_the_start(rig, start, logs) if start else _to_measure(rig)
+    try:
+        check_motor(rig)
+    except InputError as error:
+        notes.append(f"evolve will refuse {error}.")
+    return notes
+
+
+def _to_measure(rig: Rig) -> list[str]:
+    stops = [] if rig.hardware.arm_limit else ["The rig has no end stops. If yours has, give --arm-limit."]
+    return [f"The arm came out {rig.arm.length:.3g} m long. If it is not, check the counts and the clock.", *stops]
+
+
+def _against_the_start(rig: Rig, start: Rig, logs: list[Log]) -> list[str]:
+    notes, unit = [], rig.motor.unit
     old, new = Plant.of(start), Plant.of(rig)
     gain = new.torque_per_unit / new.A / (old.torque_per_unit / old.A)
     if not (0.55 < gain < 1.8 or isinstance(rig.motor, Stepper)) and any(log.peak for log in logs):
@@ -147,8 +162,4 @@ def cautions(rig: Rig, start: Rig, model: Model, logs: list[Log]) -> list[str]:
             f"The arm came out {rig.arm.length:.3g} m long. Measure it: a wrong clock, or encoders that differ, "
             "would look the same."
         )
-    try:
-        check_motor(rig)
-    except InputError as error:
-        notes.append(f"evolve will refuse {error}.")
     return notes

@@ -118,7 +118,7 @@ class Parameters:
         return (
             self.start.arm.length * math.exp(x.get("arm.length", 0)),
             p.B / first_moment * math.exp(x.get("pendulum.inertia_about_com", 0)),
-            (p.A - p.C**2 / p.B) / first_moment * math.exp(x.get("arm.inertia_about_axis", 0)),
+            p.lightest / first_moment * math.exp(x.get("arm.inertia_about_axis", 0)),
         )
 
     def _center(self, x: Mapping[str, float]) -> float:

@@ -31,11 +31,14 @@ from rip_env.identification.model import (
 )
 from rip_env.identification.options import check_options, command_flag
 from rip_env.identification.result import HORIZON, Forecast, Identification, forecast, history
+from rip_env.identification.start import first_rig
 from rip_env.identification.windows import Windows, tile
 from rip_env.physics.drives import Stepper
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import DEFAULT_RIG, Rig, RigLike, load_rig
+from rip_env.physics.unknown import unknown_rig
 
+_BASICS = ("limit", "drive", "arm_limit", "steps", "max_speed")
 WINDOW = 3.0  # in the pendulum's time constants: upright, an error grows about e³-fold in one
 FEWEST_WINDOWS, MOST_WINDOWS = 8, 240
 MOST_DISTURBED = 0.4  # a share of the windows
@@ -44,7 +47,7 @@ WORST_ERROR = 0.35  # a share of the angles' own change over the horizon
 
 
 def identify(
-    logs: LogLike | Iterable[LogLike], rig: RigLike = DEFAULT_RIG, *, name: str | None = None, **options: Any
+    logs: LogLike | Iterable[LogLike], rig: RigLike | None = None, *, name: str | None = None, **options: Any
 ) -> Identification:
     """Fit a rig to logs of time, the command and the two angles.
 
@@ -52,12 +55,13 @@ def identify(
     ----------
     logs : path, pandas.DataFrame, or several of them
         The logs, which are fitted together.
-    rig : Rig, str or path, default "qube-servo-2"
-        The rig to start from.
+    rig : Rig, str or path, optional
+        The rig to start from. With none, give the drive's ``limit``, or else the start is "qube-servo-2".
     name : str, optional
         The fitted rig's name. By default the start's, with "-fitted".
     **options
-        The flags of ``rip-env identify``, like ``time="t"`` or ``pendulum_sign="reversed"``.
+        The flags of ``rip-env identify``, like ``time="t"`` or ``pendulum_sign="reversed"``. With no start,
+        ``limit``, ``drive``, ``arm_limit``, ``steps`` and ``max_speed`` say what no log shows.
 
     Returns
     -------
@@ -69,12 +73,19 @@ def identify(
     InputError
         If a log's conventions are in doubt, or the fitted rig predicts badly.
     """
-    start, given = load_rig(rig), check_options(options)
-    named = override(start, {"name": f"{start.name[:190]}-fitted" if name is None else name}, "identify")
-    parameters = Parameters(named)
+    basics = {key: value for key in _BASICS if (value := options.pop(key, None)) is not None}
+    if basics and (rig is not None or "limit" not in basics):
+        raise InputError(
+            f"{next(iter(basics))} is for a fit with no start rig, which needs limit; give one or the other"
+        )
+    start, given = unknown_rig(**basics) if basics else load_rig(rig or DEFAULT_RIG), check_options(options)
     notes: list[str] = []
     sources = [logs] if isinstance(logs, str | os.PathLike | pd.DataFrame) else list(logs)
-    settled = settle(read_logs(sources, start, given, notes), start, given, notes)
+    read, has_start = read_logs(sources, start, given, notes), not start.is_unknown
+    start = start if has_start else first_rig(read, start, given, notes)
+    named = override(start, {"name": f"{start.name[:190]}-fitted" if name is None else name}, "identify")
+    parameters = Parameters(named)
+    settled = settle(read, start, given, notes)
     clean, conventions, evidence = (list(column) for column in zip(*settled, strict=True))
     label = ", ".join(log.source for log in clean)
 
@@ -120,7 +131,7 @@ def identify(
         undetermined=tuple(key for key in parameters.initial if key not in written),
         conventions=tuple(conventions),
         delay=after.delay,
-        notes=(*notes, *cautions(fitted, start, after, clean)),
+        notes=(*notes, *cautions(fitted, start if has_start else None, after, clean)),
         logs=tuple(clean),
         forecast=ahead,
         errors={key: errors[key] for key in (*written, *moved)},

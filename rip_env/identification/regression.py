@@ -5,6 +5,7 @@ They are too coarse to fit a rig with, but need no starting values, and their si
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -33,6 +34,13 @@ class Evidence:
     arm_misfits: tuple[float, float]  # with the arm's sign as it is, and reversed
     gain: float  # the commands that the start rig would need for this motion, over those logged; NaN without any
     disturbed: Floats  # the times at which the pendulum's equation fails
+    arm: tuple[float, ...] = (0.0, 0.0, 0.0)  # A, the arm's damping and B, each over the torque for a command of 1
+
+
+class _ArmFit(NamedTuple):
+    gain: float = math.nan
+    misfits: tuple[float, float] = (1.0, 1.0)
+    terms: tuple[float, ...] = (0.0, 0.0, 0.0)
 
 
 class _Signals:
@@ -95,57 +103,57 @@ def _evidence(log: Log, start: Plant, dead_zone: float, only_swings: bool) -> Ev
             break
     misfit = _misfit(terms, target, weights)
 
-    gain, misfits = math.nan, (1.0, 1.0)
+    arm = _ArmFit()
     if np.ptp(log.volts) > 0:
         swing = x.rate(s * s * x.theta_dot - coupling * c * x.alpha_dot)
 
-        def fit(delay: float, zone: float) -> tuple[float, tuple[float, float]]:
+        def fit(delay: float, zone: float) -> _ArmFit:
             command = x.smooth(log.mean_command(x.edges - delay, zone))
             return _stepper(x, command, weights, start) if start.max_speed else _arm(x, command, swing, weights, start)
 
         fits = {delay: fit(delay, min(dead_zone, log.peak / 4)) for delay in DELAYS}
         # Feedback and periodic commands echo themselves with the other sign, so a delay has to fit much better.
-        delay = min(fits, key=lambda delay: min(fits[delay][1]) + (delay > 0) * 0.15)
-        gain, misfits = fits[delay]
+        delay = min(fits, key=lambda delay: min(fits[delay].misfits) + (delay > 0) * 0.15)
+        arm = fits[delay]
         if not start.max_speed:  # a dead zone or stiction that swallows most commands would pass for a weak motor
             large = min(np.quantile(np.abs(log.volts[log.volts != 0]), 0.95), start.command_limit / 2)
-            least, doubt = min(min(pair) for _, pair in fits.values()), min(misfits) / max(misfits)
+            least, doubt = min(min(each.misfits) for each in fits.values()), min(arm.misfits) / max(arm.misfits)
             rivals = (fit(delay, share * large) for share in DEAD_ZONES)
-            better = [each for each in rivals if min(each[1]) < min(0.8 * least, doubt * max(each[1]))]
-            gain, misfits = min(better, key=lambda each: min(each[1]), default=(gain, misfits))
+            better = [each for each in rivals if min(each.misfits) < min(0.8 * least, doubt * max(each.misfits))]
+            arm = min(better, key=lambda each: min(each.misfits), default=arm)
     coupled = not log.arm_still and _misfit(terms[:, 1:], target, weights) > 1.3 * misfit
     upright = math.remainder(upright, math.tau)
-    return Evidence(upright, gravity, coupling, coupled, misfit, misfits, gain, x.time[weights < 0.3])
+    return Evidence(
+        upright, gravity, coupling, coupled, misfit, arm.misfits, arm.gain, x.time[weights < 0.3], arm.terms
+    )
 
 
-def _arm(
-    x: _Signals, command: Floats, swing: Floats, weights: Floats, start: Plant
-) -> tuple[float, tuple[float, float]]:
+def _arm(x: _Signals, command: Floats, swing: Floats, weights: Floats, start: Plant) -> _ArmFit:
     """The gain, and the misfit with either sign, of d/dt [(A + B s²) θ̇ − C c α̇] + b θ̇ + k θ + f sign θ̇ = τ u."""
     columns = x.rate(x.theta_dot), x.smooth(x.theta_dot), swing, x.smooth(x.theta), x.smooth(np.sign(x.theta_dot))
     arm = np.column_stack([*columns, command])
     arm = (arm - np.average(arm, axis=0, weights=weights**2)) * weights[:, None]  # the spring's rest is unknown
     arm, command = arm[:, :-1], arm[:, -1]
     if (size := np.linalg.norm(command)) < 1e-9:
-        return math.nan, (1.0, 1.0)
+        return _ArmFit()
     norms = np.linalg.norm(arm, axis=0) + 1e-300
     fits = [nnls(arm / norms, sign * command / size) for sign in (1, -1)]
     # Only the arm's own inertia and damping are compared, since the pendulum's term largely cancels them.
-    found = (min(fits, key=lambda fit: fit[1])[0] * size / norms)[:2]
+    found = min(fits, key=lambda fit: fit[1])[0] * size / norms
     expected = np.array([start.A, start.arm_damping]) / start.torque_per_unit
-    gain = np.linalg.norm(arm[:, :2] @ expected) / (np.linalg.norm(arm[:, :2] @ found) + 1e-9 * size)
-    return float(gain), (fits[0][1], fits[1][1])
+    gain = np.linalg.norm(arm[:, :2] @ expected) / (np.linalg.norm(arm[:, :2] @ found[:2]) + 1e-9 * size)
+    return _ArmFit(float(gain), (fits[0][1], fits[1][1]), tuple(found[:3].tolist()))
 
 
-def _stepper(x: _Signals, command: Floats, weights: Floats, start: Plant) -> tuple[float, tuple[float, float]]:
+def _stepper(x: _Signals, command: Floats, weights: Floats, start: Plant) -> _ArmFit:
     """The same of θ̈ = u, away from the top speed."""
     fast = x.smooth((np.abs(x.theta_dot) > 0.9 * start.max_speed).astype(float)) > 0.02
     weights = weights * ~fast if fast.mean() < 0.9 else weights
     seen, asked = x.rate(x.theta_dot) * weights, command * weights
     if (size := np.linalg.norm(asked)) < 1e-9:
-        return math.nan, (1.0, 1.0)
+        return _ArmFit()
     normal, flipped = (nnls(seen[:, None], sign * asked / size)[1] for sign in (1, -1))
-    return float(np.linalg.norm(seen) / size), (normal, flipped)
+    return _ArmFit(float(np.linalg.norm(seen) / size), (normal, flipped))
 
 
 def _solve(terms: Floats, target: Floats, weights: Floats) -> Floats:

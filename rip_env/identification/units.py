@@ -46,11 +46,12 @@ def counts_flags(turn: tuple[float, float], both: bool = False) -> str:
 def choose_unit(log: Log, rig: Rig, options: LogOptions) -> Trial:
     """Among the units that the flags and the numbers allow. Rivals are tried too, so as to name a better one."""
     start, stepper = Plant.of(rig), isinstance(rig.motor, Stepper)
+    gain_range = STEPPER_RANGE if stepper else math.inf if rig.is_unknown else GAIN_RANGE
 
     def attempt(unit: str, arm: float, pendulum: float) -> Trial:
         converted = replace(log, angles=np.unwrap(log.angles * math.tau / np.array([[arm], [pendulum]])))
         evidence = weigh_evidence(converted, start, rig.hardware.dead_zone)
-        return Trial(unit, (arm, pendulum), converted, evidence, STEPPER_RANGE if stepper else GAIN_RANGE)
+        return Trial(unit, (arm, pendulum), converted, evidence, gain_range)
 
     whole_arm, whole_pendulum = np.all(log.angles == np.round(log.angles), axis=1)
     whole, flagged = whole_arm and whole_pendulum, options.counts or options.pendulum_counts

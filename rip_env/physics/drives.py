@@ -73,19 +73,19 @@ class Stepper:
 
 
 Drive = Motor | CurrentMotor | Stepper
-_DRIVES: dict[str, Any] = {"voltage": Motor, "current": CurrentMotor, "stepper": Stepper}
-_KEYS = {kind: [field.name for field in dataclasses.fields(drive)] for kind, drive in _DRIVES.items()}
+DRIVES: dict[str, Any] = {"voltage": Motor, "current": CurrentMotor, "stepper": Stepper}
+_KEYS = {kind: [field.name for field in dataclasses.fields(drive)] for kind, drive in DRIVES.items()}
 
 
 def read_drive(table: object) -> Drive:
     """The drive that a `[motor]` table's `kind` names. A key of another drive is refused."""
     if not isinstance(table, Mapping):
         return table if isinstance(table, Drive) else TypeAdapter(Motor).validate_python(table)
-    kind = choose("motor.kind", table.get("kind", "voltage"), _DRIVES)
+    kind = choose("motor.kind", table.get("kind", "voltage"), DRIVES)
     for key in table:
         if key not in _KEYS[kind] and (owners := [f'"{other}"' for other in _KEYS if key in _KEYS[other]]):
             raise ValueError(
                 f"motor.{key} does not belong to a {kind} drive, whose keys are {', '.join(_KEYS[kind])}. "
                 f"Remove it, or set kind = {' or '.join(owners)}"
             )
-    return TypeAdapter(_DRIVES[kind]).validate_python({**table, "kind": kind})
+    return TypeAdapter(DRIVES[kind]).validate_python({**table, "kind": kind})

@@ -19,6 +19,7 @@ from rip_env.physics.drives import Counts, Drive, NonNegative, Positive, Stepper
 
 DEFAULT_RIG = "qube-servo-2"
 DEFAULT_PERIOD = 0.01  # s, as in the NEAT-DBM paper
+PERIODS = 0.001, 0.05  # s: the shortest and the longest
 _BUILT_IN = resources.files("rip_env.physics") / "rigs"
 
 MAX_DELAY_STEPS = 100
@@ -28,7 +29,8 @@ Play = Annotated[Finite, Field(ge=0, le=0.2)]  # rad; the limit catches degrees
 DelaySteps = Annotated[Natural, Field(le=MAX_DELAY_STEPS)]
 
 
-Uncertainty = Literal["narrow", "typical", "wide"]
+Uncertainty = Literal["narrow", "typical", "wide", "any"]
+ANY: Uncertainty = "any"  # nothing is known but the drive's limit, the sensors and the end stops
 
 
 def _lower_case(name: object) -> object:
@@ -36,7 +38,7 @@ def _lower_case(name: object) -> object:
 
 
 def _check_period(seconds: float) -> float:
-    if not 0.001 <= seconds <= 0.05:
+    if not PERIODS[0] <= seconds <= PERIODS[1]:
         raise ValueError(f"it is {seconds:g}; give the seconds between commands, from 0.001 to 0.05 (200 Hz is 0.005)")
     return seconds
 
@@ -45,12 +47,12 @@ def _one_line(name: str) -> str:
     return printable(name, one_line=True)[:200]
 
 
-def check_arm_limit(limit: float | None, source: object) -> None:
+def check_arm_limit(limit: float | None, source: object, without: str = "leave the key out") -> None:
     """It is no part of `Rig`'s own checks, since a saved controller must open whatever its rig says."""
     if limit and limit > _TWO_TURNS:
         raise InputError(
             f"{source}: arm_limit is {limit:g}, which as radians puts the end stops {limit / math.tau:.3g} turns away. "
-            f"If it is in degrees, write {math.radians(limit):.3g}. For a rig with no end stops, leave the key out"
+            f"If it is in degrees, write {math.radians(limit):.3g}. For a rig with no end stops, {without}"
         )
 
 
@@ -167,6 +169,11 @@ class Rig:
         """Seconds from reading the sensors to the command's effect."""
         table = self.hardware
         return (table.delay_steps or 0) * self.period if table.delay is None else table.delay
+
+    @property
+    def is_unknown(self) -> bool:
+        """Whether its arm, its pendulum and its motor's constants are only stand-ins."""
+        return self.hardware.uncertainty == ANY
 
     @property
     def command_limit(self) -> float:

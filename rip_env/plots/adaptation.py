@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from neuro.errors import InputError
 from neuro.io.plots import NEGATIVE, POSITIVE, axes_grid, plain
-from rip_env.controllers.agent import check_fits
+from rip_env.controllers.agent import on_rig
 from rip_env.controllers.neural import Controller
 from rip_env.evaluation.adaptation import learning_of
 from rip_env.evaluation.trajectory import rig_for
@@ -38,7 +38,7 @@ def plot_adaptation(controller: object, rig: RigLike | None = None, ax: Any = No
     if not (isinstance(controller, Controller) and controller.law.adapts):
         raise InputError("this controller has no slow node, so it learns nothing; evolve one with --uncertainty wide")
     rig = rig_for(controller, rig)
-    check_fits(controller, rig)
+    controller = on_rig(controller, rig)
     figure, grid = axes_grid(ax, 3, 1, (8, 7), sharex=True)
     pendulum, slow, gain = grid.flat
     for name, (strength, colour) in _DRIVES.items():

@@ -45,10 +45,11 @@ def evolve_controller(
         By default "qube-servo-2". On resuming, this and the next two default to the checkpoint's.
     seed : int, optional
         By default 0. The same seed gives the same controller.
-    preset : {"default", "robust", "ideal", "paper"}, optional
-        "default" trains for what the rig's file says it knows, and "robust" has more links and generations. "ideal"
-        has exact sensors and no delay, and "paper" follows the NEAT-DBM paper.
-    uncertainty : {"narrow", "typical", "wide"}, optional
+    preset : {"default", "robust", "any-rig", "ideal", "paper"}, optional
+        "default" trains for what the rig's file says it knows, and "robust" has more links and generations.
+        "any-rig" trains for every rig at once. "ideal" has exact sensors and no delay, and "paper" follows the NEAT-DBM
+        paper.
+    uncertainty : {"narrow", "typical", "wide", "any"}, optional
         How roughly the rig is known. By default the rig's ``hardware.uncertainty``, and "wide" for "robust".
     max_command : float, optional
         The command never exceeds this, in the drive's unit.

@@ -13,11 +13,11 @@ CHECKPOINT_FILE = "checkpoint.npz"
 HISTORY_FILE = "history.csv"
 SUMMARY_FILE = "summary.json"
 PLOT_FILES = ("trajectories.png", "learning.png", "network.png")
-_FILES = (CHECKPOINT_FILE, CONTROLLER_FILE, CHAMPIONS_FILE, HISTORY_FILE, SUMMARY_FILE, *PLOT_FILES)
+RUN_FILES = (CHECKPOINT_FILE, CONTROLLER_FILE, CHAMPIONS_FILE, HISTORY_FILE, SUMMARY_FILE, *PLOT_FILES)
 
 
 def holds_run(folder: Path) -> bool:
-    return any((folder / name).exists() for name in _FILES)
+    return any((folder / name).exists() for name in RUN_FILES)
 
 
 def default_folder(latest: bool) -> Path:
@@ -39,7 +39,7 @@ def claim(path: PathLike, resume: bool, overwrite: bool, save: Callable[[], None
                 "or choose another --out"
             )
         save()
-        for name in _FILES:
+        for name in RUN_FILES:
             remove_partial(folder / name)
             if overwrite and name != CHECKPOINT_FILE:
                 (folder / name).unlink(missing_ok=True)

@@ -1,17 +1,23 @@
 """All that an episode is run under, but for its controller."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rip_env.physics.family import CALM, strength_of
 from rip_env.physics.plant import ACCURATE, Plant
 from rip_env.physics.rig import Rig
 from rip_env.simulation.realism import Realism
 from rip_env.simulation.task import TASK, Task
-from rip_env.simulation.world import Effects
+from rip_env.simulation.world import Effects, World
 
 START_FIELDS = ("arm", "pendulum", "arm_rate", "pendulum_rate")
+
+
+def world_in(case: Any) -> World:
+    """Of a case, or of a table with a row for each field."""
+    return World(*case[len(START_FIELDS) : len(START_FIELDS) + len(World._fields)])
 
 
 class Conditions(NamedTuple):
@@ -37,6 +43,12 @@ class Conditions(NamedTuple):
     def dead_zone(self) -> float:
         """The stated one, which a controller may cancel."""
         return self.realism.dead_zone if self.realism else 0.0
+
+    def calm(self, table: NDArray[np.float64]) -> Any:
+        """The RMS action from which a case counts as shaking. A share of a strong drive's limit is violent."""
+        if self.realism and self.realism.any_rig:
+            return CALM / strength_of(world_in(table), self.plant.command_limit)
+        return self.task.held_action
 
     def cases(self, starts: NDArray[np.float64], rng: np.random.Generator) -> NDArray[np.float64]:
         """Move `starts` (starts, 4) inside the end stops, and draw a world for each."""

@@ -5,17 +5,20 @@ code, through NumPy's ctypes interface, since a call from Python for each would 
 """
 
 import ctypes
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from neuro.compiled.jit import in_place_kernel, inline, outlined
 from neuro.compiled.traced import foreign
+from rip_env.physics.family import Ratios, between, coefficients_of
 from rip_env.physics.plant import Factors, Parts, coefficients
-from rip_env.simulation.world import ROW
+from rip_env.simulation.world import ROW, World
 
 SEEDS = 2**24  # a world's seed is below this, so that it is exact in float32
 # They call a generator's `next_double` and `next_uint32` with its state.
@@ -82,6 +85,7 @@ ERRORS = (
 SPRING_ROW, _SEED, _ZERO_ERROR, _GAIN, _DELAY, _DEAD_ZONE, _FRICTION, _BACKLASH, _TILT = range(
     len(Factors._fields), len(ERRORS)
 )
+RATIOS = (*Ratios._fields, "seed")  # what is drawn in their place for a rig of the family
 
 
 class Distribution(NamedTuple):
@@ -92,11 +96,50 @@ class Distribution(NamedTuple):
     dead_zone: float  # likewise
     backlash: float
     period: float
+    # The drive's limit, for the family of all rigs. `limits` then has the span of each ratio.
+    family_limit: float = 0.0
+
+
+@register_jitable
+def world_of(r: Ratios, limit: float, period: float, seed: Any) -> World:
+    A, C, G, torque, arm_damping, pendulum_damping, spring, friction = coefficients_of(r, limit)
+    return World(
+        A=A,
+        B=A / A,  # 1, as a number or an array
+        C=C,
+        G=G,
+        torque_per_unit=torque,
+        arm_damping=arm_damping,
+        pendulum_damping=pendulum_damping,
+        spring=spring,
+        arm_friction=friction,
+        dead_zone=limit * r.dead_zone / r.strength,
+        delay=r.delay / period,
+        zero_error=r.zero_error,
+        seed=seed,
+        backlash=r.backlash,
+        tilt=r.tilt,
+        arm_step=math.tau / r.arm_counts,
+        pendulum_step=math.tau / r.pendulum_counts,
+    )
+
+
+@inline
+def _draw_any_rig(distribution: Distribution, stream: Stream, x: NDArray[Any], world: NDArray[Any]) -> None:
+    spans = distribution.limits
+    for row in range(len(spans)):
+        x[row] = between(spans[row, 0], spans[row, 1], spans[row, 2], uniform(stream, 0.0, 1.0))
+    ratios = Ratios(x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7], x[8], x[9], x[10], x[11], x[12], x[13], x[14])
+    for row, value in enumerate(world_of(ratios, distribution.family_limit, distribution.period, new_seed(stream))):
+        world[row] = value
 
 
 @outlined
 def draw_world(distribution: Distribution, stream: Stream, errors: NDArray[Any], world: NDArray[Any]) -> None:
     """Fill a column of each."""
+    if distribution.family_limit:
+        _draw_any_rig(distribution, stream, errors, world)
+        return
     for row in range(len(errors)):
         a, b, c = distribution.limits[row, 0], distribution.limits[row, 1], distribution.limits[row, 2]
         errors[row] = new_seed(stream) if row == _SEED else a + b * uniform(stream, c, 1.0) if c < 1 else a
@@ -113,6 +156,7 @@ def draw_world(distribution: Distribution, stream: Stream, errors: NDArray[Any],
     world[ROW.zero_error], world[ROW.seed] = errors[_ZERO_ERROR], errors[_SEED]
     world[ROW.backlash] = yields * max(distribution.backlash + errors[_BACKLASH], 0.0)
     world[ROW.tilt] = errors[_TILT]
+    world[ROW.arm_step] = world[ROW.pendulum_step] = 0.0
 
 
 @in_place_kernel

@@ -8,19 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neuro.compiled.threads import Threads
-from neuro.symbolic import Memory, Real, equal, repeat, where
+from neuro.symbolic import Memory, Real, equal, is_zero, repeat, where
 from neuro.symbolic.kernel import LANES, Kernel, Trace
 from rip_env.physics.dynamics import State, tap
+from rip_env.physics.family import with_tip_mass
 from rip_env.physics.plant import Plant
-from rip_env.simulation.conditions import START_FIELDS, Conditions
+from rip_env.simulation.conditions import START_FIELDS, Conditions, world_in
 from rip_env.simulation.scoring import Scores, Tally, begin_tally, count_step
-from rip_env.simulation.task import LIMIT, Task, target_at
+from rip_env.simulation.task import LIMIT, Task, Upset, target_at
 from rip_env.simulation.world import Effects, World, move, observe, own_plant
 
 # What is tallied. Less is quicker.
 EVERYTHING = Tally._fields
 TRAINING = tuple(name for name in EVERYTHING if name not in ("shaped", "settling_steps", "unheld_steps"))
-CASE_FIELDS = len(START_FIELDS) + len(World._fields)
+CASE_FIELDS = len(START_FIELDS) + len(World._fields) + len(Upset._fields)
 _FLUSH = 2.0**-10  # adding and subtracting it in float32 rounds away less than 1e-10
 
 
@@ -57,15 +58,25 @@ class Episode(NamedTuple):
 
     def sense(self, case: Sequence[Real], memory: Memory) -> tuple[State, Real]:
         """What the controller sees, and its target."""
-        seen = observe(self.effects, World(*case[len(START_FIELDS) :]), memory.part("world"), State.load(memory))
+        seen = observe(self.effects, world_in(case), memory.part("world"), State.load(memory))
         return seen, target_at(self.task, self.plant.period, memory.part("tally").steps)
 
     def advance(self, case: Sequence[Real], memory: Memory, command: Real) -> None:
-        world = World(*case[len(START_FIELDS) :])
+        world, steps = world_in(case), memory.part("tally").steps
+        upset = Upset(*case[-len(Upset._fields) :]) if self.task.has_upsets else Upset(self.task.push)
+        upset_step = round(self.task.push_time / self.plant.period)
+        if self.task.has_upsets:
+            changed = with_tip_mass(world, upset.tip_mass)
+            changed = changed._replace(torque_per_unit=(1.0 - upset.sag) * world.torque_per_unit)
+            world = World(
+                *(
+                    old if new is old else where(steps < upset_step, old, new)
+                    for old, new in zip(world, changed, strict=True)
+                )
+            )
         x = move(self.plant, self.effects, world, memory.part("world"), State.load(memory), command)
-        if self.task.push:
-            is_now = equal(memory.part("tally").steps + 1, round(self.task.push_time / self.plant.period))
-            x = tap(own_plant(self.plant, self.effects, world), x, where(is_now, self.task.push, 0.0))
+        if not is_zero(upset.push):
+            x = tap(own_plant(self.plant, self.effects, world), x, where(equal(steps + 1, upset_step), upset.push, 0.0))
         if self.is_quick:  # a perfect balance would decay to subnormal floats, which are slow
             x = State(*((value + _FLUSH) - _FLUSH for value in x[:4]), x.sin, x.cos)  # type: ignore[call-arg]
         x.store(memory)
@@ -146,7 +157,7 @@ def rollout(
     A `quick` run is a search's: it is in float32, and its faults are `Effects.is_rough`. A score is NaN, or false,
     unless what it needs is `tallied`.
     """
-    return _scores(_tallies(law, conditions, cases, threads, quick, tuple(tallied)), tallied, conditions)
+    return _scores(_tallies(law, conditions, cases, threads, quick, tuple(tallied)), tallied, conditions, cases)
 
 
 def rollout_with_memory(
@@ -160,13 +171,13 @@ def rollout_with_memory(
     """A quick run of a traced law, and the last values of these fields of its memory."""
     found = _tallies(law, conditions, cases, threads, True, tuple(tallied), tuple(remembered))
     memory = dict(zip(remembered, found[len(tallied) :], strict=True))
-    return _scores(found[: len(tallied)], tallied, conditions), memory
+    return _scores(found[: len(tallied)], tallied, conditions, cases), memory
 
 
-def _scores(found: NDArray[Any], tallied: Collection[str], conditions: Conditions) -> Scores:
+def _scores(found: NDArray[Any], tallied: Collection[str], conditions: Conditions, cases: NDArray[Any]) -> Scores:
     totals = np.full((len(EVERYTHING), *found.shape[1:]), np.nan)
     totals[[EVERYTHING.index(name) for name in tallied]] = found
-    return Scores.of(totals, conditions)
+    return Scores.of(totals, conditions, conditions.calm(cases.T))
 
 
 def total_costs(law: Law, conditions: Conditions, cases: NDArray[np.float64], threads: Threads) -> NDArray[np.float64]:

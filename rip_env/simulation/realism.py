@@ -13,17 +13,24 @@ from pydantic.dataclasses import dataclass
 
 from neuro.errors import InputError
 from neuro.io.config import CHECKED, Count, Finite, choose, parse
+from rip_env.physics import family
 from rip_env.physics.drives import Counts, NonNegative, Positive, Stepper
 from rip_env.physics.plant import ACCURATE, Factors, Parts, Plant
-from rip_env.physics.rig import DelaySteps, Play, Rig, RigLike, check_arm_limit, delay_in_periods, load_rig
-from rip_env.simulation.draws import ERRORS, Distribution, Generators, draw_worlds
+from rip_env.physics.rig import ANY, DelaySteps, Play, Rig, RigLike, check_arm_limit, delay_in_periods, load_rig
+from rip_env.physics.unknown import central_rig
+from rip_env.simulation.draws import ERRORS, RATIOS, Distribution, Generators, draw_worlds
 from rip_env.simulation.ranges import Ranges, none
 from rip_env.simulation.rates import weight_at
 from rip_env.simulation.world import Effects, Load, World
 
 TRIAL_VARIATION, TRIAL_SPRING = 0.1, 2e-3  # N·m/rad
-UNCERTAINTIES = {"narrow": 0.0, "typical": 0.5, "wide": 1.0}  # the width of `Ranges.of`; "narrow" has its own lines
+WIDTHS = {"narrow": 0.0, "typical": 0.5, "wide": 1.0}  # of `Ranges.of`; "narrow" has its own lines
+UNCERTAINTIES = (*WIDTHS, ANY)
 _PLAY_STEP, _ROUGH_PLAY_STEP = 0.001, 0.0025  # s, at most, since backlash's impacts are only of first order
+_DRAWN_FOR_ANY_RIG = (
+    *("encoder_counts", "arm_counts", "pendulum_counts", "delay_steps", "delay", "dead_zone", "backlash"),
+    *("variation", "spring", "zero_error", "gain_error", "max_torque"),
+)
 _Small = Annotated[Finite, Field(ge=0, le=100)]
 
 
@@ -72,6 +79,9 @@ class Realism:
         A stepper that needs more N·m than this stalls, and stands still until the episode ends.
     backlash : float, default 0
         The whole play between the motor and the arm, in rad. The arm's encoder is on the motor's side of it.
+    any_rig : bool, default False
+        Each episode has a new rig from the family of all rigs, with its own sensors, delay, dead zone, zero, backlash
+        and tilt, so the options for those are refused. Only the drive's limit and the period stay the given rig's.
 
     Notes
     -----
@@ -105,8 +115,13 @@ class Realism:
     ranges: Ranges = dataclasses.field(default_factory=Ranges)
     max_torque: Positive | None = None
     backlash: Play = 0.0
+    any_rig: bool = False
 
     def __post_init__(self) -> None:
+        if self.any_rig and (given := [name for name in _DRAWN_FOR_ANY_RIG if getattr(self, name)]):
+            raise ValueError(f"any_rig draws all of a rig anew; leave out {given[0]}")
+        if self.any_rig and self.ranges.given():
+            raise ValueError("any_rig draws all of a rig anew; leave out ranges")
         if self.delay is not None and self.delay_steps:
             raise ValueError("it has both delay and delay_steps; keep one")
 
@@ -118,15 +133,19 @@ class Realism:
         ----------
         rig : Rig, str or path
             The rig, its built-in name or its file.
-        uncertainty : {"narrow", "typical", "wide"}, default "narrow"
-            How roughly the rig is known.
+        uncertainty : {"narrow", "typical", "wide", "any"}, default "narrow"
+            How roughly the rig is known. "any" is a new rig for each episode.
 
         Returns
         -------
         Realism
-            What ``realism="hardware"``, "typical" or "wide" stands for.
+            What ``realism="hardware"``, "typical", "wide" or "any" stands for.
         """
-        rig, width = load_rig(rig), UNCERTAINTIES[choose("uncertainty", uncertainty, UNCERTAINTIES)]
+        rig, uncertainty = load_rig(rig), choose("uncertainty", uncertainty, UNCERTAINTIES)
+        if uncertainty == ANY:
+            jitter = family.JITTER * rig.period
+            return cls(estimated_rates=True, arm_limit=family.ARM_LIMIT, jitter=jitter, any_rig=True)
+        width = WIDTHS[uncertainty]
         table, steps = rig.hardware, rig.motor.steps if isinstance(rig.motor, Stepper) else None
         return cls(
             encoder_counts=table.encoder_counts,
@@ -147,7 +166,8 @@ class Realism:
 
     def effects(self, rig: Rig, step_limit: float = ACCURATE) -> Effects:
         """What the kernels take. Only an accurate simulation splits a period where the command changes."""
-        period, delays = rig.period, [self._delay(rig, added) for added in self.ranges.delay or (0, 0)]
+        added = family.SPANS.delay[:2] if self.any_rig else self.ranges.delay or (0, 0)
+        period, delays = rig.period, [self._delay(rig, each) for each in added]
         delay_in_periods(delays[1] * period, period)  # which refuses too long a one
         if self.jitter > period / 2:
             raise InputError(f"realism: jitter is {self.jitter:g}; give seconds, up to half the period of {period:g}")
@@ -167,11 +187,13 @@ class Realism:
             period=period,
             load=self._load(rig),
             has_play=self._has_play(rig),
-            is_tilted=any(self.ranges.tilt or ()),
+            is_tilted=self.any_rig or any(self.ranges.tilt or ()),
+            is_any_rig=self.any_rig,
         )
 
     def _has_play(self, rig: Rig) -> bool:
-        return self.backlash + max(self.ranges.backlash or (0,)) > 0 and not isinstance(rig.motor, Stepper)
+        has_play = self.backlash + max(self.ranges.backlash or (0,)) > 0 and not isinstance(rig.motor, Stepper)
+        return has_play or self.any_rig
 
     def _load(self, rig: Rig) -> Load:
         arm = rig.arm
@@ -187,14 +209,15 @@ class Realism:
 
     def plant(self, rig: Rig, step_limit: float = ACCURATE) -> Plant:
         """The rig's own, with enough sub-steps for the lightest and most damped rig that can be drawn."""
+        if self.any_rig:
+            return _plant_of_the_family(rig, step_limit)
         limits = dict.fromkeys(Factors._fields, (1 - self.variation, 1 + self.variation)) | self.ranges.given()
         factors = Factors(*(limits[name][name.endswith("damping")] for name in Factors._fields))
         stiffest, own = Plant.scaled(rig, factors, self._springs(rig)[1]), Plant.of(rig)
         sticks = own.sticks or (any(self.ranges.friction or ()) and not own.max_speed)
         substeps = stiffest._replace(sticks=sticks).with_substeps(step_limit, rig).substeps
         if self._has_play(rig):
-            longest = _PLAY_STEP if step_limit <= ACCURATE else _ROUGH_PLAY_STEP
-            substeps = max(substeps, math.ceil(rig.period / longest - 1e-9))
+            substeps = max(substeps, _substeps_with_play(rig, step_limit))
         return own._replace(substeps=substeps, sticks=sticks)
 
     def draw(self, rig: Rig, rng: np.random.Generator, count: int) -> World:
@@ -203,8 +226,16 @@ class Realism:
         draw_worlds(_recipe(self, rig), streams.addresses, np.empty((len(ERRORS), count)), worlds)
         return World(*worlds)
 
+    @property
+    def drawn(self) -> tuple[str, ...]:
+        """The names of what is drawn for an episode, in the order of its rows."""
+        return RATIOS if self.any_rig else ERRORS
+
     def distribution(self, rig: Rig) -> Distribution:
         """What the kernels draw a world by."""
+        if self.any_rig:
+            spans = np.array(family.SPANS, float)
+            return Distribution(Parts.of(rig), spans, 0.0, 0.0, 0.0, rig.period, float(rig.command_limit))
         sizes = {"zero_error": self.zero_error, "gain": self.gain_error}
         # An option that is off takes no random number, so a seed's other draws stay as they are. A factor always does.
         sizes = {name: size for name, size in sizes.items() if size} | dict.fromkeys(Factors._fields, self.variation)
@@ -226,6 +257,21 @@ class Realism:
         return rig.arm.spring * (1 - self.variation), max(rig.arm.spring * (1 + self.variation), self.spring)
 
 
+def _substeps_with_play(rig: Rig, step_limit: float) -> int:
+    return math.ceil(rig.period / (_PLAY_STEP if step_limit <= ACCURATE else _ROUGH_PLAY_STEP) - 1e-9)
+
+
+def _plant_of_the_family(rig: Rig, step_limit: float) -> Plant:
+    """All of the arm's damping is the motor's."""
+    return Plant.of(central_rig())._replace(
+        command_limit=rig.command_limit,
+        period=rig.period,
+        substeps=_substeps_with_play(rig, step_limit),
+        sticks=True,
+        motor_damping_share=1.0,
+    )
+
+
 _recipe = functools.lru_cache(64)(Realism.distribution)  # a search draws in every generation
 RealismLike = Realism | Mapping[str, Any] | str | None
 
@@ -245,7 +291,7 @@ def load_realism(realism: RealismLike, rig: Rig) -> Realism | None:
         realism = parse(Realism, dict(realism), "realism")
     if realism is not None and not isinstance(realism, Realism):
         raise InputError(
-            f'realism is {realism!r:.60}; give "hardware", "typical", "wide", a Realism, '
+            f'realism is {realism!r:.60}; give "hardware", "typical", "wide", "any", a Realism, '
             'or a dict like {"delay": 0.01}'
         )
     if realism and realism.arm_limit != rig.hardware.arm_limit:

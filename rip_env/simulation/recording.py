@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rip_env.physics.drives import Motor, Stepper
+from rip_env.physics.family import Ratios
 from rip_env.physics.rig import Rig
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.ranges import FACTORS, none
@@ -57,9 +58,12 @@ def unit_of(error: str, rig: Rig) -> tuple[str, float]:
 class Drawn(NamedTuple):
     seed: int
     uncertainty: str | None  # None for a realism of the user's own
-    errors: Mapping[str, float]  # by the names of `draws.ERRORS`
+    errors: Mapping[str, float]  # by the names of `Realism.drawn`
 
     def describe(self, rig: Rig) -> str:
+        if "reach" in self.errors:
+            ratios = Ratios(*(self.errors[name] for name in Ratios._fields))
+            return f"A rig of the family, from seed {self.seed}: {ratios.describe()}."
         parts = []
         for name in errors_of(rig):
             size = self.errors[name] - rig.arm.spring * (name == "spring")
@@ -91,7 +95,8 @@ class Recording:
         states = self.states if self.complete else np.vstack([self.states, self.states[-1]])
         steps = len(states) - 1
         conditions = Conditions.of(self.rig)._replace(task=self.task._replace(seconds=steps * self.rig.period))
-        return Scores._make(each.item() for each in score(conditions, states[..., None], self.volts[:steps, None]))
+        scores = score(conditions, states[..., None], self.volts[:steps, None], states[0, :, None])
+        return Scores._make(each.item() for each in scores)
 
     @property
     def time(self) -> NDArray[np.float64]:

@@ -54,8 +54,8 @@ class Scores(NamedTuple):
     quiet: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, totals: NDArray[Any], conditions: Conditions) -> Self:
-        """From tallies, shaped (fields, controllers, cases)."""
+    def of(cls, totals: NDArray[Any], conditions: Conditions, calm: Any) -> Self:
+        """From tallies, shaped (fields, controllers, cases), and `Conditions.calm`."""
         task, period, totals = conditions.task, conditions.plant.period, totals.astype(np.float64)
         tally, (steps, hold) = Tally(*totals), task.steps(period)
         if not (sound := tally.error * period + tally.peak_arm < LIMIT).all():
@@ -63,7 +63,7 @@ class Scores(NamedTuple):
         hit_stop = tally.peak_arm > conditions.arm_limit
         stopped = sound & (tally.fault > 0)
         final_action = np.sqrt(tally.final_power / hold)
-        is_calm = np.sqrt(tally.final_drive / hold) < task.held_action
+        is_calm = np.sqrt(tally.final_drive / hold) < calm
         return cls(
             cost=tally.error * period,
             shaped=tally.shaped * period,
@@ -112,8 +112,8 @@ def count_step(tally: Memory, task: Task, plant: Plant, dead_zone: float, x: Sta
     tally.steps += 1
 
 
-def score(conditions: Conditions, states: NDArray[np.float64], commands: NDArray[np.float64]) -> Scores:
-    """Of recorded runs: `states` is (steps + 1, 4, runs), and `commands` (steps, runs)."""
+def score(conditions: Conditions, states: NDArray[Any], commands: NDArray[Any], cases: NDArray[Any]) -> Scores:
+    """Of recorded runs: `states` is (steps + 1, 4, runs), `commands` (steps, runs), and `cases` (fields, runs)."""
     task = conditions.task._replace(seconds=len(commands) * conditions.plant.period)
     kernel, rows = _replay(task, conditions.plant, conditions.dead_zone)
     history = np.zeros((len(states), rows.size, commands.shape[1]))
@@ -125,7 +125,7 @@ def score(conditions: Conditions, states: NDArray[np.float64], commands: NDArray
     for name, values in first.written().items():
         history[0, rows[name]] = values
     kernel.on(history[:-1], history[1:]).run()
-    return Scores.of(history[-1, [rows[name] for name in Tally._fields], None], conditions)
+    return Scores.of(history[-1, [rows[name] for name in Tally._fields], None], conditions, conditions.calm(cases))
 
 
 @functools.lru_cache(64)

@@ -97,6 +97,11 @@ class Simulator:
             self._recipe, *streamed, states, is_drawn, aim, self._array, errors, self._refresh.addresses, self._lanes
         )
 
+    @property
+    def cases(self) -> NDArray[np.float64]:
+        """(fields, pendulums): each one's state as it is now and, with realism, its world."""
+        return np.vstack([self.table[:SIN], self._array[_WORLD : _WORLD + len(ROW), : self._count]])
+
     def columns(self, indices: Any) -> NDArray[np.float64]:
         """A copy of all that these pendulums' episodes hold."""
         return self._array[:, indices].copy()

@@ -1,7 +1,7 @@
 """What a controller is asked to do, and how far one state is from it."""
 
 import math
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from neuro.symbolic import Real, Truth, maximum, where, wrap
 from rip_env.physics.dynamics import State
@@ -27,6 +27,7 @@ class Task(NamedTuple):
     target_time: float = 0.0  # s; until then the target is 0
     push: float = 0.0  # rad/s that a tap adds to the pendulum, in a traced loop
     push_time: float = 0.0  # s
+    has_upsets: bool = False  # whether each case has an `Upset` of its own at that time
 
     def steps(self, period: float) -> tuple[int, int]:
         """Those of the whole episode, and of its hold."""
@@ -38,6 +39,14 @@ class Task(NamedTuple):
         return (
             self._replace(seconds=seconds, hold=self.hold * seconds / self.seconds) if seconds < self.seconds else self
         )
+
+
+class Upset(NamedTuple):
+    """What befalls a rig while it balances. The last two are for good."""
+
+    push: Any  # rad/s
+    sag: Any = 0.0  # the share of its strength that the drive loses
+    tip_mass: Any = 0.0  # the share of its mass that the pendulum gains at its tip
 
 
 TASK = Task()

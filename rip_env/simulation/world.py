@@ -2,10 +2,25 @@
 
 from typing import Any, NamedTuple, Self
 
-from neuro.symbolic import Memory, Real, clip, equal, floor, maximum, minimum, nearest, noise, repeat, where, wrap
+from neuro.symbolic import (
+    Memory,
+    Real,
+    clip,
+    equal,
+    floor,
+    is_zero,
+    maximum,
+    minimum,
+    nearest,
+    noise,
+    repeat,
+    where,
+    wrap,
+)
 from neuro.symbolic.symbols import tape_of
 from rip_env.physics.backlash import Play, step_with_play
 from rip_env.physics.dynamics import Pair, State, command_for, integrate, midpoint, tap
+from rip_env.physics.family import as_a_rod
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import Rig
 from rip_env.simulation.rates import estimate_rate
@@ -32,6 +47,8 @@ class World(NamedTuple):
     seed: Any  # of the noise, the pushes and the jitter
     backlash: Any
     tilt: Any
+    arm_step: Any  # rad a count. These two are drawn only for the family of all rigs
+    pendulum_step: Any
 
 
 ROW = World(*range(len(World._fields)))  # in a table
@@ -79,6 +96,7 @@ class Effects(NamedTuple):
     load: Load
     has_play: bool
     is_tilted: bool
+    is_any_rig: bool = False  # whether each world is a rig of the family, with sensors of its own
     # A search's: the midpoint rule in place of RK4, and noise that is only nearly normal. Their errors are far below
     # the rig's uncertainty.
     is_rough: bool = False
@@ -99,7 +117,8 @@ def _measure(effects: Effects, world: World, memory: Memory, x: State, joint: in
         angle = angle + effects.angle_noise * normal(world.seed, _counter(memory, joint))
     if joint:
         angle = angle + world.zero_error
-    if encoder_step := effects.encoder_steps[joint]:
+    encoder_step = (world.arm_step, world.pendulum_step)[joint] if effects.is_any_rig else effects.encoder_steps[joint]
+    if not is_zero(encoder_step):
         angle = encoder_step * nearest(angle * (1 / encoder_step))
     if effects.rate_filter:
         estimate = estimate_rate(effects.rate_filter, effects.period, wrap(angle - sensor.last_angle), sensor.last_rate)
@@ -152,8 +171,11 @@ def step(plant: Plant, x: State, command: Real) -> State:
 
 def own_plant(plant: Plant, effects: Effects | None, world: World) -> Plant:
     """With the coefficients that were drawn for an episode."""
+    if effects is None:
+        return plant
     drawn = {name: value for name, value in world._asdict().items() if name in Plant._fields}
-    return plant._replace(**drawn)._replace(tilt=world.tilt if effects.is_tilted else 0.0) if effects else plant
+    plant = plant._replace(**drawn)._replace(tilt=world.tilt if effects.is_tilted else 0.0)
+    return as_a_rod(plant) if effects.is_any_rig else plant
 
 
 def move(plant: Plant, effects: Effects | None, world: World, memory: Memory, x: State, command: Real) -> State:

@@ -87,7 +87,7 @@ class EnergySwingUp(LQR):
     ----------
     rig : Rig, str or path, default "qube-servo-2"
         The rig to design it for.
-    uncertainty : {"narrow", "typical", "wide"}, optional
+    uncertainty : {"narrow", "typical", "wide", "any"}, optional
         Tune it for these hardware trials, on the rigs and the cost that evolution has. It then has an integrator,
         and compensates for the delay and the dead zone. By default it is tuned for the ideal rig.
     """

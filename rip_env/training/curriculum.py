@@ -12,7 +12,7 @@ from neuro.search.problem import Champion, Phase, Problem, Score, Stage, Step
 from rip_env.simulation.episodes import EVERYTHING, total_costs
 from rip_env.simulation.scenarios import RANDOM_RANGE, SCENARIO_STARTS, SCENARIOS, hanging_starts
 from rip_env.training.objective import N_SCENARIOS
-from rip_env.training.problem import FIRST_FAULTS, Cases, HardwareProblem, IdealProblem, facts_of
+from rip_env.training.problem import FIRST_FAULTS, Cases, FaultyProblem, IdealProblem, facts_of
 
 PATIENCE = 40  # generations in one of the four phases
 
@@ -34,7 +34,7 @@ class Curriculum(Problem[Networks, Network]):
         known, count = min(stage.phase + 1, N_SCENARIOS), max(self.whole.regimen.starts // 4, 8)
         spread = np.abs(SCENARIO_STARTS[stage.phase]) if stage.phase < N_SCENARIOS else RANDOM_RANGE
         starts = np.vstack([SCENARIO_STARTS[:known], rng.uniform(-1, 1, (count - known, 4)) * spread])
-        if not isinstance(self.whole, HardwareProblem):
+        if not isinstance(self.whole, FaultyProblem):
             return starts
         if known > 2:
             starts[known::2] = hanging_starts(rng, len(starts[known::2]))  # as a real rig starts

@@ -43,6 +43,7 @@ class Weights:
     drop: float = 6.0  # or hanging still would cost less than trying
     unrest: float = 9.0  # a further weight on the final action, up to `most_unrest`
     most_unrest: float = 0.15
+    most_chatter: float = 2.0
     unrest_at_wide: float = 35.0  # and a further one, or a controller for such rigs is noisy on all of them
     excursion: float = 2.0  # on its logarithm, from halfway to the edge of "held"
     not_held: float = 3.0
@@ -104,7 +105,7 @@ class Objective:
         drop = w.fall * _fallen(scores) + w.drop * np.minimum(scores.final_drop, 1)
         effort = w.effort * (np.minimum(scores.rms_action, 1) + np.minimum(scores.final_action, 1))
         unrest = w.unrest * np.minimum(scores.final_action, w.most_unrest)
-        chatter = self.chatter * np.minimum(scores.chatter, 2)
+        chatter = self.chatter * np.minimum(scores.chatter, w.most_chatter)
         excursion = w.excursion * np.log(np.clip(scores.band_excursion + 0.5, 1, 12))
         return cost + drop + effort + unrest + chatter + excursion
 
@@ -156,6 +157,9 @@ class Objective:
         held = scores.held[:, N_SCENARIOS:].mean()
         return _mixed(self.weights.faultless_share, holding[:, :N_SCENARIOS], trials) + held**2 * polish
 
+    def on_any_rig(self, scores: Scores) -> Array:
+        return (self.holding(scores) + self.outcome(scores)).mean(axis=1)
+
     def instability(self, growth: Array) -> Array:
         """From growth rates (controllers, tests) in units of the pendulum's own."""
         return self.weights.instability * np.log1p(10 * np.minimum(growth, 3)).sum(axis=1)
@@ -168,6 +172,9 @@ class Objective:
         of_scenarios = np.where(scenarios.solved & scenarios.quiet, scenarios.cost, failed).mean()
         of_starts = np.where(starts.solved & starts.quiet, self.settling(starts), w.failed_start).mean()
         return float(w.scenarios * of_scenarios + of_starts)
+
+    def any_rig_loss(self, trials: Scores) -> float:
+        return float(self.on_any_rig(trials).item() + self.weights.failed_trial * np.mean(~trials.held))
 
     def hardware_loss(
         self, scenarios: Scores, trials: Scores, growth: Array, shortfall: float, push_shortfall: float

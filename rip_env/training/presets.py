@@ -9,11 +9,13 @@ from pydantic.dataclasses import dataclass
 from neuro import neat
 from neuro.io.config import CHECKED, Count, Finite, Natural, NonNegative, Positive, Share
 from neuro.neat import MutationOdds, NEATConfig
+from rip_env.controllers.neural import ANY_RIG
 from rip_env.controllers.requirements import Requirements
 from rip_env.controllers.wiring import (
     CATCHABLE,
     COMMANDS,
     LEARNING_SIGNALS,
+    NEWNESS,
     OVERRUN,
     SIGNALS,
     STAND_INS,
@@ -21,7 +23,7 @@ from rip_env.controllers.wiring import (
     ZONED,
     check_signals,
 )
-from rip_env.physics.rig import Uncertainty
+from rip_env.physics.rig import ANY, Uncertainty
 from rip_env.simulation.rates import RATE_FILTER
 from rip_env.training.problem import Regimen
 
@@ -66,6 +68,8 @@ class TrainingConfig:
             raise ValueError("a real rig gives no rates, so 'rate_filter' must be above 0; or use --preset ideal")
         if not self.uncertainty and (self.max_arm or self.settle):
             raise ValueError("max_arm and settle are about hardware trials, so they need --preset default or robust")
+        if self.uncertainty == ANY and self.requirements != Requirements():
+            raise ValueError("max_command, max_arm and settle are about one rig, so the uncertainty any takes none")
 
     @property
     def regimen(self) -> Regimen:
@@ -98,6 +102,24 @@ PRESETS = {
     "robust": dataclasses.replace(
         _WIDE, species_generations=4500, neat=dataclasses.replace(_WIDE.neat, population=96, max_connections=90)
     ),
+    ANY_RIG: dataclasses.replace(
+        _WIDE,
+        uncertainty=ANY,
+        inputs=(
+            *IDEAL_INPUTS,
+            "energy",
+            OVERRUN,
+            *(f"{name}_when_up" for name in COMMANDS),
+            NEWNESS,
+            *LEARNING_SIGNALS,
+        ),
+        founders=2,
+        species_generations=16_000,
+        restarts=0,
+        starts=64,
+        episode_periods=13.0,
+        neat=dataclasses.replace(_NEAT, population=128, max_connections=200, activations=("relu",)),
+    ),
     "ideal": _IDEAL,
     "paper": dataclasses.replace(
         _IDEAL,
@@ -114,6 +136,8 @@ PRESETS = {
 
 def settings_of(preset: str, uncertainty: str | None) -> TrainingConfig:
     """A rig that is well known leaves little to learn, so there `default` is smaller and does not adapt."""
+    if uncertainty == ANY:
+        return PRESETS[ANY_RIG]
     if preset == "default" and uncertainty != "wide":
         return TrainingConfig()
     return PRESETS[preset]

@@ -16,7 +16,7 @@ from rip_env.simulation.conditions import START_FIELDS, Conditions
 from rip_env.simulation.episodes import TRAINING, Law, rollout, rollout_with_memory
 from rip_env.simulation.linear_loop import ControlLaw, GrowthRates
 from rip_env.simulation.ranges import Ranges
-from rip_env.simulation.realism import UNCERTAINTIES, Realism, stated_realism
+from rip_env.simulation.realism import WIDTHS, Realism, stated_realism
 from rip_env.simulation.scenarios import NEAR_HANGING, SCENARIO_STARTS, hanging_starts, random_starts
 from rip_env.simulation.scoring import Scores
 from rip_env.simulation.task import PUSH, PUSHED
@@ -119,10 +119,22 @@ class IdealProblem(Problem[Any, Any]):
         return Score(self.objective.ideal_loss(scenarios, starts), is_sufficient, facts_of(scenarios, share))
 
 
-class HardwareProblem(IdealProblem):
-    """Each start has a rig of its own, whose faults are drawn from ranges a little wider than the trials'."""
+class FaultyProblem(IdealProblem):
+    """Each start has a rig of its own."""
 
     _EARLY = 3.9  # swings in a population's episode, while the faults are small
+
+    def _length(self, stage: Stage) -> float:
+        return super()._length(stage) * (1 if stage.phase is None else min(self._EARLY / self.regimen.periods, 1))
+
+    def with_faults(self, starts: Cases, n_scenarios: int, share: float, rng: np.random.Generator) -> Cases:
+        """The first starts are on the ideal rig, and the others get a share of their faults."""
+        raise NotImplementedError
+
+
+class HardwareProblem(FaultyProblem):
+    """The faults are drawn from ranges a little wider than the trials'."""
+
     _OWN_TRIALS, _WIDER_TRIALS = 512, 256  # for validation
     _PUSHED_TRIALS = 96  # of the first, which are run again with the verdict's push
 
@@ -168,9 +180,6 @@ class HardwareProblem(IdealProblem):
         pushed = self._pushed_starts(rng, count // PUSHED_EVERY)
         return np.vstack([pushed, hanging_starts(rng, count - len(pushed))])
 
-    def _length(self, stage: Stage) -> float:
-        return super()._length(stage) * (1 if stage.phase is None else min(self._EARLY / self.regimen.periods, 1))
-
     def _on_drawn_rigs(self, starts: Cases, rng: np.random.Generator) -> Cases:
         cases = self._drawn.cases(starts, rng)
         if self._lively:
@@ -178,7 +187,6 @@ class HardwareProblem(IdealProblem):
         return cases
 
     def with_faults(self, starts: Cases, n_scenarios: int, share: float, rng: np.random.Generator) -> Cases:
-        """The first starts are on the ideal rig, and the others get a share of their faults."""
         cases = self._on_drawn_rigs(starts, rng)
         shares = np.where(np.arange(len(cases)) < n_scenarios, 0.0, share)[:, None]
         cases[:, len(START_FIELDS) :] = self._faultless * (1 - shares) + cases[:, len(START_FIELDS) :] * shares
@@ -234,17 +242,8 @@ def facts_of(scenarios: Scores, starts_solved: float) -> dict[str, float]:
     return {"cost": float(scenarios.cost.sum()), "solved": solved, "starts_solved": starts_solved}
 
 
-def problem_for(
-    rig: Rig, uncertainty: str | None, regimen: Regimen, laws: Laws, threads: Threads, seed: int
-) -> IdealProblem:
-    rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(2**30,)))  # no search has this stream
-    if uncertainty is None:
-        return IdealProblem(rig, regimen, laws, threads, rng)
-    return HardwareProblem(rig, uncertainty, regimen, laws, threads, rng)
-
-
 def _wider(rig: Rig, uncertainty: str) -> Realism:
-    trials, width = Realism.of(rig, uncertainty), UNCERTAINTIES[uncertainty]
+    trials, width = Realism.of(rig, uncertainty), WIDTHS[uncertainty]
     if not width:
         return dataclasses.replace(trials, **NARROW_LINES)  # type: ignore[arg-type]
     return dataclasses.replace(trials, ranges=Ranges.of(rig, WIDER * width))

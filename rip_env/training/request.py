@@ -9,7 +9,8 @@ from pydantic.dataclasses import dataclass
 from neuro.errors import InputError
 from neuro.io.config import CHECKED, Natural, choose, override, parse
 from neuro.io.files import PathLike, read_toml
-from rip_env.physics.rig import Rig, RigLike, built_in_rigs, load_rig
+from rip_env.physics.rig import ANY, Rig, RigLike, built_in_rigs, load_rig
+from rip_env.physics.unknown import central_rig
 from rip_env.simulation.realism import UNCERTAINTIES
 from rip_env.training.presets import PRESETS, TrainingConfig, settings_of
 
@@ -27,6 +28,8 @@ class Request:
         choose("preset", self.preset, PRESETS)
         if self.config.uncertainty:
             _check_takes_uncertainty(self.preset)
+        if PRESETS[self.preset].uncertainty == ANY != self.config.uncertainty:
+            raise ValueError(f"the {self.preset} preset is for the uncertainty any; for another use --preset default")
         if PRESETS[self.preset].uncertainty and not self.config.uncertainty:
             raise ValueError(f"the {self.preset} preset needs an uncertainty; for an ideal rig use --preset ideal")
         self.config.requirements.check(self.rig)
@@ -51,6 +54,7 @@ class Request:
         table, source = _settings({} if changes is None else changes)
         named = table.pop("preset", self.preset)
         preset = choose("preset", named if preset is None else preset, PRESETS)
+        has_no_rig = rig is None and self == self.default()
         rig = self._rig(rig)
         arguments = {"generations": generations, **requirements}
         given: dict[str, Any] = {name: value for name, value in arguments.items() if value is not None}
@@ -65,6 +69,8 @@ class Request:
         else:
             config = settings_of(preset, given.get("uncertainty"))
         config = override(override(config, given, "the arguments"), table | given, source)
+        if config.uncertainty == ANY and has_no_rig:
+            rig = central_rig()
         fields = {"rig": rig, "seed": self.seed if seed is None else seed, "preset": preset, "config": config}
         return parse(type(self), fields, "the arguments")
 

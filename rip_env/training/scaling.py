@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rip_env.controllers.neural import Input
-from rip_env.controllers.wiring import COMMANDS, LEARNING, OVERRUN, SIGNALS
+from rip_env.controllers.wiring import COMMANDS, LEARNING, NEWNESS, OVERRUN, SIGNALS
 from rip_env.physics.linear import lqr_gain
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import Rig
@@ -32,6 +32,7 @@ def scaled_inputs(rig: Rig, signals: Sequence[str], gain: float, output: float) 
         "sin_pendulum": pendulum,
         "cos_pendulum": 3.0,
         "energy": 2.0,
+        NEWNESS: 2.0,
         OVERRUN: 3.0 / output,
     } | dict.fromkeys(COMMANDS, 0.3 / output)
     learning = _learning_scales(rig, output)

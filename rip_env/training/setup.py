@@ -10,25 +10,34 @@ from neuro.network import Network, Networks, Node
 from neuro.network.spare import with_spare_links
 from neuro.search.problem import Stage
 from neuro.search.run import Run
+from neuro.species.life import Nature
 from rip_env.controllers.interpreted import InterpretedLaw
 from rip_env.controllers.network_law import NetworkLaw
 from rip_env.controllers.neural import Controller
-from rip_env.controllers.wiring import CATCHABLE, SIGNALS
+from rip_env.controllers.wiring import CATCHABLE, NEWNESS, SIGNALS
 from rip_env.physics.linear import check_motor
-from rip_env.physics.rig import DEFAULT_PERIOD
+from rip_env.physics.rig import ANY, DEFAULT_PERIOD
+from rip_env.physics.unknown import central_rig
 from rip_env.simulation.rates import RATE_FILTER
+from rip_env.training.choice import problem_for
 from rip_env.training.curriculum import Curriculum, PaperProblem
-from rip_env.training.problem import Laws, problem_for
+from rip_env.training.problem import Laws
 from rip_env.training.request import Request
 from rip_env.training.scaling import output_scale, scaled_inputs
 
 INPUT_GAIN, GAIN_WITHOUT_RATES = 0.35, 0.8  # times the LQR's
-LEAKY_NODES = {None: 0, "narrow": 1, "typical": 1, "wide": 2}  # at a species' birth, by uncertainty
+LEAKY_NODES = {None: 0, "narrow": 1, "typical": 1, "wide": 2, ANY: 2}  # at a species' birth, by uncertainty
+# It has far more to learn, in a far longer life.
+_FOR_ANY_RIG = Nature(
+    hidden_nodes=6, is_shallow=True, slow_nodes=3, adaptation_time=1.5, spread=0.12, pace=25, haste=0.25
+)
 
 
 def blank_controller(request: Request) -> Controller:
     """All that surrounds the network, with one that does nothing."""
     rig, config, paper = request.rig, request.config, request.preset == "paper"
+    if config.uncertainty == ANY and rig != central_rig():
+        return blank_controller(dataclasses.replace(request, rig=central_rig())).on(rig)
     check_motor(rig)
     has_rates = any(SIGNALS[name][0].endswith("_rate") for name in config.inputs)
     gain, output = (1.0, 1.0) if paper else (INPUT_GAIN if has_rates else GAIN_WITHOUT_RATES, output_scale(rig))
@@ -52,6 +61,8 @@ def blank_controller(request: Request) -> Controller:
 
 def new_run(request: Request, blank: Controller, threads: Threads) -> Run:
     config, rig = request.config, request.rig
+    if config.uncertainty == ANY:
+        rig, blank = central_rig(), blank.on(central_rig())
     if config.max_arm:  # training takes it for an end stop
         rig = dataclasses.replace(rig, hardware=dataclasses.replace(rig.hardware, arm_limit=config.max_arm))
     problem = problem_for(rig, config.uncertainty, config.regimen, _laws(blank.law), threads, request.seed)
@@ -68,6 +79,9 @@ def new_run(request: Request, blank: Controller, threads: Threads) -> Run:
     )
     if not config.uncertainty:  # its generations are cheap, so its species start denser and compete for longer
         method = method._replace(wiring=1.0, round=0.12)
+    if config.uncertainty == ANY:
+        timing = [number for number, name in enumerate(config.inputs) if name in (NEWNESS, "cos_pendulum")]
+        method = method._replace(wiring=1.0, nature=_FOR_ANY_RIG._replace(timing=timing))
     phased = PaperProblem(problem) if request.preset == "paper" else Curriculum(problem)
     return Run(phased, method, request.seed, config.restarts)
 

@@ -20,7 +20,8 @@ from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.episodes import rollout
 from rip_env.simulation.linear_loop import GrowthRates
 from rip_env.simulation.scenarios import SCENARIO_STARTS
-from rip_env.training.problem import NEEDED_MARGINS, Laws, Regimen, problem_for
+from rip_env.training.choice import problem_for
+from rip_env.training.problem import NEEDED_MARGINS, Laws, Regimen
 
 # Errors in (θ, α, θ̇, α̇) that weigh as much as the full command.
 _TOLERATED = list(itertools.product((0.25, 0.5, 1, 2, 4, 10), (0.2, 1), (5, 15, 50), (5, 15, 50)))

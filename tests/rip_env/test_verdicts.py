@@ -78,7 +78,7 @@ def test_a_controller_that_whirls_on_the_headers_rates_fails_however_many_trials
 def test_a_loop_that_shakes_beyond_the_dead_zone_is_not_held(volts, dead_zone, held):
     conditions = Conditions.of(rip_env.load_rig(), rip_env.Realism(dead_zone=dead_zone))
     commands = volts * (-1.0) ** np.arange(1000)[:, None]
-    assert score(conditions, np.zeros((1001, 4, 1)), commands).held.item() == held
+    assert score(conditions, np.zeros((1001, 4, 1)), commands, np.zeros((4, 1))).held.item() == held
 
 
 def test_an_arm_limit_in_degrees_is_refused_but_a_controller_that_has_one_opens(run, make_rig):

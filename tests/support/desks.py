@@ -8,6 +8,19 @@ from rip_env.desk.firmware.project import write_project
 from rip_env.desk.firmware.stream import Event
 
 
+class Clock:
+    """Time that passes only when it is asked to, so that a busy computer changes nothing."""
+
+    now = 0.0
+
+    def perf_counter(self):
+        self.now += 1e-5
+        return self.now
+
+    def sleep(self, seconds):
+        self.now += seconds
+
+
 def desk_for(folder, subject, board="uno", pins="", edit=None, processor=None, truth=None, **desk):
     subject = rip_env.load_rig(subject) if isinstance(subject, str) else subject
     (folder / "pins.toml").write_text(pins)

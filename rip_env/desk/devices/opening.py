@@ -36,6 +36,8 @@ def rig_on_device(name: str, subject: TracedController | Rig, force: bool) -> Ri
     qube.check_rig(model, stated)
     device, table = load_rig(model), stated.hardware
     stop = min(table.arm_limit or math.inf, device.hardware.arm_limit or math.inf)
+    if stated.is_unknown:
+        return replace(stated, hardware=replace(table, arm_limit=stop))
     is_like = _is_like(stated, device)
     if is_like and (stated.name == model or stated.name not in built_in_rigs()):  # a fit knows more than a data sheet
         rig = replace(stated, hardware=replace(table, arm_limit=stop))

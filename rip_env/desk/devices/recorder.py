@@ -39,6 +39,7 @@ class DeviceRecorder:
     target: float | None = None
     target_at: float = 0.0
     on_change: Callable[[str], None] = print
+    lag: float | None = None  # s of the rig's delay that its own parts cause
 
     rows: int = 0
     elapsed: float = 0.0
@@ -62,7 +63,7 @@ class DeviceRecorder:
         rig, controller = self.supervisor.rig, self.supervisor.controller
         check_target(self.target, bool(controller), farthest_target(rig))
         self.seconds = self.seconds or (None if controller else LOGGER_SECONDS)
-        self._delay = command_delay(rig, 0.0) if controller else rig.period
+        self._delay = command_delay(rig, 0.0, self.lag) if controller else rig.period
 
     def run(self, open_device: Callable[[], Device]) -> None:
         with contextlib.ExitStack() as self._opened:
@@ -78,7 +79,7 @@ class DeviceRecorder:
             except Exception as error:
                 if device is None and isinstance(error, InputError):
                     raise
-                self.problem = _described(error)
+                self.problem = described(error)
             finally:
                 self._is_ending = True
                 if device is not None:
@@ -95,7 +96,7 @@ class DeviceRecorder:
             try:
                 step()
             except Exception as error:
-                self.problem = self.problem or f"the drive may still be on, since {_described(error)}"
+                self.problem = self.problem or f"the drive may still be on, since {described(error)}"
 
     def _loop(self, device: Device) -> None:
         supervisor, period = self.supervisor, self.supervisor.rig.period
@@ -105,7 +106,7 @@ class DeviceRecorder:
             if supervisor.phase is not shown and (shown := supervisor.phase) in _STATUS:
                 self._announce(shown)
             metronome.wait()
-            readings = _angles(device.read())
+            readings = angles_from(device.read())
             missed = metronome.check(driving=supervisor.phase > SupervisorPhase.WAITING)
             if self._delay == period:
                 device.write(pending)
@@ -141,7 +142,7 @@ class DeviceRecorder:
             supervisor.stop()
 
 
-def _angles(given: object) -> tuple[float, float]:
+def angles_from(given: object) -> tuple[float, float]:
     try:
         arm, pendulum = map(float, given)  # type: ignore[call-overload]
     except (TypeError, ValueError):
@@ -149,7 +150,7 @@ def _angles(given: object) -> tuple[float, float]:
     return arm, pendulum
 
 
-def _described(error: Exception) -> str:
+def described(error: Exception) -> str:
     return str(error) if isinstance(error, DeviceFault) else f"{type(error).__name__} was raised: {error}"
 
 

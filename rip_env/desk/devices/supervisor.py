@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
 
+from rip_env.controllers.flashed import as_known_to
 from rip_env.controllers.traced import TracedController
 from rip_env.desk.firmware.motions import SELF_TEST_FAULTS, Motions
 from rip_env.evaluation.verdict import Verdict
@@ -55,13 +56,13 @@ class Centring:
         change = guard.speed * rig.period if rig.motor.kind == "stepper" else guard.arm_change
         return -self._sizes.stiffness * guard.arm - self._sizes.damping * change
 
-    def _past_dead_zone(self, command: float) -> float:
+    def past_dead_zone(self, command: float) -> float:
         return command + _clip(10 * command, self._rig.hardware.dead_zone)
 
     def calm(self) -> float:
         """It also takes the swing out of a hanging pendulum."""
         damping = self._sizes.swing_damping * self._guard.pendulum_change
-        return self._past_dead_zone(_clip(self._to_centre() + damping, self._sizes.most))
+        return self.past_dead_zone(_clip(self._to_centre() + damping, self._sizes.most))
 
 
 class Excitation(Centring):
@@ -92,7 +93,7 @@ class Excitation(Centring):
                 self._level = -self._level
             self._remaining = int((0.04 + 0.18 * self._draw()) / period)
             self._was_wide = False
-        return self._past_dead_zone(self._level + self._to_centre())
+        return self.past_dead_zone(self._level + self._to_centre())
 
 
 _ASKED_TO_STOP = -1  # as the guard's fault, so that it stops the drive in its usual way
@@ -112,7 +113,7 @@ class Supervisor:
 
     def __init__(self, subject: TracedController | Rig, rig: Rig, force: bool) -> None:
         self.verdict: Verdict | None = None
-        self.rig = rig
+        self.rig = as_known_to(subject, rig)
         if isinstance(subject, Rig):
             text = templates("export", PYTHON).get_template("guard.py.jinja").render(template_values(rig, PYTHON))
         else:
@@ -128,8 +129,9 @@ class Supervisor:
         self.arm = self.swing = math.nan  # rad from the centre, and from hanging
         self.command = 0.0  # the last, before the motor's sign
         self.signs = {"motor": 1.0, "pendulum": 1.0}  # against the arm's sensor
+        self._test = SelfTest(self._sizes, self.rig, 0.0)
         self._angles: list[float] = []  # the last good readings, unwrapped
-        self._ranges, self._zeros = [(0.0, 0.0)] * 2, [0.0, 0.0]
+        self._ranges, self.zeros = [(0.0, 0.0)] * 2, [0.0, 0.0]
 
     def step(self, readings: Sequence[float]) -> float:
         """What the device gets. Readings may wrap, and one that is not finite counts as none."""
@@ -140,8 +142,8 @@ class Supervisor:
         if self.phase is SupervisorPhase.WAITING:
             self._wait_until_still(is_read)
             return 0.0
-        self.arm = self._angles[0] - self._zeros[0] if is_read else math.nan
-        self.swing = self.signs["pendulum"] * (self._angles[1] - self._zeros[1])
+        self.arm = self._angles[0] - self.zeros[0] if is_read else math.nan
+        self.swing = self.signs["pendulum"] * (self._angles[1] - self.zeros[1])
         if self.phase is SupervisorPhase.TESTING and is_read:
             self._judge_self_test()
         asked, guard = self._next_command(), self._guard
@@ -191,22 +193,29 @@ class Supervisor:
         if any(high - low > 1.001 * room for (low, high), room in zip(self._ranges, self._sizes.still, strict=True)):
             self._enter(SupervisorPhase.WAITING)
         elif self.age > self._sizes.still_periods:
-            self._zeros = [(low + high) / 2 for low, high in self._ranges]
-            self._test = SelfTest(self._sizes, self.rig, self._angles[0] - self._zeros[0])
+            self.zeros = [(low + high) / 2 for low, high in self._ranges]
+            self._test = SelfTest(self._sizes, self.rig, self._angles[0] - self.zeros[0])
             self._enter(SupervisorPhase.TESTING)
 
     def _next_command(self) -> float:
         guard = self._guard
         if self.phase is SupervisorPhase.TESTING and math.isfinite(self.arm):
             return self._test.command(self.age)
-        if self.phase is SupervisorPhase.CALMING and abs(self.swing) > self._sizes.fallen:
-            self.stop(f"self-test: {SELF_TEST_FAULTS['pendulum_fell']}", is_in_doubt=True)
-        if self.phase is SupervisorPhase.CALMING and self.age >= self._sizes.calm_periods:
+        if self.phase is SupervisorPhase.CALMING:
+            if (command := self._calming()) is not None:
+                guard.swinging = 0
+                return command
             self._excitation = Excitation(self._sizes, self.rig, guard, self._test.size)
             self._enter(SupervisorPhase.RUNNING)
         if self.phase is SupervisorPhase.RUNNING and self.controller:
             return self.controller.step(self.arm, self.swing + math.pi)
         guard.swinging = 0  # only a controller has to swing up
-        if self.phase is SupervisorPhase.RUNNING:
-            return self._excitation.step(self.swing)
-        return Centring(self._sizes, self.rig, guard).calm()
+        return self._excitation.step(self.swing) if self.phase is SupervisorPhase.RUNNING else 0.0
+
+    def _calming(self) -> float | None:
+        """None once the run may begin."""
+        if abs(self.swing) > self._sizes.fallen:
+            self.stop(f"self-test: {SELF_TEST_FAULTS['pendulum_fell']}", is_in_doubt=True)
+        elif self.age >= self._sizes.calm_periods:
+            return None
+        return Centring(self._sizes, self.rig, self._guard).calm()

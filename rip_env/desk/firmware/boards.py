@@ -29,6 +29,7 @@ class Board(NamedTuple):
     adc_bits: int = 12
     shortest_tick: int = 15  # µs, of the stepper's timer
     slowness: float = 0.0  # its time for a step over a 16 MHz AVR's; 0 where that is unknown, or never matters
+    fqbn: str | None = None  # its name in arduino-cli
     flash: int = 2**20  # bytes beside the bootloader
 
     def pin(self, typed: str) -> str:
@@ -87,6 +88,7 @@ _UNO = _avr(
     {"B": "PCINT0", "C": "PCINT1", "D": "PCINT2"},
     defaults=_defaults(9, 8, 7, "A0", 2, 3, 11, 12),
     pwm=("9", "10"),
+    fqbn="arduino:avr:uno",
     flash=32_256,
 )
 _MEGA = _avr(
@@ -101,6 +103,7 @@ _MEGA = _avr(
     {pin: f"INT{n}" for n, pin in enumerate(("D0", "D1", "D2", "D3", "E4", "E5"))} | {"B": "PCINT0", "K": "PCINT2"},
     defaults=_defaults(11, 8, 7, "A0", 2, 3, 18, 19) | {"step": 9},
     pwm=("11", "12"),
+    fqbn="arduino:avr:mega",
     flash=253_952,
 )
 _PICO_PINS, _ANY_PIN = _numbers(range(23), range(26, 29)), _numbers(range(100)) + _numbers(range(16), prefix="A")
@@ -112,12 +115,14 @@ BOARDS = {
         title="an Arduino Nano",
         platformio={"platform": "atmelavr", "board": "nanoatmega328new"},
         analog=_numbers(range(8), prefix="A"),
+        fqbn="arduino:avr:nano",
         flash=30_720,
     ),
     "mega": _MEGA,
     "pico": Board(
         title="a Raspberry Pi Pico, on the arduino-pico core",
         chip="pico",
+        fqbn="rp2040:rp2040:rpipico",
         macro="ARDUINO_PICO_MAJOR",
         platformio={
             "platform": "https://github.com/maxgerhardt/platform-raspberrypi.git",
@@ -133,6 +138,7 @@ BOARDS = {
     "esp32": Board(
         title="an ESP32",
         chip="esp32",
+        fqbn="esp32:esp32:esp32",
         macro="ARDUINO_ARCH_ESP32",
         platformio={"platform": "espressif32", "board": "esp32dev"},
         defaults=_defaults(18, 21, 4, 15, 13, 14, 16, 17),  # an ESP32-S3 has these too
@@ -144,6 +150,7 @@ BOARDS = {
     "stm32": Board(
         title="an STM32",
         chip="stm32",
+        fqbn="STMicroelectronics:stm32:Nucleo_64:pnum=NUCLEO_F401RE",
         macro="ARDUINO_ARCH_STM32",
         platformio={"platform": "ststm32", "board": "nucleo_f401re"},
         defaults=_defaults("PB6", "PB0", "PB1", "PA4", "PA0", "PA1", "PA6", "PA7"),  # a Blue Pill has these too
@@ -156,6 +163,7 @@ BOARDS = {
     "teensy": Board(
         title="a Teensy 4",
         chip="teensy",
+        fqbn="teensy:avr:teensy41",
         macro="__IMXRT1062__",
         platformio={"platform": "teensy", "board": "teensy41"},
         defaults=_defaults(9, 8, 7, 14, 2, 3, 4, 5),

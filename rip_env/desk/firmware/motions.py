@@ -3,10 +3,12 @@
 import math
 from typing import NamedTuple, Self
 
+from rip_env.physics.family import SPANS
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import Rig
 
 TEST_SECONDS, LONGEST_LOG = 0.8, 300  # s
+_ANY_TEST_SECONDS = 1.0  # for an unknown rig, after which the command is at its limit
 _USUAL_COUNTS = 4096  # for a device whose rig states none
 _JERK = 100.0  # rad/s³ of the arm, in the self-test
 SELF_TEST_FAULTS = {
@@ -49,7 +51,7 @@ class Motions(NamedTuple):
             most = min(most, 2 * (plant.G + plant.arm_friction) / plant.torque_per_unit)
         test_periods, pendulum_moved = round(TEST_SECONDS / period), max(0.015, 3.5 * pendulum_step)
         slope = min(_JERK * inertia * period, most / test_periods)
-        return cls(
+        sizes = cls(
             still_periods=round(2 * math.tau / swing / period),
             still=(max(still, 2 * steps[0]), max(still, 2 * steps[1])),
             test_periods=test_periods,
@@ -64,3 +66,15 @@ class Motions(NamedTuple):
             arm_room=min(0.4 * (table.arm_limit or math.inf), 1.0),
             most=most,
         )
+        return sizes._for_any_rig(rig) if rig.is_unknown else sizes
+
+    def _for_any_rig(self, rig: Rig) -> Self:
+        """A DC motor's strength is not known, so its test starts gently, and the controller takes over from that."""
+        sizes = self._replace(
+            still_periods=round(1.5 * math.tau / SPANS.falling_rate[0] / rig.period),
+            arm_moved=max(self.arm_moved, 0.08, 2.5 * self.pendulum_moved / SPANS.reach[0]),
+        )
+        if rig.motor.kind == "stepper":
+            return sizes
+        periods = round(_ANY_TEST_SECONDS / rig.period)
+        return sizes._replace(ramp=(0.0, rig.command_limit / periods**2), test_periods=periods, calm_periods=0)

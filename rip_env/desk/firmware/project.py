@@ -1,5 +1,6 @@
 """The folder that `rip-env firmware` writes."""
 
+import dataclasses
 import math
 import re
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 from neuro.errors import InputError
 from neuro.io.config import choose
 from neuro.io.outputs import check_output, write_derived
+from rip_env.controllers.flashed import as_known_to
 from rip_env.controllers.traced import TracedController
 from rip_env.desk.firmware.boards import AVR_CLOCK, BOARDS, Board
 from rip_env.desk.firmware.motions import FOUND, LONGEST_LOG, SELF_TEST_FAULTS, Motions
@@ -24,6 +26,7 @@ from rip_env.export.source import source, template_values, templates
 from rip_env.physics.drives import Stepper
 from rip_env.physics.linear import check_load
 from rip_env.physics.rig import Rig
+from rip_env.physics.unknown import outside_the_family
 
 PINS_FILE, HOOKS_FILE, PLATFORMIO_FILE = "pins.toml", "hooks.h", "platformio.ini"
 _PREFIXED = ("board.h", "board.cpp", "link.h", "motions.h", "supervisor.h")  # or one would hide a core's own board.h
@@ -39,6 +42,7 @@ class Project(NamedTuple):
     cautions: list[str]
     warnings: list[str]
     verdict: Verdict | None
+    expected: str | None  # the line by which the board tells this controller from another
 
 
 def write_project(
@@ -48,13 +52,18 @@ def write_project(
     config: Path | None = None,
     force: bool = False,
     overwrite: bool = False,
+    lag: float | None = None,
+    only_counts: bool = False,
 ) -> Project:
-    """With a rig it is the logger. Without `config`, the folder's own pins.toml holds, if it has one."""
+    """With a rig it is the logger. Without `config`, the folder's own pins.toml holds, if it has one.
+
+    `lag` takes the place of that file's. With `only_counts`, the board sends its counts, and cannot be started.
+    """
     board, sketch, own_pins = BOARDS[choose("--board", board_name, BOARDS)], out.resolve().name, out / PINS_FILE
     if not re.fullmatch(r"\w[\w.-]{0,62}", sketch, re.ASCII):
         raise InputError(f"{out}: the Arduino IDE needs a folder's name of letters, digits, _ and -; rename it")
     config = config or (own_pins if own_pins.is_file() else None)
-    project = _project(subject, board, sketch, config, force)
+    project = _project(subject, board, sketch, config, force, lag, only_counts)
     files = {name: text for name, text in project.files.items() if not _is_the_users(out / name, text, config)}
     # A folder that was copied or renamed, or is from another release, has sources with which it would not build.
     sources = (path for pattern in ("*.ino", "chip.h", *_PREFIXED) for path in out.glob(pattern))
@@ -82,13 +91,22 @@ def _is_the_users(path: Path, text: str, config: Path | None) -> bool:
     return path.name == HOOKS_FILE or bool(config and path.samefile(config))
 
 
-def _project(subject: TracedController | Rig, board: Board, sketch: str, config: Path | None, force: bool) -> Project:
+def _project(
+    subject: TracedController | Rig,
+    board: Board,
+    sketch: str,
+    config: Path | None,
+    force: bool,
+    lag: float | None,
+    only_counts: bool,
+) -> Project:
     controller = None if isinstance(subject, Rig) else subject
     stated = subject if isinstance(subject, Rig) else subject.rig
     if not controller:
         check_load(stated)
     pins = load_pins(config, stated, board)
-    rig = with_sensors(stated, pins, board)
+    pins = pins if lag is None else dataclasses.replace(pins, lag=lag)
+    rig = as_known_to(controller, with_sensors(stated, pins, board))
     footprint = Footprint.of(controller) if controller else None
     busy = step_seconds(footprint, pins, board)
     if controller or not force:
@@ -100,8 +118,10 @@ def _project(subject: TracedController | Rig, board: Board, sketch: str, config:
     delay = command_delay(rig, busy, pins.lag, _LAG_CURE) if controller else rig.period
     ticks = Ticks.of(rig, rig.motor, pins, board) if isinstance(rig.motor, Stepper) and pins.motor.step else None
     header, verdict = source(controller, HEADER, force, rig) if controller else (None, None)
+    expected = verdict and expectation_text(Expectation.of(rig, verdict.trials))
     values: dict[str, Any] = template_values(rig, HEADER) | {
         "controller": controller,
+        "only_counts": only_counts,
         "lifted": only_balances(controller),
         "board": board,
         "pins": pins,
@@ -117,7 +137,7 @@ def _project(subject: TracedController | Rig, board: Board, sketch: str, config:
         "self_test": SELF_TEST_FAULTS,
         "found": FOUND,
         "brakes": bool(rig.hardware.arm_limit) and not isinstance(rig.motor, Stepper),
-        "expected": verdict and expectation_text(Expectation.of(rig, verdict.trials)),
+        "expected": expected,
         "dead_zone": rig.hardware.dead_zone,
         "longest_log": LONGEST_LOG,
         "announcement": announcement,
@@ -133,7 +153,7 @@ def _project(subject: TracedController | Rig, board: Board, sketch: str, config:
     files = {name: environment.get_template(f"{each}.jinja").render(values) for name, each in sources.items()}
     if header:
         files["controller.h"] = header
-    return Project(stated, files, wiring, careful, list(_warnings(busy, rig, pins, board)), verdict)
+    return Project(stated, files, wiring, careful, list(_warnings(busy, rig, pins, board)), verdict, expected)
 
 
 def _as_toml(names: tuple[str, ...]) -> str:
@@ -158,6 +178,7 @@ def _check_fits(footprint: Footprint | None, busy: float, rig: Rig, board: Board
 
 
 def _warnings(busy: float, rig: Rig, pins: Pins, board: Board) -> Iterator[str]:
+    yield from outside_the_family(rig)
     if busy > 0.75 * rig.period:
         yield f"Little time is left for the encoders: {_load(busy, rig, board)}."
     for name, joint in pins.joints.items():

@@ -23,6 +23,7 @@ class Recorder:
     target_at: float = 0.0
     on_change: Callable[[str], None] = print  # gets what the board is doing
     on_progress: Callable[[float], None] = lambda _: None  # gets the seconds recorded
+    required: str | None = None  # the line by which the controller that was just uploaded announces itself
     interrupted: bool = False  # a signal handler may set it
 
     rows: int = 0
@@ -33,6 +34,7 @@ class Recorder:
     decoder: Decoder = field(default_factory=Decoder)
     expectation: Expectation | None = None  # None for the logger
     _board: Announcement | None = None
+    _announced: str | None = None
     _tick: int = -1
     _status: str = ""
     _moving: bool = False
@@ -44,7 +46,7 @@ class Recorder:
 
     def run(self, port_name: str) -> None:
         with contextlib.ExitStack() as self._opened:
-            self._port = self._opened.enter_context(_open(port_name))
+            self._port = self._opened.enter_context(open_port(port_name))
             try:
                 self._follow(self._messages())
             finally:
@@ -97,6 +99,7 @@ class Recorder:
         if event.kind == "late" and event.text.isdigit():
             self.late.append(int(event.text) / 1e6)
         elif event.kind == "expected":
+            self._announced = event.text
             self.expectation = self.expectation and with_text(self.expectation, event.text)
         elif event.kind == "found":
             self.on_change(found_text(event.text))
@@ -110,6 +113,8 @@ class Recorder:
             return True
         elif event.kind == "waiting":
             self._show(f"Waiting {event.text}.")
+        elif event.kind == "ready" and self.required not in (None, self._announced):
+            raise InputError(f"{self._port.name}: the board runs another program than the one that was to be uploaded")
         elif event.kind == "ready":
             self._send("start")
         return False
@@ -173,7 +178,7 @@ def new_log(path: Path) -> IO[str]:
     return file
 
 
-def _open(name: str) -> Any:
+def open_port(name: str) -> Any:
     try:
         import serial
         from serial.tools.list_ports import comports

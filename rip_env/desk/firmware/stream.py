@@ -25,7 +25,7 @@ class Sample(NamedTuple):
 
 
 class Event(NamedTuple):
-    kind: str  # rig, expected, waiting, ready, testing, found, late, ignored, braking, stopped or fault
+    kind: str  # rig, expected, waiting, ready, testing, found, late, ignored, braking, counts, stopped or fault
     text: str
 
 

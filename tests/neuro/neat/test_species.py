@@ -52,7 +52,7 @@ def test_a_structure_and_its_vector_are_the_network():
 
 
 def test_new_nodes_are_silent_or_nearly():
-    leaky = BORN.with_leaky_node(5.0, [0, 2]).with_adaptive_gain(9.0, [0, 1], np.random.default_rng(0))
+    leaky = BORN.with_leaky_node(5.0, [0, 2]).with_slow_node(9.0, [0, 1], np.random.default_rng(0)).with_adaptive_gain()
     np.testing.assert_allclose(outputs(network_of(leaky)), outputs(FOUNDER), atol=1e-12)
     hidden = network_of(leaky.with_hidden_node(CONFIG, 1.0, NONE, np.random.default_rng(0)))
     assert 0 < np.abs(outputs(hidden) - outputs(FOUNDER)).max() < 0.5
@@ -77,12 +77,14 @@ def test_pruning_a_link_equals_giving_it_a_weight_of_0(seed, data):
     assert len(pruned.network.links) == pruned.structure.n_links < structure.n_links
 
 
+@pytest.mark.parametrize("timing", [[], [2]])
 @pytest.mark.parametrize("seed", range(10))
-def test_pruning_can_take_an_adaptive_gain_apart_in_any_order(seed):
+def test_pruning_can_take_an_adaptive_gain_apart_in_any_order(seed, timing):
     rng = np.random.default_rng(seed)
-    structure, vector = BORN.with_adaptive_gain(3.0, [0, 1], rng)
+    adapting = BORN.with_slow_node(3.0, [0, 1], rng).with_adaptive_gain()
+    structure, vector = adapting.with_timing(timing) if timing else adapting
     vector = vector + rng.normal(0, 0.3, len(vector)) * [structure.is_weight(gene) for gene in structure.genes]
-    assert len(structure.network(vector).links) == structure.n_links == BORN.structure.n_links + 9
+    assert len(structure.network(vector).links) == structure.n_links == BORN.structure.n_links + 9 + 2 * len(timing)
     while structure.gates:
         is_rule = [structure.activations[target - 4] in ("clip", "exp") for _, target in structure.genes]
         gene = rng.choice([i for i, each in enumerate(structure.genes) if is_rule[i] and structure.is_weight(each)])
@@ -98,7 +100,7 @@ def test_pruning_can_take_an_adaptive_gain_apart_in_any_order(seed):
 def test_only_a_rule_of_adaptation_comes_to_read_the_reserved_inputs(seed):
     rng, reserved, config = np.random.default_rng(seed), frozenset([1, 2]), NEATConfig()
     growing = Growing(*Structure.of(Network(3, (Node("linear", ((0, 1.0),)),), (4,))))
-    species = Species.of(network_of(growing.with_adaptive_gain(3.0, [1], rng)), config)
+    species = Species.of(network_of(growing.with_slow_node(3.0, [1], rng).with_adaptive_gain()), config)
     for age in range(6):
         growing = Growing(species.structure, species.mean).with_hidden_node(config, 0.5, reserved, rng)
         species = species.grown(growing, age).with_links(5, config, reserved, age, rng)

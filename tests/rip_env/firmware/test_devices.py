@@ -13,7 +13,7 @@ import fake_quanser
 import numpy as np
 import pandas as pd
 import pytest
-from desks import desk_for, started
+from desks import Clock, desk_for, started
 from five_commands import true_rig
 from typer.testing import CliRunner
 
@@ -40,19 +40,6 @@ class Mine:
     def close(self):
         self.closed = True
 """
-
-
-class Clock:
-    """Time that passes only when it is asked to, so that a busy computer changes nothing."""
-
-    now = 0.0
-
-    def perf_counter(self):
-        self.now += 1e-5
-        return self.now
-
-    def sleep(self, seconds):
-        self.now += seconds
 
 
 @pytest.fixture(autouse=True)

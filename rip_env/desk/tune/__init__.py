@@ -1,0 +1,1 @@
+"""From a wired rig to a tuned controller."""
