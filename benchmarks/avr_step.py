@@ -73,6 +73,7 @@ def main(paths: list[str]) -> None:
     print("controller | links | ms: median, worst, estimate | header's kB, estimate | firmware's kB, RAM before stack")
     for path in paths:
         controller = rip_env.Controller.load(path)
+        controller = controller.on("qube-servo-2") if controller.rig.is_unknown else controller
         with tempfile.TemporaryDirectory() as name:
             rows, code = steps_on_avr(controller, swing_up(controller), Path(name))
             write_project(controller, "uno", Path(name, "desk"))

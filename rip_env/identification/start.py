@@ -18,7 +18,7 @@ from rip_env.physics.rig import PERIODS, Rig
 from rip_env.physics.unknown import with_ratios
 
 _COUPLINGS = 0.05, 0.6  # the regression hardly shows it
-_BEYOND = 3.0  # times by which a rig may lie outside the family
+_BEYOND = {"falling_rate": 2.0, "reach": 3.0, "strength": 3.0}  # times by which a rig may lie outside the family
 _LEAST_PULL = 0.05  # 1/s: the arm's damping over its inertia
 _ON_A_GRID = 0.02  # of a step, by which a reading may be off its count
 _FEWEST_COUNTS, _MOST_COUNTS = 100, 100_000
@@ -73,7 +73,7 @@ def _ratios(evidence: Evidence, unknown: Rig, log: Log, options: LogOptions) -> 
 
 def _is_plausible(ratios: Ratios, name: str) -> bool:
     low, high, _ = getattr(SPANS, name)
-    return bool(low / _BEYOND < getattr(ratios, name) < high * _BEYOND)
+    return bool(low / _BEYOND[name] < getattr(ratios, name) < high * _BEYOND[name])
 
 
 def _check_strength(ratios: Ratios, unknown: Rig, log: Log, options: LogOptions) -> None:

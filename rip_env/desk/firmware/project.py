@@ -31,7 +31,7 @@ from rip_env.physics.unknown import outside_the_family
 PINS_FILE, HOOKS_FILE, PLATFORMIO_FILE = "pins.toml", "hooks.h", "platformio.ini"
 _PREFIXED = ("board.h", "board.cpp", "link.h", "motions.h", "supervisor.h")  # or one would hide a core's own board.h
 _SIGNATURE = b"by rip-neuro"  # near the start of a source
-_OWN_FLASH = 11_000  # bytes beside the header's
+_OWN_FLASH = 9_500  # bytes beside the header's
 _LAG_CURE = ". If identify found it in a log of this firmware, write lag = {:.4f} at the top of pins.toml instead"
 
 
