@@ -17,9 +17,9 @@ _SLOW = 1.0  # rad/s, at which an arm needs no brake
 _CALM, _LONGEST = 0.6, 3.0  # s: once the drive is off, the brake ends after so long a calm, and at the latest
 _PATIENCE = 1.5  # swings for which a controller may be overruled. A sound one gives its catch up by then
 # For a rig that is not known, in s: the patience, the latency, and the time constant with which the arm is stopped.
-_ANY_PATIENCE, _ANY_LATENCY, _ANY_STOPPING = 1.5, 0.055, 0.04
+_ANY_PATIENCE, _ANY_LATENCY, _ANY_STOPPING = 1.5, 0.035, 0.04
 _ANY_STUCK, _ANY_COASTING = 0.44, 0.15  # s: a command then seems stuck, and the pendulum may drag the arm so long
-_ANY_BRAKING = 0.8  # the way to rest, in units of speed² / acceleration; ½ would leave no margin
+_ANY_BRAKING = 0.5, 1.15  # the way to rest in units of speed² / acceleration, and that for a stuck command
 _REMEMBERED, _SMOOTHED = 20.0, 0.025  # s, for which the drive's strength is kept, and over which it is measured
 _MOST_STOPPING = 1.5  # times the usual command
 _LEAST_AGILITY = 10.0  # rad/s²
@@ -83,8 +83,8 @@ class Brake(NamedTuple):
             coasting=_ANY_LATENCY / period,
             most_coasting=_ANY_COASTING / period,
             stuck=round(_ANY_STUCK / period),
-            braking=_ANY_BRAKING,
-            most_braking=_ANY_BRAKING / _WEAKEST,
+            braking=_ANY_BRAKING[0],
+            most_braking=_ANY_BRAKING[1],
             gain=period / _ANY_STOPPING,
             slow=_SLOW * period,
             calm=round(_CALM / period),
