@@ -33,9 +33,7 @@ _UPSET_SIZES = Upset(push=(0.3, 0.9), sag=(0.2, 0.35), tip_mass=(0.35, 0.6))  # 
 _PUSHED_WIDTH = 0.85  # of the family's; further out, a push may leave no way back
 _ROOM, _LEAST_STOP = 3.0, 1.3  # rad times the reach; rad. A long arm needs less of a turn, and may be given less
 _EXCUSED = 1.3  # times what a dead zone has beyond the family's, of the command
-_WEIGHTS = Weights(most_unrest=0.35, most_chatter=0.5, free_travel=0.58, not_held=10.0)
-_SPARE = 0.93  # of the limits of "held", within which training counts a trial as held
-_PLAIN_IN_TUNING = 0.4  # the share of the cases that then have neither a corner nor an upset
+_WEIGHTS = Weights(most_unrest=0.35, most_chatter=0.5, free_travel=0.58)
 _TRIALS, _HARD_TRIALS = 2048, 1024  # for validation
 
 
@@ -88,10 +86,10 @@ class FamilyProblem(FaultyProblem):
         return np.column_stack([self._trials(ratios, rng), *upset._replace(push=upset.push * ratios.falling_rate)])
 
     def _fresh(self, count: int, stage: Stage, rng: np.random.Generator) -> Cases:
-        n_plain = count if stage.age < HARD_FROM else round(_PLAIN_IN_TUNING * count) * stage.is_fine
+        if stage.age >= HARD_FROM:
+            return self._hard_cases(count, rng)
         width = min(FIRST_FAULTS + stage.age / WIDENING, WIDER)
-        plain = _undisturbed(self._trials(_drawn(np.full(n_plain, width), rng), rng))
-        return np.vstack([plain, self._hard_cases(count - n_plain, rng)])
+        return _undisturbed(self._trials(_drawn(np.full(count, width), rng), rng))
 
     def _alike(self, scores: Scores, cases: Cases) -> Scores:
         """As if each rig had the usual stops, and a drive on which the limit of calm is the usual share."""
@@ -103,8 +101,7 @@ class FamilyProblem(FaultyProblem):
             for name in ("rms_action", "chatter", "final_action")
         }
         peak = scores.peak_arm * ARM_LIMIT / np.clip(_ROOM * world.B / world.C, _LEAST_STOP, ARM_LIMIT)
-        excursion = np.maximum(scores.band_excursion, actions["final_action"] / TASK.held_action)
-        held = (excursion < _SPARE) & (peak <= ARM_LIMIT)
+        held = (scores.band_excursion < 1) & (actions["final_action"] < TASK.held_action) & (peak <= ARM_LIMIT)
         return scores._replace(**actions, peak_arm=peak, hit_stop=peak > ARM_LIMIT, held=held)
 
     def costs(self, candidates: Networks, cases: Cases, stage: Stage) -> NDArray[np.float64]:
