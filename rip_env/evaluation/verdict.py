@@ -43,6 +43,11 @@ class Verdict(NamedTuple):
         return self.analysis.controller.requirements is not None
 
     @property
+    def needs_margins(self) -> bool:
+        """any-rig learns a gain that allows for friction and a dead zone, which the linear loop leaves out."""
+        return not self.analysis.controller.suits_any_rig
+
+    @property
     def needed(self) -> float:
         return _EASIER_AT_WIDE if self.uncertainty == "wide" and not self.is_strict else NEEDED
 
@@ -74,14 +79,15 @@ class Verdict(NamedTuple):
         reasons += [f"It must {name} in {MET_IN:.0%} of the held trials." for name in self.unmet]
         if self.unsolved:
             reasons.append(f"On the rates that firmware estimates, it does not solve {', '.join(self.unsolved)}.")
-        if not self.analysis.stable:
+        if self.needs_margins and not self.analysis.stable:
             reasons.append(f"Its loop is unstable at upright, with a pole of size {abs(self.analysis.poles[0]):.3f}.")
         return " ".join(reasons)
 
     def describe_needs(self) -> str:
         scenarios = {0: "", 2: ", solve both balancing scenarios", 4: ", solve four scenarios"}
         solve = scenarios[len(needed_scenarios(self.analysis.controller))]
-        return f"hold {self.needed:.0%} of the trials{solve} and be stable at upright"
+        stable = " and be stable at upright" if self.needs_margins else ""
+        return f"hold {self.needed:.0%} of the trials{solve}{stable}"
 
     def describe_trials(self) -> str:
         text = self.trials.describe(self.analysis.rig, self.uncertainty)

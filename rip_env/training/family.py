@@ -24,6 +24,7 @@ HARD_FROM = 3000  # the generation at which corners and upsets begin. Sooner, th
 WIDER = 1.05  # than the trials, so that their edge is learned
 SUFFICIENT = 0.97  # of the validation trials, to end a run
 _CORNER = 0.1  # the share of the rigs in each corner
+_CLEAN, _CLEAN_COUNTS = 0.2, 1e5  # the share with nothing to keep a stable loop moving, on which a limit cycle shows
 _LEAST_COUPLING = 0.01  # which stands for a stepper
 _AT_REST = 0.5  # the share that hangs dead still, as a real one does, so that only the drive can start it
 _NUDGED, _NUDGE = 0.15, 0.4  # the share whose arm a self-test has left moving, and how fast, in rates of falling
@@ -33,7 +34,7 @@ _UPSET_SIZES = Upset(push=(0.3, 0.9), sag=(0.2, 0.35), tip_mass=(0.35, 0.6))  # 
 _PUSHED_WIDTH = 0.85  # of the family's; further out, a push may leave no way back
 _ROOM, _LEAST_STOP = 3.0, 1.3  # rad times the reach; rad. A long arm needs less of a turn, and may be given less
 _EXCUSED = 1.3  # times what a dead zone has beyond the family's, of the command
-_WEIGHTS = Weights(most_unrest=0.35, most_chatter=0.5, free_travel=0.58)
+_WEIGHTS = Weights(most_unrest=0.35, most_chatter=0.5, free_travel=0.58, not_held=8.0)
 _TRIALS, _HARD_TRIALS = 2048, 1024  # for validation
 
 
@@ -81,6 +82,7 @@ class FamilyProblem(FaultyProblem):
     def _hard_cases(self, count: int, rng: np.random.Generator) -> Cases:
         kinds = rng.choice(list(_UPSETS), count, p=list(_UPSETS.values()))
         ratios = _with_corners(_drawn(np.where(kinds == "push", _PUSHED_WIDTH, WIDER), rng), rng)
+        ratios = _cleaned(ratios, rng.random(count) < _CLEAN)
         sizes = _UPSET_SIZES._asdict()
         upset = Upset(*((kinds == kind) * rng.uniform(low, high, count) for kind, (low, high) in sizes.items()))
         return np.column_stack([self._trials(ratios, rng), *upset._replace(push=upset.push * ratios.falling_rate)])
@@ -106,7 +108,7 @@ class FamilyProblem(FaultyProblem):
 
     def costs(self, candidates: Networks, cases: Cases, stage: Stage) -> NDArray[np.float64]:
         scores = self.run(self.laws.many(candidates, stage), cases, stage)
-        return self.objective.on_any_rig(self._alike(scores, cases))
+        return self.objective.on_any_rig(self._alike(scores, cases), with_stillness=stage.age >= HARD_FROM)
 
     def failures(self, candidate: Network, stage: Stage, rng: np.random.Generator) -> Cases | None:
         cases = self._fresh(1024, stage, rng)
@@ -130,6 +132,14 @@ def _drawn(widths: NDArray[np.float64], rng: np.random.Generator) -> Ratios:
     ratios = Ratios.at(0.5 + widths * rng.uniform(-0.5, 0.5, (len(SPANS), len(widths))))
     lowest = {name: np.maximum(getattr(ratios, name), span[0]) for name, span in SPANS._asdict().items() if not span[0]}
     return ratios._replace(**lowest, coupling=np.maximum(ratios.coupling, _LEAST_COUPLING))
+
+
+def _cleaned(r: Ratios, is_clean: NDArray[np.bool_]) -> Ratios:
+    faults = {
+        name: getattr(r, name) * ~is_clean for name in ("friction", "dead_zone", "backlash", "zero_error", "tilt")
+    }
+    counts = {name: np.where(is_clean, _CLEAN_COUNTS, getattr(r, name)) for name in ("arm_counts", "pendulum_counts")}
+    return r._replace(**faults, **counts)
 
 
 def _with_corners(r: Ratios, rng: np.random.Generator) -> Ratios:
