@@ -34,7 +34,7 @@ _UPSET_SIZES = Upset(push=(0.3, 0.9), sag=(0.2, 0.35), tip_mass=(0.35, 0.6))  # 
 _PUSHED_WIDTH = 0.85  # of the family's; further out, a push may leave no way back
 _ROOM, _LEAST_STOP = 3.0, 1.3  # rad times the reach; rad. A long arm needs less of a turn, and may be given less
 _EXCUSED = 1.3  # times what a dead zone has beyond the family's, of the command
-_WEIGHTS = Weights(most_unrest=0.35, most_chatter=0.5, free_travel=0.58, not_held=8.0)
+_WEIGHTS = Weights(most_unrest=0.35, most_chatter=0.5, free_travel=0.58)
 _TRIALS, _HARD_TRIALS = 2048, 1024  # for validation
 
 
@@ -58,7 +58,7 @@ class FamilyProblem(FaultyProblem):
 
     def _validation_cases(self, rng: np.random.Generator) -> Cases:
         trials = self._family.cases(hanging_starts(rng, _TRIALS), rng)
-        return np.vstack([_undisturbed(trials), self._hard_cases(_HARD_TRIALS, rng)])
+        return np.vstack([_undisturbed(trials), self._hard_cases(_HARD_TRIALS, True, rng)])
 
     def _on_rigs(self, starts: Cases, ratios: Ratios, rng: np.random.Generator) -> Cases:
         plant = self._family.plant
@@ -79,17 +79,17 @@ class FamilyProblem(FaultyProblem):
         starts[:, 2], starts[:, 3] = speeds / ratios.reach, -speeds
         return self._on_rigs(starts, ratios, rng)
 
-    def _hard_cases(self, count: int, rng: np.random.Generator) -> Cases:
+    def _hard_cases(self, count: int, is_tuning: bool, rng: np.random.Generator) -> Cases:
         kinds = rng.choice(list(_UPSETS), count, p=list(_UPSETS.values()))
         ratios = _with_corners(_drawn(np.where(kinds == "push", _PUSHED_WIDTH, WIDER), rng), rng)
-        ratios = _cleaned(ratios, rng.random(count) < _CLEAN)
+        ratios = _cleaned(ratios, rng.random(count) < _CLEAN) if is_tuning else ratios
         sizes = _UPSET_SIZES._asdict()
         upset = Upset(*((kinds == kind) * rng.uniform(low, high, count) for kind, (low, high) in sizes.items()))
         return np.column_stack([self._trials(ratios, rng), *upset._replace(push=upset.push * ratios.falling_rate)])
 
     def _fresh(self, count: int, stage: Stage, rng: np.random.Generator) -> Cases:
         if stage.age >= HARD_FROM:
-            return self._hard_cases(count, rng)
+            return self._hard_cases(count, stage.has_final_structure, rng)
         width = min(FIRST_FAULTS + stage.age / WIDENING, WIDER)
         return _undisturbed(self._trials(_drawn(np.full(count, width), rng), rng))
 
@@ -108,7 +108,7 @@ class FamilyProblem(FaultyProblem):
 
     def costs(self, candidates: Networks, cases: Cases, stage: Stage) -> NDArray[np.float64]:
         scores = self.run(self.laws.many(candidates, stage), cases, stage)
-        return self.objective.on_any_rig(self._alike(scores, cases), with_stillness=stage.age >= HARD_FROM)
+        return self.objective.on_any_rig(self._alike(scores, cases), is_tuning=stage.has_final_structure)
 
     def failures(self, candidate: Network, stage: Stage, rng: np.random.Generator) -> Cases | None:
         cases = self._fresh(1024, stage, rng)

@@ -52,8 +52,9 @@ class Weights:
     free_lateness: float = 0.75
     shaking: float = 5.0  # at twice `most_unrest`, where rigs are so lively that the loop may be unstable
     instability: float = 1.0  # for a loop that diverges at the edge of its margins
-    stillness: float = 3.0  # on any rig, on the logarithm of the final action, or a small limit cycle would be free
+    stillness: float = 2.5  # on any rig, on the logarithm of the final action, or a small limit cycle would be free
     still_action: float = 0.01
+    lost_in_tuning: float = 6.0  # so that stillness cannot buy lost trials
     # On Σ log(1 + cost) over the scenarios, by uncertainty.
     slowness_at_narrow: float = 1.4
     slowness_at_typical: float = 6.0
@@ -160,11 +161,11 @@ class Objective:
         held = scores.held[:, N_SCENARIOS:].mean()
         return _mixed(self.weights.faultless_share, holding[:, :N_SCENARIOS], trials) + held**2 * polish
 
-    def on_any_rig(self, scores: Scores, with_stillness: bool = True) -> Array:
+    def on_any_rig(self, scores: Scores, is_tuning: bool = True) -> Array:
         w, each = self.weights, self.holding(scores) + self.outcome(scores)
-        if with_stillness:  # nothing is as still as hanging, so a trial that is not held has the most
+        if is_tuning:  # sooner, it would cost trials. Nothing is as still as hanging, so one that is lost has the most
             action = np.where(scores.held, scores.final_action, TASK.held_action)
-            each = each + w.stillness * np.log1p(action / w.still_action)
+            each = each + w.stillness * np.log1p(action / w.still_action) + w.lost_in_tuning * ~scores.held
         return each.mean(axis=1)
 
     def instability(self, growth: Array) -> Array:

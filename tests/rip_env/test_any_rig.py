@@ -68,9 +68,9 @@ def test_a_drawn_rig_moves_as_its_ratios_say(rig):
         r = env.reset(seed=seed, options={"state": [0, 0, 0, 0]})[1]["parameters"]
         top = r["strength"] * r["falling_rate"] ** 2 / r["reach"]
         if top / r["free_speed"] < 1 and r["falling_rate"] < 9 and top < 200:  # damping and the lean stay small
-            rates = [env.step([1.0])[4]["state"][2] for _ in range(8)]
+            rates = [env.step([1.0])[4]["state"][2] for _ in range(4)]
             net = top * (1 - (r["friction"] + r["dead_zone"]) / r["strength"])
-            errors.append(rates[-1] / (net * (0.08 - r["delay"])) - 1)
+            errors.append(rates[-1] / (net * (0.04 - r["delay"])) - 1)
     assert len(errors) > 4 and np.abs(errors).max() < 0.15
 
 

@@ -11,7 +11,8 @@ from rip_env.controllers.neural import Input
 from rip_env.controllers.wiring import SIGNALS
 
 RIG = load_rig()
-_SIGNALS = [name for name in SIGNALS if "acceleration" not in name]  # those are large, and magnify rounding
+# Accelerations are large, and magnify rounding. any-rig's own tests have the newness.
+_SIGNALS = [name for name in SIGNALS if "acceleration" not in name and name != "newness"]
 
 
 def random_controller(seed):

@@ -40,6 +40,7 @@ def every_loss(objective, runs, growth=NO_GROWTH, shortfall=0.0, setbacks=1):
         objective.of_population(runs, 3, setbacks, np.array([20])),
         objective.on_ideal_rig(runs),
         objective.on_hardware(runs),
+        objective.on_any_rig(runs),
         objective.instability(growth),
         objective.ideal_loss(scenarios, runs),
         objective.hardware_loss(scenarios, runs, growth, shortfall, shortfall),
@@ -92,6 +93,7 @@ def test_briskness_cannot_buy_a_tenth_of_the_trials():
 def test_every_weight_counts(name):
     runs = scores(final_drop=0.2, final_action=0.25, band_excursion=3.0, peak_arm=3.5, hit_stop=True, quiet=False)
     runs.holding_time[0, 4] = 1.9
+    runs.chatter[0, 5] = 3.0
     runs.cost[:] = np.linspace(0.5, 6, 12)
     runs.solved[0, 0] = runs.held[0, 5] = False
     runs.peak_arm[0, 6:] = np.linspace(1.2, 5, 6)
