@@ -11,6 +11,7 @@ from rip_env.simulation.task import energy_error
 _TURNED = 0.02  # rad by which a swing must have come back
 _SAME_ZERO, _SURE_ZERO = 0.15, 0.004  # rad between an estimate and the last run's zero, and between two estimates
 _LONGEST_CALMING = 8.0  # s
+_ROOM = 0.6  # of the way to a stop
 _CALM_ENERGY, _CALM_ARM = 0.01, 0.15  # over hanging, in units of m g l; rad
 # The calming, in units of the pendulum's rate of falling: the arm's pull to the centre and its damping, the swing's
 # damping, and the most of that as a share of the arm's room.
@@ -86,5 +87,10 @@ class Resumed(Supervisor):
             return None
         rate, most = math.sqrt(plant.G / plant.B), _MOST_SWAY * self._sizes.arm_room
         sway = -_SWING_DAMPING * plant.B / plant.C * x.cos * x.alpha_dot / rate
-        acceleration = rate**2 * (max(-most, min(sway, most)) - _PULL**2 * x.theta) - rate * _DAMPING * x.theta_dot
+        sway = max(-most, min(sway, most))
+        # The fall may have left the arm near a stop, so a sway outwards fades with where the arm would come to rest.
+        ahead, room = x.theta + x.theta_dot / (_DAMPING * rate), _ROOM * (self.rig.hardware.arm_limit or math.inf)
+        if sway * ahead > 0:
+            sway *= max(1 - abs(ahead) / room, 0.0)
+        acceleration = rate**2 * (sway - _PULL**2 * x.theta) - rate * _DAMPING * x.theta_dot
         return Centring(self._sizes, self.rig, guard).past_dead_zone(float(command_for(plant, x, acceleration)))

@@ -1,6 +1,7 @@
 """`record any-rig`, `identify` with no start rig, and `tune`, on desks whose physics is not ours."""
 
 import contextlib
+import dataclasses
 import math
 import os
 import signal
@@ -19,12 +20,15 @@ from typer.testing import CliRunner
 import rip_env
 from rip_env.cli import app
 from rip_env.desk.devices import pacing
-from rip_env.desk.devices.resuming import TurningPoints
+from rip_env.desk.devices.resuming import Resumed, TurningPoints
+from rip_env.desk.devices.supervisor import SupervisorPhase
 from rip_env.desk.firmware.boards import BOARDS
 from rip_env.desk.firmware.upload import failure_of, upload_commands
 from rip_env.desk.tune import measuring, procedure, stations
 from rip_env.evaluation.recorded import Expectation
+from rip_env.physics.family import CENTRE
 from rip_env.physics.plant import Plant
+from rip_env.physics.unknown import unknown_rig, with_ratios
 
 DEVICE = "--device strange_desk:Desk"
 
@@ -83,6 +87,27 @@ def test_the_middle_of_a_dying_swing_is_its_zero():
     for angle in 0.7 + np.exp(-0.2 * time) * np.cos(8 * time + 1):
         turns.add(angle)
     assert turns.middles == pytest.approx([0.7, 0.7], abs=0.003)
+
+
+@pytest.mark.parametrize("lean", [0.01, -0.05, 0.2])
+def test_a_fall_that_drags_the_arm_is_calmed_away_from_the_stops(world, lean):
+    desk = world(200)
+    inertia = desk.A - desk.C**2 / desk.B
+    ratios = CENTRE._replace(
+        falling_rate=math.sqrt(desk.G / desk.B),
+        reach=desk.C / desk.B,
+        coupling=1 - inertia / desk.A,
+        strength=desk.torque * desk.C / (inertia * desk.G),
+        free_speed=desk.torque / desk.back_emf,
+    )
+    rig = with_ratios(unknown_rig(desk.limit), ratios)
+    rig = dataclasses.replace(rig, hardware=dataclasses.replace(rig.hardware, arm_limit=desk.stop))
+    earlier = types.SimpleNamespace(zeros=desk.readings(), signs={"motor": 1.0, "pendulum": -1.0})
+    desk.state[1], resumed = lean, Resumed(rip_env.Controller.load("any-rig").on(rig), earlier)
+    while resumed.phase < SupervisorPhase.RUNNING and desk.seconds < 20:
+        desk.advance()
+        desk.command = resumed.step(desk.readings())
+    assert resumed.phase is SupervisorPhase.RUNNING and 0.5 < desk.peak / desk.stop < 0.85
 
 
 def test_a_hand_gives_the_counts_and_the_stops(monkeypatch):
