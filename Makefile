@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 MARKS = not slow
 TORCH ?= torch==2.13.0
-DEBIAN = gcc-avr avr-libc arduino-core-avr arduino-builder simavr libsimavr-dev libelf-dev octave
+DEBIAN = gcc-avr avr-libc arduino-core-avr arduino-builder simavr libsimavr-dev libelf-dev octave chromium
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
 # Nothing is byte-compiled on installation, so without a cache each command would parse every library again.
@@ -36,10 +36,10 @@ $(BIN)/pip:
 	touch $@ .venv/.run
 
 .venv/.test-all: .venv/.test
-	$(BIN)/pip install --quiet --no-compile --editable ".[dev,agents]" catboost $(TORCH)
+	$(BIN)/pip install --quiet --no-compile --editable ".[dev,agents,browser]" catboost $(TORCH)
 	touch $@
 
-# Debian's AVR tools and Octave, and conda-forge's MicroPython, unless they are there already.
+# Debian's AVR tools, Octave and Chromium, and conda-forge's MicroPython, unless they are there already.
 .venv/.boards: Makefile | $(BIN)/pip
 	dpkg --status $(DEBIAN) >/dev/null 2>&1 || { $(SUDO) apt-get update && $(SUDO) apt-get install --yes --no-install-recommends $(DEBIAN); }
 	command -v micropython || test -x .venv/micropython/bin/micropython || micromamba create --yes --quiet --prefix "$(CURDIR)/.venv/micropython" -c conda-forge micropython

@@ -1,7 +1,9 @@
 # ruff: noqa: TID252 - lazy_loader reads only relative imports
 from . import plots as plots
 from .controllers.agent import Agent as Agent
+from .controllers.linear import LinearController as LinearController
 from .controllers.neural import Controller as Controller
+from .controllers.tracing import where as where
 from .evaluation.analysis import Analysis as Analysis
 from .evaluation.analysis import analyze as analyze
 from .evaluation.comparison import Comparison as Comparison
@@ -18,9 +20,12 @@ from .physics.plant import linearize as linearize
 from .physics.rig import InputError as InputError
 from .physics.rig import Rig as Rig
 from .physics.rig import load_rig as load_rig
+from .playground.page import Playground as Playground
+from .playground.page import play as play
 from .policy.evolve import PolicyResult as PolicyResult
 from .policy.evolve import evolve_policy as evolve_policy
 from .policy.network import Policy as Policy
+from .report.page import write_report as write_report
 from .runs.evolve import evolve_controller as evolve_controller
 from .runs.result import EvolutionResult as EvolutionResult
 from .simulation.realism import Realism as Realism

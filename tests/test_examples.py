@@ -40,6 +40,26 @@ def test_any_rig(run):
     assert abs(np.cos(run("any_rig")["pendulum"][-1]) - 1) < 0.01 and is_drawn("any-rig.png")
 
 
+def test_own_controllers(run):
+    assert all(each.stable for each in run("own_controllers")["analyses"].values()) and Path("own.html").exists()
+    assert rip_env.simulate(runpy.run_path(str(EXAMPLES / "own_controllers.py"))["Energy"]()).solved
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore")  # Jupyter's own
+def test_the_lab_shows_each_result_once(tmp_path, monkeypatch):
+    import nbclient
+    import nbformat
+
+    monkeypatch.delenv("MPLBACKEND")
+    notebook = nbformat.read(EXAMPLES / "lab.ipynb", 4)
+    nbclient.NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+    outputs = [cell.outputs for cell in notebook.cells if cell.cell_type == "code"]
+    assert all(len(each) == 1 for each in outputs) and "image/png" in outputs[1][0].data
+    tags = ["<table>", "<table>", "<table>", "<img", "<iframe"]
+    assert all(tag in each[0].data["text/html"] for tag, each in zip(tags, outputs[2:], strict=True))
+
+
 def test_own_device(run):
     device = run("own_device")["SimulatedRig"]()
     device.write(2.0)

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Cost = Callable[[Phenotype], Any]
+_DRAWS = 4, 16, 64, 256  # of a noisy cost: the third decides a champion, and the fourth whether it is solved
 
 
 @dataclasses.dataclass(frozen=True)
@@ -125,6 +126,7 @@ def evolve(
         Worker processes, or -1 for one on each core. They pay once a cost takes over about a millisecond.
     reevaluate : int, optional
         For a noisy cost: evaluate the survivors again every so many generations, so that luck does not keep its place.
+        The result's cost is then the mean of 64 fresh draws, or of 256 if it is solved.
     patience : int or None, default=100
         Start again from minimal networks after so many generations with no progress. The best network is kept.
     progress : bool, default=True
@@ -197,6 +199,7 @@ class _CostProblem(Problem[Networks, Network]):
 
     def __init__(self, cost: Cost, arguments: _Arguments) -> None:
         self._cost, self._n_jobs = cost, arguments.n_jobs
+        self._champion: Champion | None = None
         self.redraw_every, self.repeatable = arguments.reevaluate, not arguments.reevaluate
         if arguments.target is not None:
             self.target = arguments.target
@@ -215,9 +218,19 @@ class _CostProblem(Problem[Networks, Network]):
             return np.concatenate(Parallel(self._n_jobs, max_nbytes=None)(jobs))
 
     def validate(self, candidate: Network) -> Score:
-        return Score(_costs(self._cost, Networks.of([candidate]), range(1))[0])
+        if self.repeatable:
+            return Score(_costs(self._cost, Networks.of([candidate]), range(1))[0])
+        # A lucky mean is replaced by that of more draws, all of them fresh.
+        champion = self._champion
+        best = champion.score.loss if champion and candidate != champion.candidate else math.inf
+        for count, bar in zip(_DRAWS, (best, best, self.target, -math.inf), strict=True):
+            draws = self.costs(Networks.of([candidate] * count), None, Stage(None, 0))
+            if not (np.isfinite(draws).all() and draws.mean() <= bar and np.ptp(draws)):
+                break
+        return Score(float(draws.mean()))
 
     def record(self, step: Step, champion: Champion, counts: Mapping[str, int]) -> dict[str, Any]:
+        self._champion = champion
         return {
             "evaluations": counts["evaluations"],
             "best_cost": champion.score.loss,

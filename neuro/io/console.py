@@ -9,13 +9,12 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
-from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
-from rich.table import Table
 
 from neuro.compiled.jit import on_first_compilation
 from neuro.errors import InputError, InputWarning, Refusal
+from neuro.io.notebook import Table
 from neuro.io.text import printable
 
 # No markup, so that users' names and paths stay text.
@@ -39,13 +38,7 @@ def ask(question: str) -> str:
 
 
 def print_table(labels: Sequence[str], figures: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    table = Table(*labels, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-    for heading in figures:
-        table.add_column(heading, justify="right")
-    for row in rows:
-        table.add_row(*map(printable, row))
-    # At its natural width, so that a narrow terminal or a pipe never cuts a number short.
-    table.width = results.measure(table, options=results.options.update_width(1000)).maximum
+    table = Table(labels, figures, list(map(list, rows))).for_terminal()
     results.print(table, crop=False)
 
 

@@ -22,6 +22,15 @@ FORMATS = ("png", "svg", "pdf")
 POSITIVE, NEGATIVE = "#0072B2", "#D55E00"  # distinct to colour-blind eyes
 
 
+class ShownOnce(Figure):
+    """A notebook shows a cell's value, and then every figure that is still open."""
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
+        if "inline" in plt.get_backend():
+            plt.close(self)
+        return {}
+
+
 def plain(text: str) -> str:
     """A user's text, safe from being read as mathematics."""
     return printable(text).replace("$", r"\$")
@@ -32,7 +41,9 @@ def axes_grid(
 ) -> tuple[Figure, NDArray[Any]]:
     """The caller's axes as a (rows, columns) array, or those of a new figure."""
     if ax is None:
-        return plt.subplots(rows, columns, figsize=size, squeeze=False, layout="constrained", **options)
+        return plt.subplots(
+            rows, columns, figsize=size, squeeze=False, layout="constrained", FigureClass=ShownOnce, **options
+        )
     grid = np.array(ax, object)
     if grid.size != rows * columns:
         raise InputError(f"this plot takes {rows} × {columns} axes, and ax has {grid.size}")

@@ -7,6 +7,8 @@ import numpy as np
 
 from neuro.symbolic.symbols import Real, Symbol, Truth, idempotent_routine, is_zero, routine, tape_of
 
+_TINY = 1e-30  # makes 0/0 come out as 0
+
 
 def _operation(name: str, on_numbers: Callable[..., Real]) -> Callable[..., Real]:
     def apply(*arguments: Real) -> Real:
@@ -83,3 +85,12 @@ def exp(x: Real) -> Real:
 @routine
 def tanh(x: Real) -> Real:
     return 2.0 / (1.0 + exp(-2.0 * x)) - 1.0
+
+
+@routine
+def atan2(y: Real, x: Real) -> Real:
+    """A first guess within 0.08 rad, and then steps that each add the tangent of the error, and so cube it."""
+    angle = where(y < 0.0, -0.5 * math.pi, 0.5 * math.pi) * (1.0 - (x + _TINY) / (abs(x) + abs(y) + _TINY))
+    for _ in range(3):
+        angle = angle + (y * cos(angle) - x * sin(angle)) / (x * cos(angle) + y * sin(angle) + _TINY)
+    return angle

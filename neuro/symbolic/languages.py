@@ -35,7 +35,7 @@ class Language:
         "nearest": "round({})",
         **{name: f"math.{name}({{}})" for name in ("floor", "sin", "cos", "exp", "log", "sqrt", "asinh")},
     }
-    built_in: Mapping[str, str] = {}  # the calls of routines that need no definition
+    built_in: Mapping[str, str] = {"atan2": "math.atan2({}, {})"}  # the calls of routines that need no definition
     prefix = "_"  # of the routines' names
 
     def number(self, value: float) -> str:
@@ -95,7 +95,7 @@ class C(Language):
         "nearest": "rint({})",
         **{name: f"{name}({{}})" for name in ("floor", "sin", "cos", "exp", "log", "sqrt", "asinh")},
     }
-    built_in: Mapping[str, str] = {"tanh": "tanh({})"}
+    built_in: Mapping[str, str] = {"tanh": "tanh({})", "atan2": "atan2({}, {})"}
 
     def __init__(self, prefix: str) -> None:
         self.prefix = prefix
@@ -142,7 +142,7 @@ class Matlab(Language):
         "maximum": "max({}, {})",
         "nearest": "round({})",
     }
-    built_in: Mapping[str, str] = {"tanh": "tanh({})"}
+    built_in: Mapping[str, str] = {"tanh": "tanh({})", "atan2": "atan2({}, {})"}
 
     def comment(self, text: str) -> str:
         return f"% {text}"

@@ -10,6 +10,7 @@ from rip_env.cli.evolve import evolve
 from rip_env.cli.export import export
 from rip_env.cli.firmware import firmware
 from rip_env.cli.identify import identify
+from rip_env.cli.play import play
 from rip_env.cli.plot import plot
 from rip_env.cli.record import record
 from rip_env.cli.report import report
@@ -24,5 +25,19 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for function in (evolve, evaluate, report, plot, compare, animate, identify, export, firmware, record, tune, study):
+for function in (
+    evolve,
+    evaluate,
+    report,
+    play,
+    plot,
+    compare,
+    animate,
+    identify,
+    export,
+    firmware,
+    record,
+    tune,
+    study,
+):
     app.command()(function)

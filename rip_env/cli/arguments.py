@@ -1,21 +1,29 @@
 """From what a user typed to controllers, starts and pushes."""
 
+import inspect
 import math
 import re
 from pathlib import Path
 from typing import Any
 
 from neuro.errors import InputError
+from neuro.io.callables import imported
 from neuro.io.config import choose
 from rip_env.cli.basics import Basics
+from rip_env.controllers import Actor
+from rip_env.controllers.agent import on_rig
 from rip_env.controllers.neural import CONTROLLER_FILE, Controller, names_any_rig
+from rip_env.controllers.own import made_for
+from rip_env.controllers.traced import TracedController
+from rip_env.evaluation.comparison import shared_uncertainty
+from rip_env.evaluation.trajectory import rig_for
 from rip_env.physics.rig import DEFAULT_RIG, Rig, RigLike, built_in_rigs, load_rig
 from rip_env.physics.unknown import central_rig
 from rip_env.simulation.realism import UNCERTAINTIES
 from rip_env.simulation.scenarios import check_scenario, check_state
 from rip_env.training.baselines import LQR, EnergySwingUp
 
-Subject = Controller | LQR | Rig
+Subject = TracedController | Rig
 _BASELINES = {"lqr": LQR, "energyswingup": EnergySwingUp}
 _PI = re.compile(r"([+-]?)(?:pi|π)(?:/([1-9]\d*))?", re.IGNORECASE)
 PUSH_AT, PUSH_RATE = 3.0, 2.0  # s and rad/s, where only the other is given
@@ -28,13 +36,39 @@ def baseline_named(text: str) -> type[LQR] | None:
 
 def load_controller(
     text: str, rig: RigLike | None, generation: int | None = None, uncertainty: str | None = None
-) -> Controller | LQR:
-    if baseline := baseline_named(text):
-        if generation is not None:
-            raise InputError(f"{text} is a baseline and has no generations; leave out --generation")
-        return EnergySwingUp(rig or DEFAULT_RIG, uncertainty) if baseline is EnergySwingUp else LQR(rig or DEFAULT_RIG)
+) -> Actor:
+    """The energy swing-up is tuned for faults, since the one for an ideal rig fails on a real one."""
+    baseline, is_code = baseline_named(text), names_code(text)
+    if (baseline or is_code) and generation is not None:
+        raise InputError(f"{text} was not evolved, and has no generations; leave out --generation")
+    if is_code:
+        return _written_in(text, load_rig(rig or DEFAULT_RIG))
+    if baseline is EnergySwingUp:
+        return EnergySwingUp(rig, uncertainty or "typical")
+    if baseline:
+        return LQR(rig or DEFAULT_RIG)
     loaded = _evolved(text, generation)
     return loaded.on(rig) if rig and loaded.suits_any_rig else loaded
+
+
+def names_code(text: str) -> bool:
+    """Like mine.py:Mine."""
+    return bool(re.search(r"\.py(:\w*)?$", text))
+
+
+def _written_in(text: str, rig: Rig) -> Actor:
+    """A controller, or its class, which is given the rig if it has an argument of that name."""
+    if not re.search(r":\w+$", text):
+        raise InputError(f"{text}: add the controller's name in that file, as in mine.py:Mine")
+    found = imported(text)
+    try:
+        if isinstance(found, type):
+            found = found(rig=rig) if "rig" in inspect.signature(found).parameters else found()
+    except Exception as error:
+        raise InputError(f"{text}: cannot make one ({type(error).__name__}: {error})") from None
+    if not isinstance(found, Actor):
+        raise InputError(f"{text} is no controller; name a class or an object with reset() and act(state)")
+    return found
 
 
 def _evolved(text: str, generation: int | None) -> Controller:
@@ -48,17 +82,33 @@ def _evolved(text: str, generation: int | None) -> Controller:
 
 def load_for_hardware(
     text: str, rig: str | None, generation: int | None = None, uncertainty: str | None = None
-) -> Controller | LQR:
-    """On its own rig. The energy swing-up is tuned for faults, since the one for an ideal rig fails on a real one."""
+) -> TracedController:
+    """On its own rig."""
     baseline = baseline_named(text)
     if baseline and not rig:
         raise InputError(f"{text} will drive a motor, so it must be designed for your rig; name that with --rig")
     if uncertainty and baseline is not EnergySwingUp:
         raise InputError(f"only energy-swing-up is tuned here, and {text} is not; leave out --uncertainty")
-    loaded = load_controller(text, rig, generation, uncertainty or "typical")
-    if rig and not loaded.suits_any_rig and loaded.rig != load_rig(rig):
-        raise InputError(f"{text} was evolved for another rig than {rig}; leave out --rig, or evolve one for that rig")
-    return loaded
+    loaded = load_controller(text, rig, generation, uncertainty)
+    if not rig and names_code(text) and not isinstance(loaded, TracedController):
+        raise InputError(f"{text} will drive a motor; name its rig with --rig")
+    return made_for(loaded, rig)
+
+
+def load_several(
+    names: list[str], rig: str | None, uncertainty: str | None
+) -> tuple[dict[str, Actor], Rig, str | None]:
+    """Also the rig and the uncertainty that they share, which by default are those of the first that has one."""
+    saved = {name: load_controller(name, rig) for name in names if not baseline_named(name)}
+    shared = rig_for(next(iter(saved.values()), None), rig)
+    uncertainty = shared_uncertainty((on_rig(each, shared) for each in saved.values()), uncertainty)
+    made = {
+        name: load_controller(name, shared, None, uncertainty)
+        for name in names
+        if baseline_named(name) or names_code(name)
+    }
+    loaded = {name: (saved | made)[name] for name in names}
+    return loaded, shared, shared_uncertainty((on_rig(each, shared) for each in loaded.values()), uncertainty)
 
 
 def load_subject(text: str, rig: str | None, uncertainty: str | None, known: Basics, *needed: str) -> Subject:

@@ -33,25 +33,19 @@ def compare(
     from neuro.io.outputs import write_csv
     from neuro.io.plots import save_figure
     from rip_env.cli.arguments import (
-        baseline_named,
         check_outputs,
-        load_controller,
+        load_several,
         parse_push,
         parse_start,
         trial_realism,
     )
-    from rip_env.cli.tables import print_comparison, print_json
-    from rip_env.controllers.agent import on_rig
-    from rip_env.evaluation.comparison import shared_uncertainty
-    from rip_env.evaluation.trajectory import rig_for, stack
+    from rip_env.cli.tables import print_json, print_parts
+    from rip_env.evaluation.trajectory import stack
 
     with command():
         check_outputs(out, csv, overwrite)
         scenario, names = parse_start(start or "swing-up"), controllers or []
-        saved = {name: load_controller(name, rig) for name in names if not baseline_named(name)}
-        shared = rig_for(next(iter(saved.values()), None), rig)
-        uncertainty = shared_uncertainty((on_rig(each, shared) for each in saved.values()), uncertainty)
-        loaded = {name: saved.get(name) or load_controller(name, shared, None, uncertainty) for name in names}
+        loaded, shared, uncertainty = load_several(names, rig, uncertainty)
         result = rip_env.compare(
             loaded,
             shared,
@@ -68,5 +62,5 @@ def compare(
         if as_json:
             print_json(result.to_pandas().to_dict("records"))
         else:
-            print_comparison(result)
+            print_parts(result.describe())
     say(f"Wrote {out}" + (f" and {csv}" if csv else ""))

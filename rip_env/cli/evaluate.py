@@ -8,7 +8,7 @@ import typer
 from rip_env.cli.options import ControllerArgument, GenerationOption, JsonOption, RigOption, UncertaintyOption
 
 if TYPE_CHECKING:
-    from rip_env.controllers.traced import TracedController
+    from rip_env.controllers import Actor
     from rip_env.evaluation.recorded import RunVerdict
 
 
@@ -23,11 +23,11 @@ def evaluate(
 ) -> None:
     """Score a controller, on its own rig or another, or judge a recorded run of it."""
     import rip_env
-    from neuro.io.console import command, show
+    from neuro.io.console import command, say, show
     from rip_env.cli.arguments import load_controller
-    from rip_env.cli.tables import print_balancing, print_json, print_report
+    from rip_env.cli.tables import print_json, print_parts
+    from rip_env.controllers.own import NotTraced, traced
     from rip_env.evaluation.torque import unchecked_torque
-    from rip_env.evaluation.trials import only_balances, run_trials
 
     with command():
         loaded = load_controller(controller, rig, generation, uncertainty)
@@ -44,25 +44,25 @@ def evaluate(
         report = rip_env.evaluate(loaded, rig, uncertainty=uncertainty)
         if as_json:
             return print_json(report.to_dict())
-        if only_balances(loaded):
-            realism = rip_env.Realism.of(report.rig, report.uncertainty)
-            print_balancing(report, run_trials(loaded, report.rig, realism=realism, from_upright=True))
-        else:
-            print_report(report)
+        print_parts(report.describe())
+        try:
+            loaded = traced(loaded, report.rig)
+        except NotTraced as error:
+            return say(f"It has no margins, and ran without a guard: {error}.", "yellow")
         if torque := unchecked_torque(loaded, report.rig, report.uncertainty):
             show(torque)
 
 
-def _judged(
-    path: Path, controller: "TracedController", rig: str | None, uncertainty: str | None, target: float
-) -> "RunVerdict":
+def _judged(path: Path, controller: "Actor", rig: str | None, uncertainty: str | None, target: float) -> "RunVerdict":
     from neuro.io.console import say
+    from rip_env.controllers.own import traced
     from rip_env.controllers.traced import check_target
     from rip_env.desk.judging import verdict_on_log
     from rip_env.evaluation.trajectory import rig_for
 
     notes: list[str] = []
-    verdict = verdict_on_log(path, controller, rig_for(controller, rig), uncertainty, check_target(target), notes)
+    own = rig_for(controller, rig)
+    verdict = verdict_on_log(path, traced(controller, own), own, uncertainty, check_target(target), notes)
     for note in notes:
         say(note, "yellow")
     return verdict

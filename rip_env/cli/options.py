@@ -11,7 +11,8 @@ RigOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON in place of the table.")]
 CONTROLLER_HELP = (
-    "A controller.json, a run's folder, any-rig, lqr or energy-swing-up. PATH@N is that run's champion at generation N."
+    "A controller.json, a run's folder, any-rig, lqr, energy-swing-up, or your own as mine.py:Mine. "
+    "PATH@N is that run's champion at generation N."
 )
 ControllerArgument = Annotated[str, typer.Argument(metavar="CONTROLLER", help=CONTROLLER_HELP)]
 GenerationOption = Annotated[
@@ -46,9 +47,9 @@ UncertaintyOption = Annotated[
     ),
 ]
 SUBJECT = "RUN|RIG|any-rig|lqr|energy-swing-up"
-SUBJECT_HELP = "A run, its controller.json, any-rig or a baseline; or a rig, for the logger alone."
+SUBJECT_HELP = "A run, its controller.json, any-rig, a baseline or mine.py:Mine; or a rig, for the logger alone."
 BaselineRigOption = Annotated[
-    str | None, typer.Option(metavar="NAME|FILE", help="The rig for any-rig, lqr or energy-swing-up.")
+    str | None, typer.Option(metavar="NAME|FILE", help="The rig for any-rig, a baseline or your own controller.")
 ]
 BaselineUncertaintyOption = Annotated[
     str | None, typer.Option(metavar=UNCERTAINTIES, help="What energy-swing-up is tuned for; typical if left out.")

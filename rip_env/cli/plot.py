@@ -63,7 +63,8 @@ def plot(
         parse_target,
         trial_realism,
     )
-    from rip_env.cli.tables import print_runs
+    from rip_env.cli.tables import print_parts
+    from rip_env.evaluation.cells import runs_table
     from rip_env.evaluation.trajectory import stack
     from rip_env.evaluation.trials import own_uncertainty
     from rip_env.plots.step import step_figures
@@ -106,7 +107,7 @@ def plot(
         }
         save_figure(draw[kind](), out, overwrite)
         if hardware:
-            print_runs({run.name: run for run in runs}, "scenario")
+            print_parts(runs_table({run.name: run for run in runs}, "scenario"))
         if kind is Kind.STEP:
             show(f"The arm's step: {step_figures(runs[0])}")
         if csv:

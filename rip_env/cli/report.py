@@ -18,17 +18,14 @@ def report(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Write one HTML file with a controller's verdict, equations, margins and trials, beside the fair baseline."""
-    from neuro.errors import InputError
     from neuro.io.console import command, say, show
-    from neuro.io.outputs import check_output
     from rip_env.cli.arguments import load_for_hardware
+    from rip_env.playground.page import check_page
     from rip_env.report.page import write_report
 
     with command():
-        if out.suffix.lower() not in (".html", ".htm"):
-            raise InputError(f"{out}: end the name after --out in .html")
-        check_output(out, overwrite)
-        verdict = write_report(load_for_hardware(controller, rig, generation, uncertainty), out, overwrite)
+        check_page(out, overwrite)  # before a baseline is tuned
+        verdict = write_report(load_for_hardware(controller, rig, generation, uncertainty), out, overwrite=overwrite)
         show(
             "Verdict: "
             + ("it passes, in simulation." if verdict.passes else f"NOT FIT FOR HARDWARE. {verdict.reasons}")

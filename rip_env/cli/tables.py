@@ -1,25 +1,22 @@
 """Results, printed."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 import typer
 from pydantic_core import to_json
 
 from neuro.io.console import print_table, say, show
+from neuro.io.notebook import Table
 from rip_env.controllers.neural import Controller
 from rip_env.controllers.wiring import COMMANDS, SIGNALS
 from rip_env.evaluation.analysis import Analysis
-from rip_env.evaluation.cells import RECORD_COLUMNS, cost_text, record_cells, run_cells, run_columns, yes_no
-from rip_env.evaluation.comparison import Comparison
-from rip_env.evaluation.report import Report
+from rip_env.evaluation.cells import cost_text
 from rip_env.evaluation.tolerance import Tolerance
-from rip_env.evaluation.trajectory import Trajectory
-from rip_env.evaluation.trials import Trials, share_text
+from rip_env.evaluation.trials import share_text
 from rip_env.evaluation.verdict import Verdict, advice
 from rip_env.runs.result import EvolutionResult
-from rip_env.simulation.scenarios import BALANCING
 
 
 def print_summary(result: EvolutionResult, folder: Path) -> None:
@@ -38,6 +35,7 @@ def print_summary(result: EvolutionResult, folder: Path) -> None:
         show(line)
     show(verdict.analysis.margins.describe())
     show(f"Wrote {folder / 'controller.json'} and its plots. For one page about it, run: rip-env report {run}")
+    show(f"To push it in a browser, run: rip-env play {run}")
     if verdict.passes:
         show("Verdict: it passes, in simulation. It has not been tried on hardware.")
         basics = " --limit X --arm-limit RAD --counts N" * controller.rig.is_unknown
@@ -71,25 +69,12 @@ def print_json(data: object) -> None:
     typer.echo(to_json(data, indent=2, inf_nan_mode="null"))
 
 
-def print_report(report: Report) -> None:
-    show(f"Rig: {report.rig.name}. The scenarios and the unseen starts are on the ideal rig, which has no end stops.")
-    rows = [[name, *run_cells(run)] for name, run in report.runs.items()]
-    total = ["all four", yes_no(report.solved), yes_no(report.quiet), cost_text(report.cost)]
-    print_table(["scenario"], run_columns(report.rig), [*rows, total])
-    show(
-        f"Unseen starts solved: {share_text(report.unseen_solved, report.unseen_starts)} of {report.unseen_starts:,}, "
-        f"at a mean cost of {cost_text(report.unseen_cost)}"
-    )
-    show(report.hardware.describe(report.rig, report.uncertainty))
-    print_margins(report.analysis)
-
-
-def print_balancing(report: Report, trials: Trials) -> None:
-    """For a controller that makes no swing-up."""
-    show(f"Rig: {report.rig.name}. The LQR's two scenarios are on the ideal rig, which has no end stops.")
-    print_table(["scenario"], run_columns(report.rig), [[name, *run_cells(report.runs[name])] for name in BALANCING])
-    show(f"{trials.describe(report.rig, report.uncertainty)}. They start near upright")
-    print_margins(report.analysis)
+def print_parts(parts: Iterable[str | Table]) -> None:
+    for part in parts:
+        if isinstance(part, Table):
+            print_table(*part)
+        else:
+            show(part)
 
 
 def print_margins(analysis: Analysis | None) -> None:
@@ -97,28 +82,9 @@ def print_margins(analysis: Analysis | None) -> None:
         show(line)
 
 
-def print_runs(runs: Mapping[str, Trajectory], label: str) -> None:
-    first = next(iter(runs.values()))
-    if first.drawn:
-        show(first.drawn.describe(first.rig))
-    print_table([label], run_columns(first.rig), [[name, *run_cells(run)] for name, run in runs.items()])
-
-
 def print_tolerance(tolerance: Tolerance) -> None:
     show(tolerance.method)
     print_table(tolerance.columns[:1], tolerance.columns[1:], tolerance.rows)
-
-
-def print_comparison(comparison: Comparison) -> None:
-    run = next(iter(comparison.runs.values()))
-    push = "" if run.push_time is None else f", pushed at {run.push_time:g} s"
-    uncertainty = next(iter(comparison.reports.values())).uncertainty
-    show(f"Rig: {run.rig.name}. Start: {run.name}{push}.")
-    print_runs(comparison.runs, "controller")
-    faults = "have the faults of" if run.drawn else "are on the ideal rig, unlike"
-    show(f"\nThe four scenarios and the unseen starts {faults} the {uncertainty} hardware trials.")
-    rows = [[name, *record_cells(report)] for name, report in comparison.reports.items()]
-    print_table(["controller"], RECORD_COLUMNS, rows)
 
 
 def print_export_verdict(verdict: Verdict) -> None:
@@ -126,7 +92,7 @@ def print_export_verdict(verdict: Verdict) -> None:
     for line in (verdict.describe_trials(), *verdict.describe_further_trials()):
         show(line)
     print_margins(verdict.analysis)
-    if isinstance(controller, Controller) and not controller.rate_filter:
+    if isinstance(controller, Controller) and controller.swings_up and not controller.rate_filter:
         say("It was evolved on exact rates, and the header has to estimate them from the angles.", "yellow")
     if not verdict.passes:
         say(f"It fails its verdict, and is likely to fail on a real rig. {verdict.reasons}", "yellow")

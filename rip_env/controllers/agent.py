@@ -103,9 +103,23 @@ class Agent:
             observations = self._past.begin(slice(None), observations) if self._past else observations
         elif self._past:
             observations = self._past.add(observations, self._actions)
-        actions = self._decide(observations if self.vectorized else observations[0])
+        given = observations if self.vectorized else observations[0]
+        try:
+            actions = self._decide(given)
+        except (ValueError, IndexError) as error:
+            if self._actions is not None or isinstance(error, InputError):
+                raise
+            raise InputError(f"the policy failed at its first step ({error}). {self._describe(given)}") from error
         self._actions = check_actions(actions, len(observations)).clip(-1, 1)
         return self._actions * self._command_limit
+
+    def _describe(self, given: NDArray[np.float32]) -> str:
+        is_usual = self.observation == "trig" and not self.history
+        values = "five values, θ, sin α, cos α, θ̇ and α̇" if is_usual else f"of shape {given.shape}"
+        return (
+            f"It gets the environment's observation, which is {values}, and gives a share of the limit. "
+            'For u = −K x, use rip_env.LinearController(rig, K), or else rip_env.Agent(it, observation="state")'
+        )
 
 
 class _Predictor:

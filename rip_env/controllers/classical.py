@@ -8,10 +8,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from neuro.symbolic import Memory, Real, beyond, clip, dot, is_not, named, where, wrap
+from neuro.symbolic import Memory, Real, Truth, beyond, clip, dot, is_not, named, where, wrap
 from rip_env.controllers.traced import cancel_dead_zone, once_caught, past_commands, remember_command
 from rip_env.physics.dynamics import State, command_for
 from rip_env.physics.plant import Plant
+from rip_env.simulation.episodes import Rule
 from rip_env.simulation.linear_loop import ControlLaw
 from rip_env.simulation.rates import weight_at
 from rip_env.simulation.task import energy_error, from_target
@@ -49,28 +50,61 @@ class ClassicalSettings(NamedTuple):
 COLUMN = ClassicalSettings(*range(len(ClassicalSettings._fields)))  # each one's place among the parameters
 
 
+class Balancer(NamedTuple):
+    """Another controller, which takes the regulator's place."""
+
+    rule: Rule
+    on_ideal_drive: Rule
+    parameters: tuple[float, ...]
+
+    @classmethod
+    def of(cls, law: ControlLaw) -> Self:
+        law = law.on_given_rates()
+        return cls(law.rule, law.for_ideal_drive().rule, tuple(law.parameters[0].tolist()))
+
+    def step(self, memory: Memory, x: State, is_caught: Truth) -> Real:
+        """It starts afresh at each catch."""
+        own = Memory(lambda name: memory[f"balance_{name}"])
+        command = self.rule.step(self.parameters, own, x, 0.0)
+        for name, value in own.written().items():
+            memory[f"balance_{name}"] = where(is_caught, value, 0)
+        return command
+
+
 @dataclass(frozen=True)
 class ClassicalRule:
     model: Plant  # that it was designed for
     swings_up: bool
     cancels_dead_zone: bool
+    balancer: Balancer | None = None
 
     def step(self, parameters: Sequence[Real], memory: Memory, seen: State, target: Real) -> Real:
         settings, limit = ClassicalSettings(*parameters), self.model.command_limit
         target = once_caught(memory, self.model.period, seen, target)
         x = from_target(target, seen)._replace(alpha=wrap(seen.alpha))
         named("arm_error", x.theta)
+        if self.balancer:  # which does its own about a dead zone
+            is_caught = self._is_caught(settings, x)
+            swing = self._boosted(settings, clip(self._pump(settings, x), limit))
+            return where(is_caught, self.balancer.step(memory, x, is_caught), swing)
         command = self._swing_up(settings, memory, x) if self.swings_up else _regulate(settings, x, ())
         command = named("u", clip(command, limit))
         remember_command(memory, command)
+        return self._boosted(settings, command)
+
+    def _boosted(self, settings: ClassicalSettings, command: Real) -> Real:
+        limit = self.model.command_limit
         if self.cancels_dead_zone:
             return cancel_dead_zone(command, settings.boost_slope, settings.boost * limit, limit)
         return command
 
-    def _swing_up(self, settings: ClassicalSettings, memory: Memory, x: State) -> Real:
+    def _is_caught(self, settings: ClassicalSettings, x: State) -> Truth:
         energy = named("energy", energy_error(self.model.kinetic, x))
         is_caught = is_not(beyond(x.alpha, settings.catch_angle) | beyond(energy, settings.catch_energy))
-        named("is_caught", is_caught)
+        return named("is_caught", is_caught)
+
+    def _swing_up(self, settings: ClassicalSettings, memory: Memory, x: State) -> Real:
+        is_caught = self._is_caught(settings, x)
         arm = named("near_arm", clip(x.theta, settings.arm_clip))
         step = self._omega * self.model.period
         integral = dot([(1 - step * settings.leak, memory.integral), (step, arm)])
@@ -110,10 +144,11 @@ class ClassicalLaw(ControlLaw):
     model: Plant
     swings_up: bool
     settings: NDArray[np.float64]  # (controllers, fields)
+    balancer: Balancer | None = None
 
     @property
     def rule(self) -> ClassicalRule:
-        return ClassicalRule(self.model, self.swings_up, self.cancels_dead_zone)
+        return ClassicalRule(self.model, self.swings_up, self.cancels_dead_zone, self.balancer)
 
     @property
     def parameters(self) -> NDArray[np.float64]:
@@ -128,4 +163,5 @@ class ClassicalLaw(ControlLaw):
         return weight_at(self.model.period)
 
     def for_ideal_drive(self) -> Self:
-        return replace(self, settings=self.settings * (np.arange(len(COLUMN)) != COLUMN.boost))
+        balancer = self.balancer and self.balancer._replace(rule=self.balancer.on_ideal_drive)
+        return replace(self, settings=self.settings * (np.arange(len(COLUMN)) != COLUMN.boost), balancer=balancer)

@@ -35,7 +35,7 @@ def _name_the_uncertainty(saved: dict[str, Any]) -> dict[str, Any]:
     return saved | {"uncertainty": "narrow" if saved.get("rate_filter") else None}
 
 
-# Version 3 has more keys of a rig, and version 4 more kinds of node and the requirements.
+# Version 3 has more keys of a rig, and version 4 more kinds of node, the requirements and `swings_up`.
 CONTROLLER = Format("controller", megabytes=8, migrations=(_name_the_uncertainty, dict, dict))
 CHAMPIONS = Format("champions", megabytes=256, migrations=(dict, dict))  # each version has more kinds of node
 CONTROLLER_FILE, CHAMPIONS_FILE = "controller.json", "champions.json"
@@ -78,6 +78,8 @@ class Controller(TracedController):
     requirements : Requirements, optional
         The ``max_command``, ``max_arm`` and ``settle`` that it was evolved for, each of which may be None. Without
         any, as in a file before version 4, its verdict is the easier one of a controller that was not evolved.
+    swings_up : bool, default True
+        If not, as for a saved `LQR`, its trials start near upright, and its guard waits until the pendulum is lifted.
 
     Attributes
     ----------
@@ -104,6 +106,7 @@ class Controller(TracedController):
     output_scale: Positive = 1.0
     uncertainty: Uncertainty | None = None
     requirements: Requirements | None = None
+    swings_up: bool = True
 
     def __post_init__(self) -> None:
         check_signals([item.signal for item in self.inputs])
@@ -118,6 +121,11 @@ class Controller(TracedController):
     @property
     def suits_any_rig(self) -> bool:
         return self.uncertainty == ANY
+
+    @property
+    def name(self) -> str:
+        """What tables and plots call it."""
+        return ANY_RIG if self.suits_any_rig else "evolved controller" if self.swings_up else "regulator"
 
     @functools.cached_property
     def law(self) -> NetworkLaw:

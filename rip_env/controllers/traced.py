@@ -66,6 +66,11 @@ class TracedController:
     swings_up = True
 
     @property
+    def name(self) -> str:
+        """What tables and plots call it."""
+        return type(self).__name__
+
+    @property
     def max_command(self) -> float:
         """The largest command that it gives, in the drive's unit."""
         required = self.requirements and self.requirements.max_command
@@ -153,6 +158,10 @@ def _step_kernel(rule: Rule, n_parameters: int, watched: tuple[str, ...]) -> tup
     command = rule.step(parameters, memory, State.of(*map(trace.row, range(_TARGET))), trace.row(_TARGET))
     results = dict(enumerate([command, *(memory[name] for name in watched)], start=_COMMAND))
     return Kernel(trace, results | rows.placed(memory.updates(results.values())), lanes=1), rows.size
+
+
+def only_balances(controller: object) -> bool:
+    return not getattr(controller, "swings_up", True)
 
 
 def target_of(controller: object) -> float:

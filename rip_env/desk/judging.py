@@ -7,7 +7,7 @@ from rip_env.controllers.traced import TracedController
 from rip_env.desk.devices.recorder import DeviceRecorder
 from rip_env.desk.firmware.recorder import Recorder
 from rip_env.evaluation.recorded import Expectation, RunVerdict
-from rip_env.evaluation.trials import only_balances, own_uncertainty, run_trials
+from rip_env.evaluation.trials import own_uncertainty, run_trials
 from rip_env.identification.runs import read_run
 from rip_env.physics.rig import Rig
 from rip_env.simulation.realism import Realism
@@ -27,6 +27,6 @@ def verdict_on_log(
 ) -> RunVerdict:
     log = read_run(path, rig, notes)
     realism = Realism.of(rig, uncertainty or own_uncertainty(controller))
-    trials = run_trials(controller, rig, realism=realism, from_upright=only_balances(controller))
+    trials = run_trials(controller, rig, realism=realism)
     commands = log.volts[np.searchsorted(log.command_time, log.time + 1e-9) - 1]
     return RunVerdict.of(log.time, log.angles, commands, Expectation.of(rig, trials), target)

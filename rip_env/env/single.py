@@ -1,12 +1,13 @@
 """`RotaryPendulum-v0`."""
 
+import gc
 import inspect
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
-from gymnasium.wrappers import TimeLimit
+from gymnasium.wrappers import OrderEnforcing, TimeLimit
 from numpy.typing import ArrayLike, NDArray
 
 from neuro.errors import InputError
@@ -51,6 +52,13 @@ def _time_limits_calling(env: gymnasium.Env[Any, Any]) -> list[TimeLimit[Any, An
         if frame.f_code is TimeLimit.reset.__code__ and frame.f_locals["self"].unwrapped is env:
             found.append(frame.f_locals["self"])
     return found
+
+
+def _reset_through_wrappers(env: gymnasium.Env[Any, Any]) -> None:
+    """They refuse a step until their first reset. Before that they have called nothing, so they are searched for."""
+    for each in gc.get_objects():
+        if issubclass(type(each), TimeLimit | OrderEnforcing) and each.unwrapped is env:
+            each.reset()
 
 
 class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
@@ -200,6 +208,8 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
     def set_state(self, saved: dict[str, Any]) -> None:
         """Go back to what `get_state` gave, here or in another environment. The time limit's count goes back too."""
         check_history(self._history, check_saved(saved).get("history"))
+        if self._steps < 0 <= saved["steps"]:
+            _reset_through_wrappers(self)
         self._run_under(saved["settings"])
         self._pendulum.simulator.set_columns(0, saved["columns"])
         self.settings, self._steps, self.np_random.bit_generator.state = saved["assigned"], saved["steps"], saved["rng"]

@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neuro.errors import InputError
-from rip_env.controllers.agent import on_rig
+from neuro.io.notebook import Table, as_html
+from rip_env.controllers import Actor
 from rip_env.controllers.neural import Controller
+from rip_env.controllers.own import traced
 from rip_env.controllers.traced import TracedController
 from rip_env.evaluation.divergence import simulated_margins
 from rip_env.evaluation.linearization import linearized
@@ -32,8 +34,8 @@ class Analysis:
 
     Parameters
     ----------
-    controller : Controller, LQR or EnergySwingUp
-        The controller.
+    controller : controller
+        The controller, as it was traced.
     rig : Rig
         The rig that it closes the loop around.
 
@@ -112,6 +114,8 @@ class Analysis:
                 f"These nodes rest on a corner, where the mean of the two slopes was used: {', '.join(linear.corners)}."
                 + (self._with_corners(controller) if controller.mirror else "")
             )
+        elif linear.corners:
+            notes.append("It has a corner or a jump at upright. A corner got the mean of its slopes, and a jump none.")
         return notes
 
     def _with_corners(self, controller: Controller) -> str:
@@ -154,9 +158,17 @@ class Analysis:
     def __str__(self) -> str:
         return "\n".join([f"{self.margins.describe()}.", *self.notes, self.gains.to_string(float_format="%.3g")])
 
+    def _repr_html_(self) -> str:
+        return as_html(f"{self.margins.describe()}.", *self.notes, gains_table(self))
+
     def __repr__(self) -> str:
         least, most = self.gain_margins
         return f"Analysis({self.rig.name!r}: stable={self.stable}, gain_margins=({least:.2f}, {most:.2f}))"
+
+
+def gains_table(analysis: Analysis) -> Table:
+    rows = [[str(name), *(f"{gain:.3g}" for gain in row)] for name, row in analysis.gains.iterrows()]
+    return Table(["K"], ("arm θ", "pendulum α", "dθ/dt", "dα/dt"), rows)
 
 
 def _settled(system: NDArray[np.float64], settles: NDArray[np.bool_]) -> NDArray[np.float64]:
@@ -166,7 +178,7 @@ def _settled(system: NDArray[np.float64], settles: NDArray[np.bool_]) -> NDArray
     return -system[-1, state] - system[-1, kept] @ memory
 
 
-def analyze(controller: TracedController, rig: RigLike | None = None) -> Analysis:
+def analyze(controller: Actor, rig: RigLike | None = None) -> Analysis:
     """Linearise the closed loop at upright, with the rig's period and delay, the rate filter and the network's memory.
 
     The rates are estimated from the angles, as firmware does. Dry friction and the encoders' steps are left out.
@@ -174,10 +186,10 @@ def analyze(controller: TracedController, rig: RigLike | None = None) -> Analysi
 
     Parameters
     ----------
-    controller : Controller, LQR or EnergySwingUp
-        The controller.
+    controller : controller
+        One of ours, or an object with ``reset()`` and ``act(state)`` that can be traced.
     rig : Rig, str or path, optional
-        The rig that it runs on. By default its own.
+        The rig that it runs on. By default its own, or else "qube-servo-2".
 
     Returns
     -------
@@ -191,13 +203,8 @@ def analyze(controller: TracedController, rig: RigLike | None = None) -> Analysi
     >>> analysis.stable, len(analysis.poles)
     (True, 7)
     """
-    if not isinstance(controller, TracedController):
-        raise InputError(
-            f"a {type(controller).__name__} cannot be analysed. Give an LQR, an EnergySwingUp or a Controller, such as "
-            "Controller.load(path) or rip_env.sb3.to_controller(model)"
-        )
     rig = rig_for(controller, rig)
-    controller = on_rig(controller, rig)
+    controller = traced(controller, rig)
     if controller.law.unusable[0]:
         raise InputError("the controller's weights are too large to analyse")
     return Analysis(controller, rig)

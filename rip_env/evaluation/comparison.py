@@ -9,10 +9,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from neuro.errors import InputError
+from neuro.io.notebook import Table, as_html, as_plain_text
 from rip_env.controllers.agent import ControllerLike, on_rig
+from rip_env.evaluation.cells import cost_text, runs_table
 from rip_env.evaluation.report import Report, evaluate
 from rip_env.evaluation.trajectory import Trajectory, rig_for, simulate
-from rip_env.evaluation.trials import stated_uncertainty
+from rip_env.evaluation.trials import share_text, stated_uncertainty
 from rip_env.physics.rig import RigLike
 from rip_env.simulation.realism import RealismLike, uncertainty_named
 from rip_env.training.baselines import LQR, EnergySwingUp
@@ -21,7 +23,13 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-@dataclass(frozen=True)
+_RECORD_COLUMNS = (
+    *("hardware held\n(95% interval)", "4-scenario\ncost", "unseen solved\n(95% interval)", "unseen\ncost"),
+    *("stable\ngains", "delay\nmargin (ms)", "phase\nmargin"),
+)
+
+
+@dataclass(frozen=True, repr=False)
 class Comparison:
     """Several controllers on one rig, as `compare` gives them.
 
@@ -49,11 +57,33 @@ class Comparison:
                 "unseen_solved": report.unseen_solved,
                 "unseen_mean_cost": report.unseen_cost,
                 "hardware_held": report.hardware.held,
+                "uncertainty": report.hardware.uncertainty,
+                "from_upright": report.hardware.from_upright,
             }
             | _margins(report)
             for name, report in self.reports.items()
         ]
         return pd.DataFrame(rows)
+
+    def describe(self) -> list[str | Table]:
+        """Give what ``rip-env compare`` prints."""
+        run, trials = next(iter(self.runs.values())), [report.hardware for report in self.reports.values()]
+        push = "" if run.push_time is None else f", pushed at {run.push_time:g} s"
+        faults = "have the faults of" if run.drawn else "are on the ideal rig, unlike"
+        lifted = ["* It only balances, so its trials start near upright."]
+        return [
+            f"Rig: {run.rig.name}. Start: {run.name}{push}.",
+            *runs_table(self.runs, "controller"),
+            f"\nThe four scenarios and the unseen starts {faults} the {trials[0].uncertainty} hardware trials.",
+            records(self.reports),
+            *(lifted if any(each.from_upright for each in trials) else []),
+        ]
+
+    def __repr__(self) -> str:
+        return as_plain_text(*self.describe())
+
+    def _repr_html_(self) -> str:
+        return as_html(*self.describe())
 
     def plot(self, ax: Any = None, until: float | None = None) -> "Figure":
         """Draw the runs over one another.
@@ -74,6 +104,22 @@ class Comparison:
 
         awaited = [run for name, run in self.runs.items() if run.solved or name not in self.baselines]
         return plot_overlay(self.runs, ax, time_shown(awaited or list(self.runs.values()), until))
+
+
+def records(reports: Mapping[str, Report]) -> Table:
+    """A share that is marked with * is of trials that start near upright."""
+    return Table(["controller"], _RECORD_COLUMNS, [[name, *_record_cells(each)] for name, each in reports.items()])
+
+
+def _record_cells(report: Report) -> list[str]:
+    cost = "end stop" if any(run.hit_stop for run in report.runs.values()) else cost_text(report.cost)
+    shares = (report.unseen_solved, report.unseen_starts), (report.hardware.held, report.hardware.trials)
+    solved, held = (share_text(*each).replace(" to ", "–") for each in shares)
+    cells = [f"{held}*" if report.hardware.from_upright else held, cost, solved, cost_text(report.unseen_cost)]
+    if not (found := report.analysis) or not found.stable:
+        return [*cells, "UNSTABLE" if found else "-", "-", "-"]
+    gains = "{:.2f} to {:.2f}".format(*found.gain_margins)
+    return [*cells, gains, f"{1000 * found.delay_margin:.1f}", f"{found.phase_margin:.0f}°"]
 
 
 def _margins(report: Report) -> dict[str, Any]:
@@ -120,8 +166,8 @@ def compare(
     starts : int, default 1000
         As in `evaluate`.
     uncertainty : {"narrow", "typical", "wide", "any"}, optional
-        That of the hardware trials, by default that of the first controller that has one, or else the one that
-        `realism` names. The baselines then include an `EnergySwingUp` that is tuned for it. With none, the trials are
+        That of the hardware trials, by default the one that `realism` names, or else that of the first controller
+        that has one. The baselines then include an `EnergySwingUp` that is tuned for it. With none, the trials are
         "narrow".
 
     Returns
@@ -140,7 +186,9 @@ def compare(
         raise InputError("give the controllers as a dict from name to controller, with at least one")
     rig = rig_for(next(iter(controllers.values()), None), rig)
     everyone = {name: on_rig(item, rig) for name, item in controllers.items()}
-    uncertainty = shared_uncertainty(everyone.values(), uncertainty) or uncertainty_named(realism)
+    uncertainty = shared_uncertainty(
+        everyone.values(), uncertainty_named(realism) if uncertainty is None else uncertainty
+    )
     if baselines:
         present = [item for item in everyone.values() if isinstance(item, LQR) and item.rig == rig]
         for baseline in (*(EnergySwingUp(rig, each) for each in dict.fromkeys((uncertainty, None))), LQR(rig)):

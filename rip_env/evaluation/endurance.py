@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from rip_env.controllers.traced import TracedController
-from rip_env.evaluation.trials import only_balances, trial_scores
+from rip_env.controllers.traced import TracedController, only_balances
+from rip_env.evaluation.trials import trial_scores
 from rip_env.simulation.realism import Realism
 from rip_env.simulation.task import PUSHED, TASK, Task
 
@@ -29,7 +29,7 @@ def endurance_of(controller: TracedController, uncertainty: str, threads: int | 
     """Run the same COUNT trials under each task, with the guard. They are drawn as the verdict's are."""
     realism, lifted = Realism.of(controller.rig, uncertainty), only_balances(controller)
     held, *others = (
-        trial_scores(controller, controller.rig, COUNT, threads, realism, lifted, task=task).held
+        trial_scores(controller, controller.rig, COUNT, threads, realism, task=task).held
         for task in ((TASK, LONG) if lifted else (TASK, LONG, PUSHED))
     )
     counts = [int((held & each).sum()) for each in others]

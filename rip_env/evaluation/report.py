@@ -6,16 +6,19 @@ from typing import TYPE_CHECKING, Any
 
 from neuro.errors import InputError, InputWarning
 from neuro.io.config import choose
-from rip_env.controllers.agent import WRAP_IT, Agent, ControllerLike, as_actor
-from rip_env.controllers.traced import TracedController
+from neuro.io.notebook import Table, as_html, as_plain_text
+from rip_env.controllers.agent import WRAP_IT, Agent, ControllerLike
+from rip_env.controllers.own import quickest
+from rip_env.controllers.traced import TracedController, only_balances
 from rip_env.evaluation.analysis import Analysis, analyze
+from rip_env.evaluation.cells import cost_text, run_cells, run_columns, yes_no
 from rip_env.evaluation.episodes import run_episodes
 from rip_env.evaluation.trajectory import Trajectory, rig_for, simulate
-from rip_env.evaluation.trials import TRIALS, Trials, interval, own_uncertainty, run_trials
+from rip_env.evaluation.trials import TRIALS, Trials, interval, own_uncertainty, share_text, trial_scores
 from rip_env.physics.rig import Rig, RigLike
 from rip_env.simulation.conditions import Conditions
-from rip_env.simulation.realism import UNCERTAINTIES, Realism, RealismLike, load_realism
-from rip_env.simulation.scenarios import SCENARIOS, unseen_starts
+from rip_env.simulation.realism import UNCERTAINTIES, Realism, RealismLike, load_realism, trials_with, uncertainty_named
+from rip_env.simulation.scenarios import BALANCING, SCENARIOS, unseen_starts
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,7 +26,7 @@ if TYPE_CHECKING:
 MAX_STARTS = 1_000_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Report:
     """A controller's record, as `evaluate` gives it.
 
@@ -39,11 +42,12 @@ class Report:
         The share of them that is solved, and their mean cost.
     hardware : Trials
         The number of ``trials``, the shares that are ``held``, that ``hit_stops`` and that the guard ``stopped``, and
-        ``rms_volts`` while holding. Its ``interval`` is the 95% interval of the share held.
+        ``rms_volts`` while holding. Its ``interval`` is the 95% interval of the share held. It names its
+        ``uncertainty``, and says whether the trials start ``from_upright``.
     uncertainty : {"narrow", "typical", "wide", "any"}, default "narrow"
         That of the hardware trials.
     analysis : Analysis, optional
-        What `analyze` gives, for an evolved or a classical controller.
+        What `analyze` gives, for a controller that can be traced.
 
     Attributes
     ----------
@@ -95,10 +99,32 @@ class Report:
                 "interval": list(self.unseen_interval),
                 "mean_cost": self.unseen_cost,
             },
-            "hardware": self.hardware._asdict()
-            | {"interval": list(self.hardware.interval), "uncertainty": self.uncertainty},
+            "hardware": self.hardware._asdict() | {"interval": list(self.hardware.interval)},
             "margins": self.analysis and self.analysis.to_dict(),
         }
+
+    def describe(self) -> list[str | Table]:
+        """Give what ``rip-env evaluate`` prints. A controller that only balances has two scenarios."""
+        shown = {name: run for name, run in self.runs.items() if name in BALANCING or not self.hardware.from_upright}
+        table = Table(["scenario"], run_columns(self.rig), [[name, *run_cells(run)] for name, run in shown.items()])
+        is_ideal = not next(iter(shown.values())).drawn
+        where = "are on the ideal rig, which has no end stops" if is_ideal else "have the faults that were asked for"
+        lines: list[str | Table]
+        if self.hardware.from_upright:
+            lines = [f"Rig: {self.rig.name}. It only balances, and its two scenarios {where}.", table]
+        else:
+            table.rows.append(["all four", yes_no(self.solved), yes_no(self.quiet), cost_text(self.cost)])
+            solved = f"{share_text(self.unseen_solved, self.unseen_starts)} of {self.unseen_starts:,}"
+            lines = [f"Rig: {self.rig.name}. The scenarios and the unseen starts {where}.", table]
+            lines.append(f"Unseen starts solved: {solved}, at a mean cost of {cost_text(self.unseen_cost)}")
+        margins = [self.analysis.margins.describe(), *self.analysis.notes] if self.analysis else []
+        return [*lines, self.hardware.describe(self.rig), *margins]
+
+    def __repr__(self) -> str:
+        return as_plain_text(*self.describe())
+
+    def _repr_html_(self) -> str:
+        return as_html(*self.describe())
 
     def plot(self, ax: Any = None) -> "Figure":
         """Draw the four trajectories.
@@ -130,7 +156,8 @@ def evaluate(
 ) -> Report:
     """Run the four scenarios, unseen starts and hardware trials, and find the margins.
 
-    In the trials, an evolved or a classical controller runs as it would be flashed, with its spike filter and guard.
+    In the trials, a controller that can be traced runs as it would be flashed, with its guard. They start near upright
+    if it has ``swings_up = False``.
 
     Parameters
     ----------
@@ -143,9 +170,11 @@ def evaluate(
     threads : int, optional
         By default one for each core. It changes the speed, never the result.
     uncertainty : {"narrow", "typical", "wide", "any"}, optional
-        How roughly the rig is known in the hardware trials. By default the controller's own, or else "narrow".
+        How roughly the rig is known in the hardware trials. By default that which `realism` names, or else the
+        controller's own, or else "narrow".
     realism : Realism, dict, "hardware", "typical", "wide" or "any", optional
-        Faults for the four scenarios and the unseen starts, which by default have none.
+        Faults for the four scenarios and the unseen starts, which by default have none. The trials get each fault
+        that is given in place of their own.
     seed : int, default 0
         Of the unseen starts, the hardware trials and any faults. No seed gives those of training.
 
@@ -164,16 +193,23 @@ def evaluate(
     if not 1 <= starts <= MAX_STARTS:
         raise InputError(f"starts is {starts}; give a number from 1 to {MAX_STARTS:,}")
     rig = rig_for(controller, rig)
-    actor = as_actor(controller, rig)
-    uncertainty = choose("uncertainty", own_uncertainty(actor) if uncertainty is None else uncertainty, UNCERTAINTIES)
+    actor = quickest(controller, rig)
+    if uncertainty is None:
+        uncertainty = uncertainty_named(realism) or own_uncertainty(actor)
+    uncertainty = choose("uncertainty", uncertainty, UNCERTAINTIES)
     runs = {name: simulate(controller, rig, name, seed=seed, realism=realism) for name in SCENARIOS}
-    if not isinstance(actor, TracedController | Agent):
+    if not isinstance(controller, TracedController) and not isinstance(actor, Agent):
         _doubt_the_unit(runs, rig)
     faults, points = load_realism(realism, rig), unseen_starts(starts, seed)
     unseen = run_episodes(
         actor, Conditions.of(rig, faults), faults.inside_stops(points) if faults else points, seed, threads
     )
-    trials = run_trials(actor, rig, min(starts, TRIALS), threads, Realism.of(rig, uncertainty), seed=seed)
+    if faults and not uncertainty_named(realism):
+        tried, label = trials_with(faults, rig, uncertainty), f"{uncertainty} and given"
+    else:
+        tried, label = Realism.of(rig, uncertainty), uncertainty
+    scores = trial_scores(actor, rig, min(starts, TRIALS), threads, tried, seed=seed)
+    trials = Trials.of(scores, rig, label, only_balances(actor))
     analysis = analyze(actor, rig) if isinstance(actor, TracedController) and not actor.law.unusable[0] else None
     solved, cost = float(unseen.solved.mean()), float(unseen.cost.mean())
     return Report(rig, runs, starts, solved, cost, trials, uncertainty, analysis)

@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rip_env.controllers import Actor
-from rip_env.controllers.agent import ControllerLike, as_actor
+from rip_env.controllers.agent import ControllerLike
+from rip_env.controllers.own import quickest
+from rip_env.controllers.traced import only_balances
 from rip_env.evaluation.trajectory import rig_for
-from rip_env.evaluation.trials import only_balances, run_trials, stated_uncertainty
+from rip_env.evaluation.trials import run_trials, stated_uncertainty
 from rip_env.physics.rig import MAX_DELAY_STEPS, Rig, RigLike
 from rip_env.simulation.ranges import Ranges, none
 from rip_env.simulation.realism import WIDTHS, Realism
@@ -64,7 +66,7 @@ class Tolerance(NamedTuple):
     def of(cls, controller: ControllerLike, rig: RigLike | None = None, uncertainty: str | None = None) -> Self:
         """Beside the energy swing-up that is tuned for `uncertainty`, or else for the controller's own."""
         rig, lifted = rig_for(controller, rig), only_balances(controller)
-        actors = {OURS: as_actor(controller, rig)}
+        actors = {OURS: quickest(controller, rig)}
         baseline = EnergySwingUp(rig, uncertainty or stated_uncertainty(actors[OURS]) or "typical")
         actors[baseline.name] = baseline
         swept = (each._replace(held=_shares_held(actors, rig, each, lifted)) for each in _sweeps(rig))
@@ -77,6 +79,17 @@ class Tolerance(NamedTuple):
             f"One fault at a time is given a set size, in the same {_TRIALS} narrow hardware trials{start} (seed 0). "
             f"A size is tolerated if {_ENOUGH:.0%} are held."
         )
+
+    @property
+    def of_the_gain(self) -> str | None:
+        """Whole trials may stand far less than the loop at upright does. A stepper has no such error."""
+        if not (sweep := next((each for each in self.sweeps if each.key == "gain"), None)):
+            return None
+        trials = "Whole narrow trials" + (", from near upright," if self.from_upright else ", with their swing-up,")
+        if not (ends := sweep.tolerated(OURS)):
+            return f"{trials} are held in under {_ENOUGH:.0%} even at the drive's own gain"
+        tried = sweep.span((sweep.sizes[0], sweep.sizes[-1]))
+        return f"{trials} are held from {sweep.span(ends)} times the drive's gain, of the {tried} that were tried"
 
     @property
     def columns(self) -> list[str]:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from rip_env.controllers import Actor
+from rip_env.controllers.traced import only_balances
 from rip_env.evaluation.trajectory import simulate
-from rip_env.evaluation.trials import only_balances
 from rip_env.physics.drives import Stepper
 from rip_env.physics.dynamics import State
 from rip_env.physics.plant import Plant

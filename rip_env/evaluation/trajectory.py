@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neuro.errors import InputError
+from neuro.io.notebook import as_html
 from rip_env.controllers.agent import ControllerLike, as_actor
 from rip_env.controllers.traced import TracedController, check_target, for_ideal_drive, target_of
+from rip_env.evaluation.cells import runs_table
 from rip_env.evaluation.episodes import stepped
 from rip_env.physics.rig import DEFAULT_RIG, Rig, RigLike, load_rig
 from rip_env.physics.unknown import at_default_period
@@ -106,6 +108,9 @@ class Trajectory(Recording):
         from rip_env.plots.time_series import plot_trajectories
 
         return plot_trajectories([self], ax=ax)
+
+    def _repr_html_(self) -> str:
+        return as_html(f"Rig: {self.rig.name}.", *runs_table({self.name: self}, "start"))
 
     def __repr__(self) -> str:
         return f"Trajectory({self.name!r} on {self.rig.name!r}: solved={self.solved}, cost={self.cost:.3f})"

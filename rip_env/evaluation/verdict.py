@@ -6,15 +6,16 @@ from typing import NamedTuple
 from rip_env.controllers.agent import on_rig
 from rip_env.controllers.flashed import FlashedLaw
 from rip_env.controllers.neural import Controller
+from rip_env.controllers.own import OwnController
 from rip_env.controllers.requirements import MET_IN, Requirements
-from rip_env.controllers.traced import TracedController
+from rip_env.controllers.traced import TracedController, only_balances
 from rip_env.evaluation.analysis import Analysis, analyze
 from rip_env.evaluation.attribution import Attribution, attribute
 from rip_env.evaluation.endurance import Endurance, endurance_of
 from rip_env.evaluation.episodes import run_episodes
 from rip_env.evaluation.report import Report
 from rip_env.evaluation.torque import unchecked_torque
-from rip_env.evaluation.trials import Trials, only_balances, own_uncertainty, trial_scores
+from rip_env.evaluation.trials import Trials, own_uncertainty, trial_scores
 from rip_env.physics.rig import ANY
 from rip_env.physics.unknown import central_rig
 from rip_env.simulation.conditions import Conditions
@@ -90,8 +91,7 @@ class Verdict(NamedTuple):
         return f"hold {self.needed:.0%} of the trials{solve}{stable}"
 
     def describe_trials(self) -> str:
-        text = self.trials.describe(self.analysis.rig, self.uncertainty)
-        return f"{text}. They start near upright" if only_balances(self.analysis.controller) else text
+        return self.trials.describe(self.analysis.rig)
 
     def describe_further_trials(self) -> list[str]:
         lines = [f"It does {name} in {share:.1%} of the held trials" for name, share in self.met.items()]
@@ -120,12 +120,12 @@ def verdict_of(controller: TracedController, threads: int | None = None, report:
     scores = run_episodes(controller, Conditions.of(rig), SCENARIO_STARTS, threads=threads, law=unguarded)
     needed = needed_scenarios(controller)
     unsolved = tuple(name for name, good in zip(SCENARIOS, scores.solved, strict=True) if name in needed and not good)
-    trials = trial_scores(controller, rig, threads=threads, realism=Realism.of(rig, uncertainty), from_upright=lifted)
+    trials = trial_scores(controller, rig, threads=threads, realism=Realism.of(rig, uncertainty))
     analysis = (report and report.analysis) or analyze(controller)
     endurance = endurance_of(controller, uncertainty, threads)
     met = _met(controller.requirements or Requirements(), trials)
     verdict = Verdict(
-        Trials.of(trials, rig),
+        Trials.of(trials, rig, uncertainty, lifted),
         uncertainty,
         unsolved,
         analysis,
@@ -149,6 +149,9 @@ def _met(requirements: Requirements, trials: Scores) -> dict[str, float]:
 
 def advice(controller: TracedController, verdict: Verdict) -> str:
     """What to do about a controller that fails."""
+    if isinstance(controller, OwnController):
+        cure = "" if only_balances(controller) else " If it only balances, give it `swings_up = False`."
+        return f"rip-env plot --kind tolerance shows which fault beats it.{cure}"
     if only_balances(controller):
         return "Try other weights: a larger R asks less of the drive. rip-env evolve allows for the rig's faults."
     if controller.suits_any_rig and not controller.rig.is_unknown:

@@ -20,6 +20,7 @@ _TANH_END = 6.0  # where it is within 2e-5 of 1
 _CYCLES = {"term": 135, "multiply": 145, "add": 115, "subtract": 115, "bounded": 45, "square": 145}
 _CYCLES |= {"tanh": 550, "logistic": 950, "sin": 700, "cos": 700, "sin_pi": 1600, "cos_pi": 1600, "gauss": 900}
 _CYCLES |= {"bounded_exp": 650, "divide": 480, "relu": 50, "clip": 45}
+_CYCLES |= {"atan2": 2900, "log": 2400, "sqrt": 500, "exp": 650, "floor": 150}
 _FIXED_CYCLES, _MEGAHERTZ = 3500, 16
 _FIXED_BYTES, _BYTES_AN_OPERATION = 5600, 28
 
@@ -48,6 +49,7 @@ class BoardC(C):
         "clip": "rip_clip({}, {})",
         "wrap": "rip_wrap({})",
         "tanh": "rip_tanh({})",
+        "atan2": "atan2f({}, {})",
         "is_angle": "rip_is_angle({})",
         "agree": "rip_agree({}, {})",
     }

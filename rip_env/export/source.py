@@ -16,8 +16,8 @@ from rip_env.controllers.guard import FAULTS
 from rip_env.controllers.limits import Limits
 from rip_env.controllers.network_law import HUGE_WEIGHT
 from rip_env.controllers.neural import Controller
-from rip_env.controllers.traced import TracedController
-from rip_env.evaluation.trials import only_balances
+from rip_env.controllers.own import OwnController
+from rip_env.controllers.traced import TracedController, only_balances
 from rip_env.evaluation.verdict import Verdict, advice, verdict_of
 from rip_env.export.program import HEADER, avr_tables, printed_controller, printed_guard
 from rip_env.physics.drives import Stepper
@@ -29,7 +29,7 @@ _UNSAFE = re.compile(r"[^\w .,:;#&'()+=-]")  # so no comment mark, trigraph, bac
 # MATLAB's keywords, and the names that the file itself calls.
 _TAKEN = """break case catch classdef continue else elseif end for function global if otherwise parfor persistent
     return spmd switch try while abs cos double either exp false floor isempty max min nargin pi sin struct tanh true
-    zeros"""
+    zeros atan2 log round sqrt"""
 
 
 def source(
@@ -47,19 +47,19 @@ def source(
     text = template.render(
         template_values(rig or controller.rig, language, controller),
         function=function,
-        made="evolved" if isinstance(controller, Controller) else "designed",
+        made=_how_made(controller),
         record=[line for paragraph in _record(controller, verdict) for line in textwrap.wrap(paragraph, 116)],
     )
     return text, verdict
 
 
-def _check(controller: object) -> None:
-    if not isinstance(controller, TracedController):
-        raise InputError(
-            f"a {type(controller).__name__} cannot be exported. Give an LQR, an EnergySwingUp, or a Controller or its "
-            "path: the .controller of a result of evolve_controller or evolve_policy, or "
-            "rip_env.sb3.to_controller(model)"
-        )
+def _how_made(controller: TracedController) -> str:
+    if isinstance(controller, Controller) and controller.swings_up:
+        return "evolved"
+    return "designed" if isinstance(controller, LQR) else "written out"
+
+
+def _check(controller: TracedController) -> None:
     scales = [abs(item.scale) for item in controller.inputs] if isinstance(controller, Controller) else []
     if controller.law.unusable[0] or max(scales, default=0) > HUGE_WEIGHT:
         raise InputError(f"the controller has a weight or scale beyond {HUGE_WEIGHT:g}, which would overflow a C float")
@@ -87,7 +87,9 @@ def _record(controller: TracedController, verdict: Verdict) -> list[str]:
         f"{verdict.analysis.margins.describe()}.",
         *verdict.analysis.notes,
     ]
-    if isinstance(controller, LQR):
+    if isinstance(controller, OwnController) or getattr(controller, "balance", None):
+        paragraphs.append(f"It is a trace of {_UNSAFE.sub('_', controller.name)}.")
+    elif isinstance(controller, LQR):
         gain = ", ".join(f"{each:.6g}" for each in controller.gain)
         paragraphs.append(f"It is the {controller.name}, with K = [{gain}] on the two angles and their rates.")
     if controller.suits_any_rig:

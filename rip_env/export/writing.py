@@ -1,23 +1,25 @@
 """Writing a controller's source to a file."""
 
-import os
 from pathlib import Path
 
 from neuro.errors import InputError
 from neuro.io.files import PathLike
 from neuro.io.outputs import check_output, write_derived
 from neuro.symbolic.languages import Language
-from rip_env.controllers.neural import Controller
-from rip_env.controllers.traced import TracedController
+from rip_env.controllers import Actor
+from rip_env.controllers.own import made_for
 from rip_env.evaluation.trials import Trials
 from rip_env.evaluation.verdict import Verdict
 from rip_env.export.program import BY_SUFFIX, HEADER, MATLAB
 from rip_env.export.source import check_function_name, source
+from rip_env.physics.rig import RigLike
 
-Exportable = TracedController | PathLike
+Exportable = Actor | PathLike
 
 
-def export_c(controller: Exportable, path: PathLike, *, force: bool = False, overwrite: bool = False) -> Trials:
+def export_c(
+    controller: Exportable, path: PathLike, *, rig: RigLike | None = None, force: bool = False, overwrite: bool = False
+) -> Trials:
     """Write a controller as one header, valid as C99 and as C++.
 
     It defines ``rip_controller_step``, which takes the two angles and gives the command, and ``rip_guard_step``, which
@@ -26,10 +28,12 @@ def export_c(controller: Exportable, path: PathLike, *, force: bool = False, ove
 
     Parameters
     ----------
-    controller : Controller, LQR, EnergySwingUp, str or path
-        A controller, its file or its run's folder.
+    controller : controller, str or path
+        One of ours, an object with ``reset()`` and ``act(state)`` that can be traced, a file or a run's folder.
     path : str or path
         The header to write.
+    rig : Rig, str or path, optional
+        The rig that it will drive, if it has none of its own.
     force : bool, default False
         Write it even if the controller fails its verdict.
     overwrite : bool, default False
@@ -45,20 +49,22 @@ def export_c(controller: Exportable, path: PathLike, *, force: bool = False, ove
     InputError
         If the controller fails its verdict. Nothing is written.
     """
-    return export(controller, path, HEADER, force, overwrite).trials
+    return export(controller, path, HEADER, force, overwrite, rig).trials
 
 
 def export_controller(
-    controller: Exportable, path: PathLike, *, force: bool = False, overwrite: bool = False
+    controller: Exportable, path: PathLike, *, rig: RigLike | None = None, force: bool = False, overwrite: bool = False
 ) -> Trials:
     """Write a controller and its guard in the language that the file's name ends in.
 
     Parameters
     ----------
-    controller : Controller, LQR, EnergySwingUp, str or path
-        A controller, its file or its run's folder.
+    controller : controller, str or path
+        One of ours, an object with ``reset()`` and ``act(state)`` that can be traced, a file or a run's folder.
     path : str or path
         It ends in .h for C, in .py for Python and MicroPython, or in .m for MATLAB and Octave.
+    rig : Rig, str or path, optional
+        The rig that it will drive, if it has none of its own.
     force : bool, default False
         Write it even if the controller fails its verdict.
     overwrite : bool, default False
@@ -69,7 +75,7 @@ def export_controller(
     Trials
         As from `export_c`.
     """
-    return export(controller, path, language_for(Path(path)), force, overwrite).trials
+    return export(controller, path, language_for(Path(path)), force, overwrite, rig).trials
 
 
 def language_for(path: Path) -> Language:
@@ -80,10 +86,10 @@ def language_for(path: Path) -> Language:
     return language
 
 
-def export(controller: Exportable, path: PathLike, language: Language, force: bool, overwrite: bool) -> Verdict:
+def export(
+    controller: Exportable, path: PathLike, language: Language, force: bool, overwrite: bool, rig: RigLike | None = None
+) -> Verdict:
     check_output(path, overwrite)
-    if isinstance(controller, str | os.PathLike):
-        controller = Controller.load(controller)
-    text, verdict = source(controller, language, force, function=Path(path).stem)
+    text, verdict = source(made_for(controller, rig), language, force, function=Path(path).stem)
     write_derived(path, text, overwrite)
     return verdict

@@ -10,7 +10,8 @@ from matplotlib.patches import Patch
 
 from neuro.errors import InputError
 from neuro.io.plots import axes_grid, plain
-from rip_env.controllers.agent import ControllerLike, as_actor
+from rip_env.controllers.agent import ControllerLike
+from rip_env.controllers.own import quickest
 from rip_env.evaluation.episodes import run_episodes
 from rip_env.evaluation.trajectory import rig_for
 from rip_env.physics.plant import Plant
@@ -52,7 +53,7 @@ def plot_recovery(controller: ControllerLike, rig: RigLike | None = None, ax: An
     starts[..., 1] = np.pi * span
     for plane, (_, column, extent, _) in zip(starts, slices, strict=True):
         plane[..., column] = extent * span[:, None]
-    scores = run_episodes(as_actor(controller, rig), Conditions.of(rig), starts.reshape(-1, 4))
+    scores = run_episodes(quickest(controller, rig), Conditions.of(rig), starts.reshape(-1, 4))
     stop = rig.hardware.arm_limit or np.inf
     stopped = scores.peak_arm > stop if stop < np.inf else np.zeros_like(scores.solved)
     solved, costs = scores.solved & ~stopped, scores.cost

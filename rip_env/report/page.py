@@ -1,6 +1,5 @@
 """The report. Each panel of a picture is an image of its own, so that it flows into a phone's width or onto a page."""
 
-import base64
 from collections.abc import Iterator
 from importlib import metadata
 from typing import Any, NamedTuple
@@ -12,25 +11,25 @@ from neuro.io.config import to_dict
 from neuro.io.files import PathLike
 from neuro.io.outputs import write_derived
 from neuro.io.plots import as_image
+from rip_env.controllers import Actor
 from rip_env.controllers.neural import Controller
-from rip_env.controllers.traced import TracedController
-from rip_env.evaluation.analysis import Analysis
-from rip_env.evaluation.cells import RECORD_COLUMNS, record_cells, run_cells, run_columns
+from rip_env.controllers.own import made_for
+from rip_env.controllers.traced import only_balances
+from rip_env.evaluation.analysis import Analysis, gains_table
+from rip_env.evaluation.cells import run_cells, run_columns
+from rip_env.evaluation.comparison import records
 from rip_env.evaluation.report import evaluate
 from rip_env.evaluation.tolerance import OURS, Tolerance
 from rip_env.evaluation.trajectory import Trajectory
-from rip_env.evaluation.trials import only_balances
 from rip_env.evaluation.verdict import Verdict, advice, as_exported, verdict_of
-from rip_env.physics.rig import Rig
+from rip_env.physics.rig import Rig, RigLike
+from rip_env.playground.page import Playground, check_page
 from rip_env.plots.adaptation import plot_adaptation
-from rip_env.plots.animation import gif
 from rip_env.plots.network import plot_controller
 from rip_env.plots.time_series import plot_trajectories, time_shown, verdict
 from rip_env.plots.tolerance import draw_sweep
 from rip_env.simulation.scenarios import BALANCING, SCENARIOS
-from rip_env.training.baselines import LQR, EnergySwingUp
-
-_LONGEST_FILM = 4.0  # s
+from rip_env.training.baselines import EnergySwingUp
 
 
 class Picture(NamedTuple):
@@ -79,11 +78,6 @@ def adaptation_picture(controller: Controller) -> Picture:
     return Picture(as_image(plot_adaptation(controller)), "What it learns on a weak, a nominal and a strong drive")
 
 
-def animation(run: Trajectory) -> Picture:
-    data = gif(run, min(time_shown([run]), _LONGEST_FILM), speed=1.0, size=360)
-    return Picture("data:image/gif;base64," + base64.b64encode(data).decode(), f"The {run.name} scenario, in real time")
-
-
 _UNITS = {
     key: unit
     for unit, keys in {
@@ -108,31 +102,50 @@ _UNITS = {
 }
 
 
-def write_report(controller: TracedController, path: PathLike, overwrite: bool = False) -> Verdict:
-    """All of it is about what would be flashed, which estimates the rates."""
+def write_report(
+    controller: Actor | PathLike, path: PathLike, *, rig: RigLike | None = None, overwrite: bool = False
+) -> Verdict:
+    """Write one HTML file about a controller as it would be flashed, in which you can also push it.
+
+    Parameters
+    ----------
+    controller : controller, str or path
+        One of ours, an object with ``reset()`` and ``act(state)`` that can be traced, a file or a run's folder.
+    path : str or path
+        The file to write, ending in .html.
+    rig : Rig, str or path, optional
+        The rig that it will drive, if it has none of its own.
+    overwrite : bool, default False
+        Whether to replace a file that is not an unedited report.
+
+    Returns
+    -------
+    Verdict
+        Whether it ``passes``, with its ``trials``, its ``analysis`` and the ``reasons`` for a failure.
+    """
+    check_page(path, overwrite)
+    controller = made_for(controller, rig)
     flashed = as_exported(controller) if isinstance(controller, Controller) else controller
     rig, report = controller.rig, evaluate(flashed)
     verdict = verdict_of(flashed, report=report)
     baseline = EnergySwingUp(rig, report.uncertainty)
-    records = {OURS: report, baseline.name: evaluate(baseline)}
     tolerance = Tolerance.of(flashed, rig, report.uncertainty)
     runs = [report.runs[name] for name in (BALANCING if only_balances(controller) else SCENARIOS)]
     values: dict[str, Any] = {
         "version": metadata.version("rip-neuro"),
         "rig": rig,
         "rig_tables": dict(_rig_tables(rig)),
-        "kind": controller.name if isinstance(controller, LQR) else "An evolved controller",
+        "kind": "An evolved controller" if controller.name == "evolved controller" else controller.name,
         "verdict": verdict,
         "advice": "" if verdict.passes else advice(controller, verdict),
         "report": report,
-        "gains": [[name, *(f"{gain:.3g}" for gain in row)] for name, row in verdict.analysis.gains.iterrows()],
+        "gains": gains_table(verdict.analysis),
         "loop_pictures": loop_pictures(verdict.analysis),
         "run_columns": run_columns(rig),
         "run_rows": [[run.name, *run_cells(run)] for run in runs],
         "run_pictures": run_pictures(runs),
-        "animation": animation(runs[len(runs) // 2]),
-        "record_columns": RECORD_COLUMNS,
-        "record_rows": [[name, *record_cells(each)] for name, each in records.items()],
+        "playground": Playground({controller.name: flashed}, rig, hardware=True).parts,
+        "records": records({OURS: report, baseline.name: evaluate(baseline)}),
         "tolerance": tolerance,
         "tolerance_pictures": tolerance_pictures(tolerance),
         "network": isinstance(flashed, Controller) and network_picture(flashed),

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from neuro.io.config import to_dict
 from neuro.io.files import as_text, atomic
 from neuro.io.formats import Format
+from neuro.io.notebook import as_html
 from rip_env.controllers.neural import Controller, save_champions
 from rip_env.evaluation.attribution import Attribution
 from rip_env.evaluation.report import Report, evaluate
@@ -71,6 +72,11 @@ class EvolutionResult:
     @property
     def blame(self) -> Attribution | None:
         return self.verdict.blame
+
+    def _repr_html_(self) -> str:
+        outcome = "passes its verdict, in simulation." if self.holds else f"fails its verdict. {self.verdict.reasons}"
+        size = f"{len(self.controller.network.links)} links after {len(self.rows):,} generations"
+        return as_html(f"It has {size}, and {outcome}", *self.report.describe())
 
     def __repr__(self) -> str:
         report = self.report

@@ -37,12 +37,18 @@ class Gains(NamedTuple):
     @classmethod
     def without_unread(cls, system: Array, rate_filter: float) -> Self:
         """Memory that never reaches the command is no part of the loop."""
-        memory = system.shape[1] - 1
-        links = np.count_nonzero(system, axis=0) > 0
-        read = links[-1, :memory]
-        while (more := read | links[:memory, :memory][read].any(axis=0)).sum() > read.sum():
-            read = more
+        read = _read_by_the_command(system)
         return cls(system[:, np.append(read, True)][..., np.append(read, [True] * 4)], rate_filter)
+
+
+def _read_by_the_command(system: Array) -> NDArray[np.bool_]:
+    """For each field of the memory."""
+    memory = system.shape[1] - 1
+    links = np.count_nonzero(system, axis=0) > 0
+    read = links[-1, :memory]
+    while (more := read | links[:memory, :memory][read].any(axis=0)).sum() > read.sum():
+        read = more
+    return read
 
 
 class ControlLaw(Law):
@@ -84,7 +90,7 @@ class Rest(NamedTuple):
     gains: Gains
     command: Array  # (controllers,)
     is_found: bool
-    corners: set[str]  # the names of the signals that rest on one
+    corners: set[Symbol]  # the signals that rest on one
 
 
 class Upright:
@@ -116,15 +122,16 @@ class Upright:
             point = self._parameters | state | dict(zip(self._fields, memory.T, strict=True))
             values, system = self._derivative.at(point, corners)
             change = values[:, free] - memory[:, free]
-            if is_found := not (np.abs(change) >= _TOLERANCE).any():
+            if not (np.abs(change) >= _TOLERANCE).any():
                 break
             if step >= settling:  # a memory that only adds up would make the matrix singular
                 jacobian = (1 + 1e-12) * np.eye(len(free)) - system[:, free[:, None], free]
                 change[:] = np.linalg.solve(jacobian, change[..., None])[..., 0]
             memory[:, free] = (memory[:, free] + change).clip(-VALUE_LIMIT, VALUE_LIMIT)
         system[..., self._held] = 0  # they are constants of the loop
-        names = {symbol.name for symbol in corners or ()}
-        return Rest(Gains.without_unread(system, self._rate_filter), values[:, -1], is_found, names)
+        # A controller's clock never rests, and need not.
+        is_found = not (np.abs(change) >= _TOLERANCE)[:, _read_by_the_command(system)[free]].any()
+        return Rest(Gains.without_unread(system, self._rate_filter), values[:, -1], is_found, corners or set())
 
 
 @functools.lru_cache(64)

@@ -31,6 +31,15 @@ _DRAWN_FOR_ANY_RIG = (
     *("encoder_counts", "arm_counts", "pendulum_counts", "delay_steps", "delay", "dead_zone", "backlash"),
     *("variation", "spring", "zero_error", "gain_error", "max_torque"),
 )
+_REPLACES = {  # what would otherwise override an option
+    "delay": ("delay_steps",),
+    "delay_steps": ("delay",),
+    "encoder_counts": ("arm_counts", "pendulum_counts"),
+    "variation": tuple(f"ranges.{name}" for name in Factors._fields),
+    "spring": ("ranges.spring",),
+    "zero_error": ("ranges.zero_error",),
+    "gain_error": ("ranges.gain",),
+}
 _Small = Annotated[Finite, Field(ge=0, le=100)]
 
 
@@ -297,6 +306,19 @@ def load_realism(realism: RealismLike, rig: Rig) -> Realism | None:
     if realism and realism.arm_limit != rig.hardware.arm_limit:
         check_arm_limit(realism.arm_limit, "realism")
     return None if realism == Realism() else realism
+
+
+def trials_with(faults: Realism, rig: Rig, uncertainty: str) -> Realism:
+    """Give the hardware trials' realism, with each fault that is given in place of their own."""
+    if faults.any_rig != (uncertainty == ANY):
+        uncertainty = ANY if faults.any_rig else "narrow"
+    trials, off = Realism.of(rig, uncertainty), Realism()
+    given = {name: value for name, value in vars(faults).items() if value != getattr(off, name)}
+    replaced = {name for option in given for name in _REPLACES.get(option, ())}
+    ranges = {name: each for name, each in trials.ranges.given().items() if f"ranges.{name}" not in replaced}
+    cleared = {name: getattr(off, name) for name in replaced if hasattr(off, name)}
+    given["ranges"] = Ranges(**ranges | faults.ranges.given())
+    return dataclasses.replace(trials, **cleared | given)
 
 
 def stated_realism(rig: Rig) -> Realism:

@@ -11,7 +11,7 @@ from neuro.compiled.threads import Threads
 from neuro.search.problem import Problem, Score, Stage
 from neuro.search.run import Run
 from neuro.tuning import Grid, Tuning, Vectors
-from rip_env.controllers.classical import COLUMN, ClassicalLaw
+from rip_env.controllers.classical import COLUMN, Balancer, ClassicalLaw
 from rip_env.controllers.traced import STEEPNESS
 from rip_env.physics.linear import check_motor, lqr_gain
 from rip_env.physics.plant import Plant
@@ -87,7 +87,9 @@ def tune_lqr(rig: Rig, with_margins: bool = True) -> tuple[float, ...]:
 
 
 @functools.lru_cache(maxsize=64)
-def tune_swing_up(rig: Rig, uncertainty: str | None, generations: int = 0, seed: int = 0) -> tuple[float, ...]:
+def tune_swing_up(
+    rig: Rig, uncertainty: str | None, generations: int = 0, seed: int = 0, balancer: Balancer | None = None
+) -> tuple[float, ...]:
     """CMA-ES, begun again until the result is good enough. For hardware it tunes the gains too."""
     check_motor(rig)
     size, settings = _swing_up_settings(rig, uncertainty)
@@ -95,13 +97,13 @@ def tune_swing_up(rig: Rig, uncertainty: str | None, generations: int = 0, seed:
     # This law holds fewer trials if it must be brisk too, and swings up more slowly than a network.
     regimen = regimen._replace(is_brisk=False) if uncertainty else regimen._replace(periods=5)
     laws = Laws(
-        many=lambda vectors, _: ClassicalLaw(plant, True, settings(vectors)),
-        one=lambda vector: ClassicalLaw(plant, True, settings(vector[None])),
+        many=lambda vectors, _: ClassicalLaw(plant, True, settings(vectors), balancer),
+        one=lambda vector: ClassicalLaw(plant, True, settings(vector[None]), balancer),
     )
     method = Tuning(np.zeros(size), 0.5, 31, generations or (400 if uncertainty else 100))
     with Threads() as threads:
         problem = problem_for(rig, uncertainty, regimen, laws, threads, seed)
-        best = Run(problem, method, seed, restarts=2).run()[-1].candidate
+        best = Run(problem, method, seed, restarts=0 if balancer else 2).run()[-1].candidate
     return tuple(settings(best[None])[0])
 
 

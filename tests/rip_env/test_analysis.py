@@ -184,7 +184,7 @@ def test_bad_weights_are_refused(weights, message):
 def test_the_wrong_argument_gets_one_line():
     with pytest.raises(InputError, match=r"^[^\n]{20,120}analyze\(controller\)$"):
         rip_env.linearize(QUBE)
-    with pytest.raises(InputError, match="function cannot be analysed"):
+    with pytest.raises(InputError, match="function or an Agent can only be simulated"):
         analyze(lambda observation: 0.0)
     with pytest.raises(InputError, match="was made for"):
         analyze(QUBE, "geared-50hz")

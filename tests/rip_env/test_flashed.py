@@ -59,5 +59,5 @@ def test_a_stop_by_the_guard_is_a_trial_that_is_not_held(make_rig):
     guarded = run_trials(controller, controller.rig, 100, guarded_as=tight)
     assert free.held > 0.95 and free.stopped == free.hit_stops
     assert guarded.held == 0 and guarded.stopped == 1
-    assert "the guard stopped 100.0%" in guarded.describe(controller.rig, "narrow")
+    assert "the guard stopped 100.0%" in guarded.describe(controller.rig)
     assert rip_env.evaluate(dataclasses.replace(controller, rig=tight)).hardware.held == 0

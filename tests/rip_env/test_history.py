@@ -148,4 +148,4 @@ def test_a_seed_gives_other_starts_and_the_report_has_their_intervals():
     first, again, other = (evaluate(rip_env.LQR(), starts=200, seed=seed) for seed in (1, 1, 2))
     assert first.unseen_cost == again.unseen_cost != other.unseen_cost
     assert first.unseen_interval[0] < first.unseen_solved < first.unseen_interval[1]
-    assert first.to_dict()["hardware"]["interval"] == list(first.hardware.interval) == list(interval(0, 200))
+    assert first.to_dict()["hardware"]["interval"] == list(first.hardware.interval) == list(interval(1, 200))

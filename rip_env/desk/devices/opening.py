@@ -1,20 +1,18 @@
 """From the text after --device to that device's rig, and to something that opens it."""
 
 import functools
-import importlib
 import math
-import sys
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from neuro.errors import InputError, Refusal
+from neuro.io.callables import imported
 from rip_env.controllers.traced import TracedController
 from rip_env.desk.devices import Device, qube
-from rip_env.evaluation.trials import only_balances, run_trials
+from rip_env.evaluation.trials import run_trials
 from rip_env.evaluation.verdict import NEEDED
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import Rig, built_in_rigs, load_rig
@@ -49,7 +47,7 @@ def rig_on_device(name: str, subject: TracedController | Rig, force: bool) -> Ri
         return rig
     reason, is_sound = "" if is_like else f", which does not move as a {model} does", is_like
     if not isinstance(subject, Rig):
-        trials = run_trials(subject, rig, from_upright=only_balances(subject), guarded_as=rig)
+        trials = run_trials(subject, rig, guarded_as=rig)
         reason += f". On the {model} it holds {trials.held:.0%} of its trials in simulation"
         is_sound &= trials.held >= NEEDED
     if not is_sound:
@@ -80,13 +78,7 @@ def opener(name: str, rig: Rig, card: str | None = None) -> Callable[[], Device]
         raise InputError(
             f"--device is {name!r}; give {' or '.join(qube.CARDS)}, or a class of your own as MODULE:CLASS"
         )
-    file = Path(module)
-    folder, module = (file.parent, file.stem) if file.suffix == ".py" else (Path(), module)
-    sys.path.append(str(folder.resolve()))  # last, so that a stray file there cannot stand in for a library
-    try:
-        kind = getattr(importlib.import_module(module), attribute)
-    except Exception as error:
-        raise InputError(f"--device {name}: cannot load it ({type(error).__name__}: {error})") from None
+    kind = imported(name, "--device ")
     if missing := [method for method in ("read", "write", "close") if not callable(getattr(kind, method, None))]:
         raise InputError(
             f"--device {name}: it has no {missing[0]}(); a device needs read(), write(command) and close()"

@@ -11,7 +11,7 @@ from neuro.errors import InputError
 from neuro.io.config import choose
 from neuro.io.outputs import check_output, write_derived
 from rip_env.controllers.flashed import as_known_to
-from rip_env.controllers.traced import TracedController
+from rip_env.controllers.traced import TracedController, only_balances
 from rip_env.desk.firmware.boards import AVR_CLOCK, BOARDS, Board
 from rip_env.desk.firmware.motions import FOUND, LONGEST_LOG, SELF_TEST_FAULTS, Motions
 from rip_env.desk.firmware.pins import LINES, Pins, load_pins
@@ -19,7 +19,6 @@ from rip_env.desk.firmware.stream import BAUD, COMMAND_UNITS, Announcement, expe
 from rip_env.desk.firmware.timing import Ticks, command_delay, step_seconds
 from rip_env.desk.firmware.wiring import cautions, connections, own_turn, with_sensors
 from rip_env.evaluation.recorded import Expectation
-from rip_env.evaluation.trials import only_balances
 from rip_env.evaluation.verdict import Verdict
 from rip_env.export.program import HEADER, Footprint
 from rip_env.export.source import source, template_values, templates

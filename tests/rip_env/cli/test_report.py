@@ -44,18 +44,20 @@ def test_the_report_stands_alone_has_every_part_and_keeps_a_name_as_text(run):
     controller.save("c.json")
     assert run("report c.json").exit_code == 0
     page, report = Page(Path("report.html").read_text("utf-8")), rip_env.evaluate(controller)
-    assert NAME in page.text and "script" not in dict(page.tags)
+    assert NAME in page.text and [tag for tag, _ in page.tags].count("script") == 1
     addresses = [attributes[key] for _, attributes in page.tags for key in ("src", "href") if key in attributes]
     assert all(each.startswith(("data:image/", "#")) for each in addresses)
     images = [base64.b64decode(each.partition(",")[2]) for each in addresses if each.startswith("data:")]
-    assert [image[:4] for image in images].count(b"GIF8") == 1 and len(images) == 4 + 4 + 1 + 15 + 1
+    assert len(images) == 4 + 4 + 15 + 1
     baseline = rip_env.evaluate(rip_env.EnergySwingUp(controller.rig, "typical"))
     for part in (
         "It passes its verdict",
         controller.equations(),
         report.analysis.margins.describe(),
-        f"this controller{report.cost:.3f}{report.unseen_solved:.1%}",
-        f"EnergySwingUp (typical){baseline.cost:.3f}",
+        f"this controller{report.hardware.held:.1%}",
+        f"){report.cost:.3f}{report.unseen_solved:.1%}",
+        f"EnergySwingUp (typical){baseline.hardware.held:.1%}",
+        "with their swing-up, are held from 1 to 1 times the drive's gain",
         "mass0.024 kg",
     ):
         assert part in page.text

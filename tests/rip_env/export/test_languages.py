@@ -26,7 +26,7 @@ def classical(request, make_rig, monkeypatch):
     rig = make_rig("stepper-200hz") if request.param == "stepper" else make_rig(arm={"spring": 1e-3, "friction": 1e-3})
     size, settings = tuning._swing_up_settings(rig, "typical")
     drawn = settings(np.random.default_rng(0).normal(0, 0.2, (1, size)))[0]
-    monkeypatch.setattr(tuning, "tune_swing_up", lambda *_: tuple(drawn))
+    monkeypatch.setattr(tuning, "tune_swing_up", lambda *_, **__: tuple(drawn))
     return EnergySwingUp(rig)
 
 

@@ -145,7 +145,7 @@ def test_a_stepper_of_ones_own_with_wrapped_angles_holds_and_is_brought_to_rest(
     Path("mine.py").write_text(OWN.format(rig="stepper-200hz", reading=reading))
     assert run(f"record {SAMPLES / 'stepper-200hz.json'} --device mine:Mine --out log.csv --seconds 0.4").exit_code == 1
     assert run(f"record {SAMPLES / 'stepper-200hz.json'} --device mine.py:Mine --out 2.csv --seconds 5").exit_code == 0
-    moving, held = sys.modules["mine"].Mine.made
+    (moving,), (held,) = (sys.modules[name].Mine.made for name in ("mine", "_users_mine"))
     assert abs(moving.pendulum.state[2]) < 1e-3 < abs(moving.pendulum.history[-6][2]) and moving.closed
     assert math.cos(held.pendulum.state[1]) > 0.999
 
