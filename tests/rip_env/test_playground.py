@@ -7,10 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from exported import Twin
 from typer.testing import CliRunner
 
 import rip_env
 from rip_env.cli import app
+from rip_env.controllers.own import traced
 from rip_env.simulation.realism import stated_realism
 
 ROOT = Path(__file__).parents[2]
@@ -84,10 +86,14 @@ def subjects():
 @pytest.mark.slow
 @pytest.mark.parametrize("hardware", [False, True])
 @pytest.mark.parametrize("make", list(subjects()))
-def test_it_follows_simulate_through_a_swing_up(opened, make, hardware):
+def test_it_follows_simulate_through_a_swing_up(opened, make, hardware, tmp_path):
     controller = make()
     rig = getattr(controller, "rig", QUBE.rig)
-    run = rip_env.simulate(controller, rig, HANGING, realism=stated_realism(rig) if hardware else None)
+    actor = controller
+    if hardware:  # the page then has the guard, which may brake
+        actor = Twin(traced(controller, rig), tmp_path)
+        actor.act = lambda state: actor.guard(*state[:2], actor.step(*state[:2]))
+    run = rip_env.simulate(actor, rig, HANGING, realism=stated_realism(rig) if hardware else None)
     page, periods = opened(rip_env.play(controller, hardware=hardware)), round(1 / rig.period)
     assert np.ptp(run.states[:periods, 1]) > 0.5
     np.testing.assert_allclose(after(page, periods, HANGING)[:2], run.states[periods, :2], atol=1e-6, rtol=0)

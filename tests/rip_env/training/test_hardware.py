@@ -62,7 +62,7 @@ def test_a_run_that_passes_ends_with_a_command_that_works(monkeypatch, tmp_path)
     monkeypatch.chdir(tmp_path)
     printed = CliRunner().invoke(app, ["evolve", "--seed", "11"])
     *_, verdict, command = lines = printed.stdout.splitlines()
-    assert printed.exit_code == 0 and len(lines) <= 11 and "it passes" in verdict
+    assert printed.exit_code == 0 and len(lines) <= 12 and "it passes" in verdict and "rip-env play" in lines[-3]
     assert CliRunner().invoke(app, command.removeprefix("Next: rip-env ")).exit_code == 0
     held = rip_env.evaluate(rip_env.Controller.load("run")).hardware.held
     assert f"{held:.1%}" in (tmp_path / "desk/controller.h").read_text()
