@@ -121,7 +121,8 @@ def agree(a: Real, b: Real) -> Truth:
 
 def _would_pass_stop(brake: Brake, g: Memory, speed: Real) -> Truth:
     """Whether an arm that moves outwards is too fast to come to rest before its stop."""
-    coasting, braking = brake.coasting, brake.braking
+    coasting = brake.coasting
+    braking = brake.braking
     if brake.stuck:
         is_stuck = named("is_stuck", g.steady >= brake.stuck)
         coasting = where(is_stuck, brake.most_coasting, coasting)
@@ -158,11 +159,10 @@ def braked(brake: Brake, g: Memory, is_on: Truth, is_in_doubt: Truth, wanted: Re
         stopping = named("own_stopping", g.usual_command * clip(stopping / g.agility, _MOST_STOPPING), is_shown=False)
     is_fast = named("is_fast", beyond(g.brake_change, brake.slow))
     is_leaving = is_fast & agree(g.brake_change, g.brake_arm)
-    if brake.stuck:
-        steady = named("steadier", counted(g.steady, brake.stuck))
-        steady = where(equal(wanted, g.last_wanted), counted(steady, brake.stuck), steady)
-        g.steady = where(agree(wanted, g.last_wanted), steady, 0)
-        g.last_wanted = wanted
+    steady = named("steadier", counted(g.steady, brake.stuck))
+    steady = where(equal(wanted, g.last_wanted), counted(steady, brake.stuck), steady)
+    g.steady = where(agree(wanted, g.last_wanted), steady, 0)
+    g.last_wanted = wanted
     on = overruled(brake, g, is_on & is_not(is_in_doubt), is_leaving, speed, wanted, stopping)
 
     g.off = where(is_on, 0, counted(g.off, brake.longest))

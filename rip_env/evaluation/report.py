@@ -17,7 +17,15 @@ from rip_env.evaluation.trajectory import Trajectory, rig_for, simulate
 from rip_env.evaluation.trials import TRIALS, Trials, interval, own_uncertainty, share_text, trial_scores
 from rip_env.physics.rig import Rig, RigLike
 from rip_env.simulation.conditions import Conditions
-from rip_env.simulation.realism import UNCERTAINTIES, Realism, RealismLike, load_realism, trials_with, uncertainty_named
+from rip_env.simulation.realism import (
+    UNCERTAINTIES,
+    Realism,
+    RealismLike,
+    load_realism,
+    trials_with,
+    uncertainty_named,
+    uncertainty_with,
+)
 from rip_env.simulation.scenarios import BALANCING, SCENARIOS, unseen_starts
 
 if TYPE_CHECKING:
@@ -205,6 +213,7 @@ def evaluate(
         actor, Conditions.of(rig, faults), faults.inside_stops(points) if faults else points, seed, threads
     )
     if faults and not uncertainty_named(realism):
+        uncertainty = uncertainty_with(faults, uncertainty)
         tried, label = trials_with(faults, rig, uncertainty), f"{uncertainty} and given"
     else:
         tried, label = Realism.of(rig, uncertainty), uncertainty

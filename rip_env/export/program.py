@@ -15,12 +15,12 @@ from rip_env.controllers.limits import Limits
 from rip_env.controllers.traced import TracedController
 
 _TANH_END = 6.0  # where it is within 2e-5 of 1
-# On a 16 MHz AVR, the cycles of each operation or call, and of the rest of a step with its guard. They are fitted to
-# benchmarks/avr_step.py.
+# On a 16 MHz AVR, the cycles of each operation or call, and of the rest of a step with its guard. They are timed in
+# simavr, and benchmarks/avr_step.py checks their sum.
 _CYCLES = {"term": 135, "multiply": 145, "add": 115, "subtract": 115, "bounded": 45, "square": 145}
 _CYCLES |= {"tanh": 550, "logistic": 950, "sin": 700, "cos": 700, "sin_pi": 1600, "cos_pi": 1600, "gauss": 900}
 _CYCLES |= {"bounded_exp": 650, "divide": 480, "relu": 50, "clip": 45}
-_CYCLES |= {"atan2": 2900, "log": 2400, "sqrt": 500, "exp": 650, "floor": 150}
+_CYCLES |= {"atan2": 2870, "log": 2330, "sqrt": 480, "exp": 760, "floor": 170}
 _FIXED_CYCLES, _MEGAHERTZ = 3500, 16
 _FIXED_BYTES, _BYTES_AN_OPERATION = 5600, 28
 

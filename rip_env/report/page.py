@@ -31,6 +31,8 @@ from rip_env.plots.tolerance import draw_sweep
 from rip_env.simulation.scenarios import BALANCING, SCENARIOS
 from rip_env.training.baselines import EnergySwingUp
 
+_KINDS = {"evolved controller": "An evolved controller", "regulator": "A regulator"}  # the rest are proper names
+
 
 class Picture(NamedTuple):
     address: str
@@ -135,7 +137,7 @@ def write_report(
         "version": metadata.version("rip-neuro"),
         "rig": rig,
         "rig_tables": dict(_rig_tables(rig)),
-        "kind": "An evolved controller" if controller.name == "evolved controller" else controller.name,
+        "kind": _KINDS.get(controller.name, controller.name),
         "verdict": verdict,
         "advice": "" if verdict.passes else advice(controller, verdict),
         "report": report,

@@ -308,10 +308,15 @@ def load_realism(realism: RealismLike, rig: Rig) -> Realism | None:
     return None if realism == Realism() else realism
 
 
+def uncertainty_with(faults: Realism, uncertainty: str) -> str:
+    """Give that of trials which can have these faults. The family draws all of a rig, and so takes no others."""
+    if faults.any_rig:
+        return ANY
+    return "narrow" if uncertainty == ANY else uncertainty
+
+
 def trials_with(faults: Realism, rig: Rig, uncertainty: str) -> Realism:
     """Give the hardware trials' realism, with each fault that is given in place of their own."""
-    if faults.any_rig != (uncertainty == ANY):
-        uncertainty = ANY if faults.any_rig else "narrow"
     trials, off = Realism.of(rig, uncertainty), Realism()
     given = {name: value for name, value in vars(faults).items() if value != getattr(off, name)}
     replaced = {name for option in given for name in _REPLACES.get(option, ())}

@@ -101,3 +101,10 @@ def test_a_lucky_draw_does_not_solve_a_noisy_problem(seed):
     )
     assert result.cost == pytest.approx(exact(result.network), abs=0.17)
     assert not result.solved or exact(result.network) < 0.18
+
+
+def test_the_label_of_a_share_names_the_trials_that_ran():
+    any_rig = rip_env.evaluate(rip_env.LQR(RIG), starts=8, realism={"any_rig": True}, uncertainty="typical")
+    assert any_rig.hardware.uncertainty == "any and given"
+    one_rig = rip_env.evaluate(rip_env.LQR(RIG), starts=8, realism={"delay_steps": 2}, uncertainty="any")
+    assert one_rig.hardware.uncertainty == "narrow and given"
