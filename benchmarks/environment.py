@@ -9,6 +9,7 @@ from typing import Any
 import gymnasium
 
 OURS, PEER, ENVS = "rip_env:RotaryPendulum-v0", "Pendulum-v1", 4096
+ANY_RIG = "rip_env:RotaryPendulumAnyRig-v0"
 
 
 def steps_a_second(env: Any, steps: int, render: bool) -> float:
@@ -40,6 +41,8 @@ def main() -> None:
     for settings in ({"realism": "hardware"}, {"realism": "typical"}, {"history": 4}):
         pair = [gymnasium.make_vec(OURS, 1024, **each) for each in ({}, settings)]
         show(f"1024 environments, plain against {settings}", pair, (1001, 1001))
+    pair = [gymnasium.make_vec(name, 1024) for name in (OURS, ANY_RIG)]
+    show("1024 environments, plain against AnyRig", pair, (1001, 1001))
     show("rgb_array frames", [gymnasium.make(name, render_mode="rgb_array") for name in (OURS, PEER)], (100, 100), True)
 
 

@@ -25,10 +25,10 @@ def _economise(taylor: Sequence[float], low: float, high: float, terms: int) -> 
     return series.convert(kind=Polynomial).coef[::-1].tolist()
 
 
-def _horner(x: Real, coefficients: Sequence[float]) -> Real:
+def _horner(x: Symbol, coefficients: Sequence[float]) -> Real:
     total = coefficients[0]
     for coefficient in coefficients[1:]:
-        total = total * x + coefficient
+        total = x.tape.record("multiply_add", total, x, coefficient)
     return total
 
 

@@ -1,7 +1,7 @@
 """A listing as LLVM's instructions, in which each value is a vector of lanes.
 
-Nothing depends on the auto-vectoriser. Only float32 may fuse a multiply with an add, so float64 results are the same to
-the last bit at every width.
+Nothing depends on the auto-vectoriser. Only in float32 may the compiler choose which multiplies to fuse with adds, so
+float64 results are the same to the last bit at every width.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -15,7 +15,7 @@ INDEX = ir.IntType(64)
 _LANE = ir.IntType(32)
 _ARITHMETIC = {"add": "fadd", "subtract": "fsub", "multiply": "fmul", "divide": "fdiv"}
 _COMPARISONS = {"less": "<", "at_most": "<=", "equal": "=="}
-_INTRINSICS = {"abs": "fabs", "floor": "floor", "nearest": "rint", "sqrt": "sqrt"}
+_INTRINSICS = {"abs": "fabs", "floor": "floor", "nearest": "rint", "sqrt": "sqrt", "multiply_add": "fmuladd"}
 _LOGIC = {"and": "and_", "or": "or_", "not": "not_", "where": "select", "negate": "fneg"}
 _SPLITMIX = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB))  # a shift and a factor for each round
 _GOLDEN = 0x9E3779B97F4A7C15
@@ -64,7 +64,7 @@ class Emitter:
             return getattr(builder, _LOGIC[operation])(*operands)
         if operation in _INTRINSICS:
             name = f"llvm.{_INTRINSICS[operation]}.v{self._lanes.count}f{self._bits}"
-            signature = ir.FunctionType(self._lanes, [self._lanes])
+            signature = ir.FunctionType(self._lanes, [self._lanes] * len(operands))
             return builder.call(builder.module.declare_intrinsic(name, fnty=signature), operands)
         if operation in ("minimum", "maximum"):
             return builder.select(builder.fcmp_ordered("<" if operation == "minimum" else ">", *operands), *operands)

@@ -122,6 +122,20 @@ def load_subject(text: str, rig: str | None, uncertainty: str | None, known: Bas
     return subject
 
 
+def names_rig(text: str) -> bool:
+    """A run's folder of a built-in rig's name comes first."""
+    is_built_in = text.lower() in built_in_rigs() and not Path(text, CONTROLLER_FILE).is_file()
+    return is_built_in or Path(text).suffix.lower() == ".toml"
+
+
+def load_rig_of(text: str, rig: str | None) -> Rig:
+    """A rig, or that of a controller."""
+    if rig and names_rig(text):
+        raise InputError(f"{text} is a rig already; leave out --rig")
+    subject = _subject(text, rig, None)
+    return subject if isinstance(subject, Rig) else subject.rig
+
+
 def _subject(text: str, rig: str | None, uncertainty: str | None) -> Subject:
     path, named = Path(text), text.lower() in built_in_rigs()
     if named and (path / CONTROLLER_FILE).is_file():

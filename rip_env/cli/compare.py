@@ -18,6 +18,8 @@ def compare(
     seed: options.SeedOption = 0,
     push: options.PushOption = None,
     push_at: options.PushAtOption = None,
+    target: options.TargetOption = None,
+    target_at: options.TargetAtOption = None,
     until: options.UntilOption = None,
     baselines: Annotated[bool, typer.Option(help="Add EnergySwingUp and LQR, designed for the rig.")] = True,
     hardware: options.HardwareOption = False,
@@ -37,6 +39,7 @@ def compare(
         load_several,
         parse_push,
         parse_start,
+        parse_target,
         trial_realism,
     )
     from rip_env.cli.tables import print_json, print_parts
@@ -55,6 +58,7 @@ def compare(
             realism=trial_realism(hardware, uncertainty),
             uncertainty=uncertainty,
             baselines=baselines,
+            **parse_target(target, target_at),
         )
         save_figure(result.plot(until=until), out, overwrite)
         if csv:

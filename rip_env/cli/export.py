@@ -12,25 +12,33 @@ _SPARE = 0.75  # the share of a period that a step may take, since the sensors a
 
 
 def export(
-    controller: options.ControllerArgument,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="A .h, a .py or a .m.")] = Path("controller.h"),
+    controller: Annotated[
+        str, typer.Argument(metavar="CONTROLLER|RIG", help=f"{options.CONTROLLER_HELP} For a .xml, a rig.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .h, a .py, a .m or a .xml.")] = Path("controller.h"),
     rig: options.BaselineRigOption = None,
     uncertainty: options.BaselineUncertaintyOption = None,
     generation: options.GenerationOption = None,
     force: options.ForceOption = False,
     overwrite: OverwriteOption = False,
 ) -> None:
-    """Write a controller and its guard as one file: for C, for Python and MicroPython, or for MATLAB and Octave."""
+    """Write a controller and its guard for C, Python, MicroPython, MATLAB or Octave; or a rig as a MuJoCo model."""
     from neuro.errors import InputError
     from neuro.io.console import command, say, show
     from neuro.io.outputs import check_output
-    from rip_env.cli.arguments import load_for_hardware
+    from rip_env.cli.arguments import load_for_hardware, names_rig
     from rip_env.cli.tables import print_export_verdict
     from rip_env.controllers.neural import names_any_rig
     from rip_env.export import writing
     from rip_env.export.program import HEADER, Footprint
 
     with command():
+        if out.suffix.lower() == ".xml":
+            if uncertainty or generation is not None:
+                raise InputError("a MuJoCo model has no controller; leave out --uncertainty and --generation")
+            return _export_rig(controller, rig, out, overwrite)
+        if names_rig(controller):
+            raise InputError(f"{controller} is a rig; give a controller, or --out rig.xml for a MuJoCo model")
         language = writing.language_for(out)
         check_output(out, overwrite)  # before a baseline is tuned
         if names_any_rig(controller) and not rig:
@@ -43,3 +51,16 @@ def export(
             if footprint.seconds > _SPARE * period:
                 say(f"An AVR cannot keep its period of {1000 * period:g} ms. Use a faster board.", "yellow")
     say(f"Wrote {out}, for rig {loaded.rig.name}.")
+
+
+def _export_rig(subject: str, rig: str | None, out: Path, overwrite: bool) -> None:
+    """A controller stands for the rig that it was made for."""
+    from neuro.io.console import say, show
+    from rip_env.cli.arguments import load_rig_of
+    from rip_env.export.mujoco import describe, write_model
+
+    loaded = load_rig_of(subject, rig)
+    write_model(loaded, out, overwrite)
+    for line in describe(loaded):
+        show(line)
+    say(f"Wrote {out}, a MuJoCo model of rig {loaded.name}.")

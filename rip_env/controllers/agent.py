@@ -36,7 +36,7 @@ class Agent:
         called before each run.
     rig : Rig, str or path, optional
         The rig whose limit that is. By default, the rig that it is run on.
-    observation : {"trig", "scaled", "state", "angles"} or callable, default "trig"
+    observation : {"trig", "scaled", "state", "angles", "trig-angles"} or callable, default "trig"
         As in the environment.
     history : int, optional
         As in the environment.

@@ -33,6 +33,11 @@ class Layers:
         layers.remember(history or 1)
         return layers
 
+    @property
+    def width(self) -> int:
+        """The number of units."""
+        return len(self._sums)
+
     def remember(self, length: int) -> None:
         """The units become their last `length` values, oldest first. A run begins as if its first had lasted."""
         if length == 1:
@@ -57,12 +62,32 @@ class Layers:
     def activate(self, activation: str) -> None:
         self._sums = self._add_nodes(activation, self._sums)
 
+    def leaky_relu(self, slope: float) -> None:
+        """slope · x + (1 − slope) · relu(x)."""
+        rising = self._add_nodes("relu", self._sums)
+        self._sums = slope * self._padded(self._sums, rising) + (1 - slope) * rising
+
+    def elu(self, alpha: float) -> None:
+        """relu(x) + alpha · (eʸ − 1), where y = x − relu(x) is the part of x below 0.
+
+        A node's exp is bounded, so eʸ is (eʸᐟ⁴)⁴, which is right to 1e-7.
+        """
+        rising = self._add_nodes("relu", self._sums)
+        power = self._add_nodes("exp", (self._padded(self._sums, rising) - rising) / 4)
+        power = self._add_nodes("square", self._add_nodes("square", power))
+        self._sums = self._padded(rising, power) + alpha * power
+        self._sums[:, self._bias] -= alpha
+
+    @staticmethod
+    def _padded(sums: Sums, later: Sums) -> Sums:
+        return np.pad(sums, ((0, 0), (0, later.shape[1] - sums.shape[1])))
+
     def clip(self, limits: ArrayLike) -> None:
         """x − relu(x − limit) + relu(−x − limit), for one limit or one for each unit."""
         sums = self._sums
         edge = np.broadcast_to(limits, len(sums))[:, None] * (np.arange(sums.shape[1]) == self._bias)
         above, below = np.split(self._add_nodes("relu", np.vstack([sums - edge, -sums - edge])), 2)
-        self._sums = np.pad(sums, ((0, 0), (0, 2 * len(sums)))) - above + below
+        self._sums = self._padded(sums, above) - above + below
 
     def network(self) -> Network:
         """With the one unit that is left as its output."""

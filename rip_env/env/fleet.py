@@ -7,40 +7,94 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rip_env.env.settings import Settings
-from rip_env.simulation.draws import ERRORS, SPRING_ROW, Generators
+from rip_env.env.settings import MOVING, Settings
+from rip_env.physics.family import TEST_RIGS, Ratios, rigs_for_testing
+from rip_env.simulation.draws import ERRORS, SEEDS, SPRING_ROW, Generators
 from rip_env.simulation.observations import Observer, Reward, rewards
-from rip_env.simulation.simulator import COMMAND, TARGET, Simulator, Start
+from rip_env.simulation.scenarios import RANDOM
+from rip_env.simulation.set_points import set_points
+from rip_env.simulation.simulator import CLOCK, COMMAND, RIG_NUMBER, TARGET, TARGET_SEED, Simulator, Start
 
 RANDOM_TARGET = 1.0  # rad either side, or half the way to the end stops if that is less
+_MOVING_SHARE = 0.5  # of that, for a moving one, so that its steps are no larger
 Indices = NDArray[np.intp]
+Seeds = Mapping[int, int] | None  # of the pendulums whose generators are new, by their places
 
 
 class Pendulums:
     def __init__(self, settings: Settings, count: int) -> None:
-        self.settings, self.simulator = settings, Simulator(settings.conditions, count)
-        self._limit, target = settings.rig.command_limit, settings.target
-        size = min(RANDOM_TARGET, settings.conditions.arm_limit / 2)
-        self._targets = None if target is None else (-size, size) if isinstance(target, str) else (target, target)
+        self.settings = settings
+        self.simulator = Simulator(settings.conditions, count)
+        self.simulator.notes[RIG_NUMBER] = -1
+        self.drawn = settings.drawn
+        self.has_target = settings.target is not None
+        self._target_moves = callable(settings.target) or settings.target == MOVING
+        self._target_size = min(RANDOM_TARGET, settings.conditions.arm_limit / 2)
+        self._limit = settings.rig.command_limit
+        self._targets = self._target_range()
 
     def begin(
-        self, columns: Indices, places: Indices, start: Start | None, streams: Generators, errors: NDArray[Any]
+        self,
+        columns: Indices,
+        places: Indices,
+        start: Start | None,
+        streams: Generators,
+        errors: NDArray[Any],
+        seeds: Seeds = None,
     ) -> None:
         """Start some episodes, as `Simulator.begin_some` does. The errors are those of `Realism.ranges`."""
+        simulator = self.simulator
         start = self.settings.scenario if start is None else start
-        self.simulator.begin_some(columns, places, start, streams, errors, self._targets)
-        if self.settings.drawn is ERRORS and (spring := self.settings.rig.arm.spring):
+        simulator.begin_some(columns, places, start, streams, errors, self._targets)
+        if self.drawn is ERRORS and (spring := self.settings.rig.arm.spring):
             errors[SPRING_ROW, places] -= spring
+        if self.settings.split == "test":
+            ratios = rigs_for_testing()[:, self._next_test_rigs(columns, places, seeds or {})]
+            errors[: len(ratios), places] = ratios
+            simulator.replace_rigs(columns, Ratios(*ratios))
+        if self._target_moves:
+            simulator.notes[TARGET_SEED, columns] = np.floor(simulator.table[TARGET, columns])
+            simulator.notes[CLOCK, columns] = 0
+            self._move_targets(columns)
+
+    def _target_range(self) -> tuple[float, float] | None:
+        """Of what a reset draws. For a moving target, that is its seed."""
+        target = self.settings.target
+        if target == RANDOM:
+            return -self._target_size, self._target_size
+        if target == MOVING:
+            return 0.0, float(SEEDS)
+        return (target, target) if isinstance(target, float) else None
+
+    def _next_test_rigs(self, columns: Indices, places: Indices, seeds: Mapping[int, int]) -> Indices:
+        """A seed names a rig, and a reset without one goes on to the next."""
+        numbers = self.simulator.notes[RIG_NUMBER]
+        for column, place in zip(columns.tolist(), places.tolist(), strict=True):
+            numbers[column] = seeds.get(place, numbers[column] + 1) % TEST_RIGS
+        return numbers[columns].astype(np.intp)
+
+    def _move_targets(self, columns: Indices | slice) -> None:
+        simulator, target = self.simulator, self.settings.target
+        if callable(target):
+            steps, which = np.unique(simulator.notes[CLOCK, columns], return_inverse=True)
+            simulator.table[TARGET, columns] = set_points(target, steps.tolist(), self.settings.period)[which]
+        else:
+            simulator.wander(_MOVING_SHARE * self._target_size)
 
     def step(self, actions: Any, reward: Reward, columns: int | slice = slice(None)) -> Any:
         """`actions` are within ±1. Returns the rewards. With 0 for `columns`, both are numbers and not arrays."""
-        table = self.simulator.table
+        simulator = self.simulator
+        table = simulator.table
         table[COMMAND, columns] = actions * self._limit
-        self.simulator.step()
-        return rewards(reward, table[:, columns], actions)
+        simulator.step()
+        paid = rewards(reward, table[:, columns], actions)
+        if self._target_moves:  # only now, since a step is scored by the target that the agent was shown
+            simulator.notes[CLOCK] += 1
+            self._move_targets(slice(None))
+        return paid
 
     def observations(self, observer: Observer) -> NDArray[np.float32]:
-        return observer(self.simulator.seen, self.simulator.table[TARGET] if self._targets else None)
+        return observer(self.simulator.seen, self.simulator.table[TARGET] if self.has_target else None)
 
 
 def by_name(names: tuple[str, ...], errors: Any) -> dict[str, Any]:
@@ -77,18 +131,19 @@ class Fleet:
         return next((group, at) for group, members, at in places if at < len(members) and members[at] == index)
 
     def begin(
-        self, mask: NDArray[np.bool_], start: Start | None, streams: Generators
+        self, mask: NDArray[np.bool_], start: Start | None, streams: Generators, seeds: Seeds
     ) -> tuple[NDArray[np.float64], dict[tuple[str, ...], NDArray[np.bool_]]]:
         """Start the episodes in `mask`. Returns what was drawn and, for each set of names, which pendulums have it."""
-        if (self._waiting & mask).any():
+        if np.count_nonzero(self._waiting & mask):
             self._regroup(mask)
         errors = np.zeros((len(ERRORS), len(mask)))
         owners: dict[tuple[str, ...], NDArray[np.bool_]] = {}
         for group, members in self.groups:
             if len(local := (mask if len(members) == len(mask) else mask[members]).nonzero()[0]):
                 chosen = members[local]
-                group.begin(local, chosen, start[chosen] if isinstance(start, np.ndarray) else start, streams, errors)
-                if names := group.settings.drawn:
+                own_start = start[chosen] if isinstance(start, np.ndarray) else start
+                group.begin(local, chosen, own_start, streams, errors, seeds)
+                if names := group.drawn:
                     owners.setdefault(names, np.zeros(len(mask), bool))[chosen] = True
         return errors, owners
 

@@ -1,4 +1,4 @@
-"""`RotaryPendulum-v0`."""
+"""The one environment. Each id is a setting of it."""
 
 import gc
 import inspect
@@ -14,7 +14,7 @@ from neuro.errors import InputError
 from neuro.io.config import choose
 from rip_env.env.display import Display
 from rip_env.env.fleet import Pendulums, by_name
-from rip_env.env.settings import ASSIGNABLE, Settings, assignable, chosen_start
+from rip_env.env.settings import ASSIGNABLE, Settings, Target, assignable, chosen_start
 from rip_env.physics.rig import DEFAULT_PERIOD, DEFAULT_RIG, RigLike
 from rip_env.simulation.draws import ERRORS, Generators
 from rip_env.simulation.observations import (
@@ -67,12 +67,13 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
     Parameters
     ----------
     rig : Rig, str or path, default "qube-servo-2"
-        The rig, its built-in name or its file.
-    scenario : {"random", "stabilize", "stabilize-arm", "swing-up", "swing-up-arm"}, default "random"
-        Where episodes start.
-    observation : {"trig", "scaled", "state", "angles"} or callable, default "trig"
+        The rig, its built-in name or its file. "any" is a new rig of the family at each reset, with its own faults.
+    scenario : str, default "random"
+        Where episodes start: "random", "near-upright", "near-hanging", "stabilize", "stabilize-arm", "swing-up" or
+        "swing-up-arm".
+    observation : {"trig", "scaled", "state", "angles", "trig-angles"} or callable, default "trig"
         What the agent sees. A function gets the observations "state" (n, 4), and returns its own (n, k).
-    reward : {"shaped", "paper"} or callable, default "shaped"
+    reward : {"shaped", "paper", "tracking"} or callable, default "shaped"
         What it is paid. A function gets the true states after the step (n, 4), the actions (n,) and the targets (n,),
         and returns the rewards (n,).
     render_mode : {"rgb_array", "human"}, optional
@@ -81,19 +82,25 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
         Sensor, drive and model faults. By default there are none.
     period : float, optional
         Seconds between actions, from 0.001 to 0.05. By default the rig's.
-    target : float or "random", optional
+    target : float, callable, "random" or "moving", optional
         Where the arm should stand, in rad. The arm's angle is then observed and scored relative to it. "random" draws
-        one within ±1 rad for each episode.
+        one within ±1 rad for each episode, and "moving" random steps and sines within ±0.5 rad. A function gets the
+        seconds since the reset.
     render_size : int, default 480
         A frame's width and height, in pixels.
     render_text : bool, default True
         Whether frames have text and the command's gauge. Switch it off to learn from pixels.
     history : int, optional
         An observation is then flat: the last so many, oldest first, each followed by the action before it.
+    fall_angle : float, optional
+        An episode terminates once the pendulum is more than so many rad from upright.
+    split : {"train", "test"}, default "train"
+        With ``rig="any"``, "test" gives 500 fixed rigs in place of new ones. A reset with the seed n gives rig n of
+        them, and one with no seed the next.
 
     Attributes
     ----------
-    rig, realism, scenario, target, period
+    rig, realism, scenario, target, period, fall_angle, split
         Each may be assigned, and takes effect at the next reset.
     dt : float
         The period, under Gymnasium's usual name.
@@ -102,15 +109,16 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
     -----
     θ is the arm's angle and α the pendulum's, which is 0 upright. Angles are in rad and rates in rad/s.
 
-    =========================  =======================  ==========================================================
-    argument                   space                    holds
-    =========================  =======================  ==========================================================
-    ``observation="trig"``     ``Box((5,), float32)``   θ, sin α, cos α, θ̇, α̇
-    ``observation="scaled"``   ``Box(-1, 1, (5,))``     the same over (π, 1, 1, 30, 30), clipped
-    ``observation="state"``    ``Box((4,), float32)``   θ, α in [−π, π), θ̇, α̇
-    ``observation="angles"``   ``Box((2,), float32)``   θ, α in [−π, π)
-    the action                 ``Box(-1, 1, (1,))``     a share of the drive's limit, held for one period
-    =========================  =======================  ==========================================================
+    =============================  =======================  ======================================================
+    argument                       space                    holds
+    =============================  =======================  ======================================================
+    ``observation="trig"``         ``Box((5,), float32)``   θ, sin α, cos α, θ̇, α̇
+    ``observation="scaled"``       ``Box(-1, 1, (5,))``     the same over (π, 1, 1, 30, 30), clipped
+    ``observation="state"``        ``Box((4,), float32)``   θ, α in [−π, π), θ̇, α̇
+    ``observation="angles"``       ``Box((2,), float32)``   θ, α in [−π, π)
+    ``observation="trig-angles"``  ``Box((3,), float32)``   θ, sin α, cos α
+    the action                     ``Box(-1, 1, (1,))``     a share of the drive's limit, held for one period
+    =============================  =======================  ======================================================
 
     Unless they are scaled, θ and the rates are bounded by ±100,000.
 
@@ -119,11 +127,12 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
     =====================  =======================================================================================
     ``reward="shaped"``    within [0, 1]: 1 upright and centred at rest, and ⅓ hanging
     ``reward="paper"``     the cost, negated: −period · (|θ|/π + |α|/π + |θ̇|/30 + |α̇|/30)
+    ``reward="tracking"``  within [0, 1]: ½ (1 + cos α) / (1 + (θ / 0.2)²)
     =====================  =======================================================================================
 
     ``info`` has the true, unwrapped "state" and the step's "cost", and the "target" if there is one. With `realism`, a
-    reset's ``info`` has the drawn "parameters". An episode terminates only if the simulation diverges or, with
-    `realism`, at an end stop. ``gymnasium.make`` truncates it after 1,000 steps.
+    reset's ``info`` has the drawn "parameters". An episode terminates only if the simulation diverges, beyond a
+    `fall_angle` or, with `realism`, at an end stop. ``gymnasium.make`` truncates it after 1,000 steps.
 
     Examples
     --------
@@ -136,7 +145,7 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
     """
 
     metadata = {"render_modes": ["human", "rgb_array"], "render_fps": round(1 / DEFAULT_PERIOD)}  # noqa: RUF012
-    rig, realism, scenario, target, period = map(assignable, ASSIGNABLE)
+    rig, realism, scenario, target, period, fall_angle, split = map(assignable, ASSIGNABLE)
 
     def __init__(
         self,
@@ -147,12 +156,14 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
         render_mode: str | None = None,
         realism: RealismLike = None,
         period: float | None = None,
-        target: float | str | None = None,
+        target: Target = None,
         render_size: int = 480,
         render_text: bool = True,
         history: int | None = None,
+        fall_angle: float | None = None,
+        split: str = "train",
     ) -> None:
-        self.settings = Settings.of(rig, realism, scenario, target, period)
+        self.settings = Settings.of(rig, realism, scenario, target, period, fall_angle, split)
         self.metadata = self.metadata | {"render_fps": round(1 / self.dt)}
         self.render_mode = render_mode and choose("render_mode", render_mode, self.metadata["render_modes"])
         self.observer, self.reward = Observer(observation, history), check_reward(reward)
@@ -175,10 +186,11 @@ class RotaryPendulumEnv(gymnasium.Env[NDArray[np.float32], ArrayLike]):
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
         start = chosen_start(options)
         super().reset(seed=seed)
+        seeds = {0: self.np_random_seed} if seed is not None or self._steps < 0 else None
         self._run_under(self.settings)
         self._time_limits = _time_limits_calling(self) or self._time_limits
         errors, first, self._steps = np.zeros((len(ERRORS), 1)), np.zeros(1, np.intp), 0
-        self._pendulum.begin(first, first, start, Generators([self.np_random]), errors)
+        self._pendulum.begin(first, first, start, Generators([self.np_random]), errors, seeds)
         observations, info = self._report()
         observations = self._history.begin(slice(None), observations) if self._history else observations
         parameters = {"parameters": by_name(names, errors[:, 0].tolist())} if (names := self.settings.drawn) else {}

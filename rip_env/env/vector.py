@@ -1,5 +1,6 @@
-"""`RotaryPendulum-v0` for `make_vec`: thousands of pendulums in one compiled step."""
+"""The environment for `make_vec`: thousands of pendulums in one compiled step."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,8 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 from neuro.errors import InputError
 from neuro.io.config import choose
 from rip_env.env.display import Display
-from rip_env.env.fleet import Fleet, by_name
-from rip_env.env.settings import ASSIGNABLE, Settings, assignable, chosen_start
+from rip_env.env.fleet import Fleet, Seeds, by_name
+from rip_env.env.settings import ASSIGNABLE, Settings, Target, assignable, chosen_start
 from rip_env.env.single import RotaryPendulumEnv, check_history, check_saved
 from rip_env.physics.rig import DEFAULT_RIG, RigLike
 from rip_env.simulation.draws import Generators
@@ -43,12 +44,13 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
     num_envs : int, default 1
         The number of pendulums, up to 2²⁰.
     rig : Rig, str or path, default "qube-servo-2"
-        The rig, its built-in name or its file.
-    scenario : {"random", "stabilize", "stabilize-arm", "swing-up", "swing-up-arm"}, default "random"
-        Where episodes start.
-    observation : {"trig", "scaled", "state", "angles"} or callable, default "trig"
+        The rig, its built-in name or its file. "any" is a new rig of the family at each reset, with its own faults.
+    scenario : str, default "random"
+        Where episodes start: "random", "near-upright", "near-hanging", "stabilize", "stabilize-arm", "swing-up" or
+        "swing-up-arm".
+    observation : {"trig", "scaled", "state", "angles", "trig-angles"} or callable, default "trig"
         What the agent sees. A function gets the observations "state" (n, 4), and returns its own (n, k).
-    reward : {"shaped", "paper"} or callable, default "shaped"
+    reward : {"shaped", "paper", "tracking"} or callable, default "shaped"
         What it is paid. A function gets the true states after the step (n, 4), the actions (n,) and the targets (n,),
         and returns the rewards (n,).
     render_mode : {"rgb_array"}, optional
@@ -61,9 +63,10 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         Sensor, drive and model faults. By default there are none.
     period : float, optional
         Seconds between actions, from 0.001 to 0.05. By default the rig's.
-    target : float or "random", optional
+    target : float, callable, "random" or "moving", optional
         Where the arm should stand, in rad. The arm's angle is then observed and scored relative to it. "random" draws
-        one within ±1 rad for each episode.
+        one within ±1 rad for each episode, and "moving" random steps and sines within ±0.5 rad. A function gets the
+        seconds since the reset.
     render_size : int, default 480
         A frame's width and height, in pixels.
     render_text : bool, default True
@@ -72,6 +75,11 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         Accepted as ``SyncVectorEnv`` accepts it. There is no checker to disable.
     history : int, optional
         An observation is then flat: the last so many, oldest first, each followed by the action before it.
+    fall_angle : float, optional
+        An episode terminates once the pendulum is more than so many rad from upright.
+    split : {"train", "test"}, default "train"
+        With ``rig="any"``, "test" gives 500 fixed rigs in place of new ones. A reset with the seed n gives rig n of
+        them, and one with no seed the next.
 
     Examples
     --------
@@ -82,7 +90,7 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
     """
 
     metadata = RotaryPendulumEnv.metadata | {"render_modes": ["rgb_array"], "autoreset_mode": AutoresetMode.NEXT_STEP}
-    rig, realism, scenario, target, period = map(assignable, ASSIGNABLE)
+    rig, realism, scenario, target, period, fall_angle, split = map(assignable, ASSIGNABLE)
 
     def __init__(
         self,
@@ -96,15 +104,18 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         realism: RealismLike = None,
         period: float | None = None,
-        target: float | str | None = None,
+        target: Target = None,
         render_size: int = 480,
         render_text: bool = True,
         disable_env_checker: bool | None = None,
         history: int | None = None,
+        fall_angle: float | None = None,
+        split: str = "train",
     ) -> None:
         if not 1 <= num_envs <= MAX_ENVS:
             raise InputError(f"num_envs is {num_envs}; give a number from 1 to {MAX_ENVS:,}")
-        self.num_envs, self._fleet = num_envs, Fleet(Settings.of(rig, realism, scenario, target, period), num_envs)
+        self.num_envs = num_envs
+        self._fleet = Fleet(Settings.of(rig, realism, scenario, target, period, fall_angle, split), num_envs)
         self.render_mode = render_mode and choose("render_mode", render_mode, self.metadata["render_modes"])
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode, "render_fps": round(1 / self.dt)}
@@ -159,11 +170,13 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
             raise InputError(f"there are {len(seed)} seeds for {self.num_envs} environments; give one each, or one")
         if seed is not None and seed[0] is not None:
             super().reset(seed=int(seed[0]))
+        seeds: dict[int, Any] = {}
         for index in np.flatnonzero(mask & ((self._steps < 0) | (seed is not None))).tolist():
             given = None if seed is None else seed[index]
             if given is not None or self._rngs[index] is None:
                 self._rngs[index], self._seeds[index] = np_random(None if given is None else int(given))
-        drawn = self._begin(mask, start)
+                seeds[index] = self._seeds[index]
+        drawn = self._begin(mask, start, seeds)
         observations = self._history.begin(mask, self._observations()) if self._history else self._observations()
         return observations, self._info(np.zeros(self.num_envs), mask) | drawn
 
@@ -179,8 +192,9 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
         costs, terminated, truncated = self._row(COST), self._row(ENDED) > 0, self._steps == self.max_episode_steps
         if waiting is not None:  # NEXT_STEP: this step is their reset
             more = self._begin(waiting)
+            places = waiting.nonzero()[0]
             for array in (rewards, costs, terminated, truncated):
-                array[waiting] = 0
+                array[places] = 0
         self._ended, observations = terminated | truncated, self._observations()
         if self._history:
             newest, observations = observations, self._history.add(observations, shares)
@@ -274,10 +288,11 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
             | {"waiting": np.full(count, saved["assigned"] != saved["settings"]), "rngs": [saved["rng"]] * count}
         )
 
-    def _begin(self, mask: Mask, start: str | NDArray[np.float64] | None = None) -> dict[str, Any]:
+    def _begin(self, mask: Mask, start: str | NDArray[np.float64] | None = None, seeds: Seeds = None) -> dict[str, Any]:
         """Returns the drawn values' part of the info."""
-        errors, owners = self._fleet.begin(mask, start, self._rngs)
-        self._steps[mask], self._ended[mask] = 0, False
+        errors, owners = self._fleet.begin(mask, start, self._rngs, seeds)
+        self._steps[mask] = 0
+        self._ended[mask] = False
         self._all_begun = self._all_begun or self._steps.min() >= 0
         return _parameters(errors, owners) if owners else {}
 
@@ -309,11 +324,17 @@ class RotaryPendulumVectorEnv(VectorEnv[Any, Any, Any]):
 
 def _parameters(errors: NDArray[np.float64], owners: dict[tuple[str, ...], Mask]) -> dict[str, Any]:
     """With Gymnasium's masks. A rig of the family has other names than one with errors, and some of the same."""
+    if len(owners) == 1:  # as in most steps, where this would else take longer than the physics
+        ((names, owner),) = owners.items()
+        return {"parameters": by_name(names, errors) | dict.fromkeys(_masks_of(names), owner), "_parameters": owner}
     found: dict[str, Any] = {}
     for names, owner in owners.items():
-        masks = owner[None].repeat(len(names), axis=0)
-        for name, (values, mask) in by_name(names, zip(errors * owner, masks, strict=True)).items():
-            if name in found:
-                values, mask = values + found[name], mask | found[f"_{name}"]
-            found[name], found[f"_{name}"] = values, mask
+        for name, values in by_name(names, errors * owner).items():
+            found[name] = values + found.get(name, 0.0)
+            found[f"_{name}"] = owner | found.get(f"_{name}", False)
     return {"parameters": found, "_parameters": np.any(list(owners.values()), axis=0)}
+
+
+@functools.cache
+def _masks_of(names: tuple[str, ...]) -> list[str]:
+    return [f"_{name}" for name in by_name(names, names)]

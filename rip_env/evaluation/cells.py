@@ -31,5 +31,9 @@ def run_cells(run: Recording) -> list[str]:
 def runs_table(runs: Mapping[str, Recording], label: str) -> list[str | Table]:
     """After what was drawn for them, if anything was."""
     first = next(iter(runs.values()))
-    table = Table([label], run_columns(first.rig), [[name, *run_cells(run)] for name, run in runs.items()])
+    columns, rows = run_columns(first.rig), [[name, *run_cells(run)] for name, run in runs.items()]
+    if first.task.set_points:
+        columns.append("RMS error\n(rad)")
+        rows = [[*row, f"{run.tracking_error:.3f}"] for row, run in zip(rows, runs.values(), strict=True)]
+    table = Table([label], columns, rows)
     return [first.drawn.describe(first.rig), table] if first.drawn else [table]

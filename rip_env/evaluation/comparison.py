@@ -17,6 +17,7 @@ from rip_env.evaluation.trajectory import Trajectory, rig_for, simulate
 from rip_env.evaluation.trials import share_text, stated_uncertainty
 from rip_env.physics.rig import RigLike
 from rip_env.simulation.realism import RealismLike, uncertainty_named
+from rip_env.simulation.set_points import TargetFunction
 from rip_env.training.baselines import LQR, EnergySwingUp
 
 if TYPE_CHECKING:
@@ -144,6 +145,8 @@ def compare(
     baselines: bool = True,
     starts: int = 1000,
     uncertainty: str | None = None,
+    target: float | TargetFunction | None = None,
+    target_at: float = 0.0,
 ) -> Comparison:
     """Run several controllers from one start, and evaluate each.
 
@@ -169,6 +172,10 @@ def compare(
         That of the hardware trials, by default the one that `realism` names, or else that of the first controller
         that has one. The baselines then include an `EnergySwingUp` that is tuned for it. With none, the trials are
         "narrow".
+    target : float or callable, optional
+        As in `simulate`, for the chosen run alone.
+    target_at : float, default 0
+        As in `simulate`.
 
     Returns
     -------
@@ -195,7 +202,8 @@ def compare(
             if baseline.name not in (item.name for item in present):
                 everyone[baseline.name + " (baseline)" * (baseline.name in everyone)] = baseline
     runs = {
-        name: simulate(item, rig, scenario, seed=seed, push=push, realism=realism) for name, item in everyone.items()
+        name: simulate(item, rig, scenario, seed=seed, push=push, realism=realism, target=target, target_at=target_at)
+        for name, item in everyone.items()
     }
     trials = "narrow" if uncertainty is None else uncertainty
     reports = {

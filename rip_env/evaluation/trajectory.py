@@ -19,8 +19,9 @@ from rip_env.simulation.conditions import START_FIELDS, Conditions
 from rip_env.simulation.realism import RealismLike, load_realism, uncertainty_named
 from rip_env.simulation.recording import Drawn, Recording
 from rip_env.simulation.scenarios import check_start
+from rip_env.simulation.set_points import TargetFunction, set_points
 from rip_env.simulation.simulator import COMMAND, COST, DIVERGED, ENDED, IN_BAND, STOPPED, Simulator
-from rip_env.simulation.task import TASK
+from rip_env.simulation.task import TASK, Task
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,6 +64,8 @@ class Trajectory(Recording):
         In seconds.
     targets : ndarray of shape (rows,)
         Where the arm was asked to stand, in rad.
+    tracking_error : float
+        The RMS of θ − target over the whole run, in rad.
     complete, diverged : bool
         Whether it lasted the whole episode, and whether the simulation blew up.
     cost : float
@@ -82,6 +85,7 @@ class Trajectory(Recording):
     def to_dict(self) -> dict[str, Any]:
         """Give the figures of merit by name."""
         names = "solved quiet cost settling_time peak_arm revolutions rms_volts final_rms_volts"
+        names += " tracking_error" if self.task.has_target else ""
         return {name: getattr(self, name) for name in names.split()}
 
     def to_pandas(self) -> "pd.DataFrame":
@@ -89,7 +93,7 @@ class Trajectory(Recording):
         import pandas as pd
 
         states = dict(zip(START_FIELDS, self.states.T, strict=True))
-        target = {"target": self.targets} if self.task.target else {}
+        target = {"target": self.targets} if self.task.has_target else {}
         return pd.DataFrame({"time": self.time, **states, "volts": self.volts, "cost": self.costs, **target})
 
     def plot(self, ax: Any = None) -> "Figure":
@@ -137,7 +141,7 @@ def simulate(
     seed: int = 0,
     push: tuple[float, float] | None = None,
     realism: RealismLike = None,
-    target: float | None = None,
+    target: float | TargetFunction | None = None,
     target_at: float = 0.0,
 ) -> Trajectory:
     """Run one episode of 10 s.
@@ -156,8 +160,9 @@ def simulate(
         A tap on the pendulum: its time in seconds, and the rad/s that it adds.
     realism : Realism, dict, "hardware", "typical", "wide" or "any", optional
         Sensor, drive and model faults. By default there are none.
-    target : float, optional
-        Where the arm should stand, in rad. By default the controller's own ``target``, or else 0.
+    target : float or callable, optional
+        Where the arm should stand, in rad, or a function that gives that from the time in seconds. By default the
+        controller's own ``target``, or else 0.
     target_at : float, default 0
         The time in seconds at which the target steps from 0 to that value.
 
@@ -178,10 +183,7 @@ def simulate(
         raise InputError(f"the seed is {seed}; give 0 or more")
     rig = rig_for(controller, rig)
     controller = as_actor(controller, rig)
-    if not 0 <= target_at < TASK.seconds:
-        raise InputError(f"the target is to change at {target_at}; give a time from 0 to under {TASK.seconds:g} s")
-    target = target_of(controller) if target is None else check_target(target)
-    task = TASK._replace(target=target, target_time=float(target_at))
+    task = _task(target_of(controller) if target is None else target, target_at, rig.period)
     conditions = Conditions.of(rig, load_realism(realism, rig))._replace(task=task)
     tap = None if push is None else _check_push(push, conditions)
     simulator = Simulator(conditions)
@@ -198,6 +200,16 @@ def simulate(
     columns = table[:, :4], table[:, COMMAND], table[:, COST], table[:, IN_BAND] > 0
     push_time = tap[0] * rig.period if tap else None
     return Trajectory(name, rig, *columns, push_time, bool(ended == STOPPED), task, drawn)
+
+
+def _task(target: float | TargetFunction, target_at: float, period: float) -> Task:
+    if callable(target):
+        if target_at:
+            raise InputError("target_at is for a target that is a number; let the function itself wait")
+        return TASK._replace(set_points=tuple(set_points(target, range(TASK.steps(period)[0] + 1), period).tolist()))
+    if not 0 <= target_at < TASK.seconds:
+        raise InputError(f"the target is to change at {target_at}; give a time from 0 to under {TASK.seconds:g} s")
+    return TASK._replace(target=check_target(target), target_time=float(target_at))
 
 
 def _check_push(push: tuple[float, float], conditions: Conditions) -> tuple[int, float]:

@@ -3,6 +3,7 @@
 "One g" is the torque that accelerates the pendulum's pivot at 9.81 m/s², at upright.
 """
 
+import functools
 import math
 from typing import Any, NamedTuple, Self
 
@@ -78,6 +79,14 @@ def between(low: float, high: float, is_logarithmic: float, place: Any) -> Any:
 
 
 CENTRE = Ratios.at(np.full(len(SPANS), 0.5))
+TEST_RIGS = 500
+
+
+@functools.cache
+def rigs_for_testing() -> NDArray[np.float64]:
+    """(ratios, TEST_RIGS). No seed of an environment or a search leads to this stream, as none has its spawn key."""
+    rng = np.random.default_rng(np.random.SeedSequence(0, spawn_key=(2**31 + 7,)))
+    return np.array(Ratios.at(rng.random((len(SPANS), TEST_RIGS))))
 
 
 @register_jitable

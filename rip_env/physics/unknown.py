@@ -10,7 +10,7 @@ from neuro.errors import InputError
 from neuro.io.config import choose
 from rip_env.physics.drives import DRIVES, Stepper
 from rip_env.physics.family import ARM_LIMIT, CENTRE, SPANS, Ratios, rig_with
-from rip_env.physics.rig import ANY, DEFAULT_PERIOD, Hardware, Rig, check_arm_limit
+from rip_env.physics.rig import ANY, DEFAULT_PERIOD, Hardware, Rig, RigLike, check_arm_limit, load_rig
 
 _CLEAN = CENTRE._replace(spring=0.0, friction=0.0)
 
@@ -44,6 +44,11 @@ def unknown_rig(
 def central_rig() -> Rig:
     """The one that a controller for any rig is evolved around. Its sensors are the family's coarsest."""
     return unknown_rig(10.0, "voltage", ARM_LIMIT, SPANS.arm_counts[0], SPANS.pendulum_counts[0])
+
+
+def rig_or_family(rig: RigLike) -> Rig:
+    """As `load_rig`, where "any" names the one that stands for the family."""
+    return central_rig() if isinstance(rig, str) and rig.lower() == ANY else load_rig(rig)
 
 
 def with_ratios(rig: Rig, ratios: Ratios = _CLEAN) -> Rig:

@@ -72,7 +72,7 @@ def _gif(run: Recording, until: float | None, speed: float, size: int) -> bytes:
     period = run.rig.period
     stride = max(1, round(speed * _FRAME / period))
     rows = np.flatnonzero(run.time <= time_shown([run], until))[::stride]
-    scene, targets = Scene(run.rig, size), run.targets if run.task.target else np.full(len(run.states), None)
+    scene, targets = Scene(run.rig, size), run.targets if run.task.has_target else np.full(len(run.states), None)
     # One palette for all frames, or they flicker.
     palette = scene.draw(0.5, 2, run.rig.command_limit / 2, 0, targets[-1]).quantize(96, Image.Quantize.MAXCOVERAGE)
     first, *rest = (

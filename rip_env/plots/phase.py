@@ -43,7 +43,7 @@ def plot_phase(runs: Sequence[Recording], ax: Any = None) -> Figure:
                     head = {"arrowstyle": "-|>", "color": f"C{index}", "shrinkA": 0, "shrinkB": 0}
                     axes.annotate("", (x[step + 1], y[step + 1]), (x[step], y[step]), arrowprops=head)
     pendulum.plot([], [], "o", color="0.4", label="start")
-    for axes, target in ((pendulum, 0), (arm, runs[0].task.target)):
+    for axes, target in ((pendulum, 0), (arm, runs[0].targets[-1])):
         axes.plot(target, 0, "k+", markersize=12, label="target")
         axes.grid(alpha=0.25)
     pendulum.set(xlabel="pendulum α (rad, 0 is upright)", ylabel="dα/dt (rad/s)")

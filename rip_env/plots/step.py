@@ -1,4 +1,4 @@
-"""The response to a step of the arm's target."""
+"""The response to a step of the arm's target, or to one that moves."""
 
 from typing import Any
 
@@ -21,7 +21,8 @@ def plot_step(run: Recording, ax: Any = None, until: float | None = None) -> Fig
     Parameters
     ----------
     run : Trajectory
-        What ``simulate(controller, target=0.5, target_at=4)`` gave.
+        What ``simulate(controller, target=0.5, target_at=4)`` gave. With a function as the target, the figure
+        is the RMS error.
     ax : three Axes, optional
         Where to draw. By default a new figure is made.
     until : float, optional
@@ -34,15 +35,16 @@ def plot_step(run: Recording, ax: Any = None, until: float | None = None) -> Fig
     """
     task = run.task
     end = series.time_shown([run], task.seconds if until is None else until)
-    if not task.target or end <= task.target_time:
+    if not task.has_target or end <= task.target_time:
         raise InputError("there is no step to draw; give a target other than 0, at a time before the figure ends")
     start = max(task.target_time - _BEFORE, 0) if run.time[-1] > task.target_time else 0  # or it ended before the step
     shown = (run.time >= start) & (run.time <= end)
     time, states = run.time[shown], run.states[shown]
     figure, grid = axes_grid(ax, 3, 1, (9, 7), sharex=True, height_ratios=[2, 1, 1])
     arm, pendulum, command = grid.flat
-    band = task.target * (1 + _BANDS[0] * np.array([-1, 1]))
-    arm.fill_between([task.target_time, end], *band, color=series.ARM, alpha=0.2, lw=0, label=f"±{_BANDS[0]:.0%}")
+    if task.target:
+        band = task.target * (1 + _BANDS[0] * np.array([-1, 1]))
+        arm.fill_between([task.target_time, end], *band, color=series.ARM, alpha=0.2, lw=0, label=f"±{_BANDS[0]:.0%}")
     arm.step(time, run.targets[shown], "k--", where="post", linewidth=1, label="target")
     arm.plot(time, states[:, 0], color=series.ARM, label="arm θ")
     arm.legend(loc="best")
@@ -54,12 +56,13 @@ def plot_step(run: Recording, ax: Any = None, until: float | None = None) -> Fig
     for axes in grid.flat:
         axes.set_xlim(left=start)
     if ax is None:
-        series.entitle(figure, plain(f"A step of {task.target:g} rad at {task.target_time:g} s on {run.rig.name}"), run)
+        asked = f"A step of {task.target:g} rad at {task.target_time:g} s" if task.target else "A moving target"
+        series.entitle(figure, plain(f"{asked} on {run.rig.name}"), run)
     return figure
 
 
 def step_figures(run: Recording) -> str:
-    if not run.complete:
+    if not run.complete or run.task.set_points:
         return series.verdict(run)
     after = run.targets != 0
     time, share = run.time[after] - run.task.target_time, run.states[after, 0] / run.task.target

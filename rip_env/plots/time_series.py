@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from neuro.errors import InputError
 from neuro.io.plots import axes_grid, plain
 from rip_env.simulation.recording import Recording
+from rip_env.simulation.task import targets_of
 
 ARM, PENDULUM, COMMAND = "#0072B2", "#D55E00", "0.25"
 
@@ -30,6 +31,8 @@ def time_shown(runs: Sequence[Recording], until: float | None = None) -> float:
     whole = runs[0].task.seconds
     if until is not None and not 0 < until <= whole:
         raise InputError(f"until is {until}; give a time above 0 and up to {whole:g} s")
+    if any(run.task.set_points for run in runs):
+        return until or whole
     ends = [
         max(run.settling_time or 0, run.push_time or 0, run.task.target_time) + 1 if run.solved and run.quiet else whole
         for run in runs
@@ -74,9 +77,10 @@ def target_band(axes: Axes, half_width: float, colour: str, label: str | None = 
 
 
 def arm_band(axes: Axes, run: Recording, colour: str, label: str | None = None) -> None:
-    """Around the target, which may step."""
-    task = run.task
-    times, centres = [0, task.target_time, task.seconds], np.array([0, task.target, task.target])
+    """Around the target, which may move."""
+    task, period = run.task, run.rig.period
+    centres = targets_of(task, period, task.steps(period)[0] + 1)
+    times = period * np.arange(len(centres))
     low, high = centres - task.arm_band, centres + task.arm_band
     axes.fill_between(times, low, high, step="post", color=colour, alpha=0.2, linewidth=0, label=label)
 
@@ -93,6 +97,8 @@ def command_limits(axes: Axes, run: Recording) -> None:
 def verdict(run: Recording) -> str:
     if not run.complete:
         return "hit an end stop" if run.hit_stop else "the simulation diverged"
+    if run.task.set_points:
+        return f"cost {run.cost:.3f}, RMS error {run.tracking_error:.3f} rad"
     return f"cost {run.cost:.3f}, " + (f"settles in {run.settling_time:.2f} s" if run.solved else "not solved")
 
 
@@ -139,6 +145,11 @@ def plot_trajectories(runs: Sequence[Recording], ax: Any = None, until: float | 
 _LABELS = ("pendulum α (rad)", "arm θ (rad)", "dα/dt (rad/s)", "dθ/dt (rad/s)")
 
 
+def _does_well(run: Recording) -> bool:
+    """Few controllers stay within the band of a target that moves, so there it is enough to end upright."""
+    return run.complete and np.cos(run.states[-1, 1]) > 0.9 if run.task.set_points else run.solved
+
+
 def plot_overlay(runs: Mapping[str, Recording], ax: Any = None, until: float | None = None) -> Figure:
     """Draw several runs over one another. If any is solved, the others are faint and may leave the frame.
 
@@ -158,7 +169,7 @@ def plot_overlay(runs: Mapping[str, Recording], ax: Any = None, until: float | N
     """
     figure, grid = axes_grid(ax, 5, 1, (9, 10), sharex=True)
     pendulum, arm, pendulum_rate, arm_rate, volts = grid.flat
-    leading = [run for run in runs.values() if run.solved] or list(runs.values())
+    leading = [run for run in runs.values() if _does_well(run)] or list(runs.values())
     first = leading[0]
     for index, (name, run) in enumerate(runs.items()):
         style = {"color": f"C{index}"} | ({"zorder": 3} if run in leading else {"alpha": 0.35, "linewidth": 0.8})
@@ -168,6 +179,7 @@ def plot_overlay(runs: Mapping[str, Recording], ax: Any = None, until: float | N
         volts.step(run.time, run.volts, where="post", **style)
     for axes, column in ((arm, 0), (arm_rate, 2), (pendulum_rate, 3)):
         axes.set_ylim(1.1 * max(0.15, *(np.abs(run.states[:, column]).max() for run in leading)) * np.array([-1, 1]))
+    arm.set_ylim(max(arm.get_ylim()[1], 1.1 * np.abs(first.targets).max()) * np.array([-1, 1]))
     target_band(pendulum, first.task.pendulum_band, "0.4", "target band")
     arm_band(arm, first, "0.4")
     pi_ticks(pendulum, "y")

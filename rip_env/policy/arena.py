@@ -97,14 +97,11 @@ def open_arena(env: str | Env | VectorEnv[Any, Any, Any], wanted: int) -> Iterat
         elif not isinstance(env, gymnasium.Env):
             raise InputError(f"{env!r:.60} is no environment; give a Gymnasium environment, a vector one, or an id")
         elif isinstance(ours := own_pendulum(env), RotaryPendulumEnv):
-            rig, realism, scenario, target, period = ours.settings.arguments
             limit = (env.spec and env.spec.max_episode_steps) or MAX_STEPS
-            settings = {"max_episode_steps": limit, "realism": realism, "target": target, "period": period}
-            settings["history"] = ours.observer.history
-            yield VectorArena(
-                RotaryPendulumVectorEnv(wanted, rig, scenario, ours.observer.observation, ours.reward, **settings),
-                env.spec,
-            )
+            settings = ours.settings.arguments
+            settings.update(observation=ours.observer.observation, history=ours.observer.history)
+            settings.update(reward=ours.reward, max_episode_steps=limit)
+            yield VectorArena(RotaryPendulumVectorEnv(wanted, **settings), env.spec)
         else:
             yield Arena([env])
 

@@ -19,7 +19,7 @@ from rip_env.policy.problem import PolicyProblem
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.episodes import rollout
 from rip_env.simulation.observations import SCALED_RANGES, SIGNALS
-from rip_env.simulation.scenarios import SCENARIO_STARTS
+from rip_env.simulation.scenarios import BALANCING, SCENARIO_STARTS
 from rip_env.training.request import Request
 from rip_env.training.scaling import scaled_inputs
 from rip_env.training.setup import blank_controller, new_run
@@ -43,7 +43,9 @@ class PendulumProblem(PolicyProblem):
         self._history = env.observer.history
         # A user's own reward may ask for something else than upright.
         long_enough = arena.max_steps * env.settings.period >= _TIME_TO_SWING_UP
-        self._swings_up = long_enough and not (callable(env.reward) or env.settings.scenario.startswith("stabilize"))
+        self._swings_up = long_enough and not (
+            callable(env.reward) or env.settings.scenario in (*BALANCING, "near-upright")
+        )
 
     def prepare(self, method: NEATDBM) -> Network | None:
         """Random actions say nothing of what balancing needs, and a return alone does not lead to a swing-up."""
@@ -60,7 +62,7 @@ class PendulumProblem(PolicyProblem):
 
     def _founder(self, inputs: tuple[Input, ...], method: NEATDBM) -> Network:
         """What the `ideal` preset finds on the same observations, in the compiled loop."""
-        blind = method.config.recurrent and self._observation == "angles"
+        blind = method.config.recurrent and "arm_rate" not in SIGNALS[self._observation]
         neat = {
             "max_connections": min(method.max_links, 48),
             "start_with_changes": blind,

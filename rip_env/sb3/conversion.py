@@ -17,73 +17,89 @@ from neuro.errors import InputError
 from neuro.io.config import parse
 from rip_env.controllers.layers import Layers
 from rip_env.controllers.neural import Controller, Input
-from rip_env.physics.rig import Rig, RigLike, load_rig
+from rip_env.physics.rig import ANY, Rig, RigLike
+from rip_env.physics.unknown import rig_or_family
 from rip_env.sb3.mirrored import MirroredPolicy
+from rip_env.sb3.modules import INSTEAD, add_modules
 from rip_env.simulation import observations
-
-MAX_WEIGHTS = 130_000  # so that the controller's file can be loaded again
-_ACTIVATIONS = {nn.Tanh: "tanh", nn.ReLU: "relu", nn.Sigmoid: "logistic"}
-_INSTEAD = "Wrap the model in rip_env.Agent to evaluate it"
 
 
 def to_controller(
-    model: BaseAlgorithm, rig: RigLike | None = None, normalize: VecNormalize | None = None
+    model: BaseAlgorithm | nn.Sequential,
+    rig: RigLike | None = None,
+    normalize: VecNormalize | None = None,
+    *,
+    observation: str | None = None,
+    history: int | None = None,
 ) -> Controller:
     """Turn an agent into a controller, which is evaluated at compiled speed and can be exported to C.
 
-    It takes a model from `train_ppo`, or PPO, A2C, SAC, TD3 or DDPG with an "MlpPolicy" of tanh, ReLU or sigmoid units.
+    It takes a model from `train_ppo`; PPO, A2C, SAC, TD3 or DDPG with an "MlpPolicy"; or a ``torch.nn.Sequential``
+    from any library. The layers may be Linear, Tanh, ReLU, LeakyReLU, ELU, Sigmoid, Hardtanh and BatchNorm1d.
 
     Parameters
     ----------
-    model : stable_baselines3 model
-        It was trained on ``RotaryPendulum-v0``.
+    model : stable_baselines3 model or torch.nn.Sequential
+        It was trained on one of our environments. A Sequential turns an observation into the action.
     rig : Rig, str or path, optional
         By default that of the model's environment. A loaded model has none, unless it is from `train_ppo`.
     normalize : VecNormalize, optional
         The one that it was trained under. By default that of the model's environment.
+    observation : {"trig", "scaled", "state", "angles", "trig-angles"}, optional
+        What a Sequential sees, by default "trig". A model's own space says which it is.
+    history : int, optional
+        Likewise, as in the environment.
 
     Returns
     -------
     Controller
-        Its command is the drive's limit times ``model.predict(observation, deterministic=True)``.
+        Its command is the drive's limit times the deterministic action, clipped to ±1.
     """
+    if isinstance(model, nn.Sequential):
+        return _of_sequential(model, rig, normalize, observations.Observer(observation or "trig", history))
     if not isinstance(model, BaseAlgorithm):
-        raise InputError(f"{model!r:.60} is no Stable-Baselines3 model; give one such as PPO.load(path)")
-    policy: Any = model.policy
-    steps, (observation, history) = _steps(policy), _observation(model)
-    if (size := sum(step.weight.numel() for step in steps if isinstance(step, nn.Linear))) > MAX_WEIGHTS:
         raise InputError(
-            f"the policy has {size:,} weights, and a controller may have {MAX_WEIGHTS:,}; use a smaller net_arch"
+            f"{model!r:.60} is no Stable-Baselines3 model; give one such as PPO.load(path), or a torch.nn.Sequential"
         )
+    policy: Any = model.policy
+    steps, (seen, length) = _steps(policy), _observation(model)
+    if observation not in (None, seen) or history not in (None, length):
+        raise InputError(f"the model was trained with observation={seen!r} and history={length}; leave both out")
     mirror, normalize = isinstance(policy, MirroredPolicy), normalize or model.get_vec_normalize_env()
-    layers = _signals(policy, observation) if mirror else Layers.observing(observation, history)
+    if mirror and normalize and normalize.norm_obs:
+        raise InputError("train_ppo's policy scales its own inputs; use VecNormalize with norm_obs=False")
+    layers = _signals(policy, seen) if mirror else Layers.observing(seen, length)
+    _normalize(layers, normalize)
+    add_modules(layers, steps)
+    scale = policy.output_scale if mirror else 1.0
+    return _controller(_rig(model, rig), layers, mirror, scale, getattr(model, "uncertainty", None))
+
+
+def _controller(rig: Rig, layers: Layers, mirror: bool, scale: float, uncertainty: Any) -> Controller:
+    """An agent of the family reads nothing of a rig but its drive's limit."""
+    uncertainty = ANY if rig.is_unknown else uncertainty
+    return Controller(rig, layers.inputs, mirror, layers.network(), output_scale=scale, uncertainty=uncertainty)
+
+
+def _of_sequential(
+    model: nn.Sequential, rig: RigLike | None, normalize: VecNormalize | None, observer: observations.Observer
+) -> Controller:
+    if rig is None:
+        raise InputError("a Sequential does not say which rig it was trained on; give rig=")
+    if not observer.name:
+        raise InputError(f"an observation of your own does not convert. {INSTEAD}")
+    layers = Layers.observing(observer.name, observer.history)
+    _normalize(layers, normalize)
+    add_modules(layers, [model])
+    return _controller(rig_or_family(rig), layers, False, 1.0, None)
+
+
+def _normalize(layers: Layers, normalize: VecNormalize | None) -> None:
     if normalize and normalize.norm_obs:
-        if mirror:
-            raise InputError("train_ppo's policy scales its own inputs; use VecNormalize with norm_obs=False")
         statistics: Any = normalize.obs_rms
         scale = 1 / np.sqrt(statistics.var + normalize.epsilon)
         layers.linear(np.diag(scale), -statistics.mean * scale)
         layers.clip(min(normalize.clip_obs, 1e9))
-    for step in steps:
-        if isinstance(step, nn.Linear):
-            layers.linear(step.weight.detach().cpu().numpy(), step.bias.detach().cpu().numpy())
-        elif isinstance(step, nn.Hardtanh):
-            layers.clip(step.max_val)
-        elif type(step) in _ACTIVATIONS:
-            layers.activate(_ACTIVATIONS[type(step)])
-        else:
-            raise InputError(
-                f"the policy has a {type(step).__name__} layer, and only Tanh, ReLU and Sigmoid convert. {_INSTEAD}"
-            )
-    scale = policy.output_scale if mirror else 1.0
-    return Controller(
-        _rig(model, rig),
-        layers.inputs,
-        mirror,
-        layers.network(),
-        output_scale=scale,
-        uncertainty=getattr(model, "uncertainty", None),
-    )
 
 
 def _steps(policy: Any) -> list[nn.Module]:
@@ -100,12 +116,10 @@ def _steps(policy: Any) -> list[nn.Module]:
     elif type(policy) is TD3Policy:
         extractor, steps = policy.actor.features_extractor, list(policy.actor.mu)
     else:
-        raise InputError(
-            f'a {type(policy).__name__} cannot be converted; only an "MlpPolicy" for a Box can. {_INSTEAD}'
-        )
+        raise InputError(f'a {type(policy).__name__} cannot be converted; only an "MlpPolicy" for a Box can. {INSTEAD}')
     if type(extractor) is not FlattenExtractor:
         raise InputError(
-            f'the policy has a {type(extractor).__name__}, and only a plain "MlpPolicy" converts. {_INSTEAD}'
+            f'the policy has a {type(extractor).__name__}, and only a plain "MlpPolicy" converts. {INSTEAD}'
         )
     return steps
 
@@ -132,7 +146,7 @@ def _observation(model: BaseAlgorithm) -> tuple[str, int | None]:
     if not found or model.action_space != observations.action_space() or not _unaltered(model.get_env()):
         raise InputError(
             "the model was not trained on RotaryPendulum-v0's own observations and actions. Of the wrappers that "
-            f"change them, only VecNormalize converts. {_INSTEAD}"
+            f"change them, only VecNormalize converts. {INSTEAD}"
         )
     return found
 
@@ -149,7 +163,7 @@ def _unaltered(venv: Any) -> bool:
 def _rig(model: Any, rig: RigLike | None) -> Rig:
     venv = model.get_env()
     if rig is not None:
-        return load_rig(rig)
+        return rig_or_family(rig)
     if venv is not None and venv.has_attr("rig"):
         return venv.get_attr("rig", 0)[0]
     if hasattr(model, "rig"):

@@ -41,7 +41,9 @@ class Signals(BaseFeaturesExtractor):
         self, space: Space[Any], observation: str, inputs: Sequence[tuple[str, float]], history: int | None = None
     ) -> None:
         names = [name for name, _ in inputs]
-        self.mixing = mixing(names, history or 1, _FROM_ANGLES if observation == "angles" else 1.0)
+        self.mixing = mixing(
+            names, history or 1, 1.0 if "arm_rate" in observations.SIGNALS[observation] else _FROM_ANGLES
+        )
         super().__init__(space, len(self.mixing))
         self.observation, self.inputs, self.history = observation, inputs, history
         self._scales, self._mixing = torch.tensor([scale for _, scale in inputs]), torch.tensor(self.mixing.T).float()

@@ -27,7 +27,7 @@ from rip_env.sb3.conversion import to_controller
 from rip_env.sb3.mirrored import MirroredPolicy, Signals
 from rip_env.sb3.vec_env import make_vec_env
 from rip_env.simulation.conditions import Conditions
-from rip_env.simulation.observations import Observer
+from rip_env.simulation.observations import SIGNALS, Observer
 from rip_env.simulation.realism import uncertainty_named
 from rip_env.simulation.scenarios import SCENARIO_STARTS, hanging_starts, random_starts
 from rip_env.training.scaling import output_scale, scaled_inputs
@@ -36,7 +36,7 @@ N_ENVS = 256
 _INPUT_GAIN, _LEARNING_RATE, _FIRST_NOISE = 0.35, 3e-3, 0.5
 _GAMMA, _LAMBDA = 0.985, 0.9  # at 10 ms
 _ROLLOUT_STEPS, _BATCHES = 32, 4
-_ARM_BAND, _UPRIGHT, _EFFORT = 0.2, 0.02, 2.0  # of `_holding`: rad, 1 − cos α, and a weight
+_ARM_BAND, _UPRIGHT, _EFFORT = 0.2, 0.02, 2.0  # of `holding`: rad, 1 − cos α, and a weight
 _REVIEWS, _VALIDATION_STARTS, _FAILURE = 24, 124, 40.0
 
 
@@ -106,7 +106,7 @@ def train_ppo(
     length = round(tuning.swings * own.conditions.plant.swing_seconds / own.period)
     venv: Any = make_vec_env(n_envs, seed, rig=rig, **{"max_episode_steps": length} | settings)
     if own.realism and "reward" not in settings:
-        venv.bonus = _holding
+        venv.bonus = holding
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # the networks are too small to share out, and the result must not depend on the cores
     try:
@@ -126,9 +126,10 @@ def train_ppo(
 
 def tuned_ppo(venv: VecEnv, rig: Rig, observer: Observer, seed: int, changes: Mapping[str, Any]) -> PPO:
     observation = observer.name
-    plain = [name for name in STATE if name != "pendulum" and not (observation == "angles" and name.endswith("rate"))]
+    has_rates = "arm_rate" in SIGNALS[str(observation)]
+    plain = [name for name in STATE if name != "pendulum" and (has_rates or not name.endswith("rate"))]
     # A zone's product with a clipped signal is more than a controller's network can copy.
-    signals = ["pendulum", *(plain if observation in ("scaled", "angles") else ["cos_pendulum", *ZONED])]
+    signals = ["pendulum", *(plain if observation == "scaled" or not has_rates else ["cos_pendulum", *ZONED])]
     signals += [COMMANDS[0]] if observer.history else []
     scale, slower = output_scale(rig), rig.period / DEFAULT_PERIOD
     inputs = [dataclasses.astuple(item) for item in scaled_inputs(rig, signals, _INPUT_GAIN, scale)]
@@ -157,7 +158,7 @@ def tuned_ppo(venv: VecEnv, rig: Rig, observer: Observer, seed: int, changes: Ma
     return model
 
 
-def _holding(states: NDArray[np.float64], actions: NDArray[Any]) -> NDArray[np.float64]:
+def holding(states: NDArray[np.float64], actions: NDArray[Any]) -> NDArray[np.float64]:
     """The shaped reward hardly minds an arm that stands beyond the band for "held", or a command that shakes."""
     upright = np.exp((np.cos(states[:, 1]) - 1) / _UPRIGHT)
     return upright * (1 / (1 + (states[:, 0] / _ARM_BAND) ** 2) - _EFFORT * actions**2)

@@ -28,6 +28,7 @@ class Conditions(NamedTuple):
     realism: Realism | None = None
     effects: Effects | None = None
     task: Task = TASK
+    fall_angle: float | None = None  # rad from upright at which a `Simulator` ends an episode
 
     @classmethod
     def of(cls, rig: Rig, realism: Realism | None = None, step_limit: float = ACCURATE) -> Self:

@@ -80,7 +80,8 @@ class Episode(NamedTuple):
         if self.is_quick:  # a perfect balance would decay to subnormal floats, which are slow
             x = State(*((value + _FLUSH) - _FLUSH for value in x[:4]), x.sin, x.cos)  # type: ignore[call-arg]
         x.store(memory)
-        count_step(memory.part("tally"), self.task, self.plant, self.dead_zone, x, command)
+        target = target_at(self.task, self.plant.period, steps)
+        count_step(memory.part("tally"), self.task, self.plant, self.dead_zone, x, command, target)
 
     def table(self, cases: NDArray[np.float64], multiple: int) -> NDArray[Any]:
         """(CASE_FIELDS, columns), with the cases repeated up to a multiple of so many columns."""

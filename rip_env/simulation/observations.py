@@ -49,9 +49,11 @@ SIGNALS = {
     "scaled": _TRIG,
     "state": ("arm", "pendulum", "arm_rate", "pendulum_rate"),
     "angles": ("arm", "pendulum"),
+    "trig-angles": _TRIG[:3],
 }
 SCALED_RANGES = np.array([np.pi, 1, 1, RATE_RANGE, RATE_RANGE])
-REWARDS = ("shaped", "paper")
+REWARDS = ("shaped", "paper", "tracking")
+_TRACKING_BAND = 0.2  # rad of error that halve the reward
 Reward = str | Callable[[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]], ArrayLike]
 Observation = str | Callable[[NDArray[np.float64]], ArrayLike]
 MAX_HISTORY, _MOST_REMEMBERED = 1_000, 2**28
@@ -154,8 +156,13 @@ def check_reward(reward: Reward) -> Reward:
 
 def rewards(reward: Reward, table: NDArray[np.float64], actions: Any) -> Any:
     """Of a table and its actions, or of one column and its action."""
+    if reward == "shaped":
+        return 1 - table[row.SHAPED_ERROR] / 1.5
+    if reward == "tracking":
+        error = (table[row.ARM] - table[row.TARGET]) / _TRACKING_BAND
+        return (0.5 + 0.5 * table[row.COS]) / (1 + error * error)
     if not callable(reward):
-        return 1 - table[row.SHAPED_ERROR] / 1.5 if reward == "shaped" else -table[row.COST]
+        return -table[row.COST]
     columns = table.reshape(len(table), -1)
     arguments = columns[:4].T.copy(), np.array(actions, ndmin=1), columns[row.TARGET].copy()
     return call_for_numbers("reward", reward, arguments, columns.shape[1:], finite=True).reshape(table.shape[1:])

@@ -27,6 +27,7 @@ TRIAL_VARIATION, TRIAL_SPRING = 0.1, 2e-3  # N·m/rad
 WIDTHS = {"narrow": 0.0, "typical": 0.5, "wide": 1.0}  # of `Ranges.of`; "narrow" has its own lines
 UNCERTAINTIES = (*WIDTHS, ANY)
 _PLAY_STEP, _ROUGH_PLAY_STEP = 0.001, 0.0025  # s, at most, since backlash's impacts are only of first order
+_FAMILY_STEP = 0.002  # s: its backlash is small, and half of this step holds the same share of its trials
 _DRAWN_FOR_ANY_RIG = (
     *("encoder_counts", "arm_counts", "pendulum_counts", "delay_steps", "delay", "dead_zone", "backlash"),
     *("variation", "spring", "zero_error", "gain_error", "max_torque"),
@@ -266,8 +267,8 @@ class Realism:
         return rig.arm.spring * (1 - self.variation), max(rig.arm.spring * (1 + self.variation), self.spring)
 
 
-def _substeps_with_play(rig: Rig, step_limit: float) -> int:
-    return math.ceil(rig.period / (_PLAY_STEP if step_limit <= ACCURATE else _ROUGH_PLAY_STEP) - 1e-9)
+def _substeps_with_play(rig: Rig, step_limit: float, accurate: float = _PLAY_STEP) -> int:
+    return math.ceil(rig.period / (accurate if step_limit <= ACCURATE else _ROUGH_PLAY_STEP) - 1e-9)
 
 
 def _plant_of_the_family(rig: Rig, step_limit: float) -> Plant:
@@ -275,7 +276,7 @@ def _plant_of_the_family(rig: Rig, step_limit: float) -> Plant:
     return Plant.of(central_rig())._replace(
         command_limit=rig.command_limit,
         period=rig.period,
-        substeps=_substeps_with_play(rig, step_limit),
+        substeps=_substeps_with_play(rig, step_limit, _FAMILY_STEP),
         sticks=True,
         motor_damping_share=1.0,
     )

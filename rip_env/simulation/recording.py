@@ -15,7 +15,7 @@ from rip_env.physics.rig import Rig
 from rip_env.simulation.conditions import Conditions
 from rip_env.simulation.ranges import FACTORS, none
 from rip_env.simulation.scoring import Scores, score
-from rip_env.simulation.task import TASK, Task, target_at
+from rip_env.simulation.task import TASK, Task, targets_of
 
 NAMES = {
     "mass": "pendulum's mass",
@@ -104,7 +104,11 @@ class Recording:
 
     @property
     def targets(self) -> NDArray[np.float64]:
-        return np.array([target_at(self.task, self.rig.period, row) for row in range(len(self.states))])
+        return targets_of(self.task, self.rig.period, len(self.states))
+
+    @property
+    def tracking_error(self) -> float:
+        return float(np.sqrt(np.mean((self.states[:, 0] - self.targets) ** 2))) if self.complete else math.inf
 
     @property
     def complete(self) -> bool:

@@ -20,6 +20,13 @@ SCENARIO_STARTS = np.array(list(SCENARIOS.values()))
 NEAR_HANGING = 0.0, np.pi - 0.05, 0.0, 0.0  # as a real pendulum hangs, a little off the bottom
 RANDOM = "random"
 RANDOM_RANGE = np.array([math.pi / 2, math.pi, 2.0, 2.0])
+_BY_HAND = np.array([0.3, 0.1, 0.0, 0.0])  # how near a hand puts it, at rest
+# The middle of each kind of random start, and how far either side of that it may lie.
+RANDOM_SCENARIOS = {
+    RANDOM: (np.zeros(4), RANDOM_RANGE),
+    "near-upright": (np.zeros(4), _BY_HAND),
+    "near-hanging": (np.array(SCENARIOS["swing-up"]), _BY_HAND),
+}
 
 
 def random_starts(rng: np.random.Generator, count: int) -> NDArray[np.float64]:
@@ -29,7 +36,7 @@ def random_starts(rng: np.random.Generator, count: int) -> NDArray[np.float64]:
 
 def hanging_starts(rng: np.random.Generator, count: int) -> NDArray[np.float64]:
     """(count, 4) starts of hardware trials: at rest near hanging, with the arm near the centre."""
-    return rng.uniform(-1, 1, (count, 4)) * [0.3, 0.1, 0, 0] + SCENARIOS["swing-up"]
+    return rng.uniform(-1, 1, (count, 4)) * _BY_HAND + SCENARIOS["swing-up"]
 
 
 def upright_starts(rng: np.random.Generator, count: int) -> NDArray[np.float64]:
@@ -45,8 +52,8 @@ def unseen_starts(count: int = 1000, seed: int = 0) -> NDArray[np.float64]:
 def check_scenario(name: object) -> str:
     """The scenario's name as this project spells it."""
     spelt = str(name).strip().lower().replace("_", "-").replace("stabilise", "stabilize")
-    if spelt != RANDOM and spelt not in SCENARIOS:
-        raise InputError(f"unknown scenario {name!r}; choose from {', '.join([*SCENARIOS, RANDOM])}")
+    if spelt not in SCENARIOS | RANDOM_SCENARIOS:
+        raise InputError(f"unknown scenario {name!r}; choose from {', '.join([*SCENARIOS, *RANDOM_SCENARIOS])}")
     return spelt
 
 

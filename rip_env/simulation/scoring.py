@@ -12,9 +12,9 @@ from rip_env.physics.dynamics import State
 from rip_env.physics.plant import Plant
 from rip_env.physics.rig import DEFAULT_PERIOD
 from rip_env.simulation.conditions import Conditions
-from rip_env.simulation.task import LIMIT, Task, band_excursion, error, from_target, in_band, shaped_error, target_at
+from rip_env.simulation.task import LIMIT, Task, band_excursion, error, from_target, in_band, shaped_error, targets_of
 
-_COMMAND = 4  # its row in a recorded step, after the state that it led to
+_COMMAND, _TARGET = 4, 5  # their rows in a recorded step, after the state that they led to
 
 
 class Tally(NamedTuple):
@@ -84,18 +84,20 @@ class Scores(NamedTuple):
 
 
 def begin_tally(tally: Memory, task: Task, plant: Plant, start: State) -> None:
-    relative = from_target(target_at(task, plant.period, 0), start)
+    relative = from_target(targets_of(task, plant.period, 1).item(), start)
     tally.settling_steps = where(in_band(task, relative), 0.0, 1.0)
     tally.peak_arm = abs(start.theta)
 
 
-def count_step(tally: Memory, task: Task, plant: Plant, dead_zone: float, x: State, command: Real) -> None:
+def count_step(
+    tally: Memory, task: Task, plant: Plant, dead_zone: float, x: State, command: Real, target: Real
+) -> None:
     """Add the step that `command` ended in `x`. The memory has the fields of a `Tally`, and counts the `steps`."""
     steps, hold = task.steps(plant.period)
     action = clip(command * (1 / plant.command_limit), 1.0)
     change = action - tally.last_action
     drive = action - clip(action, dead_zone / plant.command_limit) if dead_zone else action
-    relative = from_target(target_at(task, plant.period, tally.steps), x)
+    relative = from_target(target, x)
     tally.error += error(relative)
     tally.shaped += shaped_error(plant, relative)
     tally.power += action * action
@@ -115,10 +117,11 @@ def count_step(tally: Memory, task: Task, plant: Plant, dead_zone: float, x: Sta
 def score(conditions: Conditions, states: NDArray[Any], commands: NDArray[Any], cases: NDArray[Any]) -> Scores:
     """Of recorded runs: `states` is (steps + 1, 4, runs), `commands` (steps, runs), and `cases` (fields, runs)."""
     task = conditions.task._replace(seconds=len(commands) * conditions.plant.period)
-    kernel, rows = _replay(task, conditions.plant, conditions.dead_zone)
+    kernel, rows = _replay(task._replace(target=0.0, set_points=()), conditions.plant, conditions.dead_zone)
     history = np.zeros((len(states), rows.size, commands.shape[1]))
     history[:-1, :_COMMAND] = states[1:]
     history[:-1, _COMMAND] = commands
+    history[:-1, _TARGET] = targets_of(task, conditions.plant.period, len(commands))[:, None]
     first = Memory()
     with np.errstate(invalid="ignore"):  # a run that diverged is infinite
         begin_tally(first, task, conditions.plant, State.of(*states[0]))
@@ -131,8 +134,9 @@ def score(conditions: Conditions, states: NDArray[Any], commands: NDArray[Any], 
 @functools.lru_cache(64)
 def _replay(task: Task, plant: Plant, dead_zone: float) -> tuple[Kernel, MemoryRows]:
     """It takes the tally from one recorded step to the next."""
-    trace, rows = Trace(np.float64), MemoryRows(_COMMAND + 1)
+    trace, rows = Trace(np.float64), MemoryRows(_TARGET + 1)
     tally = rows.memory(trace)
-    count_step(tally, task, plant, dead_zone, State.of(*map(trace.row, range(_COMMAND))), trace.row(_COMMAND))
+    x = State.of(*map(trace.row, range(_COMMAND)))
+    count_step(tally, task, plant, dead_zone, x, trace.row(_COMMAND), trace.row(_TARGET))
     kept = {name: tally[name] for name in Tally._fields} | tally.written()
     return Kernel(trace, rows.placed(kept), lanes=1), rows

@@ -3,6 +3,9 @@
 import math
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 from neuro.symbolic import Real, Truth, maximum, where, wrap
 from rip_env.physics.dynamics import State
 from rip_env.physics.plant import Plant
@@ -25,9 +28,14 @@ class Task(NamedTuple):
     quiet: float = 0.02  # the RMS share of the drive's limit
     target: float = 0.0  # rad
     target_time: float = 0.0  # s; until then the target is 0
+    set_points: tuple[float, ...] = ()  # rad at each step, in their place. A traced loop cannot have these
     push: float = 0.0  # rad/s that a tap adds to the pendulum, in a traced loop
     push_time: float = 0.0  # s
     has_upsets: bool = False  # whether each case has an `Upset` of its own at that time
+
+    @property
+    def has_target(self) -> bool:
+        return bool(self.target or self.set_points)
 
     def steps(self, period: float) -> tuple[int, int]:
         """Those of the whole episode, and of its hold."""
@@ -55,6 +63,13 @@ PUSHED = Task(seconds=16.0, push_time=6.0, push=PUSH)  # after the push it has a
 
 def target_at(task: Task, period: float, step: Real) -> Real:
     return where((step + 0.5) * period > task.target_time, task.target, 0.0)
+
+
+def targets_of(task: Task, period: float, steps: int) -> NDArray[np.float64]:
+    """Those of the first so many steps."""
+    if task.set_points:
+        return np.array(task.set_points[:steps])
+    return target_at(task, period, np.arange(steps))
 
 
 def from_target(target: Real, x: State) -> State:

@@ -207,7 +207,9 @@ def _integrated(
     plant: Plant, effects: Effects, world: World, memory: Memory, x: State, commands: Pair, share: Real, seconds: Real
 ) -> State:
     """The first of the commands acts for this share of the time."""
-    integrator, (first, second) = midpoint if effects.is_rough else integrate, commands
+    # The family's backlash keeps the sub-steps short and is of first order, so there RK4 would gain nothing.
+    integrator = midpoint if effects.is_rough or effects.is_any_rig else integrate
+    first, second = commands
     mean = second + share * (first - second)  # it has the same impulse, and the same mean delay
 
     def advance(inner: Memory, command: Real, h: Real) -> None:

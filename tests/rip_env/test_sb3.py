@@ -9,7 +9,7 @@ pytestmark = pytest.mark.slow
 sb3 = pytest.importorskip("stable_baselines3", reason="make test-all installs the agents extra")
 
 import torch  # noqa: E402
-from stable_baselines3.common import callbacks, vec_env  # noqa: E402
+from stable_baselines3.common import callbacks, env_checker, vec_env  # noqa: E402
 
 from rip_env.sb3 import make_vec_env, to_controller, train_ppo  # noqa: E402
 
@@ -91,7 +91,7 @@ def test_anything_else_is_refused_with_the_reason(tmp_path):
     ppo().save(tmp_path / "ppo")
     flipped = gymnasium.wrappers.TransformObservation(gymnasium.make(ID), np.negative, None)
     for model, reason in [
-        (ppo(activation_fn=torch.nn.ELU), "ELU"),
+        (ppo(activation_fn=torch.nn.GELU), "GELU"),
         (ppo(net_arch=[400, 400]), "weights"),
         (ppo("Pendulum-v1"), "own observations"),
         (ppo(flipped), "own observations"),
@@ -139,3 +139,39 @@ def test_ppo_holds_a_typical_rig_and_keeps_its_learning_curve():
     assert rip_env.evaluate(to_controller(model), starts=300).hardware.held > 0.9
     assert model.history["return"].iloc[-1] > 2 * model.history["return"].iloc[0]
     assert len(rip_env.plots.plot_learning([model.history]).axes) == 2
+
+
+@pytest.mark.parametrize("name", ["Balance", "Tracking", "AnyRig"])
+def test_each_id_passes_the_checker_and_trains(name):
+    env = gymnasium.make(f"rip_env:RotaryPendulum{name}-v0")
+    env_checker.check_env(env)
+    controller = to_controller(train_ppo(steps=1, n_envs=4, **env.spec.kwargs))
+    assert (controller.uncertainty == "any") == (name == "AnyRig")
+
+
+@pytest.mark.parametrize(("observation", "history"), [("scaled", 4), ("trig", None), ("trig-angles", 2)])
+@pytest.mark.parametrize("unit", ["Tanh", "ReLU", "LeakyReLU", "ELU", "Sigmoid", "Hardtanh", "ReLU6"])
+def test_a_sequential_acts_as_in_torch(unit, observation, history):
+    nn, env = torch.nn, gymnasium.make(ID, rig="srv02", observation=observation, history=history)
+    torch.manual_seed(0)
+    inner = nn.Sequential(nn.Linear(env.observation_space.shape[0], 6), nn.BatchNorm1d(6), getattr(nn, unit)())
+    model = nn.Sequential(inner, nn.Dropout(), nn.Linear(6, 1, bias=False))
+    model(3 * torch.randn(20, *env.observation_space.shape))  # so that the batch norm has statistics
+    controller = to_controller(model, rig="srv02", observation=observation, history=history)
+    seen, info = env.reset(seed=0)
+    for _ in range(30):
+        action = model.eval()(torch.tensor(seen[None])).clamp(-1, 1).item()
+        assert controller.act(info["state"]) / controller.rig.command_limit == pytest.approx(action, abs=2e-5)
+        seen, *_, info = env.step([action])
+
+
+def test_a_sequential_that_cannot_be_copied_is_refused():
+    nn = torch.nn
+    for layers, settings, reason in [
+        ([nn.Linear(5, 1)], {}, "rig="),
+        ([nn.Linear(4, 1)], {"rig": "srv02"}, "observation="),
+        ([nn.Linear(5, 2)], {"rig": "srv02"}, "2 numbers"),
+        ([nn.Linear(5, 1), nn.GELU()], {"rig": "srv02"}, "GELU"),
+    ]:
+        with pytest.raises(InputError, match=reason):
+            to_controller(nn.Sequential(*layers), **settings)

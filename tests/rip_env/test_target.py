@@ -1,5 +1,6 @@
 import dataclasses
 
+import gymnasium
 import numpy as np
 import pytest
 
@@ -53,3 +54,34 @@ def test_a_step_comes_at_its_time_and_is_drawn_with_its_figures(controller):
 def test_a_target_that_is_no_angle_is_refused(controller, bad):
     with pytest.raises(InputError, match="target"):
         controller.target = bad
+
+
+def test_a_function_of_time_gives_what_the_same_step_does(controller):
+    for each in (controller, rip_env.LQR()):
+        stepped = rip_env.simulate(each, scenario="stabilize", target=0.4, target_at=3)
+        moving = rip_env.simulate(each, scenario="stabilize", target=lambda t: 0.4 if t >= 3 else 0)
+        np.testing.assert_array_equal(moving.states, stepped.states)
+        np.testing.assert_array_equal(moving.targets, stepped.targets)
+        assert (moving.cost, moving.solved) == (stepped.cost, stepped.solved)
+
+
+def test_a_sine_is_followed_as_in_the_environment_and_drawn():
+    def sine(t):
+        return 0.3 * np.sin(t)
+
+    lqr, env = rip_env.LQR(), gymnasium.make("rip_env:RotaryPendulum-v0", target=sine)
+    run = rip_env.simulate(lqr, scenario=[0, 0, 0, 0], target=sine)
+    env.reset(options={"state": [0, 0, 0, 0]})
+    steps = [env.step([volts / lqr.rig.command_limit]) for volts in run.volts[:50]]
+    assert sum(step[4]["cost"] for step in steps) == pytest.approx(run.costs[:51].sum())
+    assert run.tracking_error == pytest.approx(np.sqrt(np.mean((run.states[:, 0] - sine(run.time)) ** 2)))
+    compared = rip_env.compare({"mine": lqr}, scenario="stabilize", target=sine, baselines=False, starts=5)
+    for figure in (run.plot(), compared.plot()):
+        bands = [each.get_paths()[0] for ax in figure.axes for each in ax.collections if each.get_paths()]
+        assert any(all(band.contains_point((t, sine(t))) for t in (0.505, 1.505, 4.505)) for band in bands)
+
+
+@pytest.mark.parametrize("function", [lambda t: 1 / 0, lambda t: [1, 2], lambda t: np.nan, lambda t: None, lambda: 0])
+def test_a_bad_function_is_named(function):
+    with pytest.raises(InputError, match="target"):
+        rip_env.simulate(rip_env.LQR(), target=function)
