@@ -13,6 +13,7 @@ _FORMS = {
     "subtract": "{}-{}",
     "multiply": "{}*{}",
     "divide": "{}/{}",
+    "multiply_add": "{}*{}+{}",
     "negate": "-{}",
     "less": "{}<{}",
     "at_most": "{}<={}",
