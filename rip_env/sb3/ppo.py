@@ -62,7 +62,7 @@ def train_ppo(
     """Train PPO to swing the pendulum up and hold it, on one core.
 
     Under a built-in reward, the model ends with the weights that did best on validation starts. With ``realism``
-    and no ``reward``, it is also paid for holding the arm near its target gently.
+    or a ``fall_angle``, and no ``reward``, it is also paid for holding the arm near its target gently.
 
     Parameters
     ----------
@@ -105,7 +105,7 @@ def train_ppo(
     check_motor(own.rig)
     length = round(tuning.swings * own.conditions.plant.swing_seconds / own.period)
     venv: Any = make_vec_env(n_envs, seed, rig=rig, **{"max_episode_steps": length} | settings)
-    if own.realism and "reward" not in settings:
+    if (own.realism or own.fall_angle) and "reward" not in settings:
         venv.bonus = holding
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # the networks are too small to share out, and the result must not depend on the cores
