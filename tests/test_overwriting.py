@@ -1,6 +1,7 @@
 """Without `overwrite`, only a file that we wrote, that is unedited and that we can make again is replaced."""
 
 import io
+import re
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from typer.testing import CliRunner
 
 import rip_env
 from classifiers.cli import app as classify
+from neuro import InputError
 from neuro.cma import CMA
 from neuro.neat import evolve
 from rip_env.cli import app
@@ -129,3 +131,29 @@ def test_workers_end_when_their_parent_is_killed():
         assert len({parent.stdout.readline(), parent.stdout.readline()}) == 2
         parent.kill()
         assert parent.stdout.read() == b""  # the pipe closes with its last writer
+
+
+@pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
+def test_a_replaced_file_keeps_its_mode_and_its_links(link, stored, tmp_path):
+    real, other = tmp_path / "real.json", tmp_path / "other.json"
+    real.write_text("old")
+    real.chmod(0o600)
+    link(other, real)
+    stored.controller.save(other, overwrite=True)
+    assert other.samefile(real) and real.stat().st_mode & 0o777 == 0o600
+    assert rip_env.Controller.load(real).network == stored.controller.network and len(list(tmp_path.iterdir())) == 2
+
+
+@pytest.mark.parametrize("key", ["output_scale", "weight", "syntax"])
+def test_resuming_does_not_replace_an_edited_controller(key, evolved, run_folder, tmp_path):
+    file = shutil.copytree(run_folder, tmp_path / "run") / "controller.json"
+    edits = {
+        "output_scale": r'("output_scale": )[\d.]+',
+        "weight": r'("links": \[\s*\[\s*\d+,\s*)[-\d.e]+',
+        "syntax": "^()",
+    }
+    edited, count = re.subn(edits[key], r"\g<1>0.123", file.read_text(), count=1)
+    file.write_text(edited)
+    with pytest.raises(InputError, match="not as this run wrote it"):
+        rip_env.evolve_controller(out=file.parent, resume=True)
+    assert count == 1 and file.read_text() == edited

@@ -17,10 +17,11 @@ from classifiers.bais.member import Member
 from classifiers.bais.radial import Metrics, RadialMember
 from classifiers.bais.ramps import Ramps
 from classifiers.bais.trainer import train, untrained
-from classifiers.bais.trees import FEWEST_ROWS, Cuts, TreeMember
+from classifiers.columns.encoder import FEWEST_CELLS
 from classifiers.common.calibration import Calibration, fit_sharpness
 from classifiers.common.rows import Rows, stratified_folds, stratified_sample
 from classifiers.common.tiles import Tiles
+from classifiers.common.trees import Cuts, TreeMember
 
 # The genes after the neurons'. Each has five values, and the last three do not matter to a layered network.
 DECAY, INPUTS, KIND, DISTANCE, WEIGHTING, REACH = range(NEURON_GENES, NEURON_GENES + 6)
@@ -51,7 +52,7 @@ class CrossValidatedJudge:
     n_genes = REACH + 1
 
     def __init__(self, rows: Rows, rng: np.random.Generator, keep_rows: bool) -> None:
-        self.ramps, count = Ramps.fit(rows.X, 0 if keep_rows else FEWEST_ROWS), len(rows.y)
+        self.ramps, count = Ramps.fit(rows.X, 0 if keep_rows else FEWEST_CELLS), len(rows.y)
         self._kinds = KINDS_WITH_ROWS if keep_rows else KINDS
         self._seed = 0 if keep_rows else int(rng.integers(2**63))  # a radial member draws nothing
         # With a rare class every loss is smaller, and so are the luck in it and the probabilities that matter.

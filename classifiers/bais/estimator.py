@@ -1,5 +1,6 @@
 """The BAIS ensemble, and its two presets."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -23,6 +24,9 @@ from neuro.bais import BAIS, BAISConfig
 from neuro.compiled.threads import Threads
 from neuro.search.vectors import VectorOptimizer
 
+_FULL_EFFORT, _COLUMNS_A_CLASS = 10_000, 5  # cells; and the columns that take as long as a class
+_FEWEST_GENERATIONS = 2
+
 
 @dataclass(frozen=True)
 class StageSettings:
@@ -36,6 +40,14 @@ class EnsembleSettings:
     selection: StageSettings
     cross_validated: bool  # judge on out-of-fold log loss and refit; else on the paper's parts, by accuracy
     odds: tuple[float, ...]  # of absent, tanh, cos, sin and sinh in a random antibody
+
+    def generations_for(self, rows: Rows) -> int:
+        """On a large table each member costs more and is judged more surely, so the first stage is shorter."""
+        most = self.networks.generations
+        if not self.cross_validated:
+            return most
+        cells = len(rows.y) * (rows.X.shape[1] + _COLUMNS_A_CLASS * rows.n_classes)
+        return min(max(round(most * math.sqrt(_FULL_EFFORT / cells)), _FEWEST_GENERATIONS), most)
 
 
 PRESETS = {
@@ -69,7 +81,7 @@ class BAISClassifier(Classifier):
         by cross-validated log loss, some are Fourier networks or boosted trees, and their mean probabilities are
         calibrated.
     generations : int, default=None
-        The length of the first stage. None is 6 under "default" and 50 under "paper".
+        The length of the first stage. None is 50 under "paper". Under "default" it is 6, falling to 2 on a large table.
     keep_rows : bool, default=False
         Whether radial networks take the place of those two kinds. Their centres are training rows, so whoever has the
         model can read the rows back.
@@ -150,11 +162,10 @@ class BAISClassifier(Classifier):
 
     def _learn(self, rows: Rows, rng: np.random.Generator, threads: Threads) -> None:
         settings = self._settings()
-        first = settings.networks
+        generations = settings.generations_for(rows)
         if self.generations is not None:
-            first = StageSettings(
-                first.config, check_scalar(self.generations, "generations", Integral, min_val=1, max_val=100_000)
-            )
+            generations = check_scalar(self.generations, "generations", Integral, min_val=1, max_val=100_000)
+        first = StageSettings(settings.networks.config, generations)
         keep_rows = check_scalar(self.keep_rows, "keep_rows", (bool, np.bool_))
         screened = settings.cross_validated and not keep_rows
         self.inputs_ = without_rare_noise(rows) if screened else np.arange(rows.X.shape[1])
@@ -209,6 +220,9 @@ class BAISClassifier(Classifier):
             mean = sum(softmax(member.logits(X), axis=1) for member in self.members_) / len(self.members_)
             return self.calibration_(np.log(mean + 1e-300))
         return majority(np.array([member.logits(X).argmax(axis=1) for member in self.members_]), len(self.classes_))
+
+    def _linked_inputs(self) -> NDArray[np.intp]:
+        return self.inputs_
 
     def _describe(self) -> str:
         kinds = Counter(type(member).__name__ for member in self.members_)

@@ -7,8 +7,8 @@ import numpy as np
 from classifiers.bais.fourier import FourierMember, fit_fourier
 from classifiers.bais.member import Member
 from classifiers.bais.radial import Metrics, RadialMember, fit_radial
-from classifiers.bais.trees import Cuts, TreeMember, fit_trees
 from classifiers.common.rows import Rows
+from classifiers.common.trees import Cuts, TreeMember, fit_trees
 
 AnyMember = Member | RadialMember | FourierMember | TreeMember
 RIDGES = (0.01, 0.03, 0.1, 0.3, 1.0)

@@ -1,4 +1,4 @@
-"""The estimators that only the papers' experiments need: ours with one part changed, and the papers' rivals."""
+"""The estimators that only the experiments need: ours with one part changed, and the papers' rivals."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -12,15 +12,22 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV, KFold
 
 from classifiers.bais.estimator import BAISClassifier, EnsembleSettings, StageSettings
-from classifiers.elm.estimators import ELMClassifier
+from classifiers.common.rows import Rows, stratified_sample
+from classifiers.common.tiles import Tiles
+from classifiers.elm.estimators import ELMClassifier, GAPELMClassifier, Pruned
+from classifiers.elm.press import Readout
 from classifiers.neat import estimator as neat
 from classifiers.neat.estimator import NEATClassifier
+from classifiers.neat.evaluation import FORWARD_WIDTH, trained
 from neuro.bais import BAIS, BAISConfig
 from neuro.clonal import Clonal
+from neuro.compiled.threads import Threads
 from neuro.neat.config import with_dbm
+from neuro.network import Network, Networks, Node
 from neuro.search.vectors import VectorOptimizer
 
 HIDDEN_SIZES = (5, 10, 20, 40, 80)
+_LAYER, _PASSES = ("tanh", "relu") * 3, 300
 
 
 class PaperNEAT(NEATClassifier):
@@ -77,6 +84,34 @@ class UnsearchedEnsemble(BAISClassifier):
     def _settings(self) -> EnsembleSettings:
         networks, everyone = (StageSettings(BAISConfig(population=size), generations=0) for size in (15, 1))
         return dataclasses.replace(super()._settings(), networks=networks, selection=everyone)
+
+
+class UnsearchedNetwork(NEATClassifier):
+    """In place of the search, one layer of nodes is trained from random weights, for about as long."""
+
+    def _grow(
+        self, rows: Rows, n_outputs: int, settings: neat.NetworkSettings, rng: np.random.Generator, threads: Threads
+    ) -> tuple[Network, Rows]:
+        sample = rows.take(stratified_sample(rows.y, settings.search_rows, rng))
+        data, first = Tiles.of_rows(sample, FORWARD_WIDTH), rows.X.shape[1] + 1
+        last = first + len(_LAYER)
+        shapes = [*((activation, first) for activation in _LAYER), *[("linear", last)] * n_outputs]
+
+        def attempt() -> tuple[Networks, float]:
+            nodes = [Node(kind, tuple(enumerate(rng.normal(0, 0.5 / n**0.5, n).tolist()))) for kind, n in shapes]
+            start = Network(first - 1, tuple(nodes), tuple(range(last, last + n_outputs)))
+            return trained(Networks.of([start]), data, settings.decay, _PASSES)
+
+        passes = settings.neat.population * settings.generations * settings.passes
+        attempts = [attempt() for _ in range(max(passes // (2 * _PASSES), 1))]
+        return min(attempts, key=lambda each: each[1])[0].network(0), sample
+
+
+class UnsearchedELM(GAPELMClassifier):
+    """The best size along the ranking of the neurons, with no generation of the GA after its first."""
+
+    def _prune(self, readout: Readout, rng: np.random.Generator, threads: Threads, effort: float) -> Pruned:
+        return super()._prune(readout, rng, threads, effort=0.0)
 
 
 class SizedELM(ClassifierMixin, BaseEstimator):

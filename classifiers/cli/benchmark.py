@@ -57,6 +57,7 @@ def benchmark(
     decimal: DecimalOption = None,
     dates: options.DatesOption = None,
     latest_year: options.LatestYearOption = None,
+    times: options.TimesOption = None,
     overwrite: OverwriteOption = False,
 ) -> None:
     """Compare our methods and the usual rivals on the same splits."""
@@ -87,7 +88,9 @@ def benchmark(
         if protocol.unsuited:
             notes.append(f"Left out, for want of probabilities: {', '.join(protocol.unsuited)}.")
         columns = Columns(target, drop or (), categorical or (), numeric or (), skip_unlabelled, group, order)
-        reading = Reading(encoding, sheet, header_row, decimal, missing or (), not_missing or (), dates, latest_year)
+        reading = Reading(
+            encoding, sheet, header_row, decimal, missing or (), not_missing or (), dates, latest_year, times
+        )
         datasets = load_sources(sources, columns, reading, print_overview, test)
         planned = plan(datasets, protocol, seed)
         notes += split_notes(datasets, protocol, seed)

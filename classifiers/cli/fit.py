@@ -46,6 +46,7 @@ def fit(
     decimal: DecimalOption = None,
     dates: options.DatesOption = None,
     latest_year: options.LatestYearOption = None,
+    times: options.TimesOption = None,
     overwrite: OverwriteOption = False,
 ) -> None:
     """Test a method on held-out rows of a table, then fit it to all rows and save the model."""
@@ -65,7 +66,9 @@ def fit(
             raise InputError(f"--keep-rows is for --method bais; a model of {method.value} holds no rows")
         _check_outputs([table, test] if test else [table], out, plot, overwrite)
         columns = Columns(target, drop or (), categorical or (), numeric or (), skip_unlabelled, group, order)
-        reading = Reading(encoding, sheet, header_row, decimal, missing or (), not_missing or (), dates, latest_year)
+        reading = Reading(
+            encoding, sheet, header_row, decimal, missing or (), not_missing or (), dates, latest_year, times
+        )
         learned = load_dataset(table, columns, reading)
         dataset = with_test_rows(learned, test, columns, reading) if test else learned
         Encoder.fit(dataset.features).check_size(len(dataset.labels), dataset.source)

@@ -68,6 +68,7 @@ DatesOption = Annotated[
     str | None, typer.Option(metavar="day-first|month-first", help="The order in dates like 01/02/2024.")
 ]
 LatestYearOption = Annotated[int | None, typer.Option(metavar="YEAR", help="The latest that 14/10/47 can mean.")]
+TimesOption = Annotated[str | None, typer.Option(metavar="hours|minutes", help="What the 11 of 11:21 counts.")]
 NotMissingOption = Annotated[
     list[str] | None, typer.Option(metavar="TEXT", help="Is a real value, though it is spelled like NA.")
 ]

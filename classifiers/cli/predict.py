@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from classifiers.cli.options import DatesOption, LatestYearOption, MissingOption, TableArgument
+from classifiers.cli.options import DatesOption, LatestYearOption, MissingOption, TableArgument, TimesOption
 from neuro.io.options import DecimalOption, EncodingOption, HeaderRowOption, SheetOption
 
 
@@ -26,6 +26,7 @@ def predict(
     decimal: DecimalOption = None,
     dates: DatesOption = None,
     latest_year: LatestYearOption = None,
+    times: TimesOption = None,
     missing: MissingOption = None,
 ) -> None:
     """Write a prediction for each row of a table, as CSV on standard output."""
@@ -35,7 +36,7 @@ def predict(
     from neuro.io.text import printable
 
     with command():
-        reading = Reading(encoding, sheet, header_row, decimal, missing or (), dates=dates, latest_year=latest_year)
+        reading = Reading(encoding, sheet, header_row, decimal, missing or (), (), dates, latest_year, times)
         result = TableModel.load(model).predict(
             table, reading, probabilities=probabilities, explain=explain, keep=keep or (), on_note=say
         )

@@ -1,12 +1,10 @@
 """Warnings about a table that can be read, but may not hold what its user thinks."""
 
 import re
-from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
-from classifiers.columns.identifiers import MANY, Repeats
 from classifiers.columns.spelling import lookalikes
 from classifiers.columns.units import split_unit
 from neuro.tables.numbers import number_or_nan
@@ -35,9 +33,7 @@ def column_warnings(column: pd.Series, stated: bool) -> list[str]:
     return [f"Warning: {doubt}." for doubt in lookalikes(column)]
 
 
-def copies_of_target(
-    features: pd.DataFrame, labels: np.ndarray, target: pd.Series, stated: Collection[str]
-) -> list[str]:
+def copies_of_target(features: pd.DataFrame, labels: np.ndarray, target: pd.Series) -> list[str]:
     """Columns with few values, each of which stands for one class in nearly every row."""
     warnings, sizes = [], np.bincount(labels)
     for name, column in features.items():
@@ -48,8 +44,6 @@ def copies_of_target(
         found = np.bincount(labels, counts.argmax(axis=1)[codes] == labels) / sizes
         # In a few rows, another coding can agree by chance.
         if found.mean() >= 0.98 and (sizes.mean() >= 3 or column.astype(str).equals(target.astype(str))):
-            if column.dtype == "category" and name not in stated and len(values) >= max(MANY, 3 * len(sizes)):
-                raise Repeats(str(name))
             warnings.append(
                 f"Warning: column {name!r:.60} gives away the target {target.name!r:.60}, as a copy of it would. "
                 "Unless it is known before the class is, leave it out with --drop."

@@ -56,6 +56,10 @@ def read_features(
         else:
             if notation:
                 read.notations[name] = notation
+            if notation and notation.is_guessed:
+                read.notes.append(
+                    f"Took the 11 of 11:21 as {notation.times} in {name!r:.60}; --times says which it is."
+                )
             stated = name in asked or name in table.declared or bool(notation)
             read.notes.extend(column_warnings(read.columns[name], stated))
     if problems:
@@ -106,12 +110,16 @@ def read_feature(
 def read_amounts(table: Table, name: str, given: Notation, missing: Missing) -> tuple[np.ndarray, np.ndarray, Notation]:
     """As `read_values`, in whichever notation the column has: plain numbers, one unit throughout, or dates."""
     cells, absent = table.cells[name], MISSING | missing.spellings(table, name)  # NA is never a number
-    values, words, notation = read_values(table, name, Notation(given.decimal), absent)
+    plain = Notation(given.decimal, "%" if table.shows_percent(name) else "")
+    values, words, notation = read_values(table, name, plain, absent)
     if words.any() and (found := find_notation(cells[~cells.isin(absent)])) != Notation():
-        found = replace(given, date=True, decimal=None) if found.date else replace(found, decimal=given.decimal)
+        if found.date:
+            found = replace(found, dates=given.dates, latest_year=given.latest_year)
+        else:
+            found = replace(found, decimal=given.decimal, times=given.times if found.time else None)
         values, words, notation = read_values(table, name, found, absent)
-        if notation.unit:
-            words = words | bare_numbers(cells, values)
+    if notation.unit:
+        words = words | bare_numbers(cells, values)
     return np.where(np.isin(values, missing.sentinels), np.nan, values), words, notation
 
 

@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 
 from classifiers.columns.doubts import totals_row
-from classifiers.columns.encoder import Encoder
+from classifiers.columns.encoder import Encoder, Feature
 from classifiers.columns.features import not_a_number_error, read_categories
 from classifiers.columns.missing import Missing, unused_options
-from classifiers.columns.notation import Notation, Style, bare_numbers, read_values
+from classifiers.columns.notation import TIMES_CURE, Notation, Style, bare_numbers, read_values
 from classifiers.columns.options import Reading
 from classifiers.columns.spelling import fold
 from neuro.errors import InputError
 from neuro.io.files import PathLike
+from neuro.tables.dates import parse_times
 from neuro.tables.numbers import MISSING, shown_marks
 from neuro.tables.table import Table, listing
 
@@ -31,7 +32,7 @@ def read_alike(source: PathLike | pd.DataFrame, reading: Reading, style: Style, 
     flags = " ".join(f"--{key.replace('_', '-')} {value!r}" for key, value in taken.items())
     notes = (f"Read it with {flags}, as for the fit.",) if taken and not isinstance(source, pd.DataFrame) else ()
     try:
-        table = replace(reading, **taken).read(source)  # type: ignore[arg-type]
+        table = replace(reading, **taken).read(source, wanted)  # type: ignore[arg-type]
         find_columns(table, wanted)
     except InputError as error:
         raise InputError(". ".join([str(error), *notes])) from None
@@ -47,9 +48,9 @@ def match_features(
         notes.append(
             f"Skipped the rows with every cell empty: {len(table.blank_rows):,}, from row {table.blank_rows[0]} on."
         )
-    names = find_columns(table, [feature.name for feature in encoder.features])
+    names = find_columns(table, [feature.name for feature in encoder.used])
     marks = {notation.decimal for notation in style.columns.values()}
-    for feature, name in zip(encoder.features, names, strict=True):
+    for feature, name in zip(encoder.used, names, strict=True):
         absent = missing.spellings(table, name, feature.categories)
         if feature.categories:
             column = respell(read_categories(table, name, absent), feature.categories)
@@ -59,15 +60,17 @@ def match_features(
                 }
                 if not reading.encoding and (wrong := unseen & column.isin(garbled).to_numpy()).any():
                     raise InputError(f"{table.describe(name, wrong)}, so the file is UTF-8; give --encoding utf-8")
-                notes.append(f"{table.describe(name, unseen)}, a category that the model has not seen and ignores.")
+                notes.append(
+                    f"{table.describe(name, unseen)}, a category that is new or rare, which the model ignores."
+                )
         else:
             notation = style.columns.get(feature.name, Notation())
-            values = _numbers(table, name, notation, marks, reading, MISSING | absent, notes)
+            values = _numbers(table, feature, notation, marks, reading, MISSING | absent, notes)
             column = pd.Series(values, table.cells.index).mask(np.isin(values, missing.sentinels))
         if not column.count():
             notes.append(f"Warning: column {name!r:.60} has no values.")
         columns[feature.name] = column
-    features = pd.DataFrame(columns)
+    features = pd.DataFrame(columns, table.cells.index)
     return features, notes + [f"Warning: {doubt}." for doubt in totals_row(table, features)[0]] + unused_options(
         table, reading.missing, reading.not_missing
     )
@@ -94,7 +97,7 @@ def respell(column: pd.Series, categories: Sequence[str]) -> pd.Series:
 
 def _numbers(
     table: Table,
-    name: str,
+    feature: Feature,
     fitted: Notation,
     marks: set[str | None],
     reading: Reading,
@@ -102,11 +105,17 @@ def _numbers(
     notes: list[str],
 ) -> np.ndarray:
     """In the fit's notation, unless an option or the cells themselves say otherwise."""
-    given = reading.notation()
+    given, name = reading.notation(), table.find(feature.name)
     notation = replace(fitted, **{key: value for key, value in vars(given).items() if value})
     values, words, used = read_values(table, name, notation, absent)
     if words.any():
         raise not_a_number_error(table, name, words, notation)
+    if fitted.time:
+        return values * _time_factor(table, name, fitted, given.times, np.isfinite(values))
+    if not fitted.unit and table.shows_percent(name):
+        notes.append(
+            f"Warning: column {name!r:.60} shows percentages, and the fitted one did not. 5% is taken as 0.05."
+        )
     hints = shown_marks(table) or ({"."} if table.separator == "," else set())
     if not given.decimal and used.decimal and hints and hints.isdisjoint({used.decimal, *marks}):
         other = read_values(table, name, replace(notation, decimal=min(hints)), absent)[0]
@@ -116,7 +125,26 @@ def _numbers(
                 f"table's was {used.decimal!r}; say which it is with --decimal"
             )
     if fitted.unit and (bare := bare_numbers(table.cells[name], values)).any():
-        if fitted.unit == "%" and np.abs(values[bare]).max() <= 1:  # a spreadsheet stores 5% as 0.05
+        largest_share = max(abs(feature.median or 0) / 10, 1)  # a spreadsheet stores 5% as 0.05, and 191% as 1.91
+        if fitted.unit == "%" and np.median(np.abs(values[bare])) <= largest_share:
             raise InputError(f"{table.describe(name, bare)}, which could be a share or a percentage; write it with %")
         notes.append(f"Warning: {table.describe(name, bare)}, with no unit. It is taken to be in {fitted.unit!r}.")
     return values
+
+
+def _time_factor(table: Table, name: str, fitted: Notation, stated: str | None, is_time: np.ndarray) -> float:
+    """From seconds to what the model takes, which differs if the fit guessed wrongly what 11:21 is."""
+    if stated:
+        return (
+            {"hours": 60.0, "minutes": 1 / 60}[str(fitted.times)]
+            if fitted.is_guessed and stated != fitted.times
+            else 1.0
+        )
+    is_unlike = is_time & (parse_times(table, name, "hours").is_short != fitted.is_guessed)
+    if is_unlike.any() and (fitted.is_guessed or not fitted.times):
+        fitted_form = "like 11:21, which could be hours or minutes" if fitted.is_guessed else "in full"
+        raise InputError(
+            f"{table.describe(name, is_unlike)}, and the fitted table had its times {fitted_form}. "
+            f"In both tables, {TIMES_CURE}"
+        )
+    return 1.0

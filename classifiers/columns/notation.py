@@ -10,12 +10,15 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from classifiers.columns.units import POINT_CURRENCIES, is_currency, multiplied, split_unit
+from neuro.errors import InputError
 from neuro.io.config import CHECKED
 from neuro.tables.dates import is_date, is_time, parse_dates, parse_times
 from neuro.tables.numbers import decimal_mark, number_or_nan, parse_numbers, shown_marks
-from neuro.tables.table import Table
+from neuro.tables.table import Share, Table
 
 _SAMPLE = 1000  # the cells from which a notation is found
+_DAY = 86_400  # s
+TIMES_CURE = "write them all as h:mm:ss, or say what the 11 of 11:21 counts with --times hours or --times minutes"
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -28,6 +31,8 @@ class Notation:
     dates: Annotated[str, Field(pattern="^(day|month)-first$")] | None = None
     latest_year: int | None = None  # of a date whose year has two digits
     time: bool = False  # like 1:23:45, as seconds
+    times: Annotated[str, Field(pattern="^(hours|minutes)$")] | None = None  # what the 11 of 11:21 counts
+    is_guessed: bool = False  # whether nothing said so. Such times can be compared only with others of that form
     multiples: bool = False  # whether K, M and B after a number stand for thousands, millions and billions
 
 
@@ -82,10 +87,13 @@ def read_values(
     absent = table.cells[name].isin(missing).to_numpy()
     if notation.date or notation.time:
         if notation.time:
-            values, order = parse_times(table, name), None
+            values, notation = _read_times(table, name, notation)
         else:
             values, order = parse_dates(table, name, notation.dates, notation.latest_year)
-        return np.where(absent, np.nan, values), np.isnan(values) & ~absent, replace(notation, dates=order)
+            notation = replace(notation, dates=order)
+        return np.where(absent, np.nan, values), np.isnan(values) & ~absent, notation
+    if notation.unit == "%" and table.shows_percent(name):
+        table = replace(table, cells=table.cells[name].map(_as_percentage).astype(object).to_frame())
     column = (
         without_unit(table, name, notation.unit, notation.multiples) if notation.unit or notation.multiples else table
     )
@@ -95,7 +103,22 @@ def read_values(
     return np.where(absent, np.nan, values), words & ~absent, replace(notation, decimal=mark)
 
 
+def _as_percentage(text: str) -> str:
+    return f"{100 * float(text):.15g}%" if isinstance(text, Share) else text
+
+
+def _read_times(table: Table, name: str, notation: Notation) -> tuple[np.ndarray, Notation]:
+    seconds, is_short = parse_times(table, name, notation.times or "hours")
+    if notation.times or not is_short.any():
+        return seconds, notation
+    if (np.isfinite(seconds) & ~is_short).any():
+        raise InputError(f"{table.describe(name, is_short)}, which could be hours or minutes; {TIMES_CURE}")
+    guess = "minutes" if np.nanmax(seconds) > _DAY else "hours"
+    return parse_times(table, name, guess).seconds, replace(notation, times=guess, is_guessed=True)
+
+
 def bare_numbers(cells: pd.Series, values: np.ndarray) -> np.ndarray:
     """In a column with a unit, the cells that lack it. Zero needs none."""
     bare = [text for text in cells.unique() if not np.isnan(number_or_nan(text))]
-    return cells.isin(bare).to_numpy() & (np.abs(values) > 0)
+    is_shown = np.array([isinstance(text, Share) for text in cells], bool)
+    return cells.isin(bare).to_numpy() & ~is_shown & (np.abs(values) > 0)

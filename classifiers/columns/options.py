@@ -11,7 +11,7 @@ from neuro.io.config import choose
 from neuro.io.files import PathLike
 from neuro.tables.numbers import MISSING
 from neuro.tables.read import read_table
-from neuro.tables.table import Table, cell_text
+from neuro.tables.table import Table, as_frame, cell_text
 
 _ORDERS = ("day-first", "month-first")
 
@@ -40,6 +40,8 @@ class Reading:
         The order in dates like 01/02/2024, where the column does not show it.
     latest_year : int, default=None
         The latest year that a date like 14/10/47 can mean.
+    times : {"hours", "minutes"}, default=None
+        What the 11 of a time like 11:21 counts.
     """
 
     encoding: str | None = None
@@ -50,23 +52,27 @@ class Reading:
     not_missing: Sequence[str] = ()
     dates: str | None = None
     latest_year: int | None = None
+    times: str | None = None
 
-    def read(self, source: PathLike | pd.DataFrame) -> Table:
+    def read(self, source: PathLike | pd.DataFrame, wanted: Sequence[str] = ()) -> Table:
         """Read a table's cells as text.
 
         Parameters
         ----------
         source : path-like or DataFrame
             A CSV, TSV, xlsx, ARFF or KEEL file, gzipped or not, or a table in memory.
+        wanted : sequence of str, default=()
+            Columns by which a workbook's sheet is chosen, unless `sheet` names it.
 
         Returns
         -------
         Table
             The cells, indexed by the file's row numbers.
         """
-        if isinstance(source, pd.DataFrame):
-            return Table.from_frame(source)
-        return read_table(source, encoding=self.encoding or "utf-8", sheet=self.sheet, header_row=self.header_row)
+        if (frame := as_frame(source)) is not None:
+            return Table.from_frame(frame)
+        encoding = self.encoding or "utf-8"
+        return read_table(source, encoding=encoding, sheet=self.sheet, header_row=self.header_row, wanted=wanted)
 
     def notation(self) -> Notation:
         """Check the options that say how numbers and dates are written.
@@ -74,14 +80,15 @@ class Reading:
         Returns
         -------
         Notation
-            `decimal`, `dates` and `latest_year`.
+            `decimal`, `dates`, `latest_year` and `times`.
         """
         if self.decimal not in (None, ".", ","):
             raise InputError(f"--decimal is {self.decimal!r:.60}; give . or ,")
         if self.latest_year is not None and self.latest_year not in range(1800, 2201):
             raise InputError(f"--latest-year is {self.latest_year!r:.60}; give a year from 1800 to 2200")
         dates = choose("--dates", self.dates, _ORDERS) if self.dates else None
-        return Notation(self.decimal, dates=dates, latest_year=self.latest_year)
+        times = choose("--times", self.times, ("hours", "minutes")) if self.times else None
+        return Notation(self.decimal, dates=dates, latest_year=self.latest_year, times=times)
 
     def missing_texts(self, usual: frozenset[str] = MISSING) -> frozenset[str]:
         """List the texts that stand for a missing cell.

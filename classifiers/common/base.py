@@ -1,5 +1,7 @@
 """What the five estimators share: scikit-learn's contract, and the preparation and scaling of the inputs."""
 
+import warnings
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -13,16 +15,18 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import ThreadpoolController
 
-from classifiers.columns.encoder import MAX_CELLS
-from classifiers.columns.preparation import Preparation
+from classifiers.columns.encoder import FEWEST_CELLS, MAX_CELLS
+from classifiers.columns.preparation import Preparation, holds_numbers
 from classifiers.common.calibration import Calibration
 from classifiers.common.formula import Formula
 from classifiers.common.rows import Rows, row_weights
 from classifiers.common.scaling import Scaling
 from neuro.compiled.threads import MAX_THREADS, Threads
+from neuro.errors import InputWarning
 from neuro.io.config import choose
 from neuro.io.files import PathLike
 from neuro.network import Network
+from neuro.tables.table import as_frame
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -48,6 +52,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     _stored: tuple[str, ...] = ()  # learned attributes, besides those set here, that a model file holds
     _preparation: Preparation | None = None  # for a DataFrame that is not all numbers
+    _may_hold_cells = False  # as a model does that release 0.3 or an earlier one saved
 
     class_weight: Any
 
@@ -60,6 +65,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     def _probabilities(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
+        raise NotImplementedError
+
+    def _linked_inputs(self) -> ArrayLike:
         raise NotImplementedError
 
     def _describe(self) -> str:
@@ -86,7 +94,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
             The fitted estimator.
         """
         self.__dict__.pop("scaling_", None)  # a fit that fails leaves no mixture of two models
-        prepared = Preparation.fit(X) if isinstance(X, pd.DataFrame) and X.size else None
+        self.__dict__.pop("_may_hold_cells", None)
+        prepared = None
+        if (frame := as_frame(X)) is not None and frame.size:
+            X, labels = frame, check_X_y(np.zeros((len(frame), 1)), y, estimator=self)[1]
+            check_classification_targets(labels)
+            prepared = Preparation.fit(frame, pd.factorize(labels)[0])
         if prepared:
             validate_data(self, X, y, skip_check_array=True)
             self._preparation, (inputs, labels) = prepared[0], check_X_y(prepared[1], y, estimator=self)
@@ -104,13 +117,24 @@ class Classifier(ClassifierMixin, BaseEstimator):
         counted = slice(None) if weights.all() else weights > 0
         inputs, codes, weights = _dense(inputs[counted]), codes[counted], weights[counted]
         scaling = Scaling.fit(inputs, compress_tails=self._preset == "default")
+        if scaling.is_idle.all() and len(codes) < 2 * FEWEST_CELLS and np.ptp(inputs, axis=0).any():
+            why = f"a model holds no category or number from fewer than {FEWEST_CELLS} cells"
+            warnings.warn(
+                f"nothing can be learned from these {len(codes)} rows, since {why}", InputWarning, stacklevel=2
+            )
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**32, size=4, dtype=np.uint32))
         n_threads = min(effective_n_jobs(getattr(self, "n_jobs", 1)), MAX_THREADS)
         # BLAS stays on one thread, so that a model does not depend on the cores.
         with _BLAS.limit(limits=1, user_api="blas"), Threads(n_threads) as threads:
             self._learn(Rows(scaling(inputs), codes, weights, len(self.classes_)).merged(), rng, threads)
         self.scaling_ = scaling
+        used = self._used_inputs()
+        self.scaling_ = scaling.reading_only(used)
+        self._preparation = self._preparation and self._preparation.reading_only(set(used))
         return self
+
+    def _used_inputs(self) -> list[int]:
+        return np.intersect1d(self._linked_inputs(), np.flatnonzero(~self.scaling_.is_idle)).astype(int).tolist()
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
         """Estimate the probability of each class.
@@ -126,11 +150,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
             The columns are in the order of `classes_`, and each row adds up to 1.
         """
         check_is_fitted(self)
+        frame = as_frame(X)
         if self._preparation:
-            frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(np.array(_dense(X), object)).infer_objects()
+            frame = pd.DataFrame(np.array(_dense(X), object)).infer_objects() if frame is None else frame
             inputs = self._preparation.transform(validate_data(self, frame, skip_check_array=True, reset=False))
         else:
-            inputs = validate_data(self, X, reset=False, **_NUMBERS)
+            inputs = validate_data(self, X if frame is None else _with_gaps_as_nan(frame), reset=False, **_NUMBERS)
         batches = gen_batches(inputs.shape[0], 4096)
         return np.vstack([self._probabilities(self.scaling_(_dense(inputs[rows]))) for rows in batches])
 
@@ -159,7 +184,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
             One line on the size of the fitted model.
         """
         check_is_fitted(self)
-        return self._describe()
+        warning = "; it may hold rare categories and single cells, so fit it again before you share it"
+        return self._describe() + warning * self._may_hold_cells
 
     def plot(self, ax: Any = None) -> "Figure":
         """Draw what was learned, and how the search went.
@@ -201,9 +227,14 @@ class OneNetwork(Classifier):
     def _as_network(self) -> Network:
         raise NotImplementedError
 
-    def _formula(self) -> Formula:
+    def _linked_inputs(self) -> ArrayLike:
+        return [source for source, _, _ in self._as_network().links]
+
+    def _formula(self, preparation: Preparation | None = None, labels: Sequence[Any] = ()) -> Formula:
         check_is_fitted(self)
-        return Formula(self._columns(), self.scaling_, self._as_network(), self.calibration_, self.classes_.tolist())
+        used = self._used_inputs()
+        columns, scaling = (preparation or self._columns()).reading_only(set(used)), self.scaling_.reading_only(used)
+        return Formula(columns, scaling, self._as_network(), self.calibration_, labels or self.classes_.tolist())
 
     def export(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the model, with the preparation of its columns, as code that needs no library.
@@ -216,6 +247,12 @@ class OneNetwork(Classifier):
             Whether to replace a file that is not an unedited export.
         """
         self._formula().export(path, overwrite)
+
+
+def _with_gaps_as_nan(frame: pd.DataFrame) -> pd.DataFrame:
+    objects = frame.loc[:, (frame.dtypes == np.dtype(object)).to_numpy()]
+    is_numbers = objects.size and all(holds_numbers(column) for _, column in objects.items())
+    return frame.mask(frame.isna(), np.nan) if is_numbers else frame
 
 
 def _dense(X: Any) -> NDArray[np.float64]:

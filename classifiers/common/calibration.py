@@ -1,11 +1,12 @@
 """Probabilities that can be believed: a model's outputs, adjusted on rows that it was not fitted to."""
 
+import math
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize, minimize_scalar
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from classifiers.common.rows import Rows
 
@@ -41,9 +42,12 @@ class Calibration(NamedTuple):
 def fit_sharpness(outputs: NDArray[np.floating], rows: Rows) -> float:
     """The factor under which the softmax of the outputs fits best."""
     targets = _smoothed(rows)
+    below = np.ascontiguousarray((outputs - outputs.max(axis=1, keepdims=True)).T)  # a row for each class is quicker
+    weights, earned = targets.sum(axis=1), (targets.T * below).sum()
 
     def loss(logarithm: float) -> float:
-        return -(targets * log_softmax(np.exp(logarithm) * outputs, axis=1)).sum()
+        sharpness = math.exp(logarithm)
+        return weights @ np.log(np.exp(sharpness * below).sum(axis=0)) - sharpness * earned
 
     return float(np.exp(minimize_scalar(loss, bounds=_SHARPNESS, method="bounded", options={"xatol": 0.02}).x))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -18,17 +18,11 @@ from neuro.network.activations import logistic
 from neuro.network.code import Code, array_of
 from neuro.network.equations import identifiers, page
 from neuro.network.step import step_network
-from neuro.symbolic import Memory, Real, Tape, clip, equal, exp, maximum, named, routine, where
+from neuro.symbolic import Memory, Real, Tape, clip, exp, maximum, named
 from neuro.symbolic.functions import asinh
 from neuro.symbolic.languages import Equations
 
 _DAYS = "days since 1970"
-
-
-@routine
-def filled(x: Real, median: Real) -> Real:
-    """A gap is NaN, which does not equal itself."""
-    return where(equal(x, x), x, median)
 
 
 @dataclass(frozen=True)
@@ -41,7 +35,10 @@ class Formula:
 
     def export(self, path: PathLike, overwrite: bool) -> None:
         code, outputs = Code(path), [f"score{place}" for place in range(len(self.network.outputs))]
-        inputs = [self._scaled(place, x) for place, x in enumerate(array_of(Tape(), "inputs", self.network.n_inputs))]
+        # An input that is always 0 has no place in the export.
+        read = [place for feature, places in self._columns if not feature.silent for place in places]
+        cells = dict(zip(read, array_of(Tape(), "inputs", len(read)), strict=True))
+        inputs = [self._scaled(place, cells.get(place)) for place in range(self.network.n_inputs)]
         chances = self._probabilities(step_network(self.network, Memory(), inputs, outputs))
         code.add("model", {f"p{place}": chance for place, chance in enumerate(chances)})
         columns = [
@@ -49,10 +46,12 @@ class Formula:
                 "name": feature.name,
                 "categories": feature.categories,
                 "unit": self._unit(feature),
-                "plain": self._notation(feature) in (Notation(), Notation(".")),
-                "used": any(each in self._read for each in inputs),
+                "plain": self.preparation.notation(feature) in (Notation(), Notation(".")),
+                "width": -1 if feature.silent else len(feature.categories),
+                "used": not feature.silent,
+                "median": feature.median or 0.0,
             }
-            for feature, inputs in self._columns
+            for feature, _ in self._columns
         ]
         code.write(
             "classifiers.common/model",
@@ -61,7 +60,7 @@ class Formula:
             labels=list(self.labels),
             missing=list(self.preparation.missing),
             sentinels=list(self.preparation.style.sentinels),
-            n_inputs=self.network.n_inputs,
+            n_inputs=len(read) or 1,
             days=_DAYS,
         )
 
@@ -72,14 +71,14 @@ class Formula:
         notes, gaps, readings = [], [], []
         for (feature, inputs), name in zip(self._columns, variables, strict=True):
             readings += [self._reading(feature, name, each, inputs.start, digits) for each in inputs]
-            if self._read.isdisjoint(inputs):
+            if feature.silent:
                 continue
             if name != feature.name or self._unit(feature):
                 unit = f", in {self._unit(feature)!r}" if self._unit(feature) else ""
                 notes.append(f"{name} is the column {feature.name!r}{unit}.")
             if not feature.categories:
-                gaps.append(f"if {name} is None: {name} = {_number(self.scaling.median[inputs.start], digits)}")
-        if unused := [repr(feature.name) for feature, inputs in self._columns if self._read.isdisjoint(inputs)]:
+                gaps.append(f"if {name} is None: {name} = {_number(feature.median or 0.0, digits)}")
+        if unused := [repr(feature.name) for feature in features if feature.silent]:
             notes.append(f"Not used: {', '.join(unused)}.")
         signals = list(map(Tape().input, readings))
         outputs = scores[-len(self.network.outputs) :].tolist()
@@ -88,20 +87,15 @@ class Formula:
         results = dict(zip(chances.tolist(), found, strict=True))
         return page(results, Memory(), digits, heading, taken=variables.tolist(), before=gaps)
 
-    @cached_property
-    def _read(self) -> set[int]:
-        return {source for node in self.network.nodes for source, _ in node.links}
-
     @property
     def _columns(self) -> Iterator[tuple[Feature, range]]:
         encoder = self.preparation.encoder
         return zip(encoder.features, encoder.places, strict=True)
 
-    def _notation(self, feature: Feature) -> Notation:
-        return self.preparation.style.columns.get(feature.name, Notation())
-
     def _unit(self, feature: Feature) -> str:
-        notation = self._notation(feature)
+        notation = self.preparation.notation(feature)
+        if notation.is_guessed:
+            return f"seconds, where 1:30 is {5400 if notation.times == 'hours' else 90}"
         return _DAYS if notation.date else "seconds" if notation.time else notation.unit
 
     def _reading(self, feature: Feature, name: str, place: int, first: int, digits: int) -> str:
@@ -116,21 +110,25 @@ class Formula:
     def _unscaled(self) -> Network:
         """The same network on the signals of `_reading`."""
         scaling, bias = self.scaling, self.network.n_inputs
-        slopes = 1 / np.where(scaling.compress, 1, scaling.spread) / scaling.scale
+        slopes = ~scaling.is_idle / np.where(scaling.compress, 1, scaling.spread) / scaling.scale
         offsets = -scaling.mean / scaling.scale
 
         def unscaled(node: Node) -> Node:
             shift = sum(weight * offsets[source] for source, weight in node.links if source < bias)
-            links = [(s, weight * slopes[s] if s < bias else weight) for s, weight in node.links]
+            links = [
+                (s, weight * slopes[s] if s < bias else weight) for s, weight in node.links if s >= bias or slopes[s]
+            ]
             return Node(node.activation, (*links, (bias, shift)) if shift else tuple(links))
 
         # Every row starts from values of 0, so a backward link reads nothing.
         return Network(bias, tuple(map(unscaled, self.network.without_memory().nodes)), self.network.outputs)
 
-    def _scaled(self, place: int, x: Real) -> Real:
-        """One input, as `Scaling` makes it."""
-        centre, spread, compress, mean, scale, median = (each[place] for each in self.scaling)
-        z = (filled(x, median) - centre) / spread
+    def _scaled(self, place: int, x: Real | None) -> Real:
+        """One input, as `Scaling` makes it. The template has filled any gap."""
+        if x is None or self.scaling.is_idle[place]:
+            return 0.0
+        centre, spread, compress, mean, scale, _ = (each[place] for each in self.scaling)
+        z = (x - centre) / spread
         return named(f"z{place}", clip(((asinh(z) if compress else z) - mean) / scale, LIMIT))
 
     def _probabilities(self, scores: Sequence[Real]) -> list[Real]:

@@ -5,8 +5,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from classifiers.columns.encoder import FEWEST_CELLS
+
 LIMIT = 1e3  # standard deviations; a wild value at prediction cannot overflow
 _BEND = 2.0  # interquartile ranges from the median, where a tail starts to be compressed
+_IDLE = 0.0, 1.0, True, 0.0, np.finfo(float).max, 0.0  # it holds nothing of a column, and makes 0 of any value
 
 
 class Scaling(NamedTuple):
@@ -25,7 +28,8 @@ class Scaling(NamedTuple):
         for column in X.T:
             gaps = np.isnan(column)
             median = 0.0 if gaps.all() else np.median(column[~gaps])
-            fitted.append((*_fit_column(np.where(gaps, median, column), compress_tails), median))
+            filled = np.where(gaps, median, column)
+            fitted.append((*_fit_column(filled, compress_tails), median) if _varies(filled) else _IDLE)
         centre, spread, compress, *others = np.array(fitted).T.copy()
         return cls(centre, spread, compress > 0, *others)
 
@@ -40,15 +44,29 @@ class Scaling(NamedTuple):
         return z.clip(-LIMIT, LIMIT, out=z)
 
     @property
+    def is_idle(self) -> NDArray[np.bool_]:
+        return self.scale == np.finfo(float).max
+
+    def reading_only(self, inputs: list[int]) -> Self:
+        is_read = np.isin(np.arange(len(self.centre)), inputs)
+        return type(self)(*(np.where(is_read, part, idle) for part, idle in zip(self, _IDLE, strict=True)))
+
+    @property
     def usual(self) -> NDArray[np.float64]:
         """The inputs that become 0. A category's is its share of the rows."""
         return self.centre + self.spread * np.where(self.compress, np.sinh(self.mean), self.mean)
 
 
+def _varies(x: NDArray[np.float64]) -> bool:
+    """By more than rounding, and in so many cells that its scale gives no one of them away. 0 and 1 give none away."""
+    values, counts = np.unique(x, return_counts=True)
+    if values[-1] - values[0] <= 1e-14 * abs(values[-1]):
+        return False
+    return bool(len(x) - counts.max() >= FEWEST_CELLS or values.tolist() == [0, 1])
+
+
 def _fit_column(x: NDArray[np.float64], compress_tails: bool) -> tuple[float, float, bool, float, float]:
     low, high = x.min(), x.max()
-    if high - low <= 1e-14 * abs(high):  # constant but for rounding: it must count for nothing when it does change
-        return low, 1.0, True, 0.0, np.finfo(float).max
     z = (x - low) / (high - low)
     if ((z == 0) | (z == 1)).all():  # two-valued: standardising would blow a rare category up
         return low, high - low, False, z.mean(), 1.0

@@ -8,46 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_scalar
 
+from classifiers.columns.encoder import MAX_CELLS
 from classifiers.common.base import OneNetwork, check_cells
 from classifiers.common.calibration import Calibration, fit_sharpness
 from classifiers.common.rows import Rows, stratified_folds, stratified_sample
+from classifiers.elm.layers import Layer, contrast_layer, random_layer
 from classifiers.elm.press import LeaveOneOut, Readout
-from classifiers.elm.pruning import prune_by_ga, prune_by_rank
+from classifiers.elm.pruning import prune_by_ga, prune_by_rank, prune_from_ranking
 from neuro.compiled.threads import Threads
 from neuro.errors import InputError
 from neuro.network import Network, Node
 
-Layer = tuple[NDArray[np.float64], NDArray[np.float64]]
-
-
-def random_layer(X: NDArray[np.float64], size: int, rng: np.random.Generator) -> Layer:
-    """Scaled by fan-in, so that a neuron's input has a variance of about 1 and tanh does not saturate."""
-    fan_in = np.einsum("ij,ij", X, X) / len(X) or 1.0
-    return rng.standard_normal((X.shape[1], size)) / np.sqrt(fan_in), rng.standard_normal(size)
-
-
-def contrast_layer(X: NDArray[np.float64], y: NDArray[np.intp], size: int, rng: np.random.Generator) -> Layer:
-    """Each neuron looks along the line between the means of random samples of two classes.
-
-    A random direction among many columns holds almost nothing about the class.
-    """
-    weights, biases = random_layer(X, size, rng)
-    members = [np.flatnonzero(y == c) for c in np.unique(y)]
-    if len(members) < 2:
-        return weights, biases
-    probe = X[rng.integers(len(X), size=256)]
-    for neuron in range(size):
-        count = int(256 ** rng.random())
-        first, second = (X[rng.choice(members[c], count)].mean(axis=0) for c in rng.choice(len(members), 2, False))
-        spread = (probe @ (first - second)).std()
-        if spread > 1e-9:
-            weights[:, neuron] = (first - second) / spread
-    return weights, biases
-
-
 Pruned = tuple[NDArray[np.bool_], Any]  # which neurons are kept, and the history of their choice
 _CALIBRATION_ROWS, _FOLDS, _ROWS_A_NEURON = 2000, 3, 25
 _MOST_EXPORTED = 1_000_000
+_PAPER_SIZE, _POOL, _JUDGED_ROWS = 40, 300, 3000
 
 
 class ELMClassifier(OneNetwork):
@@ -98,26 +73,30 @@ class ELMClassifier(OneNetwork):
 
     _stored: tuple[str, ...] = ("kept_", "hidden_weights_", "hidden_biases_", "output_weights_", "calibration_")
     _most_hidden = 5_000
+    n_hidden: int | None
 
     def __init__(self, n_hidden: int = 40, *, random_state: Any = None, class_weight: Any = None) -> None:
         self.n_hidden = n_hidden
         self.random_state = random_state
         self.class_weight = class_weight
 
-    def _layer(self, X: NDArray[np.float64], y: NDArray[np.intp], rng: np.random.Generator) -> Layer:
-        return random_layer(X, self.n_hidden, rng)
+    def _size(self, n_rows: int) -> int:
+        """Before pruning."""
+        return check_scalar(self.n_hidden, "n_hidden", Integral, min_val=1, max_val=self._most_hidden)
 
-    def _prune(self, readout: Readout, rng: np.random.Generator, threads: Threads) -> Pruned:
-        return np.ones(self.n_hidden, bool), None
+    def _layer(self, rows: Rows, rng: np.random.Generator) -> Layer:
+        return random_layer(rows.X, self._size(len(rows.y)), rng)
+
+    def _prune(self, readout: Readout, rng: np.random.Generator, threads: Threads, effort: float) -> Pruned:
+        return np.ones(len(readout.gram), bool), None
 
     def _learn(self, rows: Rows, rng: np.random.Generator, threads: Threads) -> None:
-        check_scalar(self.n_hidden, "n_hidden", Integral, min_val=1, max_val=self._most_hidden)
-        check_cells(len(rows.y), self.n_hidden, "neurons")
+        check_cells(len(rows.y), self._size(len(rows.y)), "neurons")
         self.hidden_weights_, self.hidden_biases_, readout, self.kept_, history = self._network(rows, rng, threads)
         self.output_weights_ = readout.weights(self.kept_)
         if history is not None:
             self.history_ = history
-        if self._preset == "default" and len(rows.y) < _ROWS_A_NEURON * self.n_hidden:
+        if self._preset == "default" and len(rows.y) < _ROWS_A_NEURON * max(self.n_hidden_, _PAPER_SIZE):
             self.calibration_ = Calibration.fit(*self._out_of_fold(rows, rng, threads))
             return
         sample = rng.permutation(len(rows.y))[:_CALIBRATION_ROWS]
@@ -125,11 +104,11 @@ class ELMClassifier(OneNetwork):
         sharpened = Calibration(fit_sharpness(outputs, part), 0.0, rows.shares)  # which changes no prediction
         self.calibration_ = Calibration.fit(outputs, part) if self._preset == "default" else sharpened
 
-    def _network(self, rows: Rows, rng: np.random.Generator, threads: Threads) -> tuple[Any, ...]:
+    def _network(self, rows: Rows, rng: np.random.Generator, threads: Threads, effort: float = 1.0) -> tuple[Any, ...]:
         """The kept neurons' weights and biases, the readout of all, which were kept, and the pruning's history."""
-        weights, biases = self._layer(rows.X, rows.y, rng)
+        weights, biases = self._layer(rows, rng)
         readout = Readout(np.tanh(rows.X @ weights + biases), rows.targets, rows.weights)
-        kept, history = self._prune(readout, rng, threads)
+        kept, history = self._prune(readout, rng, threads, effort)
         return weights[:, kept], biases[kept], readout, kept, history
 
     def _out_of_fold(self, rows: Rows, rng: np.random.Generator, threads: Threads) -> tuple[NDArray[np.float64], Rows]:
@@ -137,7 +116,7 @@ class ELMClassifier(OneNetwork):
         rows = rows.take(stratified_sample(rows.y, None, rng))
         outputs = np.empty((len(rows.y), rows.n_classes))
         for held in stratified_folds(len(rows.y), _FOLDS):
-            weights, biases, readout, kept, _ = self._network(rows.take(~held), rng, threads)
+            weights, biases, readout, kept, _ = self._network(rows.take(~held), rng, threads, effort=0.0)
             outputs[held] = np.tanh(rows.X[held] @ weights + biases) @ readout.weights(kept)
         return outputs, rows
 
@@ -154,12 +133,15 @@ class ELMClassifier(OneNetwork):
         return self.calibration_(outputs)
 
     def _as_network(self) -> Network:
-        if self.hidden_weights_.size > _MOST_EXPORTED:
+        if np.count_nonzero(self.hidden_weights_) > _MOST_EXPORTED:
             raise InputError(f"the model has over {_MOST_EXPORTED:,} weights, which is the limit for an export")
         layer, first = np.vstack([self.hidden_weights_, self.hidden_biases_]), len(self.hidden_weights_) + 1
-        hidden = [Node("tanh", tuple(enumerate(weights))) for weights in layer.T.tolist()]
+        hidden = [Node("tanh", tuple(link for link in enumerate(weights) if link[1])) for weights in layer.T.tolist()]
         outputs = [Node("linear", tuple(enumerate(weights, first))) for weights in self.output_weights_.T.tolist()]
         return Network(first - 1, (*hidden, *outputs), tuple(range(first + len(hidden), first + len(hidden + outputs))))
+
+    def _linked_inputs(self) -> NDArray[np.intp]:
+        return np.flatnonzero(self.hidden_weights_.any(axis=1))
 
     def _describe(self) -> str:
         return f"{self.n_hidden_} of {len(self.kept_)} tanh neurons kept"
@@ -221,7 +203,7 @@ class OPELMClassifier(ELMClassifier):
     _stored = (*ELMClassifier._stored, "history_")
     _most_hidden = 1_000
 
-    def _prune(self, readout: Readout, rng: np.random.Generator, threads: Threads) -> Pruned:
+    def _prune(self, readout: Readout, rng: np.random.Generator, threads: Threads, effort: float) -> Pruned:
         return prune_by_rank(readout, threads)
 
 
@@ -232,13 +214,14 @@ class GAPELMClassifier(ELMClassifier):
 
     Parameters
     ----------
-    n_hidden : int, default=40
-        The number of neurons before pruning, up to 1,000.
+    n_hidden : int, default=None
+        The number of neurons before pruning, up to 1,000. None is 40 under "paper". Under "default" it is a pool of
+        300, of which the data decide how many are kept.
     alpha : float, default=0.99
         The weight of the error, from 0 to 1. A lower one keeps fewer neurons.
     preset : {"default", "paper"}, default="default"
-        Under "paper" the neurons' weights are random, and the error is the misclassification rate. Under "default" each
-        neuron looks along a line between two classes, and the error is half the mean squared error.
+        Under "paper" the neurons' weights are random, and the error is the misclassification rate. Under "default" most
+        neurons look along a line between two classes, the readout has a ridge, and the error is half the mean square.
     n_jobs : int, default=None
         The number of threads: None is one, and -1 is all cores. It changes the speed, never the model.
     random_state : int or RandomState instance, default=None
@@ -276,7 +259,7 @@ class GAPELMClassifier(ELMClassifier):
     >>> model = GAPELMClassifier(random_state=0).fit(X, y)
     >>> model.predict([[5.0, 3.4, 1.5, 0.2], [6.8, 3.0, 5.8, 2.2]]).tolist()
     [0, 2]
-    >>> model.n_hidden_ < 40
+    >>> model.n_hidden_ < len(model.kept_)
     True
     """
 
@@ -285,7 +268,7 @@ class GAPELMClassifier(ELMClassifier):
 
     def __init__(
         self,
-        n_hidden: int = 40,
+        n_hidden: int | None = None,
         *,
         alpha: float = 0.99,
         preset: str = "default",
@@ -293,16 +276,28 @@ class GAPELMClassifier(ELMClassifier):
         random_state: Any = None,
         class_weight: Any = None,
     ) -> None:
-        super().__init__(n_hidden, random_state=random_state, class_weight=class_weight)
+        self.n_hidden = n_hidden
+        self.random_state = random_state
+        self.class_weight = class_weight
         self.alpha = alpha
         self.preset = preset
         self.n_jobs = n_jobs
 
-    def _layer(self, X: NDArray[np.float64], y: NDArray[np.intp], rng: np.random.Generator) -> Layer:
-        return super()._layer(X, y, rng) if self._preset == "paper" else contrast_layer(X, y, self.n_hidden, rng)
+    def _size(self, n_rows: int) -> int:
+        if self.n_hidden is not None:
+            return super()._size(n_rows)
+        return _PAPER_SIZE if self._preset == "paper" else min(_POOL, max(MAX_CELLS // (4 * n_rows), _PAPER_SIZE))
 
-    def _prune(self, readout: Readout, rng: np.random.Generator, threads: Threads) -> Pruned:
+    def _layer(self, rows: Rows, rng: np.random.Generator) -> Layer:
+        if self._preset == "paper":
+            return super()._layer(rows, rng)
+        return contrast_layer(rows.X, rows.y, self._size(len(rows.y)), rng)
+
+    def _prune(self, readout: Readout, rng: np.random.Generator, threads: Threads, effort: float) -> Pruned:
         if not isinstance(self.alpha, numbers.Real) or not 0 <= float(self.alpha) <= 1:
             raise ValueError(f"alpha is {self.alpha!r}; give a number from 0 to 1, such as 0.99")
-        errors = LeaveOneOut(readout, threads)
-        return prune_by_ga(errors, self.n_hidden, float(self.alpha), self._preset == "default", rng)
+        if self._preset == "paper":
+            return prune_by_ga(LeaveOneOut(readout, threads), len(readout.gram), float(self.alpha), rng)
+        judged = rng.permutation(len(readout.hidden))[:_JUDGED_ROWS]
+        readout.add_best_ridge(judged)
+        return prune_from_ranking(LeaveOneOut(readout, threads, judged), readout, float(self.alpha), rng, effort)

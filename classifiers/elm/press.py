@@ -17,6 +17,7 @@ from neuro.compiled.lanes import exceeds, fill, load, maximum, store, total, zer
 from neuro.compiled.threads import Threads
 
 RIDGE = 1e-8  # a row; it keeps the Gram matrix positive definite
+_RIDGES = 10 ** np.arange(-3, 3.1, 0.5)
 _CACHED = 50_000  # entries of Cholesky factors in use at once
 
 
@@ -33,6 +34,18 @@ class Readout:
         self.gram = hidden.T @ hidden + RIDGE * len(hidden) * np.eye(hidden.shape[1])
         self.moments = hidden.T @ self.targets
 
+    def add_best_ridge(self, rows: NDArray[np.intp]) -> None:
+        """That under which these rows have the least PRESS. One eigendecomposition serves them all."""
+        values, vectors = linalg.eigh(self.gram, driver="evd")
+        turned, moments, targets = self.hidden[rows] @ vectors, vectors.T @ self.moments, self.targets[rows]
+        inverses = 1 / (values[:, None] + _RIDGES)
+        growths = 1 / np.maximum(1 - turned**2 @ inverses, 1e-6)
+        press = [
+            np.square((targets - turned @ (inverse[:, None] * moments)) * growth[:, None]).sum()
+            for inverse, growth in zip(inverses.T, growths.T, strict=True)
+        ]
+        self.gram += _RIDGES[np.argmin(press)] * np.eye(len(self.gram))
+
     def weights(self, kept: NDArray[np.bool_]) -> NDArray[np.float64]:
         """(kept neurons, classes)."""
         return linalg.cho_solve(linalg.cho_factor(self.gram[np.ix_(kept, kept)]), self.moments[kept])
@@ -46,9 +59,11 @@ class Readout:
 
 
 class LeaveOneOut:
-    def __init__(self, readout: Readout, threads: Threads) -> None:
+    def __init__(self, readout: Readout, threads: Threads, rows: NDArray[np.intp] | slice = slice(None)) -> None:
+        """The errors are those of `rows`, each under a fit to all other rows."""
         self._readout, self._threads = readout, threads
-        self._tiles = [tile(part, np.float64, WIDTH) for part in (readout.hidden, readout.targets)]
+        self._tiles = [tile(part[rows], np.float64, WIDTH) for part in (readout.hidden, readout.targets)]
+        self.n_rows = len(readout.targets[rows])
 
     def __call__(self, masks: NDArray[np.bool_]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """For each row of `masks`: the share misclassified, and PRESS, the mean summed squared residual."""
@@ -61,7 +76,7 @@ class LeaveOneOut:
                 _leave_one_out(readout.gram, readout.moments, hidden, targets, masks[part], sums[part])
 
         self._threads.split(work, len(masks))
-        right, squares = sums.T / len(readout.hidden)
+        right, squares = sums.T / self.n_rows
         return 1 - right, squares
 
 

@@ -25,6 +25,7 @@ from neuro.network import Network, Networks
 from neuro.network.equations import DIGITS
 
 MAX_LINKS = 50_000
+_READABLE, _LINKS_A_CLASS = 150, 8  # the most links by default, and for each class where that is more
 _SMALL_TABLE, _FULL_EFFORT = 500, 1_000  # rows
 
 
@@ -136,7 +137,8 @@ class NEATClassifier(OneNetwork):
         The length of the search. None is 500 under "paper". Under "default" it is 80, falling to 36 as the rows go
         from 1,000 to 5,000.
     max_connections : int, default=None
-        The most connections that the network may have, those from the bias included. None chooses from the data.
+        The most connections that the network may have, those from the bias included. None chooses from the data:
+        under "default" at most 150, or 8 for each class if that is more.
     n_jobs : int, default=None
         The number of threads: None is one, and -1 is all cores. It changes the speed, never the model.
     random_state : int or RandomState instance, default=None
@@ -208,6 +210,8 @@ class NEATClassifier(OneNetwork):
         telling, n_outputs = rows.with_columns(columns), 1 if rows.n_classes == 2 else rows.n_classes
         grown, sample = self._grow(telling, n_outputs, settings, rng, threads)
         finished = finish(grown, telling, sample, settings.folds, rng, threads)
+        if self.max_connections is None:
+            most = max(_READABLE, _LINKS_A_CLASS * rows.n_classes)
         pruned = prune(finished.network, finished.X, finished.targets, most, rng)
         self.network_, self.calibration_ = pruned.reading(columns.tolist(), rows.X.shape[1]), finished.calibration
 

@@ -10,6 +10,7 @@ from classifiers.common.calibration import Calibration
 from classifiers.common.rows import Rows, stratified_folds
 from classifiers.common.tiles import Tiles
 from classifiers.neat.evaluation import FORWARD_WIDTH, logits, trained
+from classifiers.neat.teacher import Teacher
 from neuro.compiled.threads import Threads
 from neuro.network import Network, Networks, Node
 from neuro.species.structure import Structure
@@ -19,6 +20,7 @@ _FOLDS, _PASSES, _FINAL_PASSES = 4, 150, 300
 _FEWEST_ROWS, _FARTHEST = 1_200, 0.3  # for the pruning; and the share of the way to another row
 _HINGES = ((1.0, 0.7), (-1.0, 0.3))  # the side on which each rises, and the quantile at which it bends
 _MOST_HINGE_LINKS = 1_000
+_STEEPNESS = 5.0  # of a step, for each standard deviation
 _CLEAR_GAIN = 0.5  # standard errors of the out-of-fold loss, by which hidden nodes must beat none
 
 
@@ -40,20 +42,31 @@ class Finished(NamedTuple):
 def finish(
     grown: Network, rows: Rows, sample: Rows, n_folds: int, rng: np.random.Generator, threads: Threads
 ) -> Finished:
-    """The grown network with hinges, or a linear one if that is no worse. `sample` is from `stratified_sample`."""
+    """The grown network with hinges, or a linear one if that is no worse and the trees add nothing.
+
+    `sample` is from `stratified_sample`.
+    """
     folds = stratified_folds(len(sample.y), _FOLDS)[:n_folds]
     candidates = _linear(grown), with_hinges(grown, sample.X)
     plain, rich = (_cross_validate(each, sample, folds, rng, threads) for each in candidates)
     gains = plain.losses - rich.losses
     chosen = rich if gains.mean() > _CLEAR_GAIN * gains.std() / np.sqrt(len(gains)) else plain
     calibration = Calibration.fit(chosen.outputs, sample.take(np.any(folds, axis=0)), doubt=10.0)
-    # On a large table the search's weights are further along than a fold's, and have had no room to overfit.
-    start = chosen.copies[0] if n_folds == _FOLDS else Networks.of([chosen.network])
-    final = trained(start, Tiles.of_rows(rows, FORWARD_WIDTH), chosen.decay, _FINAL_PASSES)[0]
+    teacher = Teacher.of(sample, folds, softmax(calibration.sharpness * chosen.outputs, axis=1), rng)
+
+    def on_all_rows(validated: Validated) -> Networks:
+        # On a large table the search's weights are further along than a fold's, and have had no room to overfit.
+        start = validated.copies[0] if n_folds == _FOLDS else Networks.of([validated.network])
+        return trained(start, Tiles.of_rows(rows, FORWARD_WIDTH), validated.decay, _FINAL_PASSES)[0]
+
+    final = on_all_rows(chosen)
     X, weights = _with_made_up_rows(sample, rng)
     voters = [final, final, *chosen.copies] if n_folds > 1 else [final]
-    chances = np.mean([softmax(calibration.sharpness * logits(each, X), axis=1) for each in voters], axis=0)
-    return Finished(final.network(0), X, chances * weights[:, None], Calibration(1.0, calibration.blend, rows.shares))
+    own = np.mean([softmax(calibration.sharpness * logits(each, X), axis=1) for each in voters], axis=0)
+    pupil = on_all_rows(rich) if teacher.share and chosen is plain else final
+    steps = [("tanh", column, _STEEPNESS, threshold) for column, threshold in teacher.main_cuts(sample.X)]
+    targets = teacher.mixed_with(own, X) * weights[:, None]
+    return Finished(_with_nodes(pupil.network(0), steps), X, targets, Calibration(1.0, calibration.blend, rows.shares))
 
 
 def _linear(like: Network) -> Network:
@@ -72,17 +85,22 @@ def _with_made_up_rows(rows: Rows, rng: np.random.Generator) -> tuple[NDArray[np
 
 def with_hinges(network: Network, X: NDArray[np.float64]) -> Network:
     """With two silent relu nodes for each column of amounts. A node of one input is cheap to keep and easy to read."""
-    structure, vector = Structure.of(network)
-    weights, bias = vector.tolist(), network.n_inputs
     amounts = [number for number, column in enumerate(X.T) if len(np.unique(column)) > 2]
     if len(amounts) * len(_HINGES) * (2 + len(network.outputs)) > _MOST_HINGE_LINKS:
         return network
-    for column in amounts:
-        for side, quantile in _HINGES:
-            node = min(structure.outputs)
-            structure = structure.with_node(node, "relu")
-            structure = structure.with_genes([(column, node), (bias, node), *((node, o) for o in structure.outputs)])
-            weights += [side, -side * np.quantile(X[:, column], quantile), *[0.0] * len(structure.outputs)]
+    hinges = [("relu", column, side, np.quantile(X[:, column], share)) for column in amounts for side, share in _HINGES]
+    return _with_nodes(network, hinges)
+
+
+def _with_nodes(network: Network, nodes: list[tuple[str, int, float, float]]) -> Network:
+    """Each is an activation of slope · (column − threshold), with weights of 0 to the outputs."""
+    structure, vector = Structure.of(network)
+    weights, bias = vector.tolist(), network.n_inputs
+    for activation, column, slope, threshold in nodes:
+        node = min(structure.outputs)
+        structure = structure.with_node(node, activation)
+        structure = structure.with_genes([(column, node), (bias, node), *((node, o) for o in structure.outputs)])
+        weights += [slope, -slope * threshold, *[0.0] * len(structure.outputs)]
     return structure.network(np.array(weights))
 
 

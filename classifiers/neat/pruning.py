@@ -19,10 +19,10 @@ from neuro.species.structure import Structure
 
 Array = NDArray[np.float64]
 # In nats a row. A link counts for more in a small network, where each one is read.
-_SIZE_PRICE, _LINK_PRICE = 0.01, 3e-5
-_SHARE = 0.12  # of the links, that go between two refits
-_PASSES, _LAST_PASSES = 40, 300
-_DECAY = 5e-5  # a row
+_SIZE_PRICE, _LINK_PRICE = 0.018, 3e-5
+_SHARE = 0.08  # of the links, that go between two refits
+_PASSES, _LAST_PASSES = 60, 300
+_DECAY = 2e-5  # a row
 _CURVATURE_ROWS, _MOST_COUPLED = 1500, 700  # with more links, each is judged by itself
 
 
@@ -31,6 +31,7 @@ def prune(network: Network, X: Array, targets: Array, most_links: float, rng: np
     data, mass = Tiles.of_targets(X, targets, FORWARD_WIDTH), targets.sum(axis=1, keepdims=True)
     entropy = -xlogy(targets, targets / mass).sum() / len(X)
     sample = rng.permutation(len(X))[:_CURVATURE_ROWS]
+    network = _refitted(network, data, _LAST_PASSES)[0]
     best, least = network, math.inf
     for smaller, loss in _ever_smaller(network, data, X[sample], mass[sample], most_links, rng):
         links = len(smaller.links)

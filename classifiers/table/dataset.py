@@ -8,7 +8,7 @@ import pandas as pd
 
 from classifiers.columns.doubts import copies_of_target, totals_row
 from classifiers.columns.features import not_a_number_error, read_amounts, read_features
-from classifiers.columns.identifiers import Repeats, names_owners
+from classifiers.columns.identifiers import Repeats, owner_columns
 from classifiers.columns.missing import Missing, unused_options
 from classifiers.columns.notation import Notation, Style
 from classifiers.columns.options import Columns, Reading
@@ -16,7 +16,7 @@ from classifiers.columns.spelling import in_order, lookalikes, unified
 from classifiers.table.labels import (
     Label,
     check_classes,
-    check_first_row,
+    check_first_rows,
     check_last_is_target,
     find_target,
     labelled_rows,
@@ -24,7 +24,7 @@ from classifiers.table.labels import (
 )
 from neuro.errors import InputError
 from neuro.io.files import PathLike
-from neuro.tables.table import Table
+from neuro.tables.table import Table, as_frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +112,8 @@ def load_dataset(
     [21.5, 40.0, nan, 38.5]
     """
     columns, reading = columns or Columns(), reading or Reading()
-    given, table = reading.notation(), reading.read(source)
+    frame, given = as_frame(source), reading.notation()
+    table = reading.read(source if frame is None else frame, [columns.target] if columns.target else [])
     missing = Missing.of(reading.missing_texts(), reading.missing)
     asked = _requested_kinds(table, columns)
     group, order = (None if name is None else table.find(name) for name in (columns.group, columns.order))
@@ -130,7 +131,7 @@ def load_dataset(
     table = labelled_rows(table, target, missing.spellings(table, target), columns.skip_unlabelled)
     texts, stated = table.cells[target], "categories" in (asked.get(target), table.declared.get(target))
     if not stated:
-        check_first_row(table, target)
+        check_first_rows(table, target)
         texts = unified(texts)
     notes = [*table.notes, *notes, *check_classes(table.source, texts, stated)]
     groups = _groups(table, group, missing) if group else None
@@ -155,10 +156,9 @@ def load_dataset(
         raise InputError(doubts[0])
     # Where the user has chosen the test rows, an owner in both parts is no flattery.
     trusted = list(features) if group or order else list(asked)
-    for name in features.columns.difference(trusted):
-        if names_owners(name, features[name]):
-            raise Repeats(name)
-    notes += read.notes + copies_of_target(features, labels, texts, trusted) + [f"Warning: {d}." for d in doubts]
+    if owners := owner_columns(features, labels, trusted):
+        raise Repeats(owners)
+    notes += read.notes + copies_of_target(features, labels, texts) + [f"Warning: {d}." for d in doubts]
     return Dataset(
         table.source,
         features,
@@ -169,7 +169,7 @@ def load_dataset(
         left_out,
         tuple(notes),
         style=Style(read.notations, missing.sentinels, reading.encoding or "utf-8", reading.sheet, reading.header_row),
-        typed_classes=typed_labels(source, target, texts, classes) if isinstance(source, pd.DataFrame) else (),
+        typed_classes=() if frame is None else typed_labels(frame, target, texts, classes),
         groups=groups,
         order=_order(table, order, given, missing) if order else None,
     )

@@ -19,12 +19,15 @@ _TARGET_NAME = re.compile(
     r"(true|target|class)?(class(es)?|labels?|target|outcome|response|diagnosis|species|survived|churn(ed)?|klasse|classe)"
     r"(name|id|code|variable)?"
 )
+_MOST_HEADERS = 5
 Label = bool | int | float | str
 
 
 def find_target(table: Table, name: str | None, dropped: Collection[str]) -> str:
     if name is not None:
         return table.find(name)
+    if table.is_partial:
+        raise InputError(f"{table.source}: {table.notes[-1]} If that was not the labels, {_ANOTHER}")
     if len(table.outputs) > 1:
         raise InputError(f"{table.source}: its outputs are {listing(table.outputs)}; choose one with --target")
     return (table.outputs or [name for name in table.names if name not in dropped] or table.names)[-1]
@@ -39,17 +42,27 @@ def check_last_is_target(table: Table, target: str, dropped: Collection[str]) ->
         )
 
 
-def check_first_row(table: Table, target: str) -> None:
-    """A survey's export has a second row of names, which would become a class."""
-    cells = table.cells
+def check_first_rows(table: Table, target: str) -> None:
+    """A survey's export has further rows of names, each of which would become a class."""
+    cells, count = table.cells, 0
+    while count < _MOST_HEADERS and _is_unlike_those_below(cells.iloc[count:], target):
+        count += 1
+    if count and cells[target].iloc[count:].value_counts().min() > 1:
+        numbers = " and ".join(map(str, cells.index[:count]))
+        fault = f"row {numbers} looks like a second row" if count == 1 else f"rows {numbers} look like further rows"
+        raise InputError(
+            f"{table.source}: {fault} of names; delete {'it' if count == 1 else 'them'}, or give --categorical "
+            f"{shlex.quote(target)} if {cells[target].iloc[0]!r:.60} is a class"
+        )
+
+
+def _is_unlike_those_below(cells: pd.DataFrame, target: str) -> bool:
+    if len(cells) <= 10:
+        return False
     first, below = cells.iloc[0], cells.iloc[1:]
     words = first[first != ""]
     strange = (np.isnan(number_or_nan(text)) and (below[name] != text).all() for name, text in words.items())
-    if len(cells) > 10 and target in words and all(strange) and below[target].value_counts().min() > 1:
-        raise InputError(
-            f"{table.source}: row {first.name} looks like a second row of names; delete it, or give --categorical "
-            f"{shlex.quote(target)} if {first[target]!r:.60} is a class"
-        )
+    return target in words and all(strange)
 
 
 def typed_labels(frame: pd.DataFrame, target: str, texts: pd.Series, classes: tuple[str, ...]) -> tuple[Label, ...]:

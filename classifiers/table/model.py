@@ -1,64 +1,32 @@
 """An estimator with its table's preprocessing, and their file."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from classifiers.columns.encoder import Encoder
-from classifiers.columns.matching import match_features, read_alike
-from classifiers.columns.missing import Missing
+from classifiers.columns.matching import read_alike
 from classifiers.columns.notation import Style
 from classifiers.columns.options import Reading
 from classifiers.columns.preparation import Preparation
-from classifiers.common.base import OneNetwork
+from classifiers.common.base import Classifier, OneNetwork
 from classifiers.common.formula import Formula
 from classifiers.neat.estimator import NEATClassifier
 from classifiers.table import storage
 from classifiers.table.dataset import Dataset, find_all
 from classifiers.table.explanation import explain_rows, explanation_columns
 from classifiers.table.labels import Label
+from classifiers.table.migrations import MODEL
 from neuro.errors import InputError
 from neuro.io.config import parse, to_dict
 from neuro.io.files import PathLike
-from neuro.io.formats import Format
 from neuro.io.outputs import check_output
 from neuro.network.equations import DIGITS
+from neuro.tables.table import as_frame
 
-
-def _add_style_and_calibration(body: dict[str, Any]) -> dict[str, Any]:
-    """An empty style reads a table as version 1 did. Its only calibration was an ELM's sharpness."""
-    learned = body["estimator"]["learned"]
-    calibration = {"sharpness": learned.get("sharpness_", 1.0), "blend": 0.0, "shares": 0.0}
-    return {
-        "table": body["table"] | {"style": {}, "typed_classes": []},
-        "estimator": body["estimator"] | {"learned": {"calibration_": calibration} | learned},
-    }
-
-
-def _add_medians_and_inputs(body: dict[str, Any]) -> dict[str, Any]:
-    """BAIS read every input, and under "default" it kept rows. A year of two digits was at most 2068."""
-    estimator = body["estimator"]
-    learned, parameters = dict(estimator["learned"]), dict(estimator["parameters"])
-    learned["scaling_"] = learned["scaling_"] | {"median": learned["scaling_"]["centre"]}
-    if estimator["kind"] == "BAISClassifier":
-        learned["inputs_"] = np.arange(len(learned["scaling_"]["centre"]))
-        parameters["keep_rows"] = any("scales" in member for member in learned["members_"])
-    style = body["table"]["style"]
-    columns = {
-        name: each | {"latest_year": 2068} if each.get("date") else each
-        for name, each in style.get("columns", {}).items()
-    }
-    return {
-        "table": body["table"] | {"style": style | {"columns": columns}},
-        "estimator": estimator | {"learned": learned, "parameters": parameters},
-    }
-
-
-# In version 4, a network's nodes have more keys.
-MODEL = Format("classifier", megabytes=512, migrations=(_add_style_and_calibration, _add_medians_and_inputs, dict))
 _BLOCK_CELLS = 10_000_000  # encoded at a time
 
 
@@ -141,8 +109,22 @@ class TableModel:
             estimator.fit(encoder.transform(features), dataset.labels[rows])
         except ValueError as error:
             raise InputError(f"{dataset.source}: {error}") from error
-        missing = tuple(sorted(dataset.missing))
-        return cls(dataset.target, dataset.classes, missing, encoder, estimator, dataset.style, dataset.typed_classes)
+        columns = Preparation(encoder, dataset.style, tuple(sorted(dataset.missing)))
+        if isinstance(estimator, Classifier):
+            columns = columns.reading_only(set(estimator._used_inputs()))
+        return cls(
+            dataset.target,
+            dataset.classes,
+            columns.missing,
+            columns.encoder,
+            estimator,
+            columns.style,
+            dataset.typed_classes,
+        )
+
+    @property
+    def _preparation(self) -> Preparation:
+        return Preparation(self.encoder, self.style, self.missing)
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -230,14 +212,7 @@ class TableModel:
     def _formula(self) -> Formula:
         if not isinstance(self.estimator, OneNetwork):
             raise InputError("only a NEAT model or an ELM can be exported; fit one with --method neat or gap-elm")
-        formula = self.estimator._formula()
-        medians = [feature.median or 0.0 for feature in self.encoder.features for _ in range(feature.width)]
-        return replace(
-            formula,
-            preparation=Preparation(self.encoder, self.style, self.missing),
-            scaling=formula.scaling._replace(median=np.array(medians)),
-            labels=self.typed_classes or self.classes,
-        )
+        return self.estimator._formula(self._preparation, self.typed_classes or self.classes)
 
     def predict(
         self,
@@ -254,8 +229,8 @@ class TableModel:
         Parameters
         ----------
         table : path-like or DataFrame
-            A CSV, TSV, xlsx, ARFF or KEEL file, gzipped or not, or a table in memory. Its columns are matched to the
-            model's by name.
+            A CSV, TSV, xlsx, ARFF or KEEL file, gzipped or not, or a table in memory. It needs the columns that the
+            model uses, which are matched by name.
         reading : Reading, default=None
             How the file is written. What neither this nor the file settles is taken from the fitted table.
         probabilities : bool, default=False
@@ -274,16 +249,16 @@ class TableModel:
             Its column "prediction" holds the labels, which are text unless the model was fitted to a DataFrame with
             numbers or bools as labels. The index is that of the given DataFrame, or the file's row numbers.
         """
-        reading = reading or Reading()
-        missing = Missing.of(reading.missing_texts(frozenset(self.missing)), reading.missing, self.style.sentinels)
-        cells = read_alike(table, reading, self.style, [feature.name for feature in self.encoder.features])
+        reading, frame = reading or Reading(), as_frame(table)
+        wanted = [feature.name for feature in self.encoder.used]
+        cells = read_alike(table if frame is None else frame, reading, self.style, wanted)
         kept = find_all(cells, keep)
         outputs = ["prediction", *(f"probability_{label}" for label in self.classes if probabilities)]
         if taken := set(kept).intersection(outputs + explanation_columns(self.encoder) * explain):
             raise InputError(
                 f"{cells.source}: the output has its own column {min(taken)!r:.60}; rename the one to keep"
             )
-        features, notes = match_features(cells, self.encoder, self.style, reading, missing)
+        features, notes = self._preparation.match(cells, reading)
         if on_note:
             for note in notes:
                 on_note(note)
@@ -295,7 +270,7 @@ class TableModel:
                 shares.append(self.estimator.predict_proba(matrix))
             if explain:
                 reasons.append(explain_rows(self.estimator, self.encoder, matrix))
-        given = table if isinstance(table, pd.DataFrame) else cells.cells
+        given = cells.cells if frame is None else frame
         columns = {name: given.iloc[:, cells.names.index(name)].array for name in kept}
         labels = pd.Series(self.typed_classes).to_numpy() if self.typed_classes else np.array(self.classes, object)
         columns["prediction"] = labels[np.concatenate(places)]

@@ -21,7 +21,8 @@ from neuro.network import Network
 
 _KINDS = (NEATClassifier, BAISClassifier, GAPELMClassifier, ELMClassifier, OPELMClassifier)
 _ESTIMATORS = {kind.__name__: kind for kind in _KINDS}
-_COMMON = ("classes_", "n_features_in_", "feature_names_in_", "scaling_")
+_COMMON = ("classes_", "n_features_in_", "scaling_")
+_OPTIONAL = ("feature_names_in_", "_may_hold_cells")
 # How each attribute that is neither an array of numbers nor a JSON value is written, and read.
 _CODECS: dict[str, Any] = {
     "classes_": (np.ndarray.tolist, np.array),
@@ -52,7 +53,8 @@ def to_state(estimator: Classifier) -> dict[str, Any]:
         parameters["random_state"] = None  # the fit has moved it on, so it would not give this model again
     if isinstance(weights := parameters["class_weight"], dict):  # JSON's keys are text, and labels need not be
         parameters["class_weight"] = [[np.asarray(label).item(), float(weight)] for label, weight in weights.items()]
-    learned = {name: getattr(estimator, name) for name in (*_COMMON, *estimator._stored) if hasattr(estimator, name)}
+    names = (*_COMMON, *_OPTIONAL, *estimator._stored)
+    learned = {name: value for name, value in vars(estimator).items() if name in names}
     return {
         "kind": kind.__name__,
         "parameters": parameters,
@@ -69,8 +71,8 @@ def from_state(state: Mapping[str, Any]) -> Classifier:
         if isinstance(estimator.class_weight, list):
             estimator.class_weight = dict(estimator.class_weight)
         learned = state["learned"]
-        for name in (*_COMMON, *estimator._stored):
-            if name != "feature_names_in_" or name in learned:
+        for name in (*_COMMON, *_OPTIONAL, *estimator._stored):
+            if name not in _OPTIONAL or name in learned:
                 value = learned[name]
                 setattr(estimator, name, _CODECS[name][1](value) if name in _CODECS else value)
         if any(part.shape != (estimator.n_features_in_,) for part in estimator.scaling_):

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from classifiers.columns.encoder import Encoder
+from classifiers.columns.encoder import Encoder, Feature
 from classifiers.columns.matching import find_columns, match_features, read_alike, respell
 from classifiers.columns.missing import Missing
 from classifiers.columns.options import Columns, Reading
@@ -21,9 +21,7 @@ def with_test_rows(data: Dataset, path: Path, columns: Columns, reading: Reading
     if path.exists() and path.samefile(data.source):
         raise InputError(f"{path}: this is the table that is learned; give --test a file of other rows")
     missing = Missing.of(data.missing, reading.missing, data.style.sentinels)
-    reading = Reading(
-        decimal=reading.decimal, dates=reading.dates, latest_year=reading.latest_year
-    )  # the style has the rest
+    reading = replace(reading, encoding=None, sheet=None, header_row=None, missing=(), not_missing=())  # in the style
     wanted = [*data.features, data.target]
     table = read_alike(path, reading, data.style, wanted)
     known = set(map(fold_name, [*wanted, *data.left_out]))
@@ -40,7 +38,7 @@ def with_test_rows(data: Dataset, path: Path, columns: Columns, reading: Reading
             f"{table.describe(target, labels < 0)}, which is no class of {data.source}; spell it as there, or delete "
             f"the row. The classes are {listing(data.classes)}"
         )
-    features, notes = match_features(table, Encoder.fit(data.features), data.style, reading, missing)
+    features, notes = match_features(table, _knowing_all(data.features), data.style, reading, missing)
     kinds = dict.fromkeys(data.features.select_dtypes("category"), "category")
     return replace(
         data,
@@ -49,3 +47,14 @@ def with_test_rows(data: Dataset, path: Path, columns: Columns, reading: Reading
         notes=(*data.notes, *(note if str(path) in note else f"{path}: {note}" for note in notes)),
         test_rows=len(labels),
     )
+
+
+def _knowing_all(features: pd.DataFrame) -> Encoder:
+    """With the rare categories too, so that every column is read."""
+
+    def whole(feature: Feature) -> Feature:
+        if feature.median is not None:
+            return feature
+        return Feature(feature.name, categories=tuple(features[feature.name].astype(object).fillna("").unique()))
+
+    return Encoder(tuple(map(whole, Encoder.fit(features).features)))

@@ -17,9 +17,17 @@ from neuro.errors import InputError, InputWarning, Refusal
 from neuro.io.notebook import Table
 from neuro.io.text import printable
 
+
+class _Outlasting(Console):
+    def on_broken_pipe(self) -> None:
+        """After `| head`, the work goes on unseen and is saved."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
 # No markup, so that users' names and paths stay text.
-results = Console(markup=False, highlight=False, emoji=False)
-messages = Console(stderr=True, markup=False, highlight=False, emoji=False)
+results = _Outlasting(markup=False, highlight=False, emoji=False)
+messages = _Outlasting(stderr=True, markup=False, highlight=False, emoji=False)
 
 
 def show(text: str) -> None:

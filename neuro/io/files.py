@@ -4,6 +4,7 @@ import glob
 import os
 import re
 import secrets
+import shutil
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -61,16 +62,21 @@ def _fold_keys(table: dict[str, Any], path: PathLike) -> dict[str, Any]:
 
 @contextmanager
 def atomic(path: PathLike) -> Iterator[IO[bytes]]:
-    """Open a file that replaces `path` only once it is whole and on the disk."""
-    path = Path(path)
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}{_PARTIAL}")  # its own, since two may write at once
+    """Open a file that replaces `path` only once it is whole and on the disk. Its mode and its links are kept."""
+    target = Path(os.path.realpath(path))
+    partial = target.with_name(f".{target.name}.{secrets.token_hex(4)}{_PARTIAL}")  # two may write at once
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        target.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, partial)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        if target.is_file() and target.stat().st_nlink > 1:  # a rename would part it from its other names
+            shutil.copyfile(partial, target)
+        else:
+            partial.replace(target)
     except OSError as error:
         raise InputError(f"{path}: cannot write there ({error.strerror or error}); choose another path") from None
     finally:
@@ -98,6 +104,7 @@ def locked_folder(path: PathLike) -> Iterator[Path]:
 
 def remove_partial(path: Path) -> None:
     """What a killed `atomic` left of this file. The caller holds its folder's lock."""
+    path = Path(os.path.realpath(path))
     for partial in path.parent.glob(f".{glob.escape(path.name)}*{_PARTIAL}"):
         partial.unlink(missing_ok=True)
 

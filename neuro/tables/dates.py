@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,18 @@ from neuro.tables.table import Table
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY, _YEAR = r"\d\d?(?:st|nd|rd|th|\.)?", r"[12]\d{3}"
 _WEEKDAY, _MM = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}", r"(?:0[1-9]|1[0-2])"
-_TIME = r"((?:T|,? +)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M)?(?: ?(?:Z|UTC|GMT))?(?: ?[+-]\d\d?(?::?\d\d)?)?)?"
+_ZONE = r"(?-i:[A-Z]{1,4}T|UTC|MSK|[A-Z][a-z]+(?:/[A-Za-z_-]+)+)"  # like EST or Europe/Berlin
+_REMARK = r" ?(?:\[[\w/+-]+\]|\([A-Za-z ]+\))"  # Java and JavaScript add the zone's name to its offset
+_TIME = (
+    r"((?:T|,? +)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M)?"
+    rf"(?: ?(?:Z|UTC|GMT|{_ZONE}))?(?: ?[+-]\d\d?(?::?\d\d)?(?:{_REMARK}| {_ZONE})?)?)?"
+)
+# Hours ahead of UTC. Any other zone's times are taken as they are written, as those with no zone are.
+_OFFSETS = {
+    **{"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
+    **{"WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3},
+    **{"JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
+}
 # pandas alone would also take "May", "1st" and "3-4" for dates.
 _CLEAR = re.compile(
     rf"(?:{_WEEKDAY},? )?(?:{_YEAR}([-/.])\d\d?\1\d\d?|{_YEAR}-{_MM}|{_MM}/{_YEAR}|{_MONTH}[- ](?:{_DAY},? )?{_YEAR}"
@@ -30,20 +42,24 @@ def is_time(text: str) -> bool:
     return bool(_CLOCK.fullmatch(text))
 
 
-def parse_times(table: Table, name: str) -> np.ndarray:
-    """Times of day and durations, as seconds. 11:21 is hours and minutes, and 11:21.5 minutes and seconds."""
+class Times(NamedTuple):
+    seconds: np.ndarray
+    is_short: np.ndarray  # like 11:21, which may be hours and minutes, or minutes and seconds
+
+
+def parse_times(table: Table, name: str, first_part: str) -> Times:
+    """Times of day and durations. `first_part` is "hours" or "minutes", in 11:21. In 11:21.5 it is minutes."""
     codes, texts = pd.factorize(table.cells[name].to_numpy())
     seconds, short = np.full(len(texts), np.nan), np.zeros(len(texts), bool)
     for place, text in enumerate(texts):
         if match := _CLOCK.fullmatch(text):
             sign, first, second, third, fraction, half = match.groups("")
-            whole = 60 * (int(first) % 12 + 12 * (half.upper() == "P") if half else int(first)) + int(second)
-            whole = 60 * whole + int(third or 0) if third or not fraction else whole
-            seconds[place] = float(f"{sign}{whole}.{fraction[1:]}")
             short[place] = not (third or fraction or half)
-    if short.any() and (np.isfinite(seconds) & ~short).any():
-        raise InputError(f"{table.describe(name, short[codes])}, which could be hours or minutes; write all as h:mm:ss")
-    return seconds[codes]
+            whole = 60 * (int(first) % 12 + 12 * (half.upper() == "P") if half else int(first)) + int(second)
+            if third or (first_part == "hours" if short[place] else not fraction):
+                whole = 60 * whole + int(third or 0)
+            seconds[place] = float(f"{sign}{whole}.{fraction[1:]}")
+    return Times(seconds[codes], short[codes])
 
 
 def is_date(text: str) -> bool:
@@ -90,9 +106,18 @@ def parse_dates(table: Table, name: str, order: str | None, latest_year: int | N
             return None
         elif not text[:4].isdigit() and (short := _SHORT_YEAR.search(text)):
             text = text[: short.start()] + in_full(short[0], place) + text[short.end() :]
-        return re.sub(r"(?i)(?:GMT|UTC) ?(?=[+-])", "", text)  # pandas would take GMT+2 for two hours behind
+        return _with_offset(text)
 
     clear = pd.Series([plain(place, text) for place, text in enumerate(texts)], dtype=object)
     moments = pd.to_datetime(clear, format="mixed", errors="coerce", utc=True)
     elapsed = moments.dt.tz_localize(None).to_numpy("datetime64[us]") - np.datetime64(0, "us")
     return (elapsed / np.timedelta64(1, "D"))[codes], order
+
+
+def _with_offset(text: str) -> str:
+    """In place of its zone's name. pandas knows few names, and would take GMT+2 for two hours behind."""
+    text = re.sub(rf"([+-]\d\d:?\d\d)(?:{_REMARK}| {_ZONE})$", r"\1", text)
+    text = re.sub(rf"(?i)(?:GMT|UTC|(?<= ){_ZONE}) ?(?=[+-]\d+(?::\d\d)?$)", "", text)
+    if ":" in text and (zone := re.search(rf"(?:(?<=\d)|(?<=[AP]M)| )({_ZONE})$", text)):
+        return f"{text[: zone.start()]} {_OFFSETS.get(zone[1], 0):+03}:00"
+    return text

@@ -17,6 +17,7 @@ from neuro.tables.table import Table, check_size
 
 _SEPARATORS = "\t;,|"  # a tie goes to the first, since commas also serve as decimal marks
 _ONE_AMOUNT = re.compile(r"[^,]*(?:\d,\d[^,]*)?")
+_DECIMAL = re.compile(r"[+-]?\d*[.,]\d+")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")  # not StringIO, which copies the text at four bytes a character
 
 
@@ -27,7 +28,7 @@ def read_delimited(source: str, text: str, header_row: int | None) -> Table:
     if separator != " ":
         check_size(source, text.count(separator) // 100, 100)  # a bound that is quick to find
     lengths = _row_lengths(source, text, separator)
-    if _has_row_names(text, lengths, separator):
+    if has_row_names := _has_row_names(text, lengths, separator):
         text, lengths.iloc[0] = f'""{separator}{text}', lengths.iloc[0] + 1
     try:
         grid = pd.read_csv(
@@ -46,16 +47,21 @@ def read_delimited(source: str, text: str, header_row: int | None) -> Table:
         raise InputError(f"{source}: not a readable table ({str(error).strip()}); save it again as CSV") from None
     cells = np.frompyfunc(str.strip, 1, 1)(grid.to_numpy())
     table = split_header(source, pd.DataFrame(cells, lengths.index, dtype=object), header_row, lengths)
-    return replace(table, separator=separator)
+    notes = ["Each row has one cell more than the header, so the first is taken as its name, as R writes it."]
+    return replace(table, separator=separator, notes=(*table.notes, *notes * has_row_names))
 
 
 def _has_row_names(text: str, lengths: pd.Series, separator: str) -> bool:
-    """R writes each row's name first, in quotes or as its number, and has no name for that column."""
+    """R writes each row's name first, and has no name for that column. An extra comma may also be within a cell."""
     rows = lengths[lengths > 0]
     if len(rows) < 3 or not lengths.iloc[0] or (rows.iloc[1:] != rows.iloc[0] + 1).any():
         return False
-    names = (rf'"[^"]+"|{number}\s' for number in (1, 2))
-    return all(map(re.match, names, lines := text.split("\n", 3)[1:3])) and not lines[0].endswith(separator)
+    lines = list(filter(str.strip, text.split("\n", SAMPLE_ROWS)[1:SAMPLE_ROWS]))
+    if all(line.rstrip("\r ").endswith(separator) for line in lines):
+        return False
+    names = [line.lstrip(" ").partition(separator)[0] for line in lines]
+    is_quoted = all(name.startswith('"') for name in names)
+    return is_quoted or (separator != "," and len(set(names)) == len(names) and not any(map(_DECIMAL.fullmatch, names)))
 
 
 def _separator(source: str, text: str) -> str:

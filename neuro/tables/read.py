@@ -5,14 +5,14 @@ import io
 import re
 import unicodedata
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from neuro.errors import InputError
 from neuro.io.files import MEGABYTE, PathLike, read_bytes
 from neuro.tables.arff import is_arff, read_arff
 from neuro.tables.delimited import read_delimited
-from neuro.tables.table import Table, check_size
+from neuro.tables.table import Table, check_size, check_unpacked
 
 MAX_MEGABYTES = 500
 _GZIP, _ZIP, _XLS = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -28,12 +28,14 @@ def read_table(
     header_row: int | None = None,
     max_rows: int | None = None,
     tidy: Callable[[str], str] = str,
+    wanted: Sequence[str] = (),
 ) -> Table:
     """Read CSV, TSV, xlsx, Parquet, ARFF, KEEL or MATLAB, gzipped or not.
 
     `header_row` is the row of column names: found if None, and 0 if there is none. Messages name the options as
     `--encoding`, `--sheet` and `--header-row`, so a command that calls this should offer all three. `max_rows` is a
     caller's own limit, which refuses a text file before it is parsed. `tidy` may rewrite the lines of a text.
+    The `wanted` columns choose among a workbook's sheets.
     """
     source, data = str(path), read_bytes(path, MAX_MEGABYTES)
     if data.startswith(_GZIP):
@@ -43,7 +45,7 @@ def read_table(
     if data.startswith(_ZIP):
         from neuro.tables.workbook import read_workbook
 
-        return read_workbook(source, data, sheet, header_row)
+        return read_workbook(source, data, sheet, header_row, wanted)
     if sheet is not None:
         raise InputError(f"{source}: not a workbook, so it has no sheets; leave out --sheet")
     if data.startswith(b"PAR1") and b"\0" in data:
@@ -54,7 +56,7 @@ def read_table(
     if data[124:128] in _MAT or (".mat" in Path(path).suffixes and b"\0\0" in data[:4]):
         from neuro.tables.matlab import read_matlab
 
-        return read_matlab(source, data, max_rows)
+        return read_matlab(source, data, max_rows, MAX_MEGABYTES)
     text = _decode(source, data, encoding)
     del data
     rows = text.count("\n") - 1
@@ -69,8 +71,7 @@ def _gunzip(source: str, data: bytes) -> bytes:
         data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_MEGABYTES * MEGABYTE + 1)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{source}: the gzip file is cut short or damaged ({error}); use an intact copy") from None
-    if len(data) > MAX_MEGABYTES * MEGABYTE:
-        raise InputError(f"{source}: unpacks to more than the limit of {MAX_MEGABYTES} MB; use a part of it")
+    check_unpacked(source, len(data), MAX_MEGABYTES)
     return data
 
 

@@ -8,13 +8,27 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
+from typing import Any
 
+import narwhals
 import numpy as np
 import pandas as pd
 
 from neuro.errors import InputError
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 5_000_000, 25_000, 50_000_000
+
+
+class Share(str):
+    """A workbook's number that is shown as a percentage, as 1.91 is shown as 191%."""
+
+
+def as_frame(source: Any) -> pd.DataFrame | None:
+    """A frame of pandas, polars, PyArrow or the like, as one of pandas. None for anything else."""
+    if isinstance(source, pd.DataFrame):
+        return source
+    frame = narwhals.from_native(source, eager_only=True, pass_through=True)
+    return frame.to_pandas() if isinstance(frame, narwhals.DataFrame) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +43,7 @@ class Table:
     notes: tuple[str, ...] = ()  # what was skipped or chosen, for a command to pass on
     verbatim: frozenset[str] = frozenset()  # the columns that are declared as text, in which NA is a word
     blank_rows: tuple[int, ...] = ()  # those that were skipped among the data
+    is_partial: bool = False  # whether the file has objects that cannot be read, and may be the labels
 
     def __post_init__(self) -> None:
         if not self.cells.columns.is_unique:  # none keeps the bare name, so asking for that is an error
@@ -64,6 +79,9 @@ class Table:
 
     def has(self, name: str) -> bool:
         return fold_name(name) in self._folded
+
+    def shows_percent(self, column: str) -> bool:
+        return self.separator is None and Share in set(map(type, self.cells[column].to_numpy()))
 
     def describe(self, column: str, marked: np.ndarray) -> str:
         """The start of a message about the first marked cell of a column, which counts the others."""
@@ -121,3 +139,8 @@ def check_size(source: object, rows: int, columns: int) -> None:
             f"{source}: larger than the limit of {MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells; "
             "use a part of it"
         )
+
+
+def check_unpacked(source: str, size: int, megabytes: int) -> None:
+    if size > megabytes * 2**20:
+        raise InputError(f"{source}: unpacks to more than the limit of {megabytes} MB; use a part of it")

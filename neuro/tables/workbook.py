@@ -1,9 +1,11 @@
 """xlsx workbooks. Rows are streamed, since pandas would fill out a sheet to its farthest cell before any check."""
 
 import io
+import itertools
 import re
 import warnings
 import zipfile
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,15 +15,16 @@ from openpyxl.utils import range_boundaries
 
 from neuro.errors import InputError
 from neuro.io.files import MEGABYTE
-from neuro.tables.header import split_header
-from neuro.tables.table import Table, cell_text, check_size, fold_name, listing
+from neuro.tables.header import SAMPLE_ROWS, split_header
+from neuro.tables.table import Share, Table, cell_text, check_size, fold_name, listing
 
 MAX_UNPACKED_MEGABYTES = 250
+_PERCENT = re.compile(r'(?:"[^"]*"|[\\_*].|[^"\\_*%])*%')  # a number format with a % that is not just printed
 _MERGED = re.compile(rb'''mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"''')
 
 
-def read_workbook(source: str, data: bytes, sheet: str | None, header_row: int | None) -> Table:
-    """The named sheet, or the first visible one that is more than a cover."""
+def read_workbook(source: str, data: bytes, sheet: str | None, header_row: int | None, wanted: Sequence[str]) -> Table:
+    """The named sheet, or the first visible one that is more than a cover and, if any has, has the wanted columns."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_MEGABYTES * MEGABYTE:
@@ -33,7 +36,8 @@ def read_workbook(source: str, data: bytes, sheet: str | None, header_row: int |
             pages = _candidates(source, book.worksheets, sheet)
             rows: dict[int, list[str]] = {}
             merged = []
-            for page in pages:
+            suited = [page for page in pages if wanted and len(pages) > 1 and _has_columns(source, page, wanted)]
+            for page in suited or pages:
                 if found := _rows(source, page):
                     rows, title, merged = found, page.title, _merged(page)
                 if sum(len(row) - row.count("") > 1 for row in found.values()) > 1:
@@ -45,9 +49,7 @@ def read_workbook(source: str, data: bytes, sheet: str | None, header_row: int |
             f"{source}: not a whole xlsx workbook ({error!s:.100}); unzip it if it is an archive, "
             "or save the table again as .xlsx or CSV"
         ) from None
-    width = max(map(len, rows.values()), default=0)
-    grid = pd.DataFrame([row + [""] * (width - len(row)) for row in rows.values()], list(rows), dtype=object)
-    grid = _fill(source, grid, merged)
+    grid = _fill(source, _grid(rows), merged)
     if len(pages) < 2 or not rows:
         return split_header(source, grid, header_row)
     table = split_header(f"{source} (sheet {title!r}; --sheet chooses another)", grid, header_row)
@@ -67,20 +69,38 @@ def _candidates(source: str, pages: list[Any], sheet: str | None) -> list[Any]:
     return named
 
 
-def _rows(source: str, page: Any) -> dict[int, list[str]]:
+def _has_columns(source: str, page: Any, wanted: Sequence[str]) -> bool:
+    """As the names of its columns. A sheet of notes may well list them in its rows."""
+    try:
+        return all(map(split_header(source, _grid(_rows(source, page, SAMPLE_ROWS)), None).has, wanted))
+    except InputError:
+        return False
+
+
+def _grid(rows: dict[int, list[str]]) -> pd.DataFrame:
+    width = max(map(len, rows.values()), default=0)
+    return pd.DataFrame([row + [""] * (width - len(row)) for row in rows.values()], list(rows), dtype=object)
+
+
+def _rows(source: str, page: Any, most: int | None = None) -> dict[int, list[str]]:
     page.reset_dimensions()  # some programs write wrong ones
     rows, widest, seen = {}, 1, 0
-    for number, values in enumerate(page.iter_rows(values_only=True), start=1):
-        seen += len(values)
+    for number, row in enumerate(itertools.islice(page.iter_rows(), most), start=1):
+        seen += len(row)
         check_size(source, number, seen // number)
-        if values.count(None) < len(values):
-            cells = list(values)
-            while cells[-1] is None:
-                cells.pop()
-            rows[number] = [cell_text(value) for value in cells]
+        cells = list(map(_text, row))
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            rows[number] = cells
             widest = max(widest, len(cells))
             check_size(source, len(rows), widest)
     return rows
+
+
+def _text(cell: Any) -> str:
+    text = cell_text(cell.value)
+    return Share(text) if text and cell.data_type == "n" and _PERCENT.match(cell.number_format) else text
 
 
 def _merged(page: Any) -> list[tuple[int, int, int, int]]:

@@ -253,8 +253,10 @@ def _stamps(table: Table, column: str, decimal: str | None) -> Floats:
     values, words = parse_numbers(table, column, decimal)
     if words.any() and np.isnan(values).all():
         if is_time(table.cells[column][words].iloc[0]):
-            values = parse_times(table, column)
+            values, is_short = parse_times(table, column, "hours")
             given = ~np.isnan(values)
+            if is_short.any() and (given & ~is_short).any():
+                raise InputError(f"{table.describe(column, is_short)}, which could be hours or minutes; write h:mm:ss")
             values[given] = np.unwrap(values[given], period=_DAY)
         else:  # neither the order of day and month nor the century changes the time between samples
             days = parse_dates(table, column, "day-first", 2068)[0]

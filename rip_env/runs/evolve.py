@@ -102,6 +102,7 @@ def evolve_controller(
                 raise InputError(
                     f"{checkpoint.path} is already at generation {len(run.history)}; ask for at least that many"
                 )
+            files.check_unedited(checkpoint.path.parent, blank)
         if checkpoint:
             checkpoint.request = to_dict(request) | {"controller": to_dict(blank)}
             stack.enter_context(

@@ -1,13 +1,16 @@
 """A run's output folder."""
 
+import dataclasses
 import itertools
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from neuro.errors import InputError
+from neuro.io.config import to_dict
 from neuro.io.files import PathLike, locked_folder, remove_partial
-from rip_env.controllers.neural import CHAMPIONS_FILE, CONTROLLER_FILE
+from rip_env.controllers.neural import CHAMPIONS_FILE, CONTROLLER_FILE, Controller
 
 CHECKPOINT_FILE = "checkpoint.npz"
 HISTORY_FILE = "history.csv"
@@ -27,6 +30,19 @@ def default_folder(latest: bool) -> Path:
     while holds_run(folder := next(names)):
         used = folder
     return used if latest else folder
+
+
+def check_unedited(folder: Path, blank: Controller) -> None:
+    """A resumed run replaces its controller, which must be the last champion on the run's own rig and inputs."""
+    if not (file := folder / CONTROLLER_FILE).exists():
+        return
+    try:
+        saved = Controller.load(file, generation=sys.maxsize)
+        is_unedited = to_dict(dataclasses.replace(saved, network=blank.network)) == to_dict(blank)
+    except InputError:
+        is_unedited = False
+    if not is_unedited:
+        raise InputError(f"{file} is not as this run wrote it, and resuming would replace it; move or rename it first")
 
 
 @contextmanager

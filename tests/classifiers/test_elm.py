@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.datasets import load_wine
-from sklearn.linear_model import lars_path_gram
+from sklearn.linear_model import RidgeCV, lars_path_gram
 
 from classifiers import ELMClassifier, GAPELMClassifier, OPELMClassifier
 from classifiers.common.tiles import one_hot
 from classifiers.elm.press import RIDGE, LeaveOneOut, Readout
-from classifiers.elm.pruning import prune_by_ga, rank
+from classifiers.elm.pruning import by_elimination, prune_by_ga, prune_from_ranking, rank
 from neuro.compiled.threads import Threads
 
 
@@ -38,18 +38,49 @@ def test_with_one_output_the_ranking_is_that_of_lars(seed):
     assert rank(H.T @ H, H.T @ target[:, None]).tolist() == list(expected)
 
 
-@pytest.mark.parametrize("squared", [False, True])
-def test_the_ga_finds_the_best_of_all_masks(squared):
+def wine_readout():
     rng = np.random.default_rng(0)
     X, y = load_wine(return_X_y=True)
-    hidden = np.tanh((X - X.mean(0)) / X.std(0) @ rng.normal(size=(13, 10)) / 3 + rng.normal(size=10))
-    errors = LeaveOneOut(Readout(hidden, one_hot(y, 3)), Threads(1))
+    return Readout(
+        np.tanh((X - X.mean(0)) / X.std(0) @ rng.normal(size=(13, 10)) / 3 + rng.normal(size=10)), one_hot(y, 3)
+    )
+
+
+@pytest.mark.parametrize("squared", [False, True])
+def test_the_ga_finds_the_best_of_all_masks(squared):
+    readout, rng = wine_readout(), np.random.default_rng(0)
+    errors = LeaveOneOut(readout, Threads(1))
     masks = np.array(list(itertools.product([False, True], repeat=10)))[1:]
     rate, press = errors(masks)
-    kept, history = prune_by_ga(errors, 10, 0.9, squared, rng)
+    kept, history = prune_from_ranking(errors, readout, 0.9, rng) if squared else prune_by_ga(errors, 10, 0.9, rng)
     costs = 0.9 * (press / 2 if squared else rate) + 0.1 * masks.mean(axis=1)
     assert costs[(masks == kept).all(axis=1)] == costs.min() == pytest.approx(history["best_cost"].iloc[-1])
     assert 50 < len(history) < 300
+
+
+def test_elimination_is_as_by_refitting_without_each_neuron():
+    readout, left, gone = wine_readout(), list(range(10)), []
+
+    def explained(kept):
+        return np.sum(readout.moments[kept] * np.linalg.solve(readout.gram[np.ix_(kept, kept)], readout.moments[kept]))
+
+    while left:
+        gone.append(max(left, key=lambda neuron: explained([each for each in left if each != neuron])))
+        left.remove(gone[-1])
+    assert by_elimination(readout.gram, readout.moments).tolist() == gone[::-1]
+
+
+def test_the_ridge_is_the_one_that_scikit_learn_chooses():
+    readout = wine_readout()
+    peer = RidgeCV(10 ** np.arange(-3, 3.1, 0.5), fit_intercept=False).fit(readout.hidden, readout.targets)
+    readout.add_best_ridge(np.arange(len(readout.hidden)))
+    np.testing.assert_allclose(readout.weights(np.ones(10, bool)), peer.coef_.T, atol=1e-4)
+
+
+def test_the_size_follows_the_data():
+    X = np.random.default_rng(0).uniform(-1, 1, (1500, 2))
+    plain, winding = (GAPELMClassifier(random_state=0).fit(X, y) for y in (X[:, 0] > 0, np.sin(6 * X).prod(axis=1) > 0))
+    assert 2 * plain.n_hidden_ < winding.n_hidden_ and len(GAPELMClassifier(25).fit(X, X[:, 0] > 0).kept_) == 25
 
 
 def test_pruned_machines_keep_neurons_of_the_same_elm():

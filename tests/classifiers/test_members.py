@@ -13,9 +13,9 @@ from sklearn.linear_model import Ridge
 from classifiers import BAISClassifier, TableModel
 from classifiers.bais.fourier import draw_frequencies, fit_fourier
 from classifiers.bais.radial import Projection
-from classifiers.bais.trees import FEWEST_ROWS, Cuts, fit_trees
 from classifiers.common.rows import Rows
 from classifiers.common.screening import without_rare_noise
+from classifiers.common.trees import Cuts, fit_trees
 from classifiers.table import load_dataset
 
 RNG = np.random.default_rng(0)
@@ -47,7 +47,7 @@ def test_trees_learn_steps_and_no_leaf_speaks_for_one_or_two_rows():
     walked = np.tile(member.biases.astype(float), (600, 1))
     for columns, thresholds, leaves in zip(member.columns, member.thresholds, member.leaves, strict=True):
         places = (rows.X[:, columns] > thresholds) @ 2 ** np.arange(5)
-        assert not leaves[np.bincount(places, minlength=32) < FEWEST_ROWS].any()
+        assert not leaves[np.bincount(places, minlength=32) < 3].any()
         walked += leaves[places]
     np.testing.assert_allclose(member.logits(rows.X), walked, atol=1e-4)
 

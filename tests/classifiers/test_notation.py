@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from classifiers import ELMClassifier
 from classifiers.table import Columns, Reading, TableModel, load_dataset
-from classifiers.table.model import MODEL
+from classifiers.table.migrations import MODEL
 from neuro import InputError
 
 TABLES = Path(__file__).parents[1] / "data/tables"
@@ -54,18 +54,18 @@ def test_a_new_file_may_use_the_other_mark(file):
 
 
 def test_the_fits_encoding_header_and_sheet_serve_for_new_rows(file, tmp_path):
-    text = "1.5,é,a\n2.5,e,a\n7.5,é,b\n8.5,e,b\n"
+    text = "1.5,é,a\n2.5,e,a\n7.5,é,b\n8.5,e,b\n" * 3
     model = fit(file(text, "cp1252"), encoding="cp1252", header_row=0)
     labels, notes = predict(model, file(text, "cp1252"))
-    assert labels == list("aabb") and "not seen" not in notes and "--header-row 0" in notes
+    assert labels == list("aabb" * 3) and "new or rare" not in notes and "--header-row 0" in notes
     with pytest.raises(InputError, match="give --encoding utf-8"):
         predict(model, file(text))
-    assert predict(model, file(text), encoding="utf-8")[0] == list("aabb")
+    assert predict(model, file(text), encoding="utf-8")[0] == list("aabb" * 3)
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
         for sheet, x in (("old", [9, 8, 2, 1]), ("new", [1, 2, 8, 9])):
-            pd.DataFrame({"x": x, "y": list("aabb")}).to_excel(book, sheet_name=sheet, index=False)
+            pd.DataFrame({"x": 3 * x, "y": list("aabb" * 3)}).to_excel(book, sheet_name=sheet, index=False)
     model = fit(tmp_path / "t.xlsx", sheet="new")
-    assert predict(model, tmp_path / "t.xlsx")[0] == list("aabb")
+    assert predict(model, tmp_path / "t.xlsx")[0] == list("aabb" * 3)
     assert predict(model, file("x,id\n9,1\n"))[0] == ["b"]
 
 
@@ -75,7 +75,7 @@ def test_a_sentinel_is_missing_however_it_is_spelled(file):
     assert data.notes == tuple(f"Warning: {o} matches no cell." for o in ("--missing 'none'", "--not-missing 'NA'"))
     for cells in (["1,5", "-999,00", "2,5"], ["1 kg", "-999 kg", "2 kg"], ["u", "-999.0", "v"], ["5%", "-999", "6%"]):
         assert column(cells, Reading(missing=["-999"])).features["x"].isna().tolist() == [False, True, False]
-    model = fit(file("x,y\n1,a\n8,b\n9,b\n9,b\n"), missing=["-999"])
+    model = fit(file("x,y\n" + 3 * "1,a\n8,b\n9,b\n9,b\n"), missing=["-999"])
     assert predict(model, file("x,id\n-9.99e2,1\n-998,2\n"))[0] == ["b", "a"]
 
 
@@ -211,7 +211,7 @@ def test_only_a_question_mark_is_missing_among_declared_values(file):
     data = load_dataset(TABLES / "declared-na.arff")
     assert data.features["z"].cat.categories.tolist() == ["EU", "NA"] and data.features["z"].isna().sum() == 1
     assert load_dataset(TABLES / "declared-na.arff", Columns("z", skip_unlabelled=True)).classes == ("EU", "NA")
-    model = fit(file("@relation r\n@attribute z {NA,EU}\n@attribute y {a,b}\n@data\nNA,a\n?,b\nEU,b\n"))
+    model = fit(file("@relation r\n@attribute z {NA,EU}\n@attribute y {a,b}\n@data\n" + 5 * "NA,a\n?,b\nEU,b\n"))
     assert predict(model, file("z,id\nNA,1\n?,2\n"))[0] == ["a", "b"]
 
 

@@ -6,7 +6,7 @@ from sklearn.tree import DecisionTreeClassifier
 from classifiers import GAPELMClassifier
 from classifiers.table import Columns, Encoder, Reading, TableModel, load_dataset
 from classifiers.table.holdout import held_out_rows
-from classifiers.table.model import MODEL
+from classifiers.table.migrations import MODEL
 from neuro import InputError
 
 ROWS = 60
@@ -121,7 +121,7 @@ def test_the_encoder_learns_from_its_training_rows_alone():
     features = pd.DataFrame(
         {"x": [1, 2, 9, np.nan, 100, np.nan], "c": pd.Categorical(["a", None, "b", "a", "c", None])}
     )
-    encoder = Encoder.fit(features[:4])
+    encoder = Encoder.fit(pd.concat(5 * [features[:4]]))
     np.testing.assert_equal(encoder.transform(features[3:]), [[2, 0, 1, 0], [100, 0, 0, 0], [2, 1, 0, 0]])
     with pytest.raises(InputError, match="--drop a column like 'c'"):
         encoder.check_size(10**8)
