@@ -1,6 +1,6 @@
-"""`RotaryPendulumAnyRig-v0`: PPO with no memory, with a history and with an LSTM, beside our search.
+"""`RotaryPendulumAnyRig-v0`: PPO with no memory, with a history and with an LSTM, beside `any-rig`.
 
-python benchmarks/adapting.py FOLDER [--seconds 168 840] [--seeds 5] [--workers 2]
+python benchmarks/adapting.py FOLDER [--seconds 168 840] [--methods history] [--seeds 5] [--workers 2]
 
 Each run has one core, and its result is kept in FOLDER, so that the benchmark can be stopped and go on later.
 """
@@ -8,7 +8,6 @@ Each run has one core, and its result is kept in FOLDER, so that the benchmark c
 import argparse
 import itertools
 import json
-import math
 import time
 from pathlib import Path
 from typing import Any
@@ -32,7 +31,6 @@ from rip_env.sb3.ppo import holding, tuned_ppo
 
 SETTINGS = gymnasium.spec(protocol.ANY_RIG).kwargs
 HISTORIES = {"no-memory": None, "history": 8, "lstm": 2}
-GENERATIONS_A_SECOND = 16  # of the any-rig preset
 ENDLESS = 10**12
 
 
@@ -78,22 +76,16 @@ def recurrent(seed: int, seconds: float, history: int, rate: float = 3e-3, units
 
 def run(method: str, seconds: float, seed: int, path: Path) -> None:
     torch.set_num_threads(1)
-    began, settings = time.process_time(), {}
+    began, settings = time.process_time(), {"history": HISTORIES[method]}
     with threadpool_limits(1):
-        if method == "ours":
-            config = {"species_generations": round(GENERATIONS_A_SECOND * seconds)}
-            trained = rip_env.evolve_controller(preset="any-rig", seed=seed, config=config, threads=1).controller
-        else:
-            settings = {"history": HISTORIES[method]}
-            trained = (recurrent if method == "lstm" else feed_forward)(seed, seconds, **settings)
+        trained = (recurrent if method == "lstm" else feed_forward)(seed, seconds, **settings)
         row = {"method": method, "budget": seconds, "seed": seed, "core-seconds": time.process_time() - began}
-        row["million steps"] = getattr(trained, "num_timesteps", math.nan) / 1e6
+        row["million steps"] = trained.num_timesteps / 1e6
         path.write_text(json.dumps(row | tested(trained, **settings)))
 
 
 def tested(trained: Any, **settings: Any) -> dict[str, float]:
     """On the test rigs, and on 100 episodes of each built-in rig."""
-
     family = protocol.score(protocol.ANY_RIG, trained, split="test", **settings)
     rigs = [protocol.score(protocol.ANY_RIG, trained, episodes=100, rig=rig, **settings) for rig in built_in_rigs()]
     return {
@@ -106,15 +98,16 @@ def tested(trained: Any, **settings: Any) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--seconds", type=int, nargs="+", default=[168, 840], help="ours has only the first")
+    parser.add_argument("--seconds", type=int, nargs="+", default=[168, 840], help="any-rig took 840")
+    parser.add_argument("--methods", nargs="+", choices=list(HISTORIES), default=list(HISTORIES))
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     jobs = []
-    for seconds, seed, method in itertools.product(options.seconds, range(options.seeds), ["ours", *HISTORIES]):
+    for seconds, seed, method in itertools.product(options.seconds, range(options.seeds), options.methods):
         path = options.folder / f"{method}-{seconds}-{seed}.json"
-        if not path.exists() and (method != "ours" or seconds == options.seconds[0]):
+        if not path.exists():
             jobs.append(delayed(run)(method, seconds, seed, path))
     Parallel(options.workers, batch_size=1)(jobs)
     runs = pd.DataFrame(json.loads(path.read_text()) for path in options.folder.glob("*.json"))

@@ -13,24 +13,21 @@ from joblib import Parallel, delayed
 from sklearn.base import clone
 from sklearn.datasets import load_iris
 from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import StratifiedShuffleSplit
 from threadpoolctl import threadpool_limits
 
 from classifiers import BAISClassifier, ELMClassifier, GAPELMClassifier, NEATClassifier
-from classifiers.benchmark.controls import UnsearchedEnsemble
 from classifiers.benchmark.foreign import catboost
 from classifiers.table import Encoder, load_dataset
 
 MODELS = {
     "shares": DummyClassifier(),
     "forest": RandomForestClassifier(),
-    "boosting": HistGradientBoostingClassifier(),
     "CatBoost": catboost(),
     "BAIS": BAISClassifier(),
     "with-rows": BAISClassifier(keep_rows=True),
-    "random": UnsearchedEnsemble(),
     "NEAT": NEATClassifier(),
     "GAP-ELM": GAPELMClassifier(),
     "ELM": ELMClassifier(),
@@ -39,7 +36,7 @@ TWO_CLASSES, NOISE = "australian german phoneme twonorm pima wdbc ionosphere ban
 GROUPS = {  # the data sets, and the models beside the class shares
     "small": (
         "iris wine wdbc vote card pima bupa sonar ionosphere hepatitis glass vehicle",
-        "forest boosting CatBoost BAIS with-rows random NEAT GAP-ELM",
+        "forest CatBoost BAIS with-rows NEAT GAP-ELM",
     ),
     "neat": ("australian german segment phoneme page-blocks twonorm", "forest BAIS NEAT GAP-ELM"),
     "elm": ("banana breast-w haberman hiv ripley", "forest BAIS NEAT GAP-ELM ELM"),

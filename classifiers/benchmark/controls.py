@@ -103,7 +103,7 @@ class UnsearchedNetwork(NEATClassifier):
             return trained(Networks.of([start]), data, settings.decay, _PASSES)
 
         passes = settings.neat.population * settings.generations * settings.passes
-        attempts = [attempt() for _ in range(max(passes // (2 * _PASSES), 1))]
+        attempts = [attempt() for _ in range(max(passes // _PASSES, 1))]
         return min(attempts, key=lambda each: each[1])[0].network(0), sample
 
 

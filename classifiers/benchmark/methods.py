@@ -50,7 +50,7 @@ METHODS: dict[str, Any] = {
     "bais-no-search": controls.UnsearchedEnsemble(),
     "bais-random-search": controls.RandomSearchEnsemble(),
     "neat-no-search": controls.UnsearchedNetwork(),
-    "gap-elm-no-search": controls.UnsearchedELM(n_hidden=400),  # the larger pool takes the time that is saved
+    "gap-elm-no-search": controls.UnsearchedELM(),
     **ALPHA_SWEEP,
     "mlp-40": MLPClassifier((40,), activation="tanh"),
     "rbf-40": controls.RBFNetwork(40),

@@ -26,7 +26,7 @@ from neuro.network.equations import DIGITS
 
 MAX_LINKS = 50_000
 _READABLE, _LINKS_A_CLASS = 150, 8  # the most links by default, and for each class where that is more
-_SMALL_TABLE, _FULL_EFFORT = 500, 1_000  # rows
+_FULL_EFFORT = 1_000  # rows
 
 
 @dataclass(frozen=True)
@@ -36,29 +36,22 @@ class NetworkSettings:
     spare_links: int  # the limit on connections is raised to leave this many beyond the minimal network
     passes: int = 0  # of gradient descent, for each child
     decay: float = 0.0
-    link_cost: float = 0.0  # in nats, on a small table
     search_rows: int | None = None
     most_links: float = math.inf  # the user's limit, where nothing is pruned
     folds: int = 4  # of the cross-validation's four, those that are run
 
     def for_rows(self, n_rows: int) -> Self:
-        """Each pass over a large table costs more and tells more, so it gets fewer."""
+        """A large table can feed more nodes, so it has more generations. Each pass costs more, so they are smaller."""
         if not self.passes or n_rows <= _FULL_EFFORT:
             return self
         share = max(_FULL_EFFORT / n_rows, 0.2)
-        population, generations, passes = (
-            round(count * share**0.5) for count in (self.neat.population, self.generations, self.passes)
+        return replace(
+            self,
+            neat=replace(self.neat, population=round(self.neat.population * share**0.5)),
+            generations=round(self.generations / share**0.5),
+            passes=round(self.passes * share**0.5),
+            folds=round(self.folds * share),
         )
-        search: dict[str, Any] = {
-            "neat": replace(self.neat, population=population),
-            "generations": generations,
-            "passes": passes,
-        }
-        return replace(self, **search, folds=round(self.folds * share))
-
-    def link_cost_on(self, n_rows: int) -> float:
-        """A large table can afford more links than their count suggests, since weight decay holds each one back."""
-        return self.link_cost * min(max(_SMALL_TABLE / n_rows, 0.15), 1.0)
 
     def neat_for(self, n_inputs: int, n_outputs: int) -> NEATConfig:
         minimal = (n_inputs + 1) * n_outputs
@@ -82,11 +75,10 @@ PRESETS = {
             node_beside_link=1.0,
             node_fanout=1.0,
         ),
-        generations=80,
+        generations=16,
         spare_links=1_000,
         passes=40,
         decay=0.1,
-        link_cost=1.2,
         search_rows=6_000,
     ),
     "paper": NetworkSettings(neat.PRESETS["paper"], generations=500, spare_links=10),
@@ -95,7 +87,7 @@ PRESETS = {
 
 @dataclass(frozen=True)
 class CrossEntropy:
-    """The mean cross-entropy, with (decay · |weights|² / 2 + link_cost · links) / rows added.
+    """The mean cross-entropy, with decay · |weights|² / (2 rows) added.
 
     With `passes`, a genome first descends that gradient, and keeps the weights that it reaches.
     """
@@ -104,7 +96,6 @@ class CrossEntropy:
     threads: Threads
     passes: int
     decay: float
-    link_cost: float
 
     def __call__(self, genomes: Genomes) -> Evaluation:
         # Packing genomes whose weights are their own places tells where each packed link came from.
@@ -122,7 +113,7 @@ class CrossEntropy:
         losses = np.array(self.threads.map(loss, range(len(genomes))))
         if self.passes:
             genomes.links["weight"][genes] = networks.weight
-        return Evaluation(losses + self.link_cost * networks.n_links / self.data.n_rows)
+        return Evaluation(losses)
 
 
 class NEATClassifier(OneNetwork):
@@ -134,7 +125,7 @@ class NEATClassifier(OneNetwork):
         Under "paper" the weights change by mutation alone. Under "default" columns that show nothing are left out,
         each child is also trained by conjugate gradients, and the best network is pruned.
     generations : int, default=None
-        The length of the search. None is 500 under "paper". Under "default" it is 80, falling to 36 as the rows go
+        The length of the search. None is 500 under "paper". Under "default" it is 16, rising to 36 as the rows go
         from 1,000 to 5,000.
     max_connections : int, default=None
         The most connections that the network may have, those from the bias included. None chooses from the data:
@@ -223,8 +214,8 @@ class NEATClassifier(OneNetwork):
         generations = settings.generations if self.generations is None else self.generations
         optimizer = NEAT(*shape, settings.neat_for(*shape), int(rng.integers(2**63)))
         sample = rows.take(stratified_sample(rows.y, settings.search_rows, rng))
-        data, link_cost = Tiles.of_rows(sample, FORWARD_WIDTH), settings.link_cost_on(len(sample.y))
-        loop = Loop(optimizer, CrossEntropy(data, threads, settings.passes, settings.decay, link_cost))
+        data = Tiles.of_rows(sample, FORWARD_WIDTH)
+        loop = Loop(optimizer, CrossEntropy(data, threads, settings.passes, settings.decay))
         loop.run(check_scalar(generations, "generations", Integral, min_val=1, max_val=1_000_000), callbacks=[history])
         self.history_ = history.to_pandas()
         return pack(optimizer.population[:1]).network(0), sample
