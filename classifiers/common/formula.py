@@ -1,5 +1,6 @@
 """A model that is one network, from a table's cells to the probabilities: as equations, and as C or Python."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -73,7 +74,7 @@ class Formula:
             readings += [self._reading(feature, name, each, inputs.start, digits) for each in inputs]
             if feature.silent:
                 continue
-            if name != feature.name or self._unit(feature):
+            if name != re.sub("[-. ]", "_", feature.name) or self._unit(feature):
                 unit = f", in {self._unit(feature)!r}" if self._unit(feature) else ""
                 notes.append(f"{name} is the column {feature.name!r}{unit}.")
             if not feature.categories:
@@ -111,13 +112,12 @@ class Formula:
         """The same network on the signals of `_reading`."""
         scaling, bias = self.scaling, self.network.n_inputs
         slopes = ~scaling.is_idle / np.where(scaling.compress, 1, scaling.spread) / scaling.scale
-        offsets = -scaling.mean / scaling.scale
+        offsets = np.append(-scaling.mean / scaling.scale, 1.0)  # the last is the bias
 
         def unscaled(node: Node) -> Node:
-            shift = sum(weight * offsets[source] for source, weight in node.links if source < bias)
-            links = [
-                (s, weight * slopes[s] if s < bias else weight) for s, weight in node.links if s >= bias or slopes[s]
-            ]
+            shift = sum(weight * offsets[source] for source, weight in node.links if source <= bias)
+            inputs = [(each, weight * slopes[each]) for each, weight in node.links if each < bias and slopes[each]]
+            links = [*inputs, *(link for link in node.links if link[0] > bias)]
             return Node(node.activation, (*links, (bias, shift)) if shift else tuple(links))
 
         # Every row starts from values of 0, so a backward link reads nothing.

@@ -1,5 +1,6 @@
 """From the champion to the network that is pruned. Cross-validation chooses its structure and its weight decay."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -92,7 +93,7 @@ def with_hinges(network: Network, X: NDArray[np.float64]) -> Network:
     return _with_nodes(network, hinges)
 
 
-def _with_nodes(network: Network, nodes: list[tuple[str, int, float, float]]) -> Network:
+def _with_nodes(network: Network, nodes: Sequence[tuple[str, int, float, float]]) -> Network:
     """Each is an activation of slope · (column − threshold), with weights of 0 to the outputs."""
     structure, vector = Structure.of(network)
     weights, bias = vector.tolist(), network.n_inputs

@@ -19,7 +19,7 @@ from neuro.species.structure import Structure
 
 Array = NDArray[np.float64]
 # In nats a row. A link counts for more in a small network, where each one is read.
-_SIZE_PRICE, _LINK_PRICE = 0.018, 3e-5
+_SIZE_PRICE, _LINK_PRICE = 0.021, 3e-5
 _SHARE = 0.08  # of the links, that go between two refits
 _PASSES, _LAST_PASSES = 60, 300
 _DECAY = 2e-5  # a row

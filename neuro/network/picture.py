@@ -53,9 +53,11 @@ def plot_network(
     rows = {signal: float(row) for row, signal in enumerate(left)}
     rows |= {_Signal(False, value): len(left) + 0.5 + _BOX_ROWS * i for i, value in enumerate(columns)}
     boxes = [_box_text(names[value], nodes[value], names, period) for value in columns]
-    pitch = max(_COLUMN, _LETTER * (2 + max(len(line) for box in boxes for line in box.split("\n"))))
-    margin = _LETTER * (2 + max(map(len, labels.values()), default=0))
-    width, height = margin + pitch * (len(columns) + 0.2), _ROW * (max(rows.values()) + 2)
+    # The boxes form a staircase, so a wide one has room on its left.
+    halves = [max(0.47 * _COLUMN, _LETTER * (1 + max(map(len, box.split("\n"))) / 2)) for box in boxes]
+    overhang = max(2 * half - _COLUMN * (i + 1) for i, half in enumerate(halves))
+    margin = max(_LETTER * (2 + max(map(len, labels.values()), default=0)), overhang)
+    width, height = margin + _COLUMN * (len(columns) + 0.2), _ROW * (max(rows.values()) + 2)
     shrink = min(1.0, 16 / width, 16 / height)
     room = max(shrink * width, 6.0), shrink * height
     figure, ((axes,),) = axes_grid(ax, 1, 1, (room[0] + 0.2, room[1] + 1))
@@ -63,7 +65,7 @@ def plot_network(
         room = tuple(axes.get_window_extent().size / figure.dpi * (0.95, 0.85))
         shrink = min(1.0, room[0] / width, room[1] / height)
     style: dict[str, Any] = {"fontsize": _POINTS * shrink, "va": "center", "in_layout": False}
-    across = {value: pitch * (i + 0.6) for i, value in enumerate(columns)}  # in inches
+    across = {value: _COLUMN * (i + 0.6) for i, value in enumerate(columns)}  # in inches
 
     for signal, label in labels.items():
         is_memory = signal.delayed or signal.value in remembered
@@ -75,14 +77,15 @@ def plot_network(
         axes.add_collection(
             LineCollection([[(start, row), (end, row)] for end in sorted(ends)[-1:]], **line, linewidths=0.9, zorder=1)
         )
-    for value, text in zip(columns, boxes, strict=True):
+    for value, text, half in zip(columns, boxes, halves, strict=True):
         x, row = across[value], rows[_Signal(False, value)]
         if sources := [rows[signal] for signal, target in links if target == value]:
             axes.plot([x, x], [min(sources), row], color=_WIRE, linewidth=0.9, zorder=1)
             axes.plot(x, row - 0.87, "v", color="0.3", markersize=5 * shrink)
         fill = _LEAKY if nodes[value].time_constant > 1 else _OUTPUT if value in network.outputs else "white"
-        axes.add_collection(PolyCollection([_cell(x, row, 0.47 * pitch, 0.75)], fc=fill, ec="0.3", zorder=2))
-        axes.text(x, row, plain(text), ha="center", **style)
+        middle = x + 0.47 * _COLUMN - half
+        axes.add_collection(PolyCollection([_cell(middle, row, half, 0.75)], fc=fill, ec="0.3", zorder=2))
+        axes.text(middle, row, plain(text), ha="center", **style)
 
     largest: dict[int, float] = defaultdict(lambda: 1e-300)
     for (_, target), weight in links.items():

@@ -11,7 +11,6 @@ from neuro.errors import InputError
 Kind = Literal["real", "whole", "truth"]
 GLUE = "\0"  # a space at which no line may end
 INDENT = "    "
-_BREAK = re.compile(r" (?=(?:[-+?:]|&&|\|\||and|or|if|else) )")  # before a weak operator
 
 
 class Language:
@@ -20,6 +19,8 @@ class Language:
     suffix = "py"
     width = 108  # of a line, before the indentation of its place in a file
     longest_inline = 80  # characters; a longer expression gets a name
+    line_break = r" (?=(?:[-+?:]|&&|\|\||and|or|if|else) )"  # before a weak operator
+    has_long_max = False  # whether max takes any number of values
     times = " * "
     product = ""  # a quicker way to multiply
     multiply_add = ""  # likewise, for a · b + c
@@ -68,7 +69,7 @@ class Language:
 
     def _wrapped(self, text: str) -> list[str]:
         """Indented lines."""
-        first, *pieces = _BREAK.split(text)
+        first, *pieces = re.split(self.line_break, text)
         lines = [INDENT + first]
         for piece in pieces:
             if len(lines[-1]) + 1 + len(piece) <= self.width:
@@ -167,6 +168,8 @@ class Equations(Language):
 
     width = 92
     longest_inline = 2_000
+    line_break = rf"{Language.line_break}|(?<=,) "
+    has_long_max = True
     times = "*"
     prefix = ""
     forms: Mapping[str, str] = {name: form.removeprefix("math.") for name, form in Language.forms.items()}

@@ -267,6 +267,9 @@ class PrintedStep:
             return expression
         return _Expression(self._language.as_real(expression.within(_ATOM)), reads=expression.reads)
 
+    def _is_inline(self, value: Real, operation: str) -> bool:
+        return _is_operation(value) and value.operation == operation and value not in self._names
+
     def _operation(self, symbol: Symbol) -> tuple[str, int]:
         """Its text, and how tightly that binds."""
         language, operation, arguments = self._language, symbol.operation, symbol.arguments
@@ -276,7 +279,7 @@ class PrintedStep:
             return self._sum(_terms(symbol), self._start(symbol)), _SUM
         if operation == "add" and language.multiply_add:
             for product, other in zip(arguments, operands[::-1], strict=True):
-                if _is_operation(product) and product.operation == "multiply" and product not in self._names:
+                if self._is_inline(product, "multiply"):
                     factors = (self._operand(each).text for each in product.arguments)
                     return language.multiply_add.format(*factors, other.text), _ATOM
         if operation == "add":
@@ -296,6 +299,8 @@ class PrintedStep:
             is_swapped = not isinstance(arguments[0], Symbol)
             left, right = (each.within(_SUM) for each in (operands[::-1] if is_swapped else operands))
             return f"{left} {_COMPARISONS[operation][is_swapped]} {right}", _COMPARISON
+        if operation == "maximum" and language.has_long_max and self._is_inline(arguments[0], operation):
+            return f"{operands[0].text.removesuffix(')')}, {operands[1].text})", _ATOM
         if operation == "call":
             called = symbol.detail.name
             form = language.built_in.get(called, f"{language.prefix}{called}({', '.join(['{}'] * len(operands))})")

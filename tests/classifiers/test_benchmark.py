@@ -82,7 +82,10 @@ def test_every_method_learns_and_has_a_size(method):
     result = score(load_dataset(IRIS), method, 0, 0.25, False, 0)
     _Saved.model_validate(result)  # or a rerun would never accept it
     assert result["accuracy"] > 0.8 and result["roc_auc"] > 0.8 and result["size"] > 0
-    assert result.get("members", 0) >= 13 or "no-search" not in method  # of 15, since equal trees count once
+    assert result.get("members", 0) >= 13 or method not in (
+        "no-search",
+        "bais-no-search",
+    )  # of 15, since equal trees count once
 
 
 def test_the_papers_name_only_known_methods():

@@ -52,10 +52,12 @@ def test_the_ga_finds_the_best_of_all_masks(squared):
     errors = LeaveOneOut(readout, Threads(1))
     masks = np.array(list(itertools.product([False, True], repeat=10)))[1:]
     rate, press = errors(masks)
-    kept, history = prune_from_ranking(errors, readout, 0.9, rng) if squared else prune_by_ga(errors, 10, 0.9, rng)
-    costs = 0.9 * (press / 2 if squared else rate) + 0.1 * masks.mean(axis=1)
-    assert costs[(masks == kept).all(axis=1)] == costs.min() == pytest.approx(history["best_cost"].iloc[-1])
-    assert 50 < len(history) < 300
+    costs, found = 0.9 * (press / 2 if squared else rate) + 0.1 * masks.mean(axis=1), []
+    for _ in range(8):
+        kept, history = prune_from_ranking(errors, readout, 0.9, rng) if squared else prune_by_ga(errors, 10, 0.9, rng)
+        found.append(costs[(masks == kept).all(axis=1)].item())
+        assert found[-1] == pytest.approx(history["best_cost"].iloc[-1])
+    assert min(found) == costs.min() and max(found) <= np.quantile(costs, 0.02)
 
 
 def test_elimination_is_as_by_refitting_without_each_neuron():

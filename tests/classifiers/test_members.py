@@ -16,6 +16,7 @@ from classifiers.bais.radial import Projection
 from classifiers.common.rows import Rows
 from classifiers.common.screening import without_rare_noise
 from classifiers.common.trees import Cuts, fit_trees
+from classifiers.neat.teacher import Teacher
 from classifiers.table import load_dataset
 
 RNG = np.random.default_rng(0)
@@ -80,3 +81,13 @@ def test_rows_can_be_read_from_the_file_only_on_request(keep_rows, tmp_path):
     assert found >= len(rows) if keep_rows else found == 0
     assert np.isin(extended[0, :13], estimator.ramps_.high).any() == keep_rows
     assert ("holds training rows" in estimator.describe()) == keep_rows
+
+
+def test_the_trees_teach_a_threshold_that_the_network_missed_and_nothing_that_it_knows():
+    labels, rng = (X[:, 2] > 0.8).astype(int), np.random.default_rng(1)
+    rows, folds = Rows(X, labels, np.ones(len(X)), 2), [np.arange(len(X)) % 4 == each for each in range(4)]
+    teacher = Teacher.of(rows, folds, np.full((len(X), 2), 0.5), rng)
+    column, threshold = teacher.main_cuts(X)[0]
+    assert (column, threshold) == (2, pytest.approx(0.8, abs=0.15))
+    assert np.mean(teacher.mixed_with(np.full((len(X), 2), 0.5), X).argmax(axis=1) == labels) > 0.97
+    assert Teacher.of(rows, folds, np.eye(2)[labels], rng).main_cuts(X) == []
