@@ -129,7 +129,7 @@ class NEATClassifier(OneNetwork):
         from 1,000 to 5,000.
     max_connections : int, default=None
         The most connections that the network may have, those from the bias included. None chooses from the data:
-        under "default" at most 150, or 8 for each class if that is more.
+        under "default" at most 150, or 8 for each class if that is more, unless so few would ruin the model.
     n_jobs : int, default=None
         The number of threads: None is one, and -1 is all cores. It changes the speed, never the model.
     random_state : int or RandomState instance, default=None
@@ -203,7 +203,7 @@ class NEATClassifier(OneNetwork):
         finished = finish(grown, telling, sample, settings.folds, rng, threads)
         if self.max_connections is None:
             most = max(_READABLE, _LINKS_A_CLASS * rows.n_classes)
-        pruned = prune(finished.network, finished.X, finished.targets, most, rng)
+        pruned = prune(finished.network, finished.X, finished.targets, most, rng, self.max_connections is not None)
         self.network_, self.calibration_ = pruned.reading(columns.tolist(), rows.X.shape[1]), finished.calibration
 
     def _grow(

@@ -20,14 +20,20 @@ from neuro.species.structure import Structure
 Array = NDArray[np.float64]
 # In nats a row. A link counts for more in a small network, where each one is read.
 _SIZE_PRICE, _LINK_PRICE = 0.021, 3e-5
+_RUINOUS = 0.25  # likewise, a divergence
 _SHARE = 0.08  # of the links, that go between two refits
 _PASSES, _LAST_PASSES = 60, 300
 _DECAY = 2e-5  # a row
 _CURVATURE_ROWS, _MOST_COUPLED = 1500, 700  # with more links, each is judged by itself
 
 
-def prune(network: Network, X: Array, targets: Array, most_links: float, rng: np.random.Generator) -> Network:
-    """The network on the way down that has the least sum of its mean divergence from `targets` and its size's price."""
+def prune(
+    network: Network, X: Array, targets: Array, most_links: float, rng: np.random.Generator, is_firm: bool = True
+) -> Network:
+    """The network on the way down that has the least sum of its mean divergence from `targets` and its size's price.
+
+    A limit that is not firm gives way before the network is ruined.
+    """
     data, mass = Tiles.of_targets(X, targets, FORWARD_WIDTH), targets.sum(axis=1, keepdims=True)
     entropy = -xlogy(targets, targets / mass).sum() / len(X)
     sample = rng.permutation(len(X))[:_CURVATURE_ROWS]
@@ -36,6 +42,10 @@ def prune(network: Network, X: Array, targets: Array, most_links: float, rng: np
     for smaller, loss in _ever_smaller(network, data, X[sample], mass[sample], most_links, rng):
         links = len(smaller.links)
         cost = loss - entropy + _SIZE_PRICE * math.log(links + 1) + _LINK_PRICE * links
+        if links > most_links and not is_firm:
+            best = smaller
+            if loss - entropy > _RUINOUS:
+                break
         if links <= most_links and cost <= least:
             best, least = smaller, cost
         if loss - entropy > least:

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-import platformdirs
 from filelock import FileLock
 from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
 from neuro.compiled.pipelines import CalleeCompiler, KernelCompiler
+from neuro.symbolic.machine import cache_root
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -93,8 +93,7 @@ def take_turn(_: Any, counter: Any) -> Any:
 
 @functools.cache
 def _cache_folder(module: str) -> Path | None:
-    root = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir()) / "rip-neuro"
-    folder = root / _source_hash(module)
+    folder = cache_root() / _source_hash(module)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError:

@@ -1,12 +1,9 @@
 """A traced program as machine code that runs on the columns of a table."""
 
-import ctypes
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-import llvmlite.binding as llvm
-import numba
 import numpy as np
 from llvmlite import ir
 from numpy.typing import DTypeLike, NDArray
@@ -14,12 +11,12 @@ from numpy.typing import DTypeLike, NDArray
 from neuro.symbolic.elementary import expansions
 from neuro.symbolic.emitter import INDEX, Emitter
 from neuro.symbolic.listing import Instruction, Listing
+from neuro.symbolic.machine import MachineCode
 from neuro.symbolic.memory import Memory
 from neuro.symbolic.symbols import Real, Symbol, Tape
 
 LANES = 32  # stepped together: enough independent work to hide the latency of an integrator's chain
 _TABLES = ("constant", "parameter", "source", "target")
-_SIGNATURE = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64, ctypes.c_void_p)
 
 
 class Trace(Tape):
@@ -96,25 +93,14 @@ def _size(instructions: tuple[Instruction, ...], kind: str) -> int:
     return max(sizes, default=0)
 
 
-class _MachineCode:
-    def __init__(self, module: ir.Module) -> None:
-        llvm.initialize_native_target()
-        llvm.initialize_native_asmprinter()
-        # Numba's settings choose the processor, so that all compiled code is for the same one.
-        processor = numba.config.CPU_NAME or llvm.get_host_cpu_name()
-        features = numba.config.CPU_FEATURES
-        features = llvm.get_host_cpu_features().flatten() if features is None else features
-        machine = llvm.Target.from_default_triple().create_target_machine(processor, features, opt=2, jit=True)
-        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(str(module)), machine)
-        self._engine.finalize_object()
-        self.address: int = self._engine.get_function_address("run")
-        self.call: Callable[..., None] = _SIGNATURE(self.address)  # it releases the GIL
-
-
 @functools.lru_cache(128)
-def _compiled(
+def _compiled(*program: Any) -> MachineCode:
+    return MachineCode(repr(program), lambda: _module(*program))
+
+
+def _module(
     instructions: tuple[Instruction, ...], stores: tuple[tuple[int, int], ...], dtype: np.dtype[Any], width: int
-) -> _MachineCode:
+) -> ir.Module:
     """run(layout, first, stop, turn). The listing is already minimal, so no pass runs before code generation."""
     module = ir.Module()
     signature = ir.FunctionType(ir.VoidType(), [INDEX.as_pointer(), INDEX, INDEX, INDEX.as_pointer()])
@@ -146,7 +132,7 @@ def _compiled(
 
     builder.position_at_end(end)
     builder.ret_void()
-    return _MachineCode(module)
+    return module
 
 
 class _Block:
