@@ -1,6 +1,6 @@
 """`RotaryPendulumAnyRig-v0`: PPO with no memory, with a history and with an LSTM, beside `any-rig`.
 
-python benchmarks/adapting.py FOLDER [--seconds 168 840] [--methods history] [--seeds 5] [--workers 2]
+python benchmarks/adapting.py FOLDER [--seconds 168 840] [--methods history] [--rate 3e-3] [--seeds 5] [--workers 2]
 
 Each run has one core, and its result is kept in FOLDER, so that the benchmark can be stopped and go on later.
 """
@@ -48,13 +48,13 @@ class Budget(BaseCallback):
         return self.learning_rate(0) > 0
 
 
-def feed_forward(seed: int, seconds: float, history: int | None, rate: float = 3e-3, **changes: Any) -> Any:
+def feed_forward(seed: int, seconds: float, history: int | None, rate: float, **changes: Any) -> Any:
     budget = Budget(seconds, rate)
     ppo = {"learning_rate": budget.learning_rate, **changes}
     return train_ppo(seed=seed, steps=ENDLESS, ppo=ppo, callback=budget, progress=False, history=history, **SETTINGS)
 
 
-def recurrent(seed: int, seconds: float, history: int, rate: float = 3e-3, units: int = 32, **changes: Any) -> Any:
+def recurrent(seed: int, seconds: float, history: int, rate: float, units: int = 32, **changes: Any) -> Any:
     """With the inputs, the discounts and the bonus of `train_ppo`."""
     budget = Budget(seconds, rate)
     venv = make_vec_env(128, seed, history=history, max_episode_steps=400, **SETTINGS)
@@ -74,11 +74,11 @@ def recurrent(seed: int, seconds: float, history: int, rate: float = 3e-3, units
     return model.learn(ENDLESS, budget)
 
 
-def run(method: str, seconds: float, seed: int, path: Path) -> None:
+def run(method: str, seconds: float, seed: int, rate: float, path: Path) -> None:
     torch.set_num_threads(1)
     began, settings = time.process_time(), {"history": HISTORIES[method]}
     with threadpool_limits(1):
-        trained = (recurrent if method == "lstm" else feed_forward)(seed, seconds, **settings)
+        trained = (recurrent if method == "lstm" else feed_forward)(seed, seconds, rate=rate, **settings)
         row = {"method": method, "budget": seconds, "seed": seed, "core-seconds": time.process_time() - began}
         row["million steps"] = trained.num_timesteps / 1e6
         path.write_text(json.dumps(row | tested(trained, **settings)))
@@ -100,6 +100,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seconds", type=int, nargs="+", default=[168, 840], help="any-rig took 840")
     parser.add_argument("--methods", nargs="+", choices=list(HISTORIES), default=list(HISTORIES))
+    parser.add_argument("--rate", type=float, default=3e-3, help="the first learning rate")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args()
@@ -108,7 +109,7 @@ def main() -> None:
     for seconds, seed, method in itertools.product(options.seconds, range(options.seeds), options.methods):
         path = options.folder / f"{method}-{seconds}-{seed}.json"
         if not path.exists():
-            jobs.append(delayed(run)(method, seconds, seed, path))
+            jobs.append(delayed(run)(method, seconds, seed, options.rate, path))
     Parallel(options.workers, batch_size=1)(jobs)
     runs = pd.DataFrame(json.loads(path.read_text()) for path in options.folder.glob("*.json"))
     groups = runs.drop(columns="seed").groupby(["method", "budget"])

@@ -98,10 +98,10 @@ def cautions(rig: Rig, pins: Pins, board: Board) -> Iterator[str]:
     yield "The pins float while the board resets, so give the driver's inputs resistors of 10 kΩ that keep it off."
     if motor.full_scale and not motor.hook:
         source = "The driver's supply" if rig.motor.kind == "voltage" else "The current at the largest duty"
+        stated = "--limit" if rig.is_unknown else f"motor.max_{rig.motor.quantity} in the rig's file"
         yield (
             f"{source} must be {motor.full_scale:g} {rig.motor.unit}, or the gain is wrong. If it is not, correct "
-            f"motor.max_{rig.motor.quantity} in the rig's file and full_scale in pins.toml. Neither caps the command: "
-            "for that, evolve with --max-command."
+            f"{stated} and full_scale in pins.toml. Neither caps the command: for that, evolve with --max-command."
         )
     if rig.motor.kind == "voltage" and len(motor.direction) == 2:
         yield (
