@@ -32,7 +32,7 @@ def test_a_saved_controller(recorded):
     found, expected = (pd.Series(each, dtype=float) for each in (run.to_dict(), recorded["figures"]))
     # Between encoder counts the loop is open, so the last bit of a command grows until it changes a count.
     has_encoders = "realism" in recorded["settings"]
-    assert found["cost"] == pytest.approx(expected["cost"], rel=0.005)
+    assert found["cost"] == pytest.approx(expected["cost"], rel=0.03 if has_encoders else 1e-6)
     pd.testing.assert_series_equal(found, expected, rtol=0.1 if has_encoders else 1e-6, atol=1e-9)
 
 

@@ -86,7 +86,8 @@ def test_a_networks_picture_has_each_weight_at_its_crossing_and_marks_memory():
     texts = {text.get_text(): text for text in plot_network(network, ["x"], ["y"], scales=[2]).axes[0].texts}
     hidden = "h1: tanh\nτ = 4 steps"
     for weight, signal, node in [("3", "x", hidden), ("0.25", "y [k−1]", hidden), ("−7", hidden, "y")]:
-        assert texts[weight].get_position() == (texts[node].get_position()[0], texts[signal].get_position()[1])
+        crossing = texts[node].get_position()[0], texts[signal].get_position()[1]
+        assert texts[weight].get_position() == pytest.approx(crossing, abs=0.1)  # a wide box reaches to the left
     assert texts["y [k−1]"].get_color() == MEMORY != texts["x"].get_color()
 
 
