@@ -25,7 +25,7 @@ PARTS = {
     "nothing": ({}, []),
     "adaptation": ({"inputs": FIXED}, []),
     "memory": ({"inputs": [name for name in FIXED if "command" not in name], "neat": {"recurrent": False}}, []),
-    "growth": ({}, [(life, "GROWTH_UNTIL", 0.0)]),
+    "growth": ({}, [(life.Breeder, "_grow", lambda *_: None)]),
     "covariance": ({}, [(species, "MOST_LINKED", 0)]),
     "dbm": ({"neat": {"odds": {"dbm": 0}}}, []),
 }

@@ -41,6 +41,10 @@ class Threads:
         """For jobs of unequal length: each thread takes the next item as it comes free."""
         return list(self._pool.map(work, items) if self.count > 1 else map(work, items))
 
+    def begin(self, work: Callable[[], R]) -> Callable[[], R]:
+        """Start `work` beside this thread, if there is another. What it returns waits for the result."""
+        return self._pool.submit(work).result if self.count > 1 else work
+
     def __enter__(self) -> Self:
         return self
 

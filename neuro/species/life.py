@@ -16,8 +16,6 @@ from neuro.species.growth import Growing
 from neuro.species.species import FIRST_SPREAD, Species
 from neuro.species.structure import Structure
 
-# Shares of a species' life.
-GROWTH_FROM, PRUNING_FROM, GROWTH_UNTIL, TUNING_FROM = 0.1, 0.2, 0.6, 0.7
 CHANGE_EVERY = 20  # generations between changes of structure
 SHELTER = 40  # generations in which a new gene is not pruned
 NEW_LINKS = 2  # at a time
@@ -28,6 +26,17 @@ _LONGEST_MEMORY = 40.0  # likewise; a slower node could drift after the episodes
 _LATE_WIRING = 0.2  # the share of the values that a hidden node reads, if it comes after birth
 _SCREENED, _SHORTLIST = 128, 6  # links whose removal is tried on a few cases, and on many
 _BIRTH, _GENERATION, _FAILURES = range(2, 5)  # random streams
+
+
+class Schedule(NamedTuple):
+    """In shares of a species' life."""
+
+    growth_from: float = 0.1
+    growth_until: float = 0.6
+    pruning_from: float = 0.2
+    tuning_from: float = 0.7  # the structure is then final
+    fine_from: float = 0.7  # it then has twice the cases, and its spread shrinks
+    early_length: float = 1.0  # of an episode until then, over the usual
 
 
 class Nature(NamedTuple):
@@ -41,11 +50,12 @@ class Nature(NamedTuple):
     spread: float = FIRST_SPREAD
     pace: int = 1  # changes of structure for each in which it grows
     haste: float = 1.0  # of its covariance. Over a long life, noise would stretch that until the weights drift away
+    schedule: Schedule = Schedule()
 
 
 class Life(NamedTuple):
     generations: int
-    max_links: int  # from TUNING_FROM on
+    max_links: int  # once it is tuned
     leaky_nodes: int  # at birth; one of them is never pruned
     remembered: Sequence[int]  # the inputs that they read then
     wiring: float  # the share of the values that a hidden node reads then
@@ -104,19 +114,20 @@ class Breeder:
 
     @property
     def _stage(self) -> Stage:
-        return Stage(None, self.age, setbacks=self._setbacks)
+        return Stage(None, self.age, setbacks=self._setbacks, length_factor=self._life.nature.schedule.early_length)
 
     @property
     def _fine_stage(self) -> Stage:
-        return self._stage._replace(case_factor=2.0, is_fine=True)
+        return self._stage._replace(case_factor=2.0, is_fine=True, length_factor=1.0)
 
     def step(self) -> Step:
         problem, species, rng = self._problem, self.species, self._streams.rng(_GENERATION, self.number, self.age)
-        tuning = self._progress >= TUNING_FROM
-        phase = "tuning" if tuning else "pruning" if self._progress >= PRUNING_FROM else "growing"
+        schedule = self._life.nature.schedule
+        tuning, is_fine = self._progress >= schedule.tuning_from, self._progress >= schedule.fine_from
+        phase = "tuning" if tuning else "pruning" if self._progress >= schedule.pruning_from else "growing"
         moves = species.covariance.draw(rng, max(self._config.population // 4, 2))
         moves = np.vstack([moves, -moves])  # in mirrored pairs, whose mean is free of the draw's luck
-        stage = self._fine_stage._replace(has_final_structure=True) if tuning else self._stage
+        stage = (self._fine_stage if is_fine else self._stage)._replace(has_final_structure=tuning)
         costs = self._costs(species, moves, stage, rng)
         order = np.argsort(costs, kind="stable")
         # Where the cases never change, a child's cost is no luck, and the best child is better than the mean.
@@ -125,12 +136,12 @@ class Breeder:
         self.species = species.selected(
             moves[order], _LONGEST_MEMORY * self._config.time_scale, self._life.nature.haste
         )
-        if tuning:
-            shrunk = self.species.covariance.scaled(LAST_SPREAD ** (1 / (1 - TUNING_FROM) / self._life.generations))
-            self.species = dataclasses.replace(self.species, covariance=shrunk)
+        if is_fine:
+            factor = LAST_SPREAD ** (1 / (1 - schedule.fine_from) / self._life.generations)
+            self.species = dataclasses.replace(self.species, covariance=self.species.covariance.scaled(factor))
         self.age += 1
         evaluations = len(costs)
-        if self.age % CHANGE_EVERY == 0 or (self._progress >= TUNING_FROM and not self.fits):
+        if self.age % CHANGE_EVERY == 0 or (self._progress >= schedule.tuning_from and not self.fits):
             evaluations += self._restructure(rng)
         if self.fits and not exact and (self.age % problem.review_every == 0 or self._progress >= 1):
             contender = self.species.network
@@ -149,12 +160,13 @@ class Breeder:
         """Returns the number of networks that it tried."""
         if self.age % CHANGE_EVERY == 0:
             self._examined = self.species.network
-        if GROWTH_FROM <= self._progress < GROWTH_UNTIL:
+        schedule = self._life.nature.schedule
+        if schedule.growth_from <= self._progress < schedule.growth_until:
             self._grow(rng)
-        if self._progress < PRUNING_FROM:
+        if self._progress < schedule.pruning_from:
             self._peak = self.species.structure.n_links
             return 0
-        to_go = max((TUNING_FROM - self._progress) / (TUNING_FROM - PRUNING_FROM), 0)
+        to_go = max((schedule.tuning_from - self._progress) / (schedule.tuning_from - schedule.pruning_from), 0)
         budget = self._life.max_links + int(max(self._peak - self._life.max_links, 0) * to_go**1.5)
         self.species, tried = self.pruned(budget, rng, SHELTER if to_go else 0)
         return tried

@@ -3,8 +3,6 @@
 import math
 from typing import NamedTuple
 
-from scipy.optimize import brentq
-
 from rip_env.controllers.equations import shown_law
 from rip_env.controllers.neural import Controller
 from rip_env.controllers.traced import TracedController
@@ -65,6 +63,7 @@ def _holding(rig: Rig, arm: float) -> float:
 
 def _resting_arm(upright: Upright, rig: Rig) -> float | None:
     """Without a mirror, a bias moves the arm until its angle cancels it. The rest that is nearest to the target."""
+    from scipy.optimize import brentq  # few controllers need it, and it is slow to import
 
     def surplus(arm: float) -> float:
         command = _holding(rig, arm)

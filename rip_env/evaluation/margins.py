@@ -1,18 +1,19 @@
 """How far the gain, the delay and the phase may change before a loop goes unstable."""
 
+import bisect
 import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import brentq
 
 from rip_env.physics.rig import Rig
 from rip_env.simulation.linear_loop import Gains, OpenLoop, Sensed
 
 _EDGE = 1 - 1e-9  # a pole at 1, such as that of an arm that drifts, is not stable
 _GAINS = np.geomspace(0.01, 100, 401)  # that are tried, with 1 in the middle
+_PARTS = 2**23  # of the interval in which a boundary is sought
 
 
 class Margins(NamedTuple):
@@ -51,8 +52,10 @@ def _largest_poles(loop: OpenLoop, gain: float | NDArray[np.float64] = 1.0) -> N
 
 
 def _boundary(excess: Callable[[float], NDArray[np.float64]], first: float, second: float) -> float:
-    """Where the excess, whose sign differs at these two, is 0."""
-    return brentq(lambda x: excess(x).item(), first, second, xtol=1e-7 * abs(second - first))
+    """Where the excess, whose sign differs at these two, is 0. To import SciPy's solvers would slow every run."""
+    step, is_above = (second - first) / _PARTS, excess(first).item() > 0
+    parts = bisect.bisect(range(_PARTS), False, key=lambda part: (excess(first + part * step).item() > 0) != is_above)
+    return float(first + (parts - 0.5) * step)
 
 
 def _stable_gains(loop: OpenLoop) -> tuple[float, float]:

@@ -15,7 +15,7 @@ from rip_env.controllers.neural import Controller
 from rip_env.physics.rig import RigLike, check_arm_limit
 from rip_env.runs import folder as files
 from rip_env.runs.migrations import CHECKPOINT
-from rip_env.runs.result import EvolutionResult, result_of, write_result
+from rip_env.runs.result import EvolutionResult, result_of, write_summary
 from rip_env.training.request import ConfigLike, Request
 from rip_env.training.setup import blank_controller, new_run
 
@@ -115,9 +115,9 @@ def evolve_controller(
 
         lineage = run.run(total, report, checkpoint)
         champions = {each.generation: dataclasses.replace(blank, network=each.candidate) for each in lineage}
-        result = result_of(champions, run.history, threads)
+        result = result_of(champions, run.history, pool, checkpoint.path.parent if checkpoint else None)
         if checkpoint:
-            write_result(checkpoint.path.parent, request, result, checkpoint.seconds)
+            write_summary(checkpoint.path.parent, request, result, checkpoint.seconds)
         return result
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from neuro.compiled.threads import Threads
 from neuro.io.config import to_dict
 from neuro.io.files import as_text, atomic
 from neuro.io.formats import Format
@@ -83,16 +84,22 @@ class EvolutionResult:
         return f"EvolutionResult({len(self.rows)} generations: solved={report.solved}, cost={report.cost:.3f})"
 
 
-def result_of(champions: dict[int, Controller], rows: list[dict[str, Any]], threads: int | None) -> EvolutionResult:
+def result_of(
+    champions: dict[int, Controller], rows: list[dict[str, Any]], threads: Threads, folder: Path | None
+) -> EvolutionResult:
+    """With a `folder`, it draws the plots there while the verdict runs."""
     controller = champions[max(champions)]
-    report = evaluate(controller, threads=threads)
-    return EvolutionResult(controller, rows, report, champions, verdict_of(controller, threads, report))
+    report = evaluate(controller, threads=threads.count)
+    verdict = threads.begin(lambda: verdict_of(controller, threads.count, report))
+    if folder:
+        controller.save(folder / files.CONTROLLER_FILE, overwrite=True)
+        save_champions(folder / files.CHAMPIONS_FILE, champions)
+        _save_plots(folder, controller, report, rows)
+    return EvolutionResult(controller, rows, report, champions, verdict())
 
 
-def write_result(folder: Path, request: Request, result: EvolutionResult, seconds: float) -> None:
-    """Into a folder that the run has claimed."""
-    result.controller.save(folder / files.CONTROLLER_FILE, overwrite=True)
-    save_champions(folder / files.CHAMPIONS_FILE, result.champions)
+def write_summary(folder: Path, request: Request, result: EvolutionResult, seconds: float) -> None:
+    """And the history, into a folder that the run has claimed."""
     with atomic(folder / files.HISTORY_FILE) as file:
         file.write(_as_csv(result.rows).encode())
     run = {
@@ -108,7 +115,6 @@ def write_result(folder: Path, request: Request, result: EvolutionResult, second
         "worst_fault": result.blame and result.blame.fault,
     }
     SUMMARY.save_json(folder / files.SUMMARY_FILE, result.report.to_dict() | run)
-    _save_plots(folder, result)
 
 
 def _as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
@@ -120,11 +126,11 @@ def _as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
     return text.getvalue()
 
 
-def _save_plots(folder: Path, result: EvolutionResult) -> None:
+def _save_plots(folder: Path, controller: Controller, report: Report, rows: list[dict[str, Any]]) -> None:
     from neuro.io.plots import save_figure
     from rip_env.plots.learning import plot_phases
     from rip_env.plots.network import plot_controller
 
-    figures = result.report.plot(), plot_phases(result.rows), plot_controller(result.controller)
+    figures = report.plot(), plot_phases(rows), plot_controller(controller)
     for figure, name in zip(figures, files.PLOT_FILES, strict=True):
         save_figure(figure, folder / name, overwrite=True)

@@ -51,8 +51,8 @@ class TrainingConfig:
     inputs: tuple[str, ...] = _HARDWARE_INPUTS
     mirror: bool = True
     rate_filter: Share | None = RATE_FILTER  # 0 gives exact rates, and None does so on the paper's kind of rig
-    founders: Annotated[Count, Field(le=100)] = 6
-    species_generations: Annotated[Natural, Field(le=1_000_000)] = 1000
+    founders: Annotated[Count, Field(le=100)] = 4
+    species_generations: Annotated[Natural, Field(le=1_000_000)] = 800
     restarts: Annotated[Natural, Field(le=100)] = 2
     starts: Annotated[Count, Field(ge=8, le=4096)] = _TYPICAL.starts
     episode_periods: Annotated[Finite, Field(ge=1, le=15)] = _TYPICAL.periods
@@ -84,23 +84,23 @@ _IDEAL = TrainingConfig(
     uncertainty=None,
     inputs=IDEAL_INPUTS,
     rate_filter=None,
-    species_generations=2000,
+    species_generations=900,
     episode_periods=Regimen.usual(None).periods,
     chatter=Regimen.usual(None).chatter,
-    neat=dataclasses.replace(_NEAT, max_connections=32, activations=("relu", "abs")),
+    neat=dataclasses.replace(_NEAT, population=160, max_connections=32, activations=("relu", "abs")),
 )
 _WIDE = TrainingConfig(
     uncertainty="wide",
     inputs=(*TrainingConfig().inputs, *LEARNING_SIGNALS),
     founders=3,
-    species_generations=3000,
+    species_generations=1300,
     episode_periods=Regimen.usual("wide").periods,
     neat=dataclasses.replace(_NEAT, population=72, max_connections=60),
 )
 PRESETS = {
     "default": _WIDE,
     "robust": dataclasses.replace(
-        _WIDE, species_generations=4500, neat=dataclasses.replace(_WIDE.neat, population=96, max_connections=90)
+        _WIDE, species_generations=3000, neat=dataclasses.replace(_WIDE.neat, population=96, max_connections=90)
     ),
     ANY_RIG: dataclasses.replace(
         _WIDE,

@@ -40,6 +40,7 @@ SUFFICIENT_AFTER_A_PUSH = 0.92  # of the share that is held
 # The loop must stay stable with its gain times or over the first, and with the second's periods of added delay.
 NEEDED_MARGINS = 1.45, 0.55
 TRAINED_MARGINS = 1.5, 0.6
+MARGINS_EVERY = 3  # generations of a species, since they take as long as its episodes
 
 
 class Regimen(NamedTuple):
@@ -88,7 +89,7 @@ class IdealProblem(Problem[Any, Any]):
 
     def _length(self, stage: Stage) -> float:
         """Over the usual. Each setback gives a weak motor longer."""
-        return 1 + 0.5 * min(stage.setbacks, 4)
+        return (1 if stage.setbacks else stage.length_factor) + 0.5 * min(stage.setbacks, 4)
 
     def draw(self, stage: Stage, rng: np.random.Generator, failures: Cases | None = None) -> Cases:
         cases = self._fresh(max(round(stage.case_factor * self.regimen.starts), 8), stage, rng)
@@ -208,7 +209,8 @@ class HardwareProblem(FaultyProblem):
         scores, memory = rollout_with_memory(law, self._conditions(stage), cases, self.threads, self._tallied, fields)
         costs = self.objective.on_hardware(scores)
         # If they counted from the start, the margins would cost trials.
-        if stage.is_fine and (fields or not law.adapts):
+        is_due = not stage.has_final_structure or stage.age % MARGINS_EVERY == 0
+        if stage.is_fine and is_due and (fields or not law.adapts):
             learned = {name: np.nan_to_num(values[:, N_SCENARIOS], posinf=0.0) for name, values in memory.items()}
             costs += self.objective.instability(self._trained_margins(law.gains(learned)))
         return costs

@@ -10,7 +10,7 @@ from neuro.network import Network, Networks, Node
 from neuro.network.spare import with_spare_links
 from neuro.search.problem import Stage
 from neuro.search.run import Run
-from neuro.species.life import Nature
+from neuro.species.life import Nature, Schedule
 from rip_env.controllers.interpreted import InterpretedLaw
 from rip_env.controllers.network_law import NetworkLaw
 from rip_env.controllers.neural import Controller
@@ -27,6 +27,15 @@ from rip_env.training.scaling import output_scale, scaled_inputs
 
 INPUT_GAIN, GAIN_WITHOUT_RATES = 0.35, 0.8  # times the LQR's
 LEAKY_NODES = {None: 0, "narrow": 1, "typical": 1, "wide": 2, ANY: 2}  # at a species' birth, by uncertainty
+ROUND = 0.075  # the share of a life between contests of the species
+# A loop with spare links takes up to twice as long, so each structure is settled as early as costs no quality.
+_KNOWN_RIG = Schedule(growth_until=0.5, tuning_from=0.65, fine_from=0.75, early_length=2 / 3)
+SCHEDULES = {
+    None: Schedule(growth_until=0.4, pruning_from=0.15, tuning_from=0.55, fine_from=0.75),
+    "narrow": _KNOWN_RIG,
+    "typical": _KNOWN_RIG,
+    "wide": _KNOWN_RIG._replace(growth_until=0.3, pruning_from=0.15, tuning_from=0.45),
+}
 # It has far more to learn, in a far longer life.
 _FOR_ANY_RIG = Nature(
     hidden_nodes=6, is_shallow=True, slow_nodes=3, adaptation_time=1.5, spread=0.12, pace=25, haste=0.25
@@ -76,12 +85,13 @@ def new_run(request: Request, blank: Controller, threads: Threads) -> Run:
         leaky_nodes=LEAKY_NODES[config.uncertainty],
         remembered=[number for number, name in enumerate(config.inputs) if SIGNALS[name][1] in ("when_up", CATCHABLE)],
         reserved=blank.law.wiring.learning_inputs,
+        wiring=1.0 if config.uncertainty in (None, ANY) else 0.5,  # those species start denser
     )
-    if not config.uncertainty:  # its generations are cheap, so its species start denser and compete for longer
-        method = method._replace(wiring=1.0, round=0.12)
     if config.uncertainty == ANY:
         timing = [number for number, name in enumerate(config.inputs) if name in (NEWNESS, "cos_pendulum")]
-        method = method._replace(wiring=1.0, nature=_FOR_ANY_RIG._replace(timing=timing))
+        method = method._replace(nature=_FOR_ANY_RIG._replace(timing=timing))
+    else:
+        method = method._replace(round=ROUND, nature=Nature(schedule=SCHEDULES[config.uncertainty]))
     phased = PaperProblem(problem) if request.preset == "paper" else Curriculum(problem)
     return Run(phased, method, request.seed, config.restarts)
 
