@@ -4,12 +4,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import gen_batches
+from threadpoolctl import threadpool_limits
 
 from classifiers.columns.encoder import Encoder
 from classifiers.common.base import Classifier
+from neuro.compiled.threads import Threads
 from neuro.errors import InputError
 
 _REASONS = 3
+_BLOCK = 1024  # rows, whose hidden values then stay in the cache
 
 
 def explanation_columns(encoder: Encoder) -> list[str]:
@@ -24,6 +28,19 @@ def explain_rows(estimator: Any, encoder: Encoder, matrix: np.ndarray) -> pd.Dat
     """
     if not isinstance(estimator, Classifier):
         raise InputError(f"a {type(estimator).__name__} cannot be explained; use one of this package's estimators")
+    rows = np.arange(len(matrix))
+    with Threads() as threads, threadpool_limits(1):
+        blocks = [matrix[block] for block in gen_batches(len(matrix), _BLOCK)]
+        effects = np.vstack(threads.map(lambda block: _effects(estimator, encoder, block), blocks))
+    names, columns = np.array([feature.name for feature in encoder.features], object), []
+    for ranked in np.argsort(-np.abs(effects), axis=1, kind="stable").T[:_REASONS]:
+        effect = np.where(np.abs(effects[rows, ranked]) > 1e-12, effects[rows, ranked], np.nan)
+        columns += [np.where(np.isnan(effect), "", names[ranked]), [float(f"{each:.3g}") for each in effect]]
+    return pd.DataFrame(dict(zip(explanation_columns(encoder), columns, strict=True)))
+
+
+def _effects(estimator: Classifier, encoder: Encoder, matrix: np.ndarray) -> np.ndarray:
+    """(rows, columns)."""
     chances, rows = estimator.predict_proba(matrix), np.arange(len(matrix))
     best, changed, usual = chances.argmax(axis=1), matrix.copy(), estimator.scaling_.usual
     effects = np.empty((len(matrix), len(encoder.features)))
@@ -31,8 +48,4 @@ def explain_rows(estimator: Any, encoder: Encoder, matrix: np.ndarray) -> pd.Dat
         changed[:, places] = usual[places]
         effects[:, number] = (chances - estimator.predict_proba(changed))[rows, best]
         changed[:, places] = matrix[:, places]
-    names, columns = np.array([feature.name for feature in encoder.features], object), []
-    for ranked in np.argsort(-np.abs(effects), axis=1, kind="stable").T[:_REASONS]:
-        effect = np.where(np.abs(effects[rows, ranked]) > 1e-12, effects[rows, ranked], np.nan)
-        columns += [np.where(np.isnan(effect), "", names[ranked]), [float(f"{each:.3g}") for each in effect]]
-    return pd.DataFrame(dict(zip(explanation_columns(encoder), columns, strict=True)))
+    return effects

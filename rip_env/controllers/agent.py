@@ -162,6 +162,11 @@ def on_rig(controller: T, rig: Rig) -> T:
     """The controller as it runs on this rig. One that was made for another drive or period is refused."""
     if isinstance(controller, Controller) and controller.suits_any_rig:
         controller = controller.on(rig)
+        if controller.rig.period != rig.period:
+            raise InputError(
+                f"any-rig runs every {controller.rig.period:g} s, and cannot run beside a controller for rig "
+                f"{rig.name}, whose period is {rig.period:g} s; give it alone"
+            )
     made_for = getattr(controller, "rig", None)
     if isinstance(made_for, Rig) and (made_for.period, made_for.motor.kind) != (rig.period, rig.motor.kind):
         first, second = (f"a {each.motor.kind} drive at a period of {each.period:g} s" for each in (made_for, rig))

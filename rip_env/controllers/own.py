@@ -139,6 +139,8 @@ def made_for(controller: Any, rig: RigLike | None) -> TracedController:
     if rig is None and isinstance(controller, Actor):
         raise InputError(f"{type(controller).__name__} is for no rig of its own; name yours with rig=, or --rig")
     rig = load_rig(rig or DEFAULT_RIG)
-    if isinstance(controller, TracedController) and not controller.suits_any_rig and controller.rig != rig:
+    if isinstance(controller, Controller) and controller.suits_any_rig:
+        return controller.on(rig)
+    if isinstance(controller, TracedController) and controller.rig != rig:
         raise InputError(f"it was made for another rig than {rig.name}; leave out --rig, or make one for that rig")
     return traced(controller, rig)

@@ -162,6 +162,19 @@ def test_it_has_margins_on_a_rig_with_another_period(general):
     assert analysis.stable and analysis.rig.period == 0.01 and "learned" in analysis.notes[0]
 
 
+@pytest.mark.parametrize("line", ["export any-rig --out made.h", "firmware any-rig --board teensy --out made"])
+def test_it_is_exported_at_its_own_period_for_a_rig_with_another(tmp_path, monkeypatch, line):
+    monkeypatch.chdir(tmp_path)
+    result = CliRunner().invoke(app, [*line.split(), "--rig", "stepper-200hz"])
+    assert result.exit_code == 0, result.output
+    assert any("PERIOD 0.01" in header.read_text() for header in tmp_path.rglob("*.h"))
+
+
+def test_it_is_refused_beside_a_controller_of_another_period(general):
+    with pytest.raises(rip_env.InputError, match=r"any-rig runs every 0\.01 s"):
+        rip_env.play([general, rip_env.LQR("geared-50hz")])
+
+
 def test_a_run_on_the_family_names_its_rig(general):
     drawn = rip_env.simulate(general, realism="any", seed=3).drawn
     assert f"{drawn.errors['strength']:.2g} g" in drawn.describe(general.rig)
