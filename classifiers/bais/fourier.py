@@ -3,6 +3,7 @@
 With many frequencies such a network approaches the radial one of the same distance, but it has no centres.
 """
 
+import functools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +13,8 @@ from sklearn.utils import gen_batches
 
 from classifiers.bais.radial import EUCLIDEAN, MANHATTAN, SHAPE_NAMES, Floats, Projection
 from classifiers.common.rows import Rows
+from neuro.symbolic import cos, sin
+from neuro.symbolic.kernel import Kernel, Trace
 
 _BLOCK = 2048  # rows at a time
 _HIGHEST = 1e3  # frequency; the tails of their distributions would overflow float16
@@ -83,8 +86,21 @@ def fit_fourier(rows: Rows, metric: Projection, ridge: float, count: int, rng: n
 
 
 def _waves(points: NDArray[np.floating], frequencies: NDArray[np.float16]) -> NDArray[np.floating]:
-    phases = points @ frequencies.T.astype(points.dtype)
-    return np.hstack([np.cos(phases), np.sin(phases)])
+    if points.dtype == np.float32:
+        phases = points @ frequencies.T.astype(np.float32)
+        return np.hstack([np.cos(phases), np.sin(phases)])
+    kernel, count = _cos_and_sin(), len(frequencies)
+    phases = points @ np.pad(frequencies, ((0, -count % kernel.lanes), (0, 0))).T.astype(np.float64)
+    waves = np.empty((len(points), 2, phases.shape[1]))
+    kernel.on(phases[:, None], waves).run()
+    return waves[..., :count].reshape(len(points), -1)
+
+
+@functools.cache
+def _cos_and_sin() -> Kernel:
+    """In float64, NumPy's take one number at a time, and would be most of a prediction's time."""
+    trace = Trace(np.float64)
+    return Kernel(trace, {0: cos(trace.row(0)), 1: sin(trace.row(0))}, lanes=16)
 
 
 def _solve(gram: Floats, ridge: float | NDArray[np.float64], right: Floats) -> Floats:

@@ -11,7 +11,7 @@ from sklearn.datasets import load_wine
 from sklearn.linear_model import Ridge
 
 from classifiers import BAISClassifier, TableModel
-from classifiers.bais.fourier import draw_frequencies, fit_fourier
+from classifiers.bais.fourier import _waves, draw_frequencies, fit_fourier
 from classifiers.bais.radial import Projection
 from classifiers.common.rows import Rows
 from classifiers.common.screening import without_rare_noise
@@ -91,3 +91,11 @@ def test_the_trees_teach_a_threshold_that_the_network_missed_and_nothing_that_it
     assert (column, threshold) == (2, pytest.approx(0.8, abs=0.15))
     assert np.mean(teacher.mixed_with(np.full((len(X), 2), 0.5), X).argmax(axis=1) == labels) > 0.97
     assert Teacher.of(rows, folds, np.eye(2)[labels], rng).main_cuts(X) == []
+
+
+def test_a_fourier_member_has_numpys_waves_in_float64():
+    rng = np.random.default_rng(0)
+    points, frequencies = rng.normal(0, 30, (50, 3)), rng.normal(size=(21, 3)).astype(np.float16)
+    phases = points @ frequencies.T.astype(float)
+    expected = np.hstack([np.cos(phases), np.sin(phases)])
+    np.testing.assert_allclose(_waves(points, frequencies), expected, rtol=0, atol=1e-12)

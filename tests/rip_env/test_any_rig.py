@@ -167,7 +167,7 @@ def test_it_is_exported_at_its_own_period_for_a_rig_with_another(tmp_path, monke
     monkeypatch.chdir(tmp_path)
     result = CliRunner().invoke(app, [*line.split(), "--rig", "stepper-200hz"])
     assert result.exit_code == 0, result.output
-    assert any("PERIOD 0.01" in header.read_text() for header in tmp_path.rglob("*.h"))
+    assert any("PERIOD_US 10000" in header.read_text() for header in tmp_path.rglob("*.h"))
 
 
 def test_it_is_refused_beside_a_controller_of_another_period(general):
