@@ -44,9 +44,10 @@ def read_matlab(source: str, data: bytes, max_rows: int | None, megabytes: int) 
     check_size(source, max(values.size for _, values in arrays) // 100, 100)
     rows = _row_count([values for _, values in arrays])
     turned = [(path, values if len(values) == rows else values.T) for path, values in arrays]
-    # The last column is the target unless one is named, so matrices come first and text last.
     kept = [(path, values) for path, values in turned if len(values) == rows]
-    kept.sort(key=lambda each: (each[1].dtype.kind == "U", -each[1].ndim))
+    # The last column is the target unless one is named, so text and a matrix's labels go there.
+    has_matrix = any(values.ndim == 2 for _, values in kept)
+    kept.sort(key=lambda each: (each[1].dtype.kind == "U", has_matrix and _may_be_labels(each[1])))
     if max_rows is not None and rows > max_rows:
         raise InputError(f"{source}: longer than the limit of {max_rows:,} rows; use a part of it")
     check_size(source, rows, sum(values.size for _, values in kept) // rows)

@@ -227,7 +227,7 @@ class Realism:
         sticks = own.sticks or (any(self.ranges.friction or ()) and not own.max_speed)
         substeps = stiffest._replace(sticks=sticks).with_substeps(step_limit, rig).substeps
         if self._has_play(rig):
-            substeps = max(substeps, _substeps_with_play(rig, step_limit))
+            substeps = max(substeps, _substeps_with_play(rig, step_limit, _PLAY_STEP))
         return own._replace(substeps=substeps, sticks=sticks)
 
     def draw(self, rig: Rig, rng: np.random.Generator, count: int) -> World:
@@ -267,7 +267,7 @@ class Realism:
         return rig.arm.spring * (1 - self.variation), max(rig.arm.spring * (1 + self.variation), self.spring)
 
 
-def _substeps_with_play(rig: Rig, step_limit: float, accurate: float = _PLAY_STEP) -> int:
+def _substeps_with_play(rig: Rig, step_limit: float, accurate: float) -> int:
     return math.ceil(rig.period / (accurate if step_limit <= ACCURATE else _ROUGH_PLAY_STEP) - 1e-9)
 
 

@@ -60,10 +60,10 @@ def test_the_trials_have_the_rigs_backlash_as_another_simulator_has(make_rig):
     from bench import Bench
 
     loose = dataclasses.replace(STORED, rig=make_rig(hardware={"backlash": 0.016}))
-    ours, tight = (rip_env.evaluate(each, starts=1).hardware for each in (loose, STORED))
+    ours, tight = (rip_env.evaluate(each, starts=500).hardware for each in (loose, STORED))
     with Bench(loose) as bench:
-        held, rms = bench.trials("typical", count=60)
-    assert ours.rms_volts == pytest.approx(rms, rel=0.25) and ours.rms_volts > 1.3 * tight.rms_volts
+        held, rms = bench.trials("typical", count=200)
+    assert ours.rms_volts == pytest.approx(rms, rel=0.2) and ours.rms_volts > 1.3 * tight.rms_volts
     assert ours.held == pytest.approx(held, abs=0.2)
 
 
