@@ -28,7 +28,6 @@ class Stage(NamedTuple):
     setbacks: int = 0  # times that the problem has proved harder than expected
     is_fine: bool = False  # whether the candidates are nearly equal, so that finer penalties may decide
     has_final_structure: bool = False  # whether no link will come or go
-    length_factor: float = 1.0  # on the usual length of an episode
 
 
 class Score(NamedTuple):

@@ -36,7 +36,6 @@ class Schedule(NamedTuple):
     pruning_from: float = 0.2
     tuning_from: float = 0.7  # the structure is then final
     fine_from: float = 0.7  # it then has twice the cases, and its spread shrinks
-    early_length: float = 1.0  # of an episode until then, over the usual
 
 
 class Nature(NamedTuple):
@@ -114,11 +113,11 @@ class Breeder:
 
     @property
     def _stage(self) -> Stage:
-        return Stage(None, self.age, setbacks=self._setbacks, length_factor=self._life.nature.schedule.early_length)
+        return Stage(None, self.age, setbacks=self._setbacks)
 
     @property
     def _fine_stage(self) -> Stage:
-        return self._stage._replace(case_factor=2.0, is_fine=True, length_factor=1.0)
+        return self._stage._replace(case_factor=2.0, is_fine=True)
 
     def step(self) -> Step:
         problem, species, rng = self._problem, self.species, self._streams.rng(_GENERATION, self.number, self.age)

@@ -100,7 +100,7 @@ _WIDE = TrainingConfig(
 PRESETS = {
     "default": _WIDE,
     "robust": dataclasses.replace(
-        _WIDE, species_generations=3000, neat=dataclasses.replace(_WIDE.neat, population=96, max_connections=90)
+        _WIDE, species_generations=4500, neat=dataclasses.replace(_WIDE.neat, population=96, max_connections=90)
     ),
     ANY_RIG: dataclasses.replace(
         _WIDE,

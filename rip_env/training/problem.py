@@ -89,7 +89,7 @@ class IdealProblem(Problem[Any, Any]):
 
     def _length(self, stage: Stage) -> float:
         """Over the usual. Each setback gives a weak motor longer."""
-        return (1 if stage.setbacks else stage.length_factor) + 0.5 * min(stage.setbacks, 4)
+        return 1 + 0.5 * min(stage.setbacks, 4)
 
     def draw(self, stage: Stage, rng: np.random.Generator, failures: Cases | None = None) -> Cases:
         cases = self._fresh(max(round(stage.case_factor * self.regimen.starts), 8), stage, rng)

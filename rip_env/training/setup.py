@@ -29,7 +29,7 @@ INPUT_GAIN, GAIN_WITHOUT_RATES = 0.35, 0.8  # times the LQR's
 LEAKY_NODES = {None: 0, "narrow": 1, "typical": 1, "wide": 2, ANY: 2}  # at a species' birth, by uncertainty
 ROUND = 0.075  # the share of a life between contests of the species
 # A loop with spare links takes up to twice as long, so each structure is settled as early as costs no quality.
-_KNOWN_RIG = Schedule(growth_until=0.5, tuning_from=0.65, fine_from=0.75, early_length=2 / 3)
+_KNOWN_RIG = Schedule(growth_until=0.5, tuning_from=0.65, fine_from=0.75)
 SCHEDULES = {
     None: Schedule(growth_until=0.4, pruning_from=0.15, tuning_from=0.55, fine_from=0.75),
     "narrow": _KNOWN_RIG,
