@@ -93,7 +93,7 @@ _WIDE = TrainingConfig(
     uncertainty="wide",
     inputs=(*TrainingConfig().inputs, *LEARNING_SIGNALS),
     founders=3,
-    species_generations=1300,
+    species_generations=1500,
     episode_periods=Regimen.usual("wide").periods,
     neat=dataclasses.replace(_NEAT, population=72, max_connections=60),
 )
