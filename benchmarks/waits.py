@@ -4,14 +4,20 @@ python benchmarks/waits.py [PART ...]
 """
 
 import argparse
+import dataclasses
 import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
+import timeit
 
+import numpy as np
 import pandas as pd
+
+import rip_env
+from neuro.network import Network, Node
 
 CORES = 16
 # The whole command on one thread, with a clock around the work that threads would share.
@@ -104,7 +110,24 @@ def sizes() -> object:
     return pd.DataFrame({f"ten times the {name}": probe(SIZE, *size) for name, size in cases.items()}).T / base
 
 
-PARTS = {part.__name__: part for part in (cold, warm, memory, report, serial, sizes)}
+def links() -> object:
+    """The time of `evaluate` with ten times the links, in random networks whose hidden nodes have ten each."""
+    base, rng = rip_env.evolve_controller(generations=1).controller, np.random.default_rng(0)
+    inputs = base.network.n_inputs
+
+    def node(activation: str, sources: range) -> Node:
+        return Node(activation, tuple((source, rng.normal(0, 0.1)) for source in sources))
+
+    def seconds(hidden: int) -> float:
+        output = inputs + 1 + hidden
+        nodes = *(node("relu", range(9)) for _ in range(hidden)), node("tanh", range(inputs + 1, output))
+        controller = dataclasses.replace(base, network=Network(inputs, nodes, (output,)))
+        return min(timeit.repeat(lambda: rip_env.evaluate(controller, starts=10_000, threads=1), number=1, repeat=3))
+
+    return f"{seconds(60) / seconds(6):.1f} times"
+
+
+PARTS = {part.__name__: part for part in (cold, warm, memory, report, serial, sizes, links)}
 
 
 def main() -> None:
