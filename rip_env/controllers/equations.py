@@ -6,16 +6,25 @@ from neuro.network.equations import page
 from neuro.network.mirror import ending_in_a_sum, without_cancelled
 from neuro.symbolic import Memory, Tape
 from rip_env.controllers.network_law import NetworkLaw
+from rip_env.controllers.wiring import Wiring
 from rip_env.physics.dynamics import State
 from rip_env.physics.rig import Rig
 
 
+def effective_law(law: NetworkLaw) -> NetworkLaw:
+    """With no link that has no effect, and with the nodes that its equations name."""
+    return _simplified(law, 1.0, law.wiring)
+
+
 def shown_law(law: NetworkLaw) -> NetworkLaw:
-    """With no link that has no effect. Its output is in the drive's unit, if that changes nothing else."""
-    network, wiring = law.networks.network(0), law.wiring
-    scaled = ending_in_a_sum(network, wiring.gain)
-    if scaled.output_gate == network.output_gate:  # which divides the past commands
-        network, wiring = scaled, wiring._replace(gain=1.0)
+    """With its output in the drive's unit too. It is only to be read, since that output may pass a node's limit."""
+    return _simplified(law, law.wiring.gain, law.wiring._replace(gain=1.0))
+
+
+def _simplified(law: NetworkLaw, factor: float, wiring: Wiring) -> NetworkLaw:
+    network = ending_in_a_sum(original := law.networks.network(0), factor)
+    if network.output_gate != original.output_gate:  # which divides the past commands
+        network, wiring = original, law.wiring
     network = network.without_unread() if wiring.negated is None else without_cancelled(network, wiring.negated)
     return replace(law.with_network(network), wiring=wiring)
 

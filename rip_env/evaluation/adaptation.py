@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rip_env.controllers.equations import shown_law
+from rip_env.controllers.equations import effective_law
 from rip_env.controllers.network_law import NetworkLaw
 from rip_env.controllers.neural import Controller
 from rip_env.controllers.traced import Stepper
@@ -44,7 +44,7 @@ class _Watched:
 
 def learning_of(controller: Controller, rig: Rig, strength: float = 1.0) -> Learning:
     """Swing up the rig as its file has it, but with its drive's gain times `strength`, and with no end stops."""
-    law = shown_law(controller.law)
+    law = effective_law(controller.law)
     network = law.networks.network(0)
     names = dict(zip((value for value, _ in network.numbered), network.topology.node_names(["total"]), strict=True))
     slow, gate = law.slow_nodes, network.output_gate

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from rip_env.controllers.equations import shown_law
+from rip_env.controllers.equations import effective_law
 from rip_env.controllers.neural import Controller
 from rip_env.controllers.traced import TracedController
 from rip_env.evaluation.adaptation import Learning, learning_of
@@ -29,7 +29,7 @@ def linearized(controller: TracedController, rig: Rig) -> Linearized:
         return _of_any_law(controller.law, rig)
     learning = learning_of(controller, rig) if controller.law.adapts else None
     # Only the nodes that count, by the names that the equations give them.
-    law = learning.settled if learning else shown_law(controller.law)
+    law = learning.settled if learning else effective_law(controller.law)
     upright, topology = Upright(law), law.networks.topology
     upright.rest(settling=_SETTLING)
     arm = 0.0 if controller.mirror else _resting_arm(upright, rig)

@@ -15,7 +15,7 @@ from neuro.compiled.threads import Threads
 from neuro.symbolic import Memory
 from rip_env import InputError, Realism
 from rip_env.cli import app
-from rip_env.controllers.equations import shown_law
+from rip_env.controllers.equations import effective_law
 from rip_env.controllers.interpreted import InterpretedLaw
 from rip_env.controllers.requirements import Requirements
 from rip_env.env import RotaryPendulumEnv
@@ -76,7 +76,7 @@ def test_the_margins_are_those_at_which_the_adapted_loop_diverges():
 
 
 def test_the_search_has_the_gains_that_analyze_has():
-    law, realism = shown_law(ADAPTIVE.law), dataclasses.replace(Realism.of(RIG), variation=0, spring=0)
+    law, realism = effective_law(ADAPTIVE.law), dataclasses.replace(Realism.of(RIG), variation=0, spring=0)
     conditions = Conditions.of(RIG, realism)
     case = conditions.cases(np.array([NEAR_HANGING]), np.random.default_rng(0))
     _, memory = rollout_with_memory(law, conditions, case, Threads(1), ("error",), law.learned_fields)

@@ -114,6 +114,13 @@ def test_a_bias_moves_the_rest_and_one_that_nothing_cancels_is_unstable():
     assert not analyze(linear_controller(gain * [0, 1, 1, 1])).stable
 
 
+def test_a_large_offset_that_the_mirror_cancels_leaves_the_margins_alone():
+    plain = linear_controller(LQR("stepper-200hz").gain, rig="stepper-200hz")
+    hidden = Node("relu", (*plain.network.nodes[0].links[:4], (4, 20.0)))  # 1,570 rad/s², which is past a node's limit
+    offset = dataclasses.replace(plain, mirror=True, network=Network(4, (hidden, Node("linear", ((5, 1.0),))), (6,)))
+    assert analyze(offset).stable and analyze(offset).gain_margins == pytest.approx(analyze(plain).gain_margins)
+
+
 def test_an_unstable_loop_fails_its_verdict_and_says_which_gains_would_do(tmp_path):
     eager = linear_controller(2 * LQR().gain)
     found, verdict = analyze(eager), verdict_of(eager)
