@@ -63,7 +63,9 @@ class InterpretedLaw(NetworkLaw):
         count = self.networks.size
         # A population's outputs never have one, and a contender runs alone.
         has_gate = count == 1 and self.networks.network(0).output_gate is not None
-        around = _surroundings(episode, self.wiring, has_gate)
+        around = _surroundings(episode._replace(remembered=()), self.wiring, has_gate)
+        remembered = [around.first_value + 2 * self._value_named(name) for name in episode.remembered]
+        tallied = np.array([*around.tallied, *remembered])
         with np.errstate(over="ignore"):
             weights = self.weights.astype(episode.dtype)
         networks = self.networks._replace(weight=weights)
@@ -72,7 +74,7 @@ class InterpretedLaw(NetworkLaw):
         table = table.take(np.arange(group + lanes), axis=1, mode="wrap")
         members = lanes // math.gcd(group, lanes)  # that a block has room for
         blocks = -(-count * group // lanes)
-        totals, turn = np.empty((len(episode.tallied), blocks * lanes), episode.dtype), np.zeros(1, np.int64)
+        totals, turn = np.empty((len(tallied), blocks * lanes), episode.dtype), np.zeros(1, np.int64)
 
         def work(*_: int) -> None:
             union, scratch = room_to_fuse(networks, members, lanes)
@@ -88,7 +90,7 @@ class InterpretedLaw(NetworkLaw):
                 has_gate=has_gate,
                 table=own,
                 values=values,
-                tallied=around.tallied,
+                tallied=tallied,
                 cases=table,
                 group=group,
                 turn=turn,
@@ -101,6 +103,10 @@ class InterpretedLaw(NetworkLaw):
 
         threads.split(work, blocks)
         return totals[:, : count * group].reshape(len(totals), count, group)
+
+    def _value_named(self, field: str) -> int:
+        """The number of a slow node, in a network that runs alone."""
+        return self.slow_nodes[self.learned_fields.index(field)]
 
 
 @functools.lru_cache(32)

@@ -169,7 +169,7 @@ def rollout_with_memory(
     tallied: Collection[str],
     remembered: Collection[str],
 ) -> tuple[Scores, dict[str, NDArray[Any]]]:
-    """A quick run of a traced law, and the last values of these fields of its memory."""
+    """A quick run, and the last values of these fields of its memory."""
     found = _tallies(law, conditions, cases, threads, True, tuple(tallied), tuple(remembered))
     memory = dict(zip(remembered, found[len(tallied) :], strict=True))
     return _scores(found[: len(tallied)], tallied, conditions, cases), memory

@@ -77,6 +77,7 @@ class Weights:
     failed_trial: float = 10.0
     stop_margin: float = 0.95  # so much of the way to an end stop fails a trial
     narrow_margins: float = 0.3
+    unstable: float = 2.0  # with the gain that it learns
     unsolved: float = 5.0  # for any scenario
     noisy: float = 0.1
     shortfall: float = 20.0  # of the share held, up to `most_shortfall`, so that briskness cannot buy lost trials

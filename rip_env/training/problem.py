@@ -36,6 +36,7 @@ PUSH_SIZES = 0.7, 1.3  # times the verdict's
 FIRST_FAULTS = 0.2  # the share of their size at which faults start
 FAULTS_GROW = 100  # generations to their full size
 SUFFICIENT = {None: 0.98, "narrow": 0.99, "typical": 0.99, "wide": 0.975}  # of the validation cases, to end a run
+NEARLY_SUFFICIENT = 0.9  # below it, what a controller has learned is not worth analysing
 SUFFICIENT_AFTER_A_PUSH = 0.92  # of the share that is held
 # The loop must stay stable with its gain times or over the first, and with the second's periods of added delay.
 NEEDED_MARGINS = 1.45, 0.55
@@ -160,6 +161,7 @@ class HardwareProblem(FaultyProblem):
         self._tallied = (*TRAINING, "unheld_steps") if regimen.settle else TRAINING
         self._trained_margins = GrowthRates(rig, *TRAINED_MARGINS)
         self._needed_margins = GrowthRates(rig, *NEEDED_MARGINS)
+        self._nominal_growth = GrowthRates(rig, 1.0, 0.0)
         # The rig's own dead zone stays whole, since a controller cancels it.
         self._faultless = np.concatenate(Realism(dead_zone=rig.hardware.dead_zone).draw(rig, rng, 1))
         # A swing-up of the rig as its file has it. An adaptive loop's margins are those after this case.
@@ -231,7 +233,15 @@ class HardwareProblem(FaultyProblem):
         push_shortfall = SUFFICIENT_AFTER_A_PUSH * held - self._held_after_a_push(law)
         is_sufficient = bool(scenarios.solved.all() and max(shortfall, push_shortfall) <= 0 and not growth.any())
         loss = self.objective.hardware_loss(scenarios, trials, growth, shortfall, push_shortfall)
+        if law.adapts and held >= NEARLY_SUFFICIENT and self._learns_to_be_unstable(law):
+            loss, is_sufficient = loss + Weights.unstable, False
         return Score(loss, is_sufficient, facts_of(scenarios, held))
+
+    def _learns_to_be_unstable(self, law: ControlLaw) -> bool:
+        """Friction can hide that in the trials, but the verdict fails it."""
+        cases, fields = self._nominal[None], law.learned_fields
+        _, memory = rollout_with_memory(law, self._accurate, cases, self.threads, self._tallied, fields)
+        return bool(self._nominal_growth(law.gains({name: values[:, 0] for name, values in memory.items()})).any())
 
     def _held_after_a_push(self, law: Law) -> float:
         conditions, cases = self._accurate._replace(task=PUSHED), self._validation[: self._PUSHED_TRIALS]

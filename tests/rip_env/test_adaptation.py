@@ -210,3 +210,16 @@ def test_with_no_stops_the_room_is_about_the_target():
 def test_it_follows_a_step_of_its_target_to_near_a_stop():
     task = Task(seconds=14.0, target=1.75, target_time=6.0)
     assert run_trials(ADAPTIVE, RIG, 64, realism=Realism.of(RIG, "typical"), task=task).held > 0.9
+
+
+def test_the_interpreter_remembers_what_the_traced_loop_learns():
+    law, conditions = ADAPTIVE.law, Conditions.of(RIG, Realism.of(RIG))
+    conditions = conditions._replace(task=conditions.task.shortened(0.4))  # too short for rounding to grow
+    cases = conditions.cases(np.array([[0.0, 3.0, 0.0, 0.0], [0.2, -2.9, 0.0, 0.0]]), np.random.default_rng(0))
+    with Threads(1) as threads:
+        traced, interpreted = (
+            rollout_with_memory(each, conditions, cases, threads, ["error"], law.learned_fields)[1]
+            for each in (law, InterpretedLaw(law.wiring, law.scales, law.networks))
+        )
+    for name in law.learned_fields:
+        assert traced[name].all() and interpreted[name] == pytest.approx(traced[name], rel=1e-2)
