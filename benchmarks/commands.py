@@ -1,4 +1,4 @@
-"""Every command and public function, on a small and a large input. It takes about twelve minutes on two idle cores.
+"""Every command and public function, on a small and a large input. It takes about ten minutes on two idle cores.
 
 python benchmarks/commands.py [WORD ...] > benchmarks/commands.md
 
@@ -48,7 +48,7 @@ COMMANDS = {
     "rip-env animate {}": ("small", "large --until 10 --size 960"),
     "rip-env identify {} --rig srv02 --out fitted.toml": ("small-log.csv", "large-log.csv"),
     "rip-env export {} --out controller.h": CONTROLLERS,
-    "rip-env firmware {} --board teensy --out desk": CONTROLLERS,
+    "rip-env firmware --board teensy {}": ("small --out desk", "any-rig --rig stepper-200hz --out other-desk"),
     f"rip-env record qube-servo-2 {DEVICE} --seconds {{}} --out log.csv": ("2", "20"),
     f"rip-env tune {DEVICE} --limit 10 --arm-limit 2.4 --out {{}}": ("tuned",),
     "rip-env study ideal {}": ("--runs 1 --out study", "no-dbm --preset ideal --runs 3 --out larger-study"),
