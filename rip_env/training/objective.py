@@ -186,13 +186,19 @@ class Objective:
         return float(self.on_any_rig(trials).item() + self.weights.failed_trial * np.mean(~trials.held))
 
     def hardware_loss(
-        self, scenarios: Scores, trials: Scores, growth: Array, shortfall: float, push_shortfall: float
+        self,
+        scenarios: Scores,
+        trials: Scores,
+        growth: Array,
+        shortfall: float,
+        push_shortfall: float,
+        is_unstable: bool,
     ) -> float:
         """A shortfall is the share held that would be enough, less the one that is."""
         w = self.weights
         has_failed = ~self.is_good(trials) | (trials.peak_arm >= w.stop_margin * self.arm_limit)
         of_trials = (self.holding(trials) + self.outcome(trials) + w.failed_trial * has_failed).mean()
-        of_margins = w.narrow_margins * (growth.any() + growth.max().clip(0, 1))
+        of_margins = w.narrow_margins * (growth.any() + growth.max().clip(0, 1)) + w.unstable * is_unstable
         of_scenarios = w.unsolved * (not scenarios.solved.all()) + w.noisy * (not scenarios.quiet.all())
         of_shortfall = w.shortfall * np.clip(shortfall, 0, w.most_shortfall)
         of_shortfall += w.push_shortfall * max(push_shortfall, 0)

@@ -231,10 +231,10 @@ class HardwareProblem(FaultyProblem):
         held = float(self.objective.is_good(trials)[0, : self._OWN_TRIALS].mean())
         shortfall = SUFFICIENT[self._uncertainty] - held
         push_shortfall = SUFFICIENT_AFTER_A_PUSH * held - self._held_after_a_push(law)
-        is_sufficient = bool(scenarios.solved.all() and max(shortfall, push_shortfall) <= 0 and not growth.any())
-        loss = self.objective.hardware_loss(scenarios, trials, growth, shortfall, push_shortfall)
-        if law.adapts and held >= NEARLY_SUFFICIENT and self._learns_to_be_unstable(law):
-            loss, is_sufficient = loss + Weights.unstable, False
+        is_unstable = law.adapts and held >= NEARLY_SUFFICIENT and self._learns_to_be_unstable(law)
+        has_margins = not growth.any() and not is_unstable
+        is_sufficient = bool(scenarios.solved.all() and max(shortfall, push_shortfall) <= 0 and has_margins)
+        loss = self.objective.hardware_loss(scenarios, trials, growth, shortfall, push_shortfall, is_unstable)
         return Score(loss, is_sufficient, facts_of(scenarios, held))
 
     def _learns_to_be_unstable(self, law: ControlLaw) -> bool:

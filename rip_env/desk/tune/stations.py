@@ -43,7 +43,7 @@ class Station(Protocol):
 
 def _lag(rig: Rig) -> float:
     """Every run delays its commands by one period, so what a fit finds beyond that is the rig's own."""
-    return rig.delay - rig.period
+    return max(rig.delay - rig.period, 0.0)
 
 
 class BoardStation:

@@ -232,3 +232,8 @@ def test_tune_measures_uploads_and_tunes_a_simulated_uno(run, monkeypatch):
     table = rip_env.load_rig("tuned/rig.toml").hardware
     assert outcome.exit_code == 0 and (table.arm_counts, table.pendulum_counts, table.arm_limit) == (2048, 2048, 2.27)
     assert not np.array(desks[0].history)[:, 4].any() and Path("tuned/tuned-1.csv").exists()
+
+
+@pytest.mark.parametrize(("delay", "lag"), [(0.0098, 0.0), (0.01, 0.0), (0.013, 0.003)])
+def test_a_fitted_delay_leaves_a_lag_only_beyond_the_period(delay, lag, make_rig):
+    assert stations._lag(make_rig(hardware={"delay": delay})) == pytest.approx(lag)

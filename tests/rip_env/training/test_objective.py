@@ -43,7 +43,7 @@ def every_loss(objective, runs, growth=NO_GROWTH, shortfall=0.0, setbacks=1):
         objective.on_any_rig(runs),
         objective.instability(growth),
         objective.ideal_loss(scenarios, runs),
-        objective.hardware_loss(scenarios, runs, growth, shortfall, shortfall),
+        objective.hardware_loss(scenarios, runs, growth, shortfall, shortfall, growth.any()),
     ]
 
 
