@@ -84,8 +84,8 @@ def test_one_diverged_trial_costs_a_bounded_amount():
 def test_briskness_cannot_buy_a_tenth_of_the_trials():
     slow, brisk, trials = scores(4, cost=0.9), scores(4, cost=0.45), scores(100)
     lossy = trials._replace(held=np.arange(100)[None] >= 12)
-    assert OBJECTIVE.hardware_loss(slow, trials, NO_GROWTH, 0, 0) < OBJECTIVE.hardware_loss(
-        brisk, lossy, NO_GROWTH, 0.1, 0
+    assert OBJECTIVE.hardware_loss(slow, trials, NO_GROWTH, 0, 0, False) < OBJECTIVE.hardware_loss(
+        brisk, lossy, NO_GROWTH, 0.1, 0, False
     )
 
 
