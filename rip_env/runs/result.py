@@ -87,7 +87,7 @@ class EvolutionResult:
 def result_of(
     champions: dict[int, Controller], rows: list[dict[str, Any]], threads: Threads, folder: Path | None
 ) -> EvolutionResult:
-    """With a `folder`, it draws the plots there while the verdict runs."""
+    """With a `folder`, it saves the controller, the champions and the plots there while the verdict runs."""
     controller = champions[max(champions)]
     report = evaluate(controller, threads=threads.count)
     verdict = threads.begin(lambda: verdict_of(controller, threads.count, report))
